@@ -1,0 +1,67 @@
+//! `audit`.
+
+use std::path::PathBuf;
+
+use anyhow::Context;
+use jiff::tz::TimeZone;
+use serde_json::json;
+use toolbay_policy::{Places, Route, paths};
+use toolbay_server::Client;
+use toolbay_server::protocol::Request;
+use toolbay_workspace::audit::{self, Decision, Record};
+
+use crate::output::{Format, table};
+
+#[derive(clap::Args)]
+pub struct Audit {
+    /// Only this workspace's calls [default: every workspace's]
+    #[arg(long, value_name = "DIR")]
+    workspace: Option<PathBuf>,
+    /// Only this tool's calls
+    #[arg(long, value_name = "NAME")]
+    tool: Option<String>,
+    /// Only refusals
+    #[arg(long)]
+    refused: bool,
+    /// How many of the latest records to show
+    #[arg(long, value_name = "N", default_value_t = 100)]
+    limit: usize,
+    #[command(flatten)]
+    format: Format,
+}
+
+impl Audit {
+    pub fn run(self, places: Places) -> anyhow::Result<()> {
+        Client::new(places.clone())?.ask_if_running::<()>(&Request::FlushAudit)?;
+        let workspace = match &self.workspace {
+            Some(folder) => {
+                Some(paths::resolve(&std::path::absolute(folder)?).display().to_string())
+            }
+            None => None,
+        };
+        let mut records = audit::read(&places).context("cannot read the audit log")?;
+        records.retain(|record| {
+            workspace.as_ref().is_none_or(|workspace| record.workspace == *workspace)
+                && self.tool.as_ref().is_none_or(|tool| record.tool == *tool)
+                && (!self.refused || record.decision == Decision::Refused)
+        });
+        let latest = &records[records.len().saturating_sub(self.limit)..];
+        let heading = ["TIME", "WORKSPACE", "PERSONA", "TOOL", "RESULT", "MS"].map(String::from);
+        self.format.print(&json!({ "records": latest }), || {
+            table([heading].into_iter().chain(latest.iter().map(row)))
+        })
+    }
+}
+
+fn row(record: &Record) -> [String; 6] {
+    let route = if record.route == Route::Indirect { " (indirect)" } else { "" };
+    let decision = if record.decision == Decision::Refused { "refused: " } else { "" };
+    [
+        record.time.to_zoned_datetime(TimeZone::system()).strftime("%F %T").to_string(),
+        record.workspace.clone(),
+        record.persona.clone(),
+        format!("{}{route}", record.tool),
+        format!("{decision}{}", record.outcome),
+        format!("{:.1}", record.duration_us as f64 / 1000.0),
+    ]
+}

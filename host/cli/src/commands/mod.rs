@@ -1,0 +1,96 @@
+//! The commands.
+
+mod audit;
+mod daemon;
+mod persona;
+mod tools;
+
+use std::path::PathBuf;
+
+use anyhow::{bail, ensure};
+use serde_json::{Map, Value};
+use toolbay_policy::Places;
+use toolbay_server::protocol::Request;
+use toolbay_server::{Client, Signals, relay};
+use toolbay_workspace::Reply;
+
+use crate::output::printable;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Serve MCP on stdio, starting the shared daemon when it is needed
+    #[command(visible_alias = "start")]
+    Serve {
+        /// The window's folder [default: the client's first root, else the working folder]
+        #[arg(long, value_name = "DIR")]
+        workspace: Option<std::ffi::OsString>,
+    },
+    /// List a workspace's tools, as its IDE sees them
+    Tools(tools::List),
+    /// Call a tool, under the workspace's persona
+    Call(tools::Call),
+    /// List, show or switch personas
+    Persona(persona::Persona),
+    /// Show the latest calls and refusals
+    Audit(audit::Audit),
+    /// Run, inspect or stop the shared daemon
+    #[command(subcommand)]
+    Daemon(daemon::Daemon),
+}
+
+impl Command {
+    pub fn run(self) -> anyhow::Result<()> {
+        let places = Places::from_environment()?;
+        match self {
+            Self::Serve { workspace } => Ok(relay::serve(
+                Client::new(places)?,
+                Signals::of_this_process(workspace.map(PathBuf::from)),
+            )?),
+            Self::Tools(list) => list.run(&Client::new(places)?),
+            Self::Call(call) => call.run(&Client::new(places)?),
+            Self::Persona(persona) => persona.run(&Client::new(places)?),
+            Self::Audit(audit) => audit.run(places),
+            Self::Daemon(daemon) => daemon.run(places),
+        }
+    }
+}
+
+/// The option of every command that acts on a workspace.
+#[derive(clap::Args)]
+struct Workspace {
+    /// The workspace's folder [default: the working folder]
+    #[arg(long, value_name = "DIR", global = true)]
+    workspace: Option<PathBuf>,
+}
+
+impl Workspace {
+    /// Unlike an IDE, a person would rather hear of a wrong folder than get another one.
+    fn signals(&self) -> anyhow::Result<Signals> {
+        if let Some(folder) = &self.workspace {
+            ensure!(folder.is_dir(), "--workspace {}: there is no such folder", folder.display());
+        }
+        Ok(Signals::of_this_process(self.workspace.clone()))
+    }
+
+    fn call(
+        &self,
+        client: &Client,
+        tool: &str,
+        arguments: Map<String, Value>,
+    ) -> anyhow::Result<Reply> {
+        client.ask(&Request::Call { signals: self.signals()?, tool: tool.to_owned(), arguments })
+    }
+
+    /// The structured result of a core tool.
+    fn query(
+        &self,
+        client: &Client,
+        tool: &str,
+        arguments: Map<String, Value>,
+    ) -> anyhow::Result<Value> {
+        match self.call(client, tool, arguments)?.into_parts() {
+            (_, Some(structured)) => Ok(structured),
+            (texts, None) => bail!(printable(&texts.join("\n"))),
+        }
+    }
+}

@@ -1,0 +1,162 @@
+//! The shape of `config.toml`.
+
+mod error;
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use indexmap::IndexMap;
+use serde::Deserialize;
+use toml::Spanned;
+
+use crate::Grant;
+pub use error::ConfigError;
+pub(crate) use error::Mistake;
+
+/// A name whose position is kept, so that a wrong one can be reported with its line.
+pub(crate) type Name = Spanned<String>;
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Config {
+    pub default_persona: Option<Name>,
+    pub switch_to: Option<Vec<Name>>,
+    pub personas: IndexMap<Name, PersonaTable>,
+    pub workspaces: Vec<WorkspaceTable>,
+    pub plugins: IndexMap<Name, PluginTable>,
+    pub credentials: IndexMap<Name, CredentialTable>,
+    pub clusters: IndexMap<Name, ClusterTable>,
+    pub daemon: DaemonTable,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct PersonaTable {
+    pub description: Option<String>,
+    pub instructions: Option<String>,
+    pub modules: Option<Vec<String>>,
+    pub add_modules: Vec<String>,
+    pub remove_modules: Vec<String>,
+    pub deny_tools: Vec<String>,
+    pub deny_paths: Vec<Name>,
+    pub max_listed_tools: Option<usize>,
+    pub allow_indirect: Option<bool>,
+    pub grants: IndexMap<Name, Grant>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct WorkspaceTable {
+    pub path: Spanned<PathBuf>,
+    pub project: Option<String>,
+    pub persona: Option<Name>,
+    pub switch_to: Option<Vec<Name>>,
+    #[serde(default, rename = "app_globs")]
+    _app_globs: Vec<String>,
+    #[serde(default, rename = "ignore")]
+    _ignore: Vec<String>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct PluginTable {
+    pub path: Option<PathBuf>,
+    pub settings: serde_json::Map<String, serde_json::Value>,
+    pub timeout_ms: Option<Spanned<u64>>,
+    pub memory_mb: Option<Spanned<u64>>,
+    #[serde(rename = "data_dir")]
+    _data_dir: Option<PathBuf>,
+    #[serde(rename = "data_dir_env")]
+    _data_dir_env: Option<String>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct CredentialTable {
+    #[serde(rename = "scheme")]
+    _scheme: Scheme,
+    #[serde(rename = "name")]
+    _name: Option<String>,
+    #[serde(rename = "user")]
+    _user: Option<String>,
+    pub file: Option<PathBuf>,
+    pub env: Option<String>,
+    pub keychain: Option<String>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Scheme {
+    Basic,
+    Bearer,
+    Header,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ClusterTable {
+    #[serde(rename = "context")]
+    _context: Option<String>,
+    pub kubeconfig: Option<PathBuf>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct DaemonTable {
+    pub idle_exit_seconds: u64,
+}
+
+impl Default for DaemonTable {
+    fn default() -> Self {
+        Self { idle_exit_seconds: 600 }
+    }
+}
+
+/// How a plugin is loaded and run.
+#[derive(Debug, Clone)]
+pub struct PluginSettings {
+    /// Its component; none for one that is shipped.
+    pub path: Option<PathBuf>,
+    /// Its `settings` table, as a JSON object.
+    pub settings: String,
+    /// The deadline of one call.
+    pub timeout: Duration,
+    /// The memory cap of one call, in MiB.
+    pub memory_mb: u64,
+}
+
+impl PluginSettings {
+    pub(crate) fn default_for(module: &str) -> Self {
+        // Git waits for the user's hooks and for the network.
+        let seconds = if module == "git" { 120 } else { 30 };
+        Self {
+            path: None,
+            settings: "{}".into(),
+            timeout: Duration::from_secs(seconds),
+            memory_mb: 256,
+        }
+    }
+}
+
+impl PluginTable {
+    pub(crate) fn resolve(
+        self,
+        module: &str,
+        locate: impl Fn(&std::path::Path) -> PathBuf,
+    ) -> Result<PluginSettings, Mistake> {
+        let within = |key: &str, value: Option<Spanned<u64>>, most: u64| match value {
+            Some(value) if !(1..=most).contains(value.get_ref()) => {
+                Err(Mistake::at(&value, format!("{key} must be between 1 and {most}.")))
+            }
+            value => Ok(value.map(Spanned::into_inner)),
+        };
+        let default = PluginSettings::default_for(module);
+        Ok(PluginSettings {
+            path: self.path.as_deref().map(locate),
+            settings: serde_json::Value::Object(self.settings).to_string(),
+            timeout: within("timeout_ms", self.timeout_ms, 3_600_000)?
+                .map_or(default.timeout, Duration::from_millis),
+            memory_mb: within("memory_mb", self.memory_mb, 4096)?.unwrap_or(default.memory_mb),
+        })
+    }
+}

@@ -1,0 +1,277 @@
+//! The one gate. Listing a tool and every way of calling it ask [`Standing::authorize`].
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Access, DenyPaths, GitAccess, Grant, Needs, OwnFiles, Persona, Standing, paths};
+
+/// What the gate needs to know about a tool.
+#[derive(Debug, Clone, Copy)]
+pub struct ToolFacts<'a> {
+    /// The name that it is listed under.
+    pub name: &'a str,
+    /// The module that offers it.
+    pub module: &'a str,
+    /// What its manifest declares.
+    pub needs: Needs,
+    /// It claims to change nothing, and is held to that.
+    pub read_only: bool,
+    /// It may lose data.
+    pub destructive: bool,
+}
+
+/// How a call reaches a tool.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Route {
+    /// By its own name, which the IDE's approval prompt shows.
+    Direct,
+    /// Through another tool.
+    Indirect,
+}
+
+/// The authority for one call: what the tool declares and the persona grants, and no more.
+#[derive(Debug)]
+pub struct Permit {
+    persona: String,
+    workspace: Option<PathBuf>,
+    folders: Folders,
+    git: Option<GitAccess>,
+    deny_paths: Arc<DenyPaths>,
+    own_files: Arc<OwnFiles>,
+}
+
+/// The folders that a call may use, as absolute paths. They need not exist.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Folders {
+    /// For reading; it includes those for writing.
+    pub read: Vec<PathBuf>,
+    /// For writing.
+    pub write: Vec<PathBuf>,
+}
+
+/// Why the gate said no.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Cause {
+    /// The persona lacks the tool's module.
+    Module,
+    /// The persona's `deny_tools` names it.
+    Denied,
+    /// It needs a folder, and the workspace has none.
+    NoFolder,
+    /// It needs file access that is not granted.
+    Files(Access),
+    /// It needs git access that is not granted.
+    Git(GitAccess),
+    /// It is destructive, and was called through another tool.
+    Indirect,
+}
+
+/// A refusal, with a message that names the cause and the way out.
+#[derive(Debug, Clone, thiserror::Error)]
+#[error("{message}")]
+pub struct Refusal {
+    /// Why.
+    pub cause: Cause,
+    message: String,
+}
+
+impl Standing {
+    /// Decides whether a tool may run in this workspace now, and with what.
+    pub fn authorize(&self, tool: ToolFacts<'_>, route: Route) -> Result<Permit, Refusal> {
+        self.decide(self.persona(), tool, route)
+            .map_err(|cause| Refusal { cause, message: self.explain(tool, cause) })
+    }
+
+    fn decide(
+        &self,
+        persona: &Persona,
+        tool: ToolFacts<'_>,
+        route: Route,
+    ) -> Result<Permit, Cause> {
+        if !persona.has_module(tool.module) {
+            return Err(Cause::Module);
+        }
+        if persona.deny_tools.iter().any(|name| name == tool.name) {
+            return Err(Cause::Denied);
+        }
+        let needs = if tool.read_only { tool.needs.reading() } else { tool.needs };
+        let grant = persona.grants.get(tool.module);
+        let folders = match needs.files {
+            Some(access) => self.folders_for(grant, access)?,
+            None => Folders::default(),
+        };
+        if let Some(access) = needs.git {
+            if self.root.is_none() {
+                return Err(Cause::NoFolder);
+            }
+            if grant.and_then(|grant| grant.git) < Some(access) {
+                return Err(Cause::Git(access));
+            }
+        }
+        if tool.destructive && route == Route::Indirect && !persona.allow_indirect {
+            return Err(Cause::Indirect);
+        }
+        Ok(Permit {
+            persona: persona.name.clone(),
+            workspace: self.root.clone(),
+            folders,
+            git: needs.git,
+            deny_paths: persona.deny_paths.clone(),
+            own_files: self.policy.own_files.clone(),
+        })
+    }
+
+    fn folders_for(&self, grant: Option<&Grant>, access: Access) -> Result<Folders, Cause> {
+        let grant = grant.ok_or(Cause::Files(access))?;
+        let locate = |granted: &Option<Vec<PathBuf>>| -> Vec<PathBuf> {
+            granted.iter().flatten().filter_map(|folder| self.locate(folder)).collect()
+        };
+        let mut write = locate(&grant.write);
+        let read = [locate(&grant.read), write.clone()].concat();
+        if access == Access::Read {
+            write.clear();
+        }
+        let needed = if access == Access::Read { &read } else { &write };
+        match (needed.is_empty(), &self.root) {
+            (false, _) => Ok(Folders { read, write }),
+            (true, None) => Err(Cause::NoFolder),
+            (true, Some(_)) => Err(Cause::Files(access)),
+        }
+    }
+
+    /// Where a granted folder is. Inside the workspace no link is followed: a repository could
+    /// ship `notes` as a link to anywhere, and nothing in a workspace may widen a grant.
+    fn locate(&self, granted: &Path) -> Option<PathBuf> {
+        let Some(root) = &self.root else {
+            let stands_alone = granted.is_absolute() || granted.starts_with("~");
+            return stands_alone.then(|| paths::resolve(&paths::expand(granted, Path::new("/"))));
+        };
+        let mut spellings = paths::spellings(&paths::expand(granted, root));
+        spellings.find(|path| path.starts_with(root) || !path.ancestors().any(Path::is_symlink))
+    }
+
+    /// Granted folders of the persona in force that lead nowhere.
+    pub fn missing_folders(&self) -> Vec<String> {
+        let persona = self.persona();
+        let grants = persona.grants.iter().filter(|(module, _)| persona.has_module(module));
+        let mut warnings = Vec::new();
+        for (module, grant) in grants {
+            let granted = grant.read.iter().chain(&grant.write).flatten();
+            for folder in granted.filter_map(|folder| self.locate(folder)) {
+                let problem = match folder.canonicalize() {
+                    Ok(real) if real == folder => continue,
+                    Ok(_) => "is a link, which grants nothing; grant its target instead",
+                    Err(_) => "does not exist",
+                };
+                warnings.push(format!(
+                    "The folder {}, granted to {module}, {problem}.",
+                    folder.display()
+                ));
+            }
+        }
+        warnings.dedup();
+        warnings
+    }
+
+    fn explain(&self, tool: ToolFacts<'_>, cause: Cause) -> String {
+        let ToolFacts { name, module, .. } = tool;
+        if self.policy.grants_nothing() {
+            return format!("{name} is not available until the configuration is valid.");
+        }
+        let persona = &self.persona().name;
+        let (why, edit) = match cause {
+            Cause::Module => (
+                format!(
+                    "{name} belongs to the module {module}, which the persona {persona} does not have."
+                ),
+                format!("add \"{module}\" to add_modules under [personas.{persona}]"),
+            ),
+            Cause::Denied => (
+                format!("{name} is denied to the persona {persona}."),
+                format!("remove it from deny_tools under [personas.{persona}]"),
+            ),
+            Cause::Files(access) => (
+                format!(
+                    "{name} needs to {access} files, which the persona {persona} does not grant to {module}."
+                ),
+                format!("set {access} = [\"<folder>\"] under [personas.{persona}.grants.{module}]"),
+            ),
+            Cause::Git(access) => (
+                format!(
+                    "{name} needs git \"{access}\" access, which the persona {persona} does not grant."
+                ),
+                format!("set git = \"{access}\" under [personas.{persona}.grants.{module}]"),
+            ),
+            Cause::NoFolder => {
+                return format!(
+                    "{name} needs a folder, and this window has none (the workspace default).\n\
+                     Open a folder, or start toolbay with --workspace DIR."
+                );
+            }
+            Cause::Indirect => {
+                return format!(
+                    "{name} is destructive, so it does not run through another tool, where the IDE cannot ask for approval.\n\
+                     Call {name} directly. The user can lift this with allow_indirect = true under [personas.{persona}]."
+                );
+            }
+        };
+        match self.loadable().find(|other| self.decide(other, tool, Route::Direct).is_ok()) {
+            Some(other) => format!(
+                "{why}\nCall persona_load with \"{}\" to use it in this workspace.",
+                other.name
+            ),
+            None => format!(
+                "{why}\nNo persona that this workspace may load has it. The user can {edit} in {}.",
+                self.policy.file.display()
+            ),
+        }
+    }
+}
+
+impl Cause {
+    /// A stable word for the audit log.
+    pub fn code(self) -> &'static str {
+        match self {
+            Self::Module => "module",
+            Self::Denied => "deny_tools",
+            Self::NoFolder => "no_folder",
+            Self::Files(_) | Self::Git(_) => "grant",
+            Self::Indirect => "indirect",
+        }
+    }
+}
+
+impl Permit {
+    /// The persona that permitted the call.
+    pub fn persona(&self) -> &str {
+        &self.persona
+    }
+
+    /// The workspace's canonical root, if it has one.
+    pub fn workspace(&self) -> Option<&Path> {
+        self.workspace.as_deref()
+    }
+
+    /// The folders that the call may use.
+    pub fn folders(&self) -> &Folders {
+        &self.folders
+    }
+
+    /// The call's access to git.
+    pub fn git(&self) -> Option<GitAccess> {
+        self.git
+    }
+
+    /// What the persona keeps from every tool.
+    pub fn deny_paths(&self) -> &DenyPaths {
+        &self.deny_paths
+    }
+
+    /// What toolbay keeps from every tool.
+    pub fn own_files(&self) -> &OwnFiles {
+        &self.own_files
+    }
+}

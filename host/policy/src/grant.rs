@@ -1,0 +1,124 @@
+//! What a plugin asks for, and what a persona gives it.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+/// Access to files, data or a cluster. Writing includes reading.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Access {
+    /// May look.
+    Read,
+    /// May change.
+    Write,
+}
+
+/// Access to git. Each level includes those before it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum GitAccess {
+    /// Status, diffs and history.
+    Read,
+    /// The index, commits, branches and the working tree.
+    Write,
+    /// Fetch, pull and push.
+    Remote,
+}
+
+impl fmt::Display for Access {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(formatter)
+    }
+}
+
+impl fmt::Display for GitAccess {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(formatter)
+    }
+}
+
+/// The capabilities that a manifest declares.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Needs {
+    /// Files in the granted folders.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub files: Option<Access>,
+    /// The workspace's repositories.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub git: Option<GitAccess>,
+}
+
+impl Needs {
+    /// Whatever either needs.
+    #[must_use]
+    pub fn union(self, other: Self) -> Self {
+        Self { files: self.files.max(other.files), git: self.git.max(other.git) }
+    }
+
+    /// The same capabilities, for reading only.
+    pub(crate) fn reading(self) -> Self {
+        Self { files: self.files.map(|_| Access::Read), git: self.git.map(|_| GitAccess::Read) }
+    }
+}
+
+/// A persona's `grants.<module>` table. A key that is absent grants nothing.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Grant {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) read: Option<Vec<PathBuf>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) write: Option<Vec<PathBuf>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) git: Option<GitAccess>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) data: Option<Access>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) http: Option<Vec<HttpGrant>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) clusters: Option<BTreeMap<String, ClusterGrant>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) search: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) model: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) tools: Option<bool>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct HttpGrant {
+    host: String,
+    methods: Option<Vec<String>>,
+    pub credential: Option<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ClusterGrant {
+    access: Access,
+    namespaces: Option<Vec<String>>,
+    #[serde(default)]
+    secrets: bool,
+}
+
+impl Grant {
+    /// This grant, with the keys that it leaves out taken from `base`.
+    pub(crate) fn over(self, base: Self) -> Self {
+        Self {
+            read: self.read.or(base.read),
+            write: self.write.or(base.write),
+            git: self.git.or(base.git),
+            data: self.data.or(base.data),
+            http: self.http.or(base.http),
+            clusters: self.clusters.or(base.clusters),
+            search: self.search.or(base.search),
+            model: self.model.or(base.model),
+            tools: self.tools.or(base.tools),
+        }
+    }
+}

@@ -1,0 +1,44 @@
+//! Who may do what: the configuration, personas, grants, and the gate that decides.
+//!
+//! A [`Policy`] is one reading of the configuration. It gives each workspace a [`Standing`], and
+//! [`Standing::authorize`] is the only source of the [`Permit`] that running a tool takes.
+
+mod config;
+mod deny;
+mod gate;
+mod grant;
+pub mod paths;
+mod persona;
+mod places;
+mod policy;
+mod standing;
+
+pub use config::{ConfigError, PluginSettings};
+pub use deny::DenyPaths;
+pub use gate::{Cause, Folders, Permit, Refusal, Route, ToolFacts};
+pub use grant::{Access, GitAccess, Grant, Needs};
+pub use persona::{CORE_MODULE, Persona};
+pub use places::Places;
+pub use policy::{OwnFiles, Policy};
+pub use standing::{Folder, LinkedWorktree, Standing};
+
+/// The known name that a mistyped one most likely means, if any is close.
+pub fn nearest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let typed = typed.to_lowercase();
+    known
+        .into_iter()
+        .map(|name| (strsim::jaro_winkler(&typed, name), name))
+        .filter(|(likeness, _)| *likeness > 0.75)
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .map(|(_, name)| name)
+}
+
+/// ` Did you mean x?`, ready to follow a sentence, or nothing.
+pub fn suggestion<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    nearest(typed, known).map(|name| format!(" Did you mean {name}?")).unwrap_or_default()
+}
+
+/// The SHA-256 of some bytes, in hexadecimal.
+pub fn digest(bytes: impl AsRef<[u8]>) -> String {
+    hex::encode(<sha2::Sha256 as sha2::Digest>::digest(bytes))
+}

@@ -1,0 +1,97 @@
+//! Personas: the shipped ones, as the configuration changes and adds to them.
+
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+
+use crate::config::{Config, Mistake, PersonaTable};
+use crate::{DenyPaths, GitAccess, Grant};
+
+/// The module of the session and persona tools, which every persona has.
+pub const CORE_MODULE: &str = "core";
+
+/// Module names that belong to toolbay, and so need no `[plugins]` table.
+pub(crate) const SHIPPED_MODULES: &[&str] =
+    &["workspace", "git", "k8s", "workbook", "capsule", "memory", "skills", "schedule"];
+
+/// Which tools exist in a workspace, and what they may touch.
+#[derive(Debug, Clone, serde::Serialize)]
+pub struct Persona {
+    /// What `persona_load` calls it.
+    pub name: String,
+    /// One line on what it is for.
+    pub description: String,
+    /// Advice that the model gets when it loads the persona.
+    pub instructions: String,
+    /// The modules whose tools it may use.
+    pub modules: Vec<String>,
+    /// Tools of those modules that it may not use.
+    pub deny_tools: Vec<String>,
+    /// Files that none of its tools may see.
+    pub deny_paths: Arc<DenyPaths>,
+    /// Above this many tools, only the everyday and destructive ones are listed.
+    pub max_listed_tools: usize,
+    /// Whether destructive tools may run where the IDE's approval prompt does not see them.
+    pub allow_indirect: bool,
+    /// What each module may touch.
+    pub grants: IndexMap<String, Grant>,
+}
+
+impl Persona {
+    /// A persona with only the core tools.
+    pub(crate) fn bare(name: &str) -> Self {
+        // A shipped module may read without being told so.
+        let git = Grant { git: Some(GitAccess::Read), ..Grant::default() };
+        Self {
+            name: name.to_owned(),
+            description: String::new(),
+            instructions: String::new(),
+            modules: Vec::new(),
+            deny_tools: Vec::new(),
+            deny_paths: DenyPaths::defaults(),
+            max_listed_tools: 40,
+            allow_indirect: false,
+            grants: IndexMap::from([("git".to_owned(), git)]),
+        }
+    }
+
+    pub(crate) fn shipped() -> IndexMap<String, Self> {
+        let config: Config = toml::from_str(include_str!("personas.toml")).expect("tested");
+        let personas = config.personas.into_iter().map(|(name, table)| {
+            let persona = Self::bare(name.get_ref()).changed_by(table).expect("tested");
+            (name.into_inner(), persona)
+        });
+        personas.collect()
+    }
+
+    /// This persona with the keys of a `[personas.<name>]` table applied.
+    pub(crate) fn changed_by(mut self, table: PersonaTable) -> Result<Self, Mistake> {
+        let modules = table.modules.unwrap_or(self.modules).into_iter().chain(table.add_modules);
+        let modules: indexmap::IndexSet<String> = modules.collect();
+        self.modules =
+            modules.into_iter().filter(|name| !table.remove_modules.contains(name)).collect();
+
+        if !table.deny_paths.is_empty() {
+            let patterns = table.deny_paths.iter().map(|pattern| pattern.get_ref().as_str());
+            self.deny_paths = DenyPaths::new(patterns)
+                .map_err(|(index, message)| Mistake::at(&table.deny_paths[index], message))?
+                .into();
+        }
+        for (module, grant) in table.grants {
+            let slot = self.grants.entry(module.into_inner()).or_default();
+            *slot = grant.over(std::mem::take(slot));
+        }
+        // A tool has two spellings, and denying one must deny both.
+        self.deny_tools = table.deny_tools.iter().map(|tool| tool.replace('.', "_")).collect();
+        self.description = table.description.unwrap_or(self.description);
+        self.instructions = table.instructions.unwrap_or(self.instructions);
+        self.max_listed_tools = table.max_listed_tools.unwrap_or(self.max_listed_tools);
+        self.allow_indirect = table.allow_indirect.unwrap_or(self.allow_indirect);
+        Ok(self)
+    }
+
+    /// Whether it may use the tools of a module.
+    pub fn has_module(&self, module: &str) -> bool {
+        module == CORE_MODULE || self.modules.iter().any(|name| name == module)
+    }
+}

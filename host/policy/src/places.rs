@@ -1,0 +1,57 @@
+//! Where toolbay keeps its files.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use etcetera::BaseStrategy;
+
+/// The files and folders of one toolbay home. Each home has a daemon of its own.
+#[derive(Debug, Clone)]
+pub struct Places {
+    /// The configuration file, which need not exist.
+    pub config: PathBuf,
+    /// What plugins store for the user.
+    pub data: PathBuf,
+    /// Workspace state, the audit log and the daemon's log.
+    pub state: PathBuf,
+    /// What can be made again, such as compiled plugins.
+    pub cache: PathBuf,
+    /// The daemon's socket and locks.
+    pub run: PathBuf,
+}
+
+impl Places {
+    /// The home that `TOOLBAY_HOME` names, or else the platform's folders.
+    pub fn from_environment() -> io::Result<Self> {
+        if let Some(home) = std::env::var_os("TOOLBAY_HOME").filter(|home| !home.is_empty()) {
+            // An IDE's settings file is no shell, so `~` arrives as it was typed.
+            let home = crate::paths::expand(
+                Path::new(&home),
+                &std::env::current_dir().unwrap_or_default(),
+            );
+            return Ok(Self::under(&home));
+        }
+        let base = etcetera::choose_base_strategy()
+            .map_err(|error| io::Error::other(format!("{error}; set HOME or TOOLBAY_HOME")))?;
+        let state = base.state_dir().unwrap_or_else(|| base.data_dir()).join("toolbay");
+        Ok(Self {
+            config: base.config_dir().join("toolbay/config.toml"),
+            data: base.data_dir().join("toolbay"),
+            cache: base.cache_dir().join("toolbay"),
+            // Not XDG_RUNTIME_DIR: some clients do not pass it on, and would start a second daemon.
+            run: state.join("run"),
+            state,
+        })
+    }
+
+    /// Everything under one folder.
+    pub fn under(home: &Path) -> Self {
+        Self {
+            config: home.join("config.toml"),
+            data: home.join("data"),
+            state: home.join("state"),
+            cache: home.join("cache"),
+            run: home.join("run"),
+        }
+    }
+}

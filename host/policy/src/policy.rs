@@ -1,0 +1,304 @@
+//! One reading of the configuration, checked and with every name resolved.
+
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use indexmap::IndexMap;
+
+use crate::config::{Config, ConfigError, Mistake, Name, PluginSettings};
+use crate::persona::SHIPPED_MODULES;
+use crate::{CORE_MODULE, Persona, Places, paths, suggestion};
+
+const MAX_CONFIG_BYTES: u64 = 1 << 20;
+
+/// Everything that the user's configuration says.
+#[derive(Debug)]
+pub struct Policy {
+    pub(crate) file: PathBuf,
+    pub(crate) personas: IndexMap<String, Arc<Persona>>,
+    /// What applies where no `[[workspaces]]` entry says otherwise.
+    pub(crate) default: Choice,
+    pub(crate) workspaces: Vec<Entry>,
+    pub(crate) own_files: Arc<OwnFiles>,
+    grants_nothing: bool,
+    plugins: IndexMap<String, PluginSettings>,
+    idle_exit: Duration,
+    warnings: Vec<String>,
+}
+
+/// Which personas a workspace may have.
+#[derive(Debug, Clone)]
+pub(crate) struct Choice {
+    pub start: String,
+    pub switch_to: Vec<String>,
+    /// A persona is configured with no `switch_to` beside it.
+    pub pinned: bool,
+}
+
+/// A `[[workspaces]]` entry.
+#[derive(Debug)]
+pub(crate) struct Entry {
+    pub path: PathBuf,
+    pub project: Option<String>,
+    pub choice: Choice,
+}
+
+/// The files that give toolbay its authority, in all their spellings. No grant covers them.
+#[derive(Debug, Default)]
+pub struct OwnFiles {
+    /// Configuration, state, caches and credentials: never read or written.
+    pub hidden: Vec<PathBuf>,
+    /// The program and its plugins: never written.
+    pub frozen: Vec<PathBuf>,
+}
+
+impl Policy {
+    /// Reads the configuration file. Without one, the defaults apply.
+    pub fn load(places: &Places) -> Result<Self, ConfigError> {
+        let text = match read_limited(&places.config) {
+            Err(error)
+                if error.kind() == io::ErrorKind::NotFound && !places.config.is_symlink() =>
+            {
+                String::new()
+            }
+            result => result.map_err(|error| ConfigError {
+                file: places.config.clone(),
+                line: None,
+                message: format!("cannot be read as UTF-8 text: {error}."),
+            })?,
+        };
+        Self::parse(&text, places)
+    }
+
+    /// Checks the text of a configuration file.
+    pub fn parse(text: &str, places: &Places) -> Result<Self, ConfigError> {
+        toml::from_str(text)
+            .map_err(Mistake::from)
+            .and_then(|config| Self::resolve(config, places))
+            .map_err(|mistake| mistake.in_file(&places.config, text))
+    }
+
+    /// The policy for when there has never been a valid configuration: only the core tools.
+    pub fn granting_nothing(places: &Places) -> Self {
+        let mut persona = Persona::bare("none");
+        persona.description = "Has nothing, until the configuration is valid".into();
+        Self {
+            file: places.config.clone(),
+            default: Choice { start: persona.name.clone(), switch_to: Vec::new(), pinned: true },
+            personas: IndexMap::from([(persona.name.clone(), Arc::new(persona))]),
+            workspaces: Vec::new(),
+            own_files: Arc::default(),
+            grants_nothing: true,
+            plugins: IndexMap::new(),
+            idle_exit: Duration::from_secs(Config::default().daemon.idle_exit_seconds),
+            warnings: Vec::new(),
+        }
+    }
+
+    fn resolve(config: Config, places: &Places) -> Result<Self, Mistake> {
+        check_references(&config)?;
+        let folder = places.config.parent().unwrap_or(Path::new("/"));
+        let locate = |path: &Path| paths::expand(path, folder);
+
+        let mut plugins = IndexMap::new();
+        for (module, table) in config.plugins {
+            plugins.insert(module.get_ref().clone(), table.resolve(module.get_ref(), locate)?);
+        }
+        let modules: Vec<&str> =
+            plugins.keys().map(String::as_str).chain(SHIPPED_MODULES.iter().copied()).collect();
+
+        let mut warnings = Vec::new();
+        let mut personas = Persona::shipped();
+        let shipped: Vec<String> = personas.keys().cloned().collect();
+        for (name, table) in config.personas {
+            let name = name.into_inner();
+            let named = table
+                .modules
+                .iter()
+                .flatten()
+                .chain(&table.add_modules)
+                .chain(&table.remove_modules);
+            for module in named.chain(table.grants.keys().map(Name::get_ref)) {
+                if module != CORE_MODULE && !modules.contains(&module.as_str()) {
+                    let hint = suggestion(module, modules.iter().copied());
+                    warnings.push(format!(
+                        "The persona {name} names the module {module}, which has no [plugins.{module}] table.{hint}"
+                    ));
+                }
+            }
+            let base = personas.get(&name).cloned().unwrap_or_else(|| Persona::bare(&name));
+            personas.insert(name, base.changed_by(table)?);
+        }
+
+        let open = Choice { start: shipped[0].clone(), switch_to: shipped, pinned: false };
+        let default = open.narrowed(config.default_persona, config.switch_to, &personas)?;
+        let mut workspaces: Vec<Entry> = Vec::new();
+        for table in config.workspaces {
+            let path = paths::resolve(&locate(table.path.get_ref()));
+            if workspaces.iter().any(|entry| entry.path == path) {
+                let message = format!("{} has two entries. Merge them.", path.display());
+                return Err(Mistake::at(&table.path, message));
+            }
+            if !path.is_dir() {
+                warnings
+                    .push(format!("The configured workspace {} does not exist.", path.display()));
+            }
+            let choice = default.narrowed(table.persona, table.switch_to, &personas)?;
+            workspaces.push(Entry { path, project: table.project, choice });
+        }
+
+        let secrets = config.credentials.into_values().filter_map(|credential| credential.file);
+        let secrets =
+            secrets.chain(config.clusters.into_values().filter_map(|cluster| cluster.kubeconfig));
+        let Places { config: file, data, state, cache, run } = places.clone();
+        let hidden = secrets.map(|path| locate(&path)).chain([file, data, state, cache, run]);
+        let frozen = plugins.values().filter_map(|plugin| plugin.path.clone());
+        let own_files = OwnFiles {
+            hidden: hidden.flat_map(|path| paths::spellings(&path)).collect(),
+            frozen: frozen
+                .chain(std::env::current_exe())
+                .flat_map(|path| paths::spellings(&path))
+                .collect(),
+        };
+
+        Ok(Self {
+            file: places.config.clone(),
+            personas: personas
+                .into_iter()
+                .map(|(name, persona)| (name, Arc::new(persona)))
+                .collect(),
+            default,
+            workspaces,
+            own_files: Arc::new(own_files),
+            grants_nothing: false,
+            plugins,
+            idle_exit: Duration::from_secs(config.daemon.idle_exit_seconds),
+            warnings,
+        })
+    }
+
+    /// Whether it only stands in for a configuration that has never been valid.
+    pub fn grants_nothing(&self) -> bool {
+        self.grants_nothing
+    }
+
+    /// Every persona, the shipped ones first.
+    pub fn personas(&self) -> impl Iterator<Item = &Persona> {
+        self.personas.values().map(Arc::as_ref)
+    }
+
+    /// The modules that are loaded from a file, in the configuration's order.
+    pub fn plugin_files(&self) -> impl Iterator<Item = (&str, &Path)> {
+        self.plugins
+            .iter()
+            .filter_map(|(module, plugin)| Some((module.as_str(), plugin.path.as_deref()?)))
+    }
+
+    /// How a module's calls are run.
+    pub fn plugin(&self, module: &str) -> PluginSettings {
+        self.plugins.get(module).cloned().unwrap_or_else(|| PluginSettings::default_for(module))
+    }
+
+    /// Whether the configuration gives some workspace this project name.
+    pub fn configures_project(&self, name: &str) -> bool {
+        self.workspaces.iter().any(|entry| entry.project.as_deref() == Some(name))
+    }
+
+    /// How long the daemon stays up with no client.
+    pub fn idle_exit(&self) -> Duration {
+        self.idle_exit
+    }
+
+    /// What is probably wrong, but leaves the rest usable.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+}
+
+impl Choice {
+    /// This choice under a `persona` key and the `switch_to` beside it.
+    fn narrowed(
+        &self,
+        persona: Option<Name>,
+        switch_to: Option<Vec<Name>>,
+        personas: &IndexMap<String, Persona>,
+    ) -> Result<Self, Mistake> {
+        let known = |name: Name| {
+            if personas.contains_key(name.get_ref()) {
+                return Ok(name.into_inner());
+            }
+            let typed = name.get_ref();
+            let hint = suggestion(typed, personas.keys().map(String::as_str));
+            let message =
+                format!("there is no persona {typed}.{hint} [personas.{typed}] would define it.");
+            Err(Mistake::at(&name, message))
+        };
+        let start = persona.map(known).transpose()?;
+        let switch_to =
+            switch_to.map(|names| names.into_iter().map(known).collect()).transpose()?;
+        Ok(match (start, switch_to) {
+            (None, None) => self.clone(),
+            (Some(start), None) => Self { start, switch_to: Vec::new(), pinned: true },
+            (start, Some(switch_to)) => Self {
+                start: start.unwrap_or_else(|| self.start.clone()),
+                switch_to,
+                pinned: false,
+            },
+        })
+    }
+}
+
+/// Checks the tables that others refer to by name.
+fn check_references(config: &Config) -> Result<(), Mistake> {
+    for (module, table) in &config.plugins {
+        let name = module.get_ref().as_str();
+        let plain = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
+        if name == CORE_MODULE || name.is_empty() || !name.chars().all(plain) {
+            let message = format!(
+                "a module cannot be named {name:?}. Use letters, digits, _ and -, and not {CORE_MODULE:?}."
+            );
+            return Err(Mistake::at(module, message));
+        }
+        if table.path.is_none() && !SHIPPED_MODULES.contains(&name) {
+            return Err(Mistake::at(
+                module,
+                format!("[plugins.{name}] needs a path to its .wasm file."),
+            ));
+        }
+    }
+    for (name, table) in &config.credentials {
+        let sources = [table.file.is_some(), table.env.is_some(), table.keychain.is_some()];
+        if sources.into_iter().filter(|given| *given).count() != 1 {
+            return Err(Mistake::at(
+                name,
+                format!("[credentials.{name}] needs one of file, env and keychain."),
+            ));
+        }
+    }
+    for (module, grant) in config.personas.values().flat_map(|persona| &persona.grants) {
+        let credentials = grant.http.iter().flatten().filter_map(|http| http.credential.as_deref());
+        let credentials = credentials.filter(|name| !config.credentials.contains_key(*name));
+        let clusters = grant.clusters.iter().flatten().map(|(name, _)| name.as_str());
+        let clusters = clusters.filter(|name| !config.clusters.contains_key(*name));
+        let mut missing = credentials
+            .map(|name| ("credentials", name))
+            .chain(clusters.map(|name| ("clusters", name)));
+        if let Some((table, name)) = missing.next() {
+            return Err(Mistake::at(
+                module,
+                format!("this grant names {name}, but there is no [{table}.{name}] table."),
+            ));
+        }
+    }
+    Ok(())
+}
+
+fn read_limited(file: &Path) -> io::Result<String> {
+    let file = std::fs::File::open(file)?;
+    if file.metadata()?.len() > MAX_CONFIG_BYTES {
+        return Err(io::Error::other("it is larger than 1 MiB"));
+    }
+    io::read_to_string(file.take(MAX_CONFIG_BYTES))
+}

@@ -1,0 +1,129 @@
+//! Which persona a workspace has, and which it may load.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::policy::{Choice, Entry};
+use crate::{Persona, Policy, suggestion};
+
+/// The folder of a workspace.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Folder {
+    /// Its canonical path.
+    pub root: PathBuf,
+    /// Set if it lies in a linked git worktree.
+    pub linked: Option<LinkedWorktree>,
+}
+
+/// How a folder in a linked git worktree relates to the main checkout.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct LinkedWorktree {
+    /// The top of the linked worktree.
+    pub top: PathBuf,
+    /// The same folder in the main checkout.
+    pub origin: PathBuf,
+}
+
+/// A workspace's place under one policy: its persona, and what it may change about itself.
+#[derive(Debug, Clone)]
+pub struct Standing {
+    pub(crate) policy: Arc<Policy>,
+    pub(crate) root: Option<PathBuf>,
+    persona: Arc<Persona>,
+    entry: Option<usize>,
+}
+
+impl Policy {
+    /// The standing of a workspace that has last loaded the persona `chosen`.
+    ///
+    /// A choice that the configuration does not allow, or no longer does, is passed over.
+    pub fn standing(self: &Arc<Self>, folder: Option<&Folder>, chosen: Option<&str>) -> Standing {
+        let entry = folder.and_then(|folder| self.entry_for(folder));
+        let choice = self.choice(entry);
+        let name = chosen.filter(|name| choice.allows(name)).unwrap_or(&choice.start);
+        Standing {
+            persona: self.personas[name].clone(),
+            policy: self.clone(),
+            root: folder.map(|folder| folder.root.clone()),
+            entry,
+        }
+    }
+
+    fn entry_for(&self, folder: &Folder) -> Option<usize> {
+        let longest_match = |path: &Path| {
+            let entries = self.workspaces.iter().enumerate();
+            let matches = entries.filter(|(_, entry)| path.starts_with(&entry.path));
+            matches.max_by_key(|(_, entry)| entry.path.as_os_str().len()).map(|(index, _)| index)
+        };
+        let own = longest_match(&folder.root);
+        let Some(linked) = &folder.linked else {
+            return own;
+        };
+        own.filter(|&index| self.workspaces[index].path.starts_with(&linked.top))
+            .or_else(|| longest_match(&linked.origin))
+            .or(own)
+    }
+
+    fn choice(&self, entry: Option<usize>) -> &Choice {
+        entry.map_or(&self.default, |index| &self.workspaces[index].choice)
+    }
+}
+
+impl Choice {
+    fn allows(&self, persona: &str) -> bool {
+        self.start == persona || self.switch_to.iter().any(|name| name == persona)
+    }
+}
+
+impl Standing {
+    /// The policy that this standing comes from.
+    pub fn policy(&self) -> &Policy {
+        &self.policy
+    }
+
+    /// The persona in force.
+    pub fn persona(&self) -> &Persona {
+        &self.persona
+    }
+
+    /// The personas that the workspace may load, the one in force included.
+    pub fn loadable(&self) -> impl Iterator<Item = &Persona> {
+        let choice = self.policy.choice(self.entry);
+        self.policy.personas().filter(|persona| choice.allows(&persona.name))
+    }
+
+    /// Whether the configuration fixes the persona and the project.
+    pub fn is_pinned(&self) -> bool {
+        self.policy.choice(self.entry).pinned
+    }
+
+    /// The project that the configuration gives the workspace.
+    pub fn configured_project(&self) -> Option<&str> {
+        let Entry { project, .. } = &self.policy.workspaces[self.entry?];
+        project.as_deref()
+    }
+
+    /// Whether the workspace may load a persona, and if not, why.
+    pub fn may_load(&self, name: &str) -> Result<(), String> {
+        if self.policy.choice(self.entry).allows(name) {
+            return Ok(());
+        }
+        if self.policy.grants_nothing() {
+            return Err("No persona can be loaded until the configuration is valid.".into());
+        }
+        let loadable: Vec<&str> = self.loadable().map(|persona| persona.name.as_str()).collect();
+        let (names, file) = (loadable.join(", "), self.policy.file.display());
+        Err(if !self.policy.personas.contains_key(name) {
+            let hint = suggestion(name, loadable);
+            format!("There is no persona {name}.{hint} This workspace may load: {names}.")
+        } else if self.is_pinned() {
+            format!(
+                "This workspace is pinned to the persona {names}. To allow {name}, the user can add it to switch_to in {file}."
+            )
+        } else {
+            format!(
+                "This workspace may load only: {names}. To allow {name}, the user can add it to switch_to in {file}."
+            )
+        })
+    }
+}

@@ -1,0 +1,220 @@
+//! The policy at its public boundary: text in, decisions out.
+#![allow(clippy::unwrap_used, reason = "tests")]
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use toolbay_policy::*;
+
+fn parse(text: &str) -> Result<Arc<Policy>, ConfigError> {
+    Policy::parse(text, &Places::under(Path::new("/home"))).map(Arc::new)
+}
+
+fn standing(text: &str, root: &str, chosen: Option<&str>) -> Standing {
+    parse(text).unwrap().standing(Some(&Folder { root: root.into(), linked: None }), chosen)
+}
+
+fn tool(module: &'static str, files: Option<Access>, git: Option<GitAccess>) -> ToolFacts<'static> {
+    ToolFacts {
+        name: "t",
+        module,
+        needs: Needs { files, git },
+        read_only: false,
+        destructive: false,
+    }
+}
+
+#[test]
+fn mistakes_are_reported_with_file_line_and_the_nearest_name() {
+    for (text, expected) in [
+        (
+            "\ndefault_personna = 'x'",
+            "/home/config.toml:2: unknown key `default_personna`. Did you mean default_persona?",
+        ),
+        ("[personas.a]\r\nModules = []", ":2: unknown key `Modules`. Did you mean modules?"),
+        (
+            "[personas.a.grants.git]\ngit = 'Write'",
+            ":2: unknown value `Write`. Did you mean write?",
+        ),
+        ("default_persona = 'reviwer'", ":1: there is no persona reviwer. Did you mean reviewer?"),
+        ("[[workspaces]]\npath = '/w'\nswitch_to = ['x']", ":3: there is no persona x."),
+        ("[[workspaces]]\npath = '/w'\n[[workspaces]]\npath = '/w/'", ":4: /w has two entries."),
+        ("[personas.a]\ndeny_paths = [\n'a',\n'~/b']", ":4: \"~/b\" can never match"),
+        ("[plugins.x]", ":1: [plugins.x] needs a path"),
+        ("[plugins.core]\npath = 'x'", ":1: a module cannot be named \"core\""),
+        ("[plugins.git]\nmemory_mb = 0", ":2: memory_mb must be between 1 and 4096."),
+        ("[credentials.c]\nscheme = 'bearer'", ":1: [credentials.c] needs one of"),
+        ("[personas.a.grants.k8s.clusters.c]\naccess = 'read'", "there is no [clusters.c] table"),
+        ("[personas", ":1: "),
+    ] {
+        let error = parse(text).unwrap_err().to_string();
+        assert!(error.contains(expected), "{text:?} gave {error:?}");
+    }
+}
+
+#[test]
+fn an_unknown_module_or_folder_is_only_a_warning() {
+    let policy = parse("[personas.a]\nmodules = ['gitt']\n[[workspaces]]\npath = '/gone'").unwrap();
+    let [module, folder] = policy.warnings() else { panic!("{:?}", policy.warnings()) };
+    assert!(module.contains("gitt") && module.contains("Did you mean git?"));
+    assert!(folder.contains("/gone does not exist"));
+}
+
+#[test]
+fn a_configured_persona_pins_unless_switch_to_stands_beside_it() {
+    let entry = "[[workspaces]]\npath = '/w'\n";
+    for (text, start, loadable, pinned) in [
+        (String::new(), "developer", "developer reviewer researcher devops", false),
+        ("[personas.mine]".into(), "developer", "developer reviewer researcher devops", false),
+        ("switch_to = ['devops']".into(), "developer", "developer devops", false),
+        ("default_persona = 'reviewer'".into(), "reviewer", "reviewer", true),
+        (
+            "default_persona = 'reviewer'\nswitch_to = ['devops']".into(),
+            "reviewer",
+            "reviewer devops",
+            false,
+        ),
+        (format!("default_persona = 'reviewer'\n{entry}"), "reviewer", "reviewer", true),
+        (
+            format!("switch_to = ['devops']\n{entry}persona = 'reviewer'"),
+            "reviewer",
+            "reviewer",
+            true,
+        ),
+        (
+            format!("default_persona = 'reviewer'\n{entry}switch_to = ['devops']"),
+            "reviewer",
+            "reviewer devops",
+            false,
+        ),
+        (
+            format!(
+                "{entry}persona = 'devops'\n[[workspaces]]\npath = '/w/p'\npersona = 'reviewer'"
+            ),
+            "reviewer",
+            "reviewer",
+            true,
+        ),
+        (
+            "[[workspaces]]\npath = '/w/p-x'\npersona = 'reviewer'".into(),
+            "developer",
+            "developer reviewer researcher devops",
+            false,
+        ),
+    ] {
+        let standing = standing(&text, "/w/p", None);
+        let names: Vec<&str> = standing.loadable().map(|persona| persona.name.as_str()).collect();
+        let actual = (standing.persona().name.as_str(), names.join(" "), standing.is_pinned());
+        assert_eq!(actual, (start, loadable.to_owned(), pinned), "{text}");
+    }
+}
+
+#[test]
+fn a_stored_choice_counts_only_while_it_is_allowed() {
+    assert_eq!(standing("", "/w", Some("devops")).persona().name, "devops");
+    assert_eq!(
+        standing("default_persona = 'reviewer'", "/w", Some("developer")).persona().name,
+        "reviewer"
+    );
+}
+
+#[test]
+fn a_linked_worktree_inherits_unless_it_has_an_entry_of_its_own() {
+    let linked = Some(LinkedWorktree { top: "/src/tree".into(), origin: "/src/main".into() });
+    let folder = Folder { root: "/src/tree".into(), linked };
+    let entry = |path, persona| format!("[[workspaces]]\npath = '{path}'\npersona = '{persona}'\n");
+    let inherited = entry("/src", "developer") + &entry("/src/main", "reviewer");
+    let own = inherited.clone() + &entry("/src/tree", "devops");
+    for (text, persona) in [(inherited, "reviewer"), (own, "devops")] {
+        assert_eq!(parse(&text).unwrap().standing(Some(&folder), None).persona().name, persona);
+    }
+}
+
+#[test]
+fn only_the_keys_given_change_a_shipped_persona() {
+    let text = "[personas.developer]\nadd_modules = ['k8s']\nremove_modules = ['skills']\ngrants.git.read = ['.']";
+    let standing = standing(text, "/w", None);
+    assert_eq!(standing.persona().modules, ["workspace", "git", "memory", "k8s"]);
+    assert!(standing.authorize(tool("git", None, Some(GitAccess::Write)), Route::Direct).is_ok());
+}
+
+#[test]
+fn a_permit_holds_what_is_both_declared_and_granted() {
+    let text = "[plugins.m]\npath = 'm.wasm'\n[personas.developer]\nadd_modules = ['m']\n\
+                grants.m = { read = ['src'], write = ['./notes/'], git = 'remote' }";
+    let standing = standing(text, "/w", None);
+    let paths = |names: &[&str]| names.iter().map(PathBuf::from).collect::<Vec<_>>();
+    let writer = tool("m", Some(Access::Write), Some(GitAccess::Write));
+    for (tool, read, write, git) in [
+        (tool("m", None, None), &[][..], &[][..], None),
+        (writer, &["/w/src", "/w/notes"], &["/w/notes"], Some(GitAccess::Write)),
+        (
+            ToolFacts { read_only: true, ..writer },
+            &["/w/src", "/w/notes"],
+            &[],
+            Some(GitAccess::Read),
+        ),
+    ] {
+        let permit = standing.authorize(tool, Route::Direct).unwrap();
+        assert_eq!(permit.folders(), &Folders { read: paths(read), write: paths(write) });
+        assert_eq!(permit.git(), git);
+    }
+}
+
+#[test]
+fn a_refusal_names_its_cause_and_the_way_out() {
+    let commit = tool("git", None, Some(GitAccess::Write));
+    let reset = ToolFacts { destructive: true, ..commit };
+    let pinned = "default_persona = 'reviewer'";
+    for (text, chosen, tool, route, cause, way_out) in [
+        (
+            "",
+            "developer",
+            tool("k8s", None, None),
+            Route::Direct,
+            Cause::Module,
+            "persona_load with \"devops\"",
+        ),
+        (
+            "",
+            "reviewer",
+            commit,
+            Route::Indirect,
+            Cause::Git(GitAccess::Write),
+            "persona_load with \"developer\"",
+        ),
+        (
+            pinned,
+            "reviewer",
+            commit,
+            Route::Direct,
+            Cause::Git(GitAccess::Write),
+            "[personas.reviewer.grants.git]",
+        ),
+        (
+            "personas.developer.deny_tools = ['t']",
+            "developer",
+            commit,
+            Route::Direct,
+            Cause::Denied,
+            "deny_tools",
+        ),
+        (
+            "",
+            "developer",
+            tool("git", Some(Access::Read), None),
+            Route::Direct,
+            Cause::Files(Access::Read),
+            "read = [",
+        ),
+        ("", "developer", reset, Route::Indirect, Cause::Indirect, "Call t directly"),
+    ] {
+        let refusal = standing(text, "/w", Some(chosen)).authorize(tool, route).unwrap_err();
+        assert_eq!(refusal.cause, cause);
+        assert!(refusal.to_string().contains(way_out), "{refusal}");
+    }
+    let lenient = standing("personas.developer.allow_indirect = true", "/w", None);
+    assert!(lenient.authorize(reset, Route::Indirect).is_ok());
+    let homeless = parse("").unwrap().standing(None, None);
+    assert_eq!(homeless.authorize(commit, Route::Direct).unwrap_err().cause, Cause::NoFolder);
+}

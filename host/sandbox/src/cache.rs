@@ -1,0 +1,81 @@
+//! Compiled components and their manifests, kept by digest. Any of it may be deleted.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::{cmp::Reverse, fs};
+
+use wasmtime::Engine;
+use wasmtime::component::Component;
+
+use crate::{Binary, Manifest};
+
+/// Every rebuild of a plugin adds two files, so only the newest are kept.
+const KEPT_FILES: usize = 128;
+
+pub(crate) struct Cache {
+    folder: PathBuf,
+    /// Compiled code fits only one version and configuration of the engine.
+    engine_hash: u64,
+}
+
+impl Cache {
+    pub fn new(folder: &Path, engine: &Engine) -> Self {
+        let mut hasher = DefaultHasher::new();
+        engine.precompile_compatibility_hash().hash(&mut hasher);
+        Self { folder: folder.join("plugins-v1"), engine_hash: hasher.finish() }
+    }
+
+    #[expect(unsafe_code, reason = "loading native code cannot be checked")]
+    pub fn component(&self, engine: &Engine, binary: &Binary) -> Option<Component> {
+        // SAFETY: only `store_component` writes these files. It renames them into place whole and
+        // never changes them, the folder is this user's alone, and no grant reaches it.
+        unsafe { Component::deserialize_file(engine, self.component_file(binary)) }.ok()
+    }
+
+    pub fn store_component(&self, binary: &Binary, component: &Component) {
+        self.store(&self.component_file(binary), component.serialize().map_err(io::Error::other));
+    }
+
+    pub fn manifest(&self, binary: &Binary) -> Option<Manifest> {
+        Manifest::parse(&fs::read_to_string(self.manifest_file(binary)).ok()?).ok()
+    }
+
+    pub fn store_manifest(&self, binary: &Binary, json: &str) {
+        self.store(&self.manifest_file(binary), Ok(json.into()));
+    }
+
+    fn component_file(&self, binary: &Binary) -> PathBuf {
+        self.folder.join(format!("{}-{:016x}.cwasm", binary.digest(), self.engine_hash))
+    }
+
+    fn manifest_file(&self, binary: &Binary) -> PathBuf {
+        self.folder.join(format!("{}.json", binary.digest()))
+    }
+
+    /// A cache that cannot be written only makes the next start slower.
+    fn store(&self, path: &Path, bytes: io::Result<Vec<u8>>) {
+        if let Err(error) =
+            bytes.and_then(|bytes| self.write(path, &bytes)).and_then(|()| self.prune())
+        {
+            tracing::warn!("cannot cache {}: {error}", path.display());
+        }
+    }
+
+    fn write(&self, path: &Path, bytes: &[u8]) -> io::Result<()> {
+        toolbay_policy::paths::create_private_folder(&self.folder)?;
+        let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
+        file.write_all(bytes)?;
+        file.as_file().sync_all()?;
+        file.persist(path)?;
+        Ok(())
+    }
+
+    fn prune(&self) -> io::Result<()> {
+        let mut files: Vec<_> = fs::read_dir(&self.folder)?.flatten().collect();
+        files.sort_by_cached_key(|file| {
+            Reverse(file.metadata().and_then(|data| data.modified()).ok())
+        });
+        files.iter().skip(KEPT_FILES).try_for_each(|file| fs::remove_file(file.path()))
+    }
+}

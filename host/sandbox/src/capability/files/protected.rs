@@ -1,0 +1,80 @@
+//! Files that no grant makes writable, because writing them would run a program or widen a grant.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use parking_lot::Mutex;
+use toolbay_policy::{Permit, paths};
+
+use crate::Checkout;
+use crate::capability::veil::is_under_any;
+
+/// Where clients are told which servers and hooks to start, in a project or a home folder.
+const IDE_SETTINGS: &[&str] = &[
+    ".claude.json",
+    ".claude/settings.json",
+    ".claude/settings.local.json",
+    ".codex/config.toml",
+    ".cursor/hooks.json",
+    ".cursor/mcp.json",
+    ".gemini/settings.json",
+    ".mcp.json",
+    ".vscode/mcp.json",
+    ".vscode/settings.json",
+    ".zed/settings.json",
+    "claude_desktop_config.json",
+    "User/mcp.json",
+    "zed/settings.json",
+];
+
+#[derive(Default)]
+pub(super) struct Protected {
+    /// Where the workspace's IDE settings lead, if they are links.
+    linked_settings: OnceLock<Vec<PathBuf>>,
+    /// By the top of each checkout seen; none where its configuration is unreadable.
+    git_controls: Mutex<HashMap<PathBuf, Option<Vec<PathBuf>>>>,
+}
+
+impl Protected {
+    /// Judges a write to a resolved path. The error completes a sentence about it.
+    pub fn check(&self, permit: &Permit, path: &Path) -> Result<(), &'static str> {
+        if is_under_any(path, &permit.own_files().frozen) {
+            return Err("is toolbay's program or one of its plugins, which no tool may change");
+        }
+        let linked_settings = self.linked_settings.get_or_init(|| {
+            let settings = permit
+                .workspace()
+                .into_iter()
+                .flat_map(|root| IDE_SETTINGS.iter().map(|name| root.join(name)));
+            settings.flat_map(|file| paths::spellings(&file)).collect()
+        });
+        if IDE_SETTINGS.iter().any(|name| ends_with(path, name))
+            || is_under_any(path, linked_settings)
+        {
+            return Err("tells an IDE which programs to start, so no tool may change it");
+        }
+        let mut controls = self.git_controls.lock();
+        for checkout in [path].into_iter().chain(permit.workspace()).flat_map(Checkout::all_above) {
+            match controls
+                .entry(checkout.top().to_owned())
+                .or_insert_with(|| checkout.control_files())
+            {
+                Some(files) if !is_under_any(path, files) => {}
+                Some(_) => {
+                    return Err("is a git hook or git configuration, so no tool may change it");
+                }
+                None => {
+                    return Err("may be a git hook: the repository's configuration cannot be read");
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Like `Path::ends_with`, but ignoring letter case.
+fn ends_with(path: &Path, end: &str) -> bool {
+    let mut names = path.iter().rev();
+    end.rsplit('/').all(|wanted| names.next().is_some_and(|name| name.eq_ignore_ascii_case(wanted)))
+}

@@ -1,0 +1,177 @@
+//! Which paths a call may reach.
+//!
+//! A path is first resolved, link by link, and judged at every step. It is then opened from the
+//! granted folder's handle without following any link, so a change in between cannot redirect it.
+
+use std::ffi::OsString;
+use std::fmt::Display;
+use std::io;
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+use cap_fs_ext::DirExt;
+use cap_std::fs::Dir;
+use toolbay_policy::paths::MAX_LINKS;
+use toolbay_policy::{Access, Permit};
+
+use super::protected::Protected;
+use crate::Call;
+use crate::capability::veil::Veil;
+
+const MAX_PATH_BYTES: usize = 4096;
+
+#[derive(Debug)]
+pub(super) enum Error {
+    /// The policy forbids it, for this reason.
+    Refused(String),
+    Io(io::Error),
+}
+
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        Self::Io(error)
+    }
+}
+
+/// A path as a guest names it: relative to an open folder.
+pub(super) struct Named {
+    pub base: PathBuf,
+    pub path: String,
+    /// Whether a link in the last place is followed.
+    pub follow: bool,
+}
+
+/// A place that the call may use. Only [`Scope::locate`] makes one.
+pub(super) struct Location {
+    pub path: PathBuf,
+    pub parent: Dir,
+    pub name: OsString,
+}
+
+pub(crate) struct Scope {
+    veil: Veil,
+    protected: Protected,
+}
+
+impl Scope {
+    pub(super) fn new(call: Arc<Call>) -> Self {
+        Self { veil: Veil::new(call), protected: Protected::default() }
+    }
+
+    fn permit(&self) -> &Permit {
+        self.veil.permit()
+    }
+
+    /// Where a name leads. No step of the way is hidden or outside the grants.
+    pub(super) fn resolve(&self, named: &Named) -> Result<PathBuf, Error> {
+        if named.path.len() > MAX_PATH_BYTES {
+            return Err(io::Error::from(rustix::io::Errno::NAMETOOLONG).into());
+        }
+        let mut path = named.base.clone();
+        let mut remaining = steps(Path::new(&named.path));
+        let mut links = 0;
+        while let Some(step) = remaining.pop() {
+            match Path::new(&step).components().next() {
+                Some(Component::Normal(_) | Component::RootDir) => path.push(&step),
+                Some(Component::ParentDir) => _ = path.pop(),
+                _ => continue,
+            }
+            if self.is_passage(&path) {
+                continue;
+            }
+            let is_last = remaining.is_empty();
+            self.judge(&path, Access::Read, !is_last)?;
+            if is_last && !named.follow {
+                break;
+            }
+            if let Some(target) = self.link_target(&path) {
+                links += 1;
+                if links > MAX_LINKS {
+                    return Err(io::Error::from(rustix::io::Errno::LOOP).into());
+                }
+                path.pop();
+                remaining.extend(steps(&target));
+            }
+        }
+        Ok(path)
+    }
+
+    /// Judges a resolved path, and opens the folder that holds it.
+    pub(super) fn locate(&self, path: PathBuf, access: Access) -> Result<Location, Error> {
+        self.judge(&path, access, false)?;
+        let (mut parent, relative) = self.anchor(&path)?;
+        for name in relative.parent().into_iter().flatten() {
+            parent = parent.open_dir_nofollow(name)?;
+        }
+        let name = relative.file_name().unwrap_or(".".as_ref()).to_owned();
+        if parent.symlink_metadata(&name).is_ok_and(|metadata| metadata.is_dir()) {
+            self.judge(&path, access, true)?;
+        }
+        Ok(Location { path, parent, name })
+    }
+
+    /// Decides on a resolved path without opening it.
+    pub(super) fn judge(&self, path: &Path, access: Access, is_folder: bool) -> Result<(), Error> {
+        let folders = self.permit().folders();
+        let granted = if access == Access::Read { &folders.read } else { &folders.write };
+        if !granted.iter().any(|folder| path.starts_with(folder)) {
+            let granted: Vec<String> = granted.iter().map(|folder| self.show(folder)).collect();
+            let granted = if granted.is_empty() { "none".into() } else { granted.join(", ") };
+            return Err(self.refusal(
+                path,
+                format!("is outside the folders that this tool may {access} ({granted})"),
+            ));
+        }
+        self.veil.check(path, is_folder).map_err(|hidden| self.refusal(path, hidden))?;
+        if access == Access::Write {
+            self.protected
+                .check(self.permit(), path)
+                .map_err(|reason| self.refusal(path, reason))?;
+        }
+        Ok(())
+    }
+
+    /// Whether a folder is outside the grants, but on the way to one or to the workspace.
+    /// A guest may pass through it and learns only that it is a folder.
+    pub(super) fn is_passage(&self, path: &Path) -> bool {
+        let granted = || self.permit().folders().read.iter().map(PathBuf::as_path);
+        !granted().any(|folder| path.starts_with(folder))
+            && granted().chain(self.permit().workspace()).any(|goal| goal.starts_with(path))
+    }
+
+    pub(super) fn refusal(&self, path: &Path, reason: impl Display) -> Error {
+        Error::Refused(format!("Denied: {} {reason}.", self.show(path)))
+    }
+
+    fn show(&self, path: &Path) -> String {
+        match self.permit().workspace().and_then(|root| path.strip_prefix(root).ok()) {
+            Some(relative) if relative.as_os_str().is_empty() => "the workspace".into(),
+            relative => relative.unwrap_or(path).display().to_string(),
+        }
+    }
+
+    fn link_target(&self, path: &Path) -> Option<PathBuf> {
+        let (anchor, relative) = self.anchor(path).ok()?;
+        anchor.read_link_contents(relative).ok()
+    }
+
+    /// The outermost folder of the user's choosing that holds a path, and the path from there.
+    /// For a grant inside the workspace that is the workspace, whose content is not trusted.
+    fn anchor<'a>(&self, path: &'a Path) -> io::Result<(Dir, &'a Path)> {
+        let granted = self.permit().folders().read.iter().map(PathBuf::as_path);
+        let anchors = self.permit().workspace().into_iter().chain(granted);
+        let anchor = anchors
+            .filter(|anchor| path.starts_with(anchor))
+            .min()
+            .ok_or(io::ErrorKind::NotFound)?;
+        // A grant may name one file.
+        let anchor = anchor.parent().filter(|_| anchor.is_file()).unwrap_or(anchor);
+        let relative = path.strip_prefix(anchor).map_err(io::Error::other)?;
+        Ok((Dir::open_ambient_dir(anchor, cap_std::ambient_authority())?, relative))
+    }
+}
+
+/// The components of a path, the first one last.
+fn steps(path: &Path) -> Vec<OsString> {
+    path.iter().rev().map(ToOwned::to_owned).collect()
+}

@@ -1,0 +1,128 @@
+//! `blame`, of the file as it is on disk, so that line numbers match the editor's.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::ops::Range;
+
+use gix::ObjectId;
+use gix::blame::BlameRanges;
+use gix::bstr::{BStr, ByteSlice};
+use gix::diff::blob::{InternedInput, diff_with_slider_heuristics};
+use gix::objs::tree::EntryKind;
+
+use super::delta::Side;
+use super::diff::{MAX_FILE_BYTES, is_binary};
+use super::{Repo, Result, fail, wit};
+
+/// The most lines in an answer, whatever a guest asks for.
+const MAX_LINES: usize = 10_000;
+
+impl Repo {
+    pub fn blame(&self, given: &str, first: u32, last: u32) -> Result<wit::Blame> {
+        let path = self.path(Some(given))?;
+        let path = path.as_bstr();
+        let head = self.head_commit()?;
+        let committed = match self.entry(head, path)? {
+            Some((EntryKind::Tree | EntryKind::Commit, _)) => {
+                fail!("{given} is a folder. Name a file in it.")
+            }
+            Some((kind, id)) => Some(Side { kind, id: Some(id) }),
+            None if self.git.index_or_empty()?.entry_by_path(path).is_some() => None,
+            None => {
+                fail!("Git does not track a file {given}. Paths start at the workspace's root.")
+            }
+        };
+        let on_disk = self
+            .on_disk(path)
+            .symlink_metadata()
+            .ok()
+            .map(|_| Side { kind: EntryKind::Blob, id: None });
+        let (Some(old), Some(new)) =
+            (self.content(path, committed)?, self.content(path, on_disk.or(committed))?)
+        else {
+            fail!(
+                "{given} is larger than {} MiB. git_log with file shows its history.",
+                MAX_FILE_BYTES >> 20
+            );
+        };
+        if is_binary(&new) {
+            fail!("{given} is not text. git_log with file shows its history.");
+        }
+
+        let lines: Vec<&[u8]> = new.lines().collect();
+        let start = first.saturating_sub(1) as usize;
+        if start >= lines.len().max(1) {
+            fail!("{given} has only {} lines.", lines.len());
+        }
+        let wanted = start..(last as usize).clamp(start, lines.len()).min(start + MAX_LINES);
+        let in_head = self.lines_in_head(&old, &new, wanted.clone())?;
+        let origins = match head {
+            Some(head) => self.origins(path, head, &in_head)?,
+            None => HashMap::new(),
+        };
+
+        let mailmap = self.git.open_mailmap();
+        let mut described = HashMap::new();
+        let mut hunks: Vec<wit::BlameHunk> = Vec::new();
+        let mut previous = None;
+        for (number, line_in_head) in wanted.zip(in_head) {
+            let origin = line_in_head.and_then(|line| origins.get(&line)).copied();
+            if previous.replace(origin) != Some(origin) {
+                let commit = origin.map(|id| match described.entry(id) {
+                    Entry::Occupied(known) => Ok(wit::Commit::clone(known.get())),
+                    Entry::Vacant(slot) => {
+                        self.describe(id, &mailmap).map(|commit| slot.insert(commit).clone())
+                    }
+                });
+                hunks.push(wit::BlameHunk {
+                    commit: commit.transpose()?,
+                    start: number as u32 + 1,
+                    lines: Vec::new(),
+                });
+            }
+            if let Some(hunk) = hunks.last_mut() {
+                hunk.lines.push(lines[number].to_str_lossy().into_owned());
+            }
+        }
+        Ok(wit::Blame { hunks, total_lines: lines.len() as u32 })
+    }
+
+    /// For each wanted line of the working file, its index in HEAD's version, if it is there.
+    fn lines_in_head(
+        &self,
+        old: &[u8],
+        new: &[u8],
+        wanted: Range<usize>,
+    ) -> Result<Vec<Option<u32>>> {
+        let input = InternedInput::new(old, new);
+        let diff = diff_with_slider_heuristics(self.git.diff_algorithm()?, &input);
+        let mut kept = (0..input.before.len() as u32).filter(|&line| !diff.is_removed(line));
+        let all =
+            (0..wanted.end as u32).map(|line| if diff.is_added(line) { None } else { kept.next() });
+        Ok(all.collect::<Vec<_>>().split_off(wanted.start))
+    }
+
+    /// The commit that last changed each of these lines of HEAD's version.
+    fn origins(
+        &self,
+        path: &BStr,
+        head: ObjectId,
+        lines: &[Option<u32>],
+    ) -> Result<HashMap<u32, ObjectId>> {
+        let (Some(first), Some(last)) =
+            (lines.iter().flatten().min(), lines.iter().flatten().max())
+        else {
+            return Ok(HashMap::new());
+        };
+        let options = gix::repository::blame_file::Options {
+            ranges: BlameRanges::from_one_based_inclusive_range(first + 1..=last + 1)?,
+            rewrites: Some(gix::diff::Rewrites::default()),
+            ..Default::default()
+        };
+        let entries = self.git.blame_file(path, head, options)?.entries;
+        let lines = entries.iter().flat_map(|entry| {
+            entry.range_in_blamed_file().map(|line| (line as u32, entry.commit_id))
+        });
+        Ok(lines.collect())
+    }
+}

@@ -1,0 +1,138 @@
+//! Where a working tree's git folders are, and whether they really are its own.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use gix::bstr::ByteSlice;
+use toolbay_policy::paths;
+
+use crate::os;
+
+/// A git working tree.
+#[derive(Debug, Clone)]
+pub struct Checkout {
+    top: PathBuf,
+    /// Holds HEAD and the index.
+    pub(crate) git_folder: PathBuf,
+    /// Holds objects, refs and the configuration. A linked worktree shares it with the main one.
+    pub(crate) common_folder: PathBuf,
+}
+
+impl Checkout {
+    /// The innermost working tree that holds a canonical path.
+    pub fn find(path: &Path) -> Option<Self> {
+        Self::all_above(path).next()
+    }
+
+    pub(crate) fn all_above(path: &Path) -> impl Iterator<Item = Self> {
+        path.ancestors().filter_map(Self::at)
+    }
+
+    /// The working tree whose top is exactly this folder.
+    pub(crate) fn at(top: &Path) -> Option<Self> {
+        let marker = top.join(".git");
+        let git_folder = match marker.symlink_metadata().ok()? {
+            found if found.is_dir() => marker,
+            _ if marker.is_dir() => marker.canonicalize().ok()?,
+            _ => pointer(&marker, "gitdir: ")?,
+        };
+        let common_folder =
+            pointer(&git_folder.join("commondir"), "").unwrap_or_else(|| git_folder.clone());
+        git_folder.join("HEAD").is_file().then(|| Self {
+            top: top.to_owned(),
+            git_folder,
+            common_folder,
+        })
+    }
+
+    /// The top folder.
+    pub fn top(&self) -> &Path {
+        &self.top
+    }
+
+    /// For a linked worktree, the top of the main checkout, or the bare repository.
+    pub fn main_top(&self) -> Option<&Path> {
+        let common = &self.common_folder;
+        self.is_linked()
+            .then(|| common.parent().filter(|_| common.ends_with(".git")).unwrap_or(common))
+    }
+
+    /// The branch that is checked out now, unless HEAD is detached.
+    pub fn branch(&self) -> Option<String> {
+        let head = fs::read(self.git_folder.join("HEAD")).ok()?;
+        let name = head.strip_prefix(b"ref: refs/heads/")?.trim_end().to_str_lossy();
+        // What a repository with reftables keeps here for old programs.
+        (name != ".invalid").then(|| name.into_owned())
+    }
+
+    /// Whether the git folders belong to this tree. A `.git` file can name any repository of the
+    /// user's, so one outside the workspace counts only if it names this tree in return.
+    pub(crate) fn is_genuine(&self, workspace: &Path) -> bool {
+        let inside = |folder: &Path| folder.starts_with(&self.top) || folder.starts_with(workspace);
+        let claimed = || {
+            let worktree = self.config()?.string("core.worktree")?;
+            self.git_folder.join(os::path_of(&worktree)).canonicalize().ok()
+        };
+        inside(&self.git_folder) && inside(&self.common_folder)
+            || self.is_linked()
+            || !inside(&self.git_folder) && claimed().is_some_and(|claimed| claimed == self.top)
+    }
+
+    fn is_linked(&self) -> bool {
+        self.git_folder.parent() == Some(&self.common_folder.join("worktrees"))
+            && pointer(&self.git_folder.join("gitdir"), "") == Some(self.top.join(".git"))
+    }
+
+    /// The hooks and configuration files that decide what git runs here, in all their spellings.
+    /// They may lie in the working tree, and need not exist yet.
+    pub(crate) fn control_files(&self) -> Option<Vec<PathBuf>> {
+        let config = self.config()?;
+        let mut files = vec![
+            self.git_folder.clone(),
+            self.common_folder.clone(),
+            self.common_folder.join("config"),
+        ];
+        files.retain(|folder| !self.top.starts_with(folder));
+
+        // Husky's hooks folder holds only stubs, which run the scripts one level up.
+        let mut hook_folders = vec![self.common_folder.join("hooks"), self.top.join(".husky")];
+        let configured = config.strings("core.hooksPath").into_iter().flatten();
+        hook_folders.extend(configured.map(|path| paths::expand(os::path_of(&path), &self.top)));
+        for folder in hook_folders.into_iter().filter(|folder| !self.top.starts_with(folder)) {
+            files.extend(
+                fs::read_dir(&folder).into_iter().flatten().flatten().map(|hook| hook.path()),
+            );
+            files.push(folder);
+        }
+
+        for section in config.sections() {
+            let Some(source) = &section.meta().path else { continue };
+            files.push(source.clone());
+            if section.header().name().to_ascii_lowercase().starts_with(b"include") {
+                let base = source.parent()?;
+                files.extend(
+                    section
+                        .values("path")
+                        .iter()
+                        .map(|path| paths::expand(os::path_of(path), base)),
+                );
+            }
+        }
+        Some(files.iter().flat_map(|file| paths::spellings(file)).collect())
+    }
+
+    fn config(&self) -> Option<gix::config::File> {
+        let repository =
+            gix::open_opts(&self.git_folder, super::repo::open_options().open_path_as_is(true))
+                .ok()?;
+        Some(repository.config_snapshot().plumbing().clone())
+    }
+}
+
+/// The canonical path that a one-line file names, relative to the file's own folder.
+fn pointer(file: &Path, prefix: &str) -> Option<PathBuf> {
+    file.metadata().ok().filter(|metadata| metadata.is_file() && metadata.len() <= 4096)?;
+    let text = fs::read(file).ok()?;
+    let target = os::path_of(text.strip_prefix(prefix.as_bytes())?.trim_end());
+    file.parent()?.join(target).canonicalize().ok()
+}

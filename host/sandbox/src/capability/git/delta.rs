@@ -1,0 +1,379 @@
+//! Which files differ between commits, the index and the working tree.
+
+use std::collections::HashMap;
+use std::ops::ControlFlow;
+use std::path::Path;
+use std::sync::atomic::AtomicBool;
+
+use gix::ObjectId;
+use gix::bstr::{BStr, BString, ByteSlice};
+use gix::diff::index::ChangeRef as IndexChange;
+use gix::dir::walk::EmissionMode;
+use gix::index::entry::Mode;
+use gix::object::tree::diff::ChangeDetached as TreeChange;
+use gix::objs::tree::EntryKind;
+use gix::status::plumbing::index_as_worktree::traits::{FastEq, SubmoduleStatus};
+use gix::status::plumbing::index_as_worktree::{Change, EntryStatus};
+use gix::status::plumbing::index_as_worktree_with_renames::{Entry, Recorder};
+use gix::status::tree_index::TrackRenames;
+use gix::submodule::config::Ignore;
+use gix::worktree::stack::state::attributes::Source;
+
+use super::repo::{literal_pathspec, open_inert};
+use super::{Checkout, Repo, Result, wit};
+use crate::os;
+
+/// One version of a file.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) struct Side {
+    pub kind: EntryKind,
+    /// None for the file on disk.
+    pub id: Option<ObjectId>,
+}
+
+/// A file that differs. Paths are the repository's.
+#[derive(Debug)]
+pub(super) struct Delta {
+    pub path: BString,
+    pub old_path: Option<BString>,
+    pub old: Option<Side>,
+    pub new: Option<Side>,
+}
+
+/// How the working tree differs from the index.
+#[derive(Default)]
+pub(super) struct Worktree {
+    pub changed: Vec<Delta>,
+    pub conflicted: Vec<BString>,
+    /// With whether each is a folder.
+    pub untracked: Vec<(BString, bool)>,
+}
+
+impl Side {
+    fn stored(kind: impl Into<EntryKind>, id: ObjectId) -> Option<Self> {
+        Some(Self { kind: kind.into(), id: Some(id) }).filter(|side| side.kind != EntryKind::Tree)
+    }
+
+    fn indexed(mode: Mode, id: Option<ObjectId>) -> Option<Self> {
+        Some(Self { kind: mode.to_tree_entry_mode()?.kind(), id })
+    }
+}
+
+impl Delta {
+    fn at(path: impl Into<BString>, old: Option<Side>, new: Option<Side>) -> Self {
+        Self { path: path.into(), old_path: None, old, new }
+    }
+
+    /// Its path, and the one before a rename.
+    pub fn paths(&self) -> impl Iterator<Item = &BStr> {
+        self.old_path.iter().chain([&self.path]).map(|path| path.as_bstr())
+    }
+
+    fn kind(&self) -> wit::ChangeKind {
+        let family = |side: Side| {
+            if side.kind == EntryKind::BlobExecutable { EntryKind::Blob } else { side.kind }
+        };
+        match (self.old, self.new) {
+            _ if self.old_path.is_some() => wit::ChangeKind::Renamed,
+            (None, _) => wit::ChangeKind::Added,
+            (_, None) => wit::ChangeKind::Deleted,
+            (Some(old), Some(new)) if family(old) != family(new) => wit::ChangeKind::TypeChanged,
+            _ => wit::ChangeKind::Modified,
+        }
+    }
+}
+
+impl Repo {
+    /// A rename shows lines of both its files, so both must be visible.
+    pub fn may_show(&self, delta: &Delta) -> bool {
+        let is_submodule =
+            delta.new.or(delta.old).is_some_and(|side| side.kind == EntryKind::Commit);
+        delta.paths().all(|path| self.is_visible(path, is_submodule))
+    }
+
+    pub fn change(&self, delta: &Delta) -> wit::Change {
+        wit::Change {
+            path: self.display(delta.path.as_ref()),
+            kind: delta.kind(),
+            old_path: delta.old_path.as_ref().map(|path| self.display(path.as_ref())),
+        }
+    }
+
+    /// What a commit has at a path; at the empty path, its whole tree.
+    pub fn entry(
+        &self,
+        commit: Option<ObjectId>,
+        path: &BStr,
+    ) -> Result<Option<(EntryKind, ObjectId)>> {
+        let Some(commit) = commit else {
+            return Ok(None);
+        };
+        let commit = self.git.find_commit(commit)?;
+        if path.is_empty() {
+            return Ok(Some((EntryKind::Tree, commit.tree_id()?.detach())));
+        }
+        let entry = commit.tree()?.lookup_entry(path.split_str("/"))?;
+        Ok(entry.map(|entry| (entry.mode().kind(), entry.object_id())))
+    }
+
+    /// The differences under a path between two commits. No commit stands for an empty tree.
+    pub fn between(
+        &self,
+        old: Option<ObjectId>,
+        new: Option<ObjectId>,
+        under: &BStr,
+    ) -> Result<Vec<Delta>> {
+        let (old, new) = (self.entry(old, under)?, self.entry(new, under)?);
+        let file = |entry: Option<(EntryKind, ObjectId)>| {
+            entry.and_then(|(kind, id)| Side::stored(kind, id))
+        };
+        let tree = |entry: Option<(EntryKind, ObjectId)>| {
+            entry
+                .filter(|(kind, _)| *kind == EntryKind::Tree)
+                .map(|(_, id)| self.git.find_tree(id))
+                .transpose()
+        };
+        let full = |path: BString| -> BString {
+            if under.is_empty() { path } else { [under.as_bytes(), b"/", &path].concat().into() }
+        };
+
+        let mut deltas = vec![Delta::at(under, file(old), file(new))];
+        for change in self.git.diff_tree_to_tree(tree(old)?.as_ref(), tree(new)?.as_ref(), None)? {
+            deltas.push(match change {
+                TreeChange::Addition { location, entry_mode, id, .. } => {
+                    Delta::at(full(location), None, Side::stored(entry_mode, id))
+                }
+                TreeChange::Deletion { location, entry_mode, id, .. } => {
+                    Delta::at(full(location), Side::stored(entry_mode, id), None)
+                }
+                TreeChange::Modification {
+                    location,
+                    previous_entry_mode,
+                    previous_id,
+                    entry_mode,
+                    id,
+                } => Delta::at(
+                    full(location),
+                    Side::stored(previous_entry_mode, previous_id),
+                    Side::stored(entry_mode, id),
+                ),
+                TreeChange::Rewrite { location, entry_mode, id, copy: true, .. } => {
+                    Delta::at(full(location), None, Side::stored(entry_mode, id))
+                }
+                TreeChange::Rewrite {
+                    source_location,
+                    source_entry_mode,
+                    source_id,
+                    location,
+                    entry_mode,
+                    id,
+                    ..
+                } => Delta {
+                    path: full(location),
+                    old_path: Some(full(source_location)),
+                    old: Side::stored(source_entry_mode, source_id),
+                    new: Side::stored(entry_mode, id),
+                },
+            });
+        }
+        // Folders have no sides.
+        deltas.retain(|delta| {
+            delta.old != delta.new || delta.old_path.is_some() && delta.new.is_some()
+        });
+        deltas.sort_by(|a, b| a.path.cmp(&b.path));
+        Ok(deltas)
+    }
+
+    /// The differences under a path between HEAD and the index.
+    pub fn staged(&self, under: &BStr) -> Result<Vec<Delta>> {
+        staged(&self.git, under)
+    }
+
+    /// The differences under a path between the index and the working tree.
+    pub fn worktree(&self, under: &BStr, untracked: Option<EmissionMode>) -> Result<Worktree> {
+        let scan =
+            Scan { top: self.checkout.top(), workspace: &self.workspace, stopped: &self.stopped };
+        let worktree = scan.worktree(&self.git, under, untracked)?;
+        // An interrupted scan ends early without an error.
+        self.keep_going()?;
+        Ok(worktree)
+    }
+}
+
+fn pathspecs(under: &BStr) -> Option<BString> {
+    (!under.is_empty()).then(|| literal_pathspec(under))
+}
+
+fn staged(git: &gix::Repository, under: &BStr) -> Result<Vec<Delta>> {
+    let index = git.index_or_empty()?;
+    let mut pathspec = git.pathspec(false, pathspecs(under), false, &index, Source::IdMapping)?;
+    let mut deltas = Vec::new();
+    let side = |mode, id: &gix::oid| Side::indexed(mode, Some(id.to_owned()));
+    let head = git.head_tree_id_or_empty()?;
+    git.tree_index_status(
+        &head,
+        &index,
+        Some(&mut pathspec),
+        TrackRenames::AsConfigured,
+        |change, _, _| {
+            deltas.push(match change {
+                IndexChange::Addition { location, entry_mode, id, .. } => {
+                    Delta::at(location.into_owned(), None, side(entry_mode, &id))
+                }
+                IndexChange::Deletion { location, entry_mode, id, .. } => {
+                    Delta::at(location.into_owned(), side(entry_mode, &id), None)
+                }
+                IndexChange::Modification {
+                    location,
+                    previous_entry_mode,
+                    previous_id,
+                    entry_mode,
+                    id,
+                    ..
+                } => Delta::at(
+                    location.into_owned(),
+                    side(previous_entry_mode, &previous_id),
+                    side(entry_mode, &id),
+                ),
+                IndexChange::Rewrite {
+                    source_location,
+                    source_entry_mode,
+                    source_id,
+                    location,
+                    entry_mode,
+                    id,
+                    copy,
+                    ..
+                } => Delta {
+                    path: location.into_owned(),
+                    old_path: (!copy).then(|| source_location.into_owned()),
+                    old: side(source_entry_mode, &source_id).filter(|_| !copy),
+                    new: side(entry_mode, &id),
+                },
+            });
+            Ok(ControlFlow::Continue(()))
+        },
+    )?;
+    deltas.sort_by(|a, b| a.path.cmp(&b.path));
+    Ok(deltas)
+}
+
+/// A look at one working tree, which may be a submodule's.
+#[derive(Clone, Copy)]
+struct Scan<'a> {
+    top: &'a Path,
+    workspace: &'a Path,
+    stopped: &'a AtomicBool,
+}
+
+impl Scan<'_> {
+    fn worktree(
+        self,
+        git: &gix::Repository,
+        under: &BStr,
+        untracked: Option<EmissionMode>,
+    ) -> Result<Worktree> {
+        let index = git.index_or_empty()?;
+        let mut ignored = HashMap::new();
+        if index.entries().iter().any(|entry| entry.mode.is_submodule()) {
+            let submodules = git.submodules().ok().flatten().into_iter().flatten();
+            ignored.extend(
+                submodules.filter_map(|module| Some((module.path().ok()?, module.ignore().ok()??))),
+            );
+        }
+        let walk = git.dirwalk_options()?;
+        let options = gix::status::index_worktree::Options {
+            dirwalk_options: untracked.map(|mode| walk.emit_untracked(mode)),
+            ..Default::default()
+        };
+        let mut recorder = Recorder { records: Vec::new() };
+        let submodules = Submodules { scan: self, ignored: &ignored };
+        let progress = &mut gix::progress::Discard;
+        git.index_worktree_status(
+            &index,
+            pathspecs(under),
+            &mut recorder,
+            FastEq,
+            submodules,
+            progress,
+            self.stopped,
+            options,
+        )?;
+
+        let mut worktree = Worktree::default();
+        for record in recorder.records {
+            match record {
+                Entry::Modification { entry, rela_path, status, .. } => {
+                    let old = Side::indexed(entry.mode, Some(entry.id));
+                    let on_disk = Side::indexed(entry.mode, None);
+                    let (old, new) = match status {
+                        EntryStatus::NeedsUpdate(_) => continue,
+                        EntryStatus::Conflict { .. } => {
+                            worktree.conflicted.push(rela_path.to_owned());
+                            continue;
+                        }
+                        EntryStatus::IntentToAdd => (None, on_disk),
+                        EntryStatus::Change(Change::Removed) => (old, None),
+                        EntryStatus::Change(Change::Modification { .. }) => (old, on_disk),
+                        EntryStatus::Change(Change::Type { worktree_mode }) => {
+                            (old, Side::indexed(worktree_mode, None))
+                        }
+                        EntryStatus::Change(Change::SubmoduleModification(head)) => {
+                            (old, Side::indexed(entry.mode, Some(head)))
+                        }
+                    };
+                    worktree.changed.push(Delta::at(rela_path, old, new));
+                }
+                Entry::DirectoryContents { entry, .. }
+                    if entry.status == gix::dir::entry::Status::Untracked =>
+                {
+                    worktree
+                        .untracked
+                        .push((entry.rela_path, entry.disk_kind.is_some_and(|kind| kind.is_dir())));
+                }
+                Entry::DirectoryContents { .. } | Entry::Rewrite { .. } => {}
+            }
+        }
+        worktree.changed.sort_by(|a, b| a.path.cmp(&b.path));
+        worktree.conflicted.sort();
+        worktree.untracked.sort();
+        Ok(worktree)
+    }
+}
+
+/// Replaces gix's own submodule status, which would open each one with its filters switched on.
+#[derive(Clone)]
+struct Submodules<'a> {
+    scan: Scan<'a>,
+    ignored: &'a HashMap<BString, Ignore>,
+}
+
+impl SubmoduleStatus for Submodules<'_> {
+    /// The commit that a changed submodule has checked out.
+    type Output = ObjectId;
+
+    fn status(&mut self, entry: &gix::index::Entry, path: &BStr) -> gix::Result<Option<ObjectId>> {
+        // One that cannot be opened counts as not checked out, and so as unchanged.
+        Ok(self.changed_head(entry.id, path).unwrap_or(None))
+    }
+}
+
+impl Submodules<'_> {
+    fn changed_head(&self, recorded: ObjectId, path: &BStr) -> Result<Option<ObjectId>> {
+        let ignore = self.ignored.get(path).copied().unwrap_or_default();
+        let top = self.scan.top.join(os::path_of(path));
+        let Some(checkout) = Checkout::at(&top).filter(|_| ignore != Ignore::All) else {
+            return Ok(None);
+        };
+        let git = open_inert(&checkout, self.scan.workspace)?;
+        let head = git.head_id()?.detach();
+        if head != recorded || ignore == Ignore::Dirty {
+            return Ok((head != recorded).then_some(head));
+        }
+        let untracked = (ignore != Ignore::Untracked).then_some(EmissionMode::CollapseDirectory);
+        let inner = Scan { top: &top, ..self.scan }.worktree(&git, "".into(), untracked)?;
+        let clean =
+            inner.changed.is_empty() && inner.conflicted.is_empty() && inner.untracked.is_empty();
+        Ok((!clean || !staged(&git, "".into())?.is_empty()).then_some(head))
+    }
+}

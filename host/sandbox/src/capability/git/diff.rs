@@ -1,0 +1,150 @@
+//! `diff` and `show`.
+
+use std::io::Read;
+
+use cap_fs_ext::{DirExt, FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
+use cap_std::fs::{Dir, OpenOptions};
+use gix::bstr::{BStr, ByteSlice};
+use gix::objs::tree::EntryKind;
+use gix::worktree::stack::state::attributes::Source;
+
+use super::delta::{Delta, Side};
+use super::{Repo, Result, fail, patch, wit};
+use crate::os;
+
+/// The largest file that is compared or blamed.
+pub(super) const MAX_FILE_BYTES: u64 = 8 << 20;
+/// The largest diff, whatever a guest asks for.
+const MAX_BUDGET: wit::Budget = wit::Budget { files: 10_000, patch_bytes: 8 << 20 };
+
+impl Repo {
+    pub fn diff(
+        &self,
+        sides: &wit::Sides,
+        path: Option<&str>,
+        budget: wit::Budget,
+    ) -> Result<wit::Diff> {
+        let under = self.path(path)?;
+        let deltas = match sides {
+            wit::Sides::Unstaged => self.worktree(under.as_ref(), None)?.changed,
+            wit::Sides::Staged => self.staged(under.as_ref())?,
+            wit::Sides::Range(text) => {
+                let Some(range) = self.range(text)? else {
+                    fail!(
+                        "{text:?} is not a range. Write A..B, or A...B to start from their merge base."
+                    );
+                };
+                let from = if range.symmetric {
+                    self.merge_base(range.from, range.to)?
+                } else {
+                    range.from
+                };
+                self.between(Some(from), Some(range.to), under.as_ref())?
+            }
+        };
+        self.render(&deltas, budget)
+    }
+
+    pub fn show(
+        &self,
+        revision: &str,
+        path: Option<&str>,
+        budget: wit::Budget,
+    ) -> Result<(wit::Commit, wit::Diff)> {
+        let id = self.commit(revision)?;
+        let parents =
+            self.parents(&self.git.find_commit(id)?, self.git.shallow_commits()?.as_ref());
+        let parent = parents.first().copied();
+        let subtree = self.subtree.as_ref();
+        if !self.subtree.is_empty()
+            && self.entry(parent, subtree)? == self.entry(Some(id), subtree)?
+        {
+            fail!(
+                "The commit {id} changes nothing in this workspace, which is one folder of the repository. git_log lists those that do."
+            );
+        }
+        let deltas = self.between(parent, Some(id), self.path(path)?.as_ref())?;
+        Ok((self.describe(id, &self.git.open_mailmap())?, self.render(&deltas, budget)?))
+    }
+
+    fn render(&self, deltas: &[Delta], budget: wit::Budget) -> Result<wit::Diff> {
+        let visible: Vec<&Delta> = deltas.iter().filter(|delta| self.may_show(delta)).collect();
+        let mut bytes_left = budget.patch_bytes.min(MAX_BUDGET.patch_bytes) as usize;
+        let index = self.git.index_or_empty()?;
+        let mut attributes = self.git.attributes_only(&index, Source::WorktreeThenIdMapping)?;
+        let mut diff_attribute = attributes.selected_attribute_matches(["diff"]);
+        let algorithm = self.git.diff_algorithm()?;
+
+        let mut files = Vec::new();
+        for delta in visible.iter().take(budget.files.min(MAX_BUDGET.files) as usize) {
+            self.keep_going()?;
+            let path = delta.path.as_ref();
+            attributes.at_entry(path, None)?.matching_attributes(&mut diff_attribute);
+            let opaque =
+                diff_attribute.iter_selected().any(|found| found.assignment.state.is_unset());
+            let content = match (self.content(path, delta.old)?, self.content(path, delta.new)?) {
+                (Some(old), Some(new)) if opaque || is_binary(&old) || is_binary(&new) => {
+                    wit::Content::Binary
+                }
+                (Some(old), Some(new)) => {
+                    let patch = patch::unified(&old, &new, algorithm, bytes_left)?;
+                    bytes_left -= patch.hunks.len();
+                    wit::Content::Text(patch)
+                }
+                _ => wit::Content::TooLarge,
+            };
+            files.push(wit::FileDiff { change: self.change(delta), content });
+        }
+        let (omitted, withheld) = (visible.len() - files.len(), deltas.len() - visible.len());
+        Ok(wit::Diff { files, omitted: omitted as u32, withheld: withheld as u32 })
+    }
+
+    /// The bytes of one side, as git would store them; none if there are too many.
+    pub fn content(&self, path: &BStr, side: Option<Side>) -> Result<Option<Vec<u8>>> {
+        Ok(match side {
+            None | Some(Side { kind: EntryKind::Commit, id: None }) => Some(Vec::new()),
+            Some(Side { kind: EntryKind::Commit, id: Some(id) }) => {
+                Some(format!("Subproject commit {id}\n").into())
+            }
+            Some(Side { id: Some(id), .. }) => match self.git.try_find_header(id)? {
+                Some(header) if header.size() > MAX_FILE_BYTES => None,
+                Some(_) => Some(self.git.find_blob(id)?.take_data()),
+                None => fail!(
+                    "This clone lacks a version of {}, and a read never fetches. Running the same git command in a terminal gets it.",
+                    self.display(path)
+                ),
+            },
+            Some(Side { id: None, .. }) => self.working_file(path)?,
+        })
+    }
+
+    /// Follows no link: a link's content is its target's name.
+    fn working_file(&self, path: &BStr) -> Result<Option<Vec<u8>>> {
+        let path = os::path_of(path);
+        let mut folder = Dir::open_ambient_dir(self.checkout.top(), cap_std::ambient_authority())?;
+        for name in path.parent().into_iter().flatten() {
+            folder = folder.open_dir_nofollow(name)?;
+        }
+        let name = path.file_name().unwrap_or_default();
+        if let Ok(target) = folder.read_link_contents(name) {
+            return Ok(Some(os::bytes_of(&target).to_vec()));
+        }
+        let file = folder.open_with(
+            name,
+            OpenOptions::new().read(true).follow(FollowSymlinks::No).nonblock(true),
+        )?;
+        if file.metadata()?.len() > MAX_FILE_BYTES {
+            return Ok(None);
+        }
+        // With the drivers gone, this only converts line endings, encodings and `$Id$`.
+        let (mut filters, index) = self.git.filter_pipeline(None)?;
+        let mut bytes = Vec::new();
+        filters.convert_to_git(file.take(MAX_FILE_BYTES), path, &index)?.read_to_end(&mut bytes)?;
+        Ok(Some(bytes))
+    }
+}
+
+/// Git's own test.
+pub(super) fn is_binary(bytes: &[u8]) -> bool {
+    bytes[..bytes.len().min(8000)].find_byte(0).is_some()
+}

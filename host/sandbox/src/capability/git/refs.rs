@@ -1,0 +1,116 @@
+//! HEAD, branches and revisions.
+
+use gix::ObjectId;
+use gix::refs::FullNameRef;
+use gix::remote::Direction;
+
+use super::{Repo, Result, fail, wit};
+
+/// Two revisions with `..` or `...` between them.
+pub(super) struct Range {
+    pub from: ObjectId,
+    pub to: ObjectId,
+    /// Written with three dots.
+    pub symmetric: bool,
+}
+
+impl Repo {
+    pub fn head(&self) -> Result<wit::Head> {
+        let head = self.git.head()?;
+        Ok(wit::Head {
+            branch: head.referent_name().map(|name| name.shorten().to_string()),
+            commit: head.id().map(|id| id.to_string()),
+        })
+    }
+
+    /// None before the first commit.
+    pub fn head_commit(&self) -> Result<Option<ObjectId>> {
+        Ok(self.git.head()?.id().map(gix::Id::detach))
+    }
+
+    /// The commit that a revision names. Never a tree or a blob: those would come without a path
+    /// to hold against `deny_paths`.
+    pub fn commit(&self, revision: &str) -> Result<ObjectId> {
+        if revision.starts_with('-') {
+            fail!("{revision:?} is not a revision: it starts with a dash.");
+        }
+        let Ok(id) = self.git.rev_parse_single(revision) else {
+            if self.head_commit()?.is_none() {
+                fail!("There is no revision {revision:?}: the current branch has no commits yet.");
+            }
+            fail!(
+                "There is no revision {revision:?}. git_branch_list and git_log show what exists."
+            );
+        };
+        match id.object()?.peel_to_commit() {
+            Ok(commit) => Ok(commit.id),
+            Err(_) => fail!("{revision:?} is not a commit. Give a commit, and the path as file."),
+        }
+    }
+
+    /// None if the text is a single revision.
+    pub fn range(&self, text: &str) -> Result<Option<Range>> {
+        let Some((from, to)) = text.split_once("..") else {
+            return Ok(None);
+        };
+        let (to, symmetric) = to.strip_prefix('.').map_or((to, false), |to| (to, true));
+        let end = |revision: &str| self.commit(if revision.is_empty() { "HEAD" } else { revision });
+        Ok(Some(Range { from: end(from)?, to: end(to)?, symmetric }))
+    }
+
+    pub fn merge_base(&self, one: ObjectId, other: ObjectId) -> Result<ObjectId> {
+        match self.git.merge_base(one, other)? {
+            Some(base) => Ok(base.detach()),
+            None => fail!("{one} and {other} have no commit in common."),
+        }
+    }
+
+    /// The upstream of the current branch, if it has one that exists.
+    pub fn upstream(&self) -> Result<Option<wit::Upstream>> {
+        let (Some(branch), Some(tip)) = (self.git.head_name()?, self.head_commit()?) else {
+            return Ok(None);
+        };
+        let Some(name) = self.upstream_name(branch.as_ref()) else {
+            return Ok(None);
+        };
+        let Some(mut upstream) = self.git.try_find_reference(&name)? else {
+            return Ok(None);
+        };
+        let counts = self.git.ahead_behind_counts(tip, upstream.peel_to_id()?)?;
+        let name = name.shorten().to_string();
+        Ok(Some(wit::Upstream { name, ahead: counts.ahead as u32, behind: counts.behind as u32 }))
+    }
+
+    pub fn upstream_name(&self, branch: &FullNameRef) -> Option<gix::refs::FullName> {
+        let remote = self.git.branch_remote_name(branch.shorten(), Direction::Fetch)?;
+        // The remote `.` is this repository: the branch follows another local one.
+        if remote.as_bstr() == "." {
+            return self.git.branch_remote_ref_name(branch, Direction::Fetch)?.ok();
+        }
+        self.git.branch_remote_tracking_ref_name(branch, Direction::Fetch)?.ok()
+    }
+
+    pub fn branches(&self, with_remote: bool) -> Result<Vec<wit::Branch>> {
+        let current = self.git.head_name()?;
+        let references = self.git.references()?;
+        let mut branches = Vec::new();
+        for remote in [false].into_iter().chain(with_remote.then_some(true)) {
+            let listed =
+                if remote { references.remote_branches()? } else { references.local_branches()? };
+            // Like git, pass over broken refs. Aliases such as origin/HEAD are no branches.
+            for reference in listed.flatten() {
+                let Some(tip) = reference.try_id() else { continue };
+                let name = reference.name();
+                let upstream = self.upstream_name(name).filter(|_| !remote);
+                branches.push(wit::Branch {
+                    name: name.shorten().to_string(),
+                    commit: tip.to_string(),
+                    current: current.as_ref().is_some_and(|current| current.as_ref() == name),
+                    remote,
+                    upstream: upstream.map(|name| name.shorten().to_string()),
+                });
+            }
+        }
+        Ok(branches)
+    }
+}

@@ -1,0 +1,191 @@
+//! A repository as one call may see it: the workspace's part of it, less the denied files.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use gix::bstr::{BStr, BString, ByteSlice};
+use gix::sec::Permission;
+use toolbay_policy::paths;
+
+use super::{Checkout, Error, Handle, Result, fail, refuse};
+use crate::capability::veil::Veil;
+use crate::{Call, os};
+
+const OBJECT_CACHE_BYTES: usize = 8 << 20;
+
+pub(super) struct Repo {
+    pub git: gix::Repository,
+    /// The workspace's folder within the repository; empty if the whole repository is inside it.
+    pub subtree: BString,
+    pub stopped: Arc<AtomicBool>,
+    pub checkout: Checkout,
+    pub workspace: PathBuf,
+    folder: PathBuf,
+    veil: Veil,
+}
+
+impl Handle {
+    /// Finds the repository of a folder in the workspace.
+    pub(super) fn find(call: Arc<Call>, named: Option<&str>) -> Result<Self> {
+        let workspace = workspace_of(&call)?;
+        let mut folder = workspace.to_owned();
+        if let Some(named) = named {
+            folder = paths::resolve(&paths::expand(Path::new(named), workspace));
+            if !folder.starts_with(workspace) {
+                refuse!(
+                    "{named} is outside the workspace. Leave repo out, or name a folder inside it."
+                );
+            }
+            if let Err(hidden) = Veil::new(call.clone()).check(&folder, true) {
+                refuse!("{named} {hidden}.");
+            }
+            if !folder.is_dir() {
+                fail!(
+                    "{named} is neither a folder of this workspace nor its project. Leave repo out to use the workspace."
+                );
+            }
+        }
+        let Some(checkout) = Checkout::find(&folder) else {
+            fail!(
+                "{} is not in a git repository. If one lies below it, give its folder as repo.",
+                folder.display()
+            );
+        };
+        Ok(Self { call, folder, checkout })
+    }
+}
+
+fn workspace_of(call: &Call) -> Result<&Path> {
+    call.permit.workspace().ok_or_else(|| Error::Failed("This window has no folder.".into()))
+}
+
+/// The daemon's `GIT_*` variables are those of whichever window started it, so none counts.
+pub(super) fn open_options() -> gix::open::Options {
+    let mut permissions = gix::open::Permissions::default();
+    permissions.config.env = false;
+    permissions.env.git_prefix = Permission::Deny;
+    permissions.env.objects = Permission::Deny;
+    gix::open::Options::default().permissions(permissions).config_overrides(["core.safecrlf=false"])
+}
+
+/// Opens a checkout so that reading it can run no program and reach no other working tree.
+pub(super) fn open_inert(checkout: &Checkout, workspace: &Path) -> Result<gix::Repository> {
+    let top = checkout.top();
+    if !checkout.is_genuine(workspace) {
+        refuse!(
+            "{0}/.git leads to a repository outside the workspace that does not name this folder as its own. \
+             If it should, run `git worktree repair` there, or `git config core.worktree {0}`.",
+            top.display()
+        );
+    }
+    if checkout.common_folder.join("reftable").is_dir() {
+        fail!(
+            "This repository keeps its refs in reftables, which toolbay cannot read. `git refs migrate --ref-format=files` converts it."
+        );
+    }
+    let mut git = gix::open_opts(top, open_options())?;
+    if git.workdir().and_then(|folder| folder.canonicalize().ok()).as_deref() != Some(top) {
+        refuse!(
+            "core.worktree or core.bare says that {} is not this repository's working tree.",
+            top.display()
+        );
+    }
+
+    // Filter and diff drivers are the only settings through which gix starts a program on a read.
+    let config = git.config_snapshot();
+    let sections = ["filter", "diff"]
+        .into_iter()
+        .filter_map(|name| config.plumbing().sections_and_ids_by_name(name));
+    let drivers =
+        sections.flatten().filter(|(section, _)| section.header().subsection_name().is_some());
+    let drivers: Vec<_> = drivers.map(|(_, id)| id).collect();
+    if !drivers.is_empty() {
+        let mut config = git.config_snapshot_mut();
+        for id in drivers {
+            config.remove_section_by_id(id);
+        }
+        config.commit()?;
+    }
+    git.object_cache_size(OBJECT_CACHE_BYTES);
+    Ok(git)
+}
+
+impl Repo {
+    pub fn open(
+        Handle { call, folder, checkout }: Handle,
+        stopped: Arc<AtomicBool>,
+    ) -> Result<Self> {
+        let workspace = workspace_of(&call)?.to_owned();
+        let subtree =
+            workspace.strip_prefix(checkout.top()).map(os::bytes_of).unwrap_or_default().into();
+        let git = open_inert(&checkout, &workspace)?;
+        Ok(Self { git, subtree, stopped, checkout, workspace, folder, veil: Veil::new(call) })
+    }
+
+    /// Ends long work once nobody waits for it.
+    pub fn keep_going(&self) -> Result<()> {
+        if self.stopped.load(Ordering::Relaxed) {
+            fail!("The call was cancelled.");
+        }
+        Ok(())
+    }
+
+    /// Whether the call may see a path of the repository.
+    pub fn is_visible(&self, path: &BStr, is_folder: bool) -> bool {
+        // Trees and indexes are data from the repository, and can hold any name.
+        let plain = path.split_str("/").all(|name| !matches!(name, b"" | b"." | b".."));
+        plain
+            && is_under(path, self.subtree.as_ref())
+            && self.veil.check(&self.on_disk(path), is_folder).is_ok()
+    }
+
+    pub fn on_disk(&self, path: &BStr) -> PathBuf {
+        self.checkout.top().join(os::path_of(path))
+    }
+
+    /// A path of the repository as results spell it.
+    pub fn display(&self, path: &BStr) -> String {
+        let absolute = self.on_disk(path);
+        let relative = os::bytes_of(absolute.strip_prefix(&self.workspace).unwrap_or(&absolute));
+        match relative.to_str() {
+            Ok(text) => text.to_owned(),
+            Err(_) => gix::quote::ansi_c::quote(relative.as_bstr()).to_string(),
+        }
+    }
+
+    /// The repository's path for one that a guest gave; by default all that the workspace covers.
+    pub fn path(&self, given: Option<&str>) -> Result<BString> {
+        let Some(given) = given else {
+            return Ok(self.subtree.clone());
+        };
+        let unquoted = gix::quote::ansi_c::undo(given.into()).ok().map(|(bytes, _)| bytes);
+        let unquoted = unquoted.filter(|bytes| !bytes.is_utf8());
+        let relative = os::path_of(unquoted.as_deref().unwrap_or(given.into()));
+
+        // Results give paths from the workspace, but callers also give them from `repo`.
+        let mut absolute = paths::normalize(&self.workspace.join(relative));
+        if !absolute.starts_with(&self.folder) {
+            absolute = paths::normalize(&self.folder.join(relative));
+        }
+        let path = absolute.strip_prefix(self.checkout.top()).ok();
+        let Some(path) = path.filter(|_| absolute.starts_with(&self.workspace)) else {
+            refuse!("{given} is outside the workspace or this repository.");
+        };
+        if let Err(hidden) = self.veil.check(&absolute, absolute.is_dir()) {
+            refuse!("{given} {hidden}.");
+        }
+        Ok(os::bytes_of(path).into())
+    }
+}
+
+/// Whether a path is `folder` or lies below it. Everything lies below the empty path.
+pub(super) fn is_under(path: &BStr, folder: &BStr) -> bool {
+    let rest = path.strip_prefix(folder.as_bytes());
+    folder.is_empty() || rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(b"/"))
+}
+
+/// A pathspec that matches exactly this file or folder, whatever characters its name has.
+pub(super) fn literal_pathspec(path: &BStr) -> BString {
+    [b":(top,literal)", path.as_bytes()].concat().into()
+}

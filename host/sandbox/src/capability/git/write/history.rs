@@ -1,0 +1,130 @@
+//! Operations that move HEAD: branching, switching, resetting, merging and rebasing.
+
+use super::super::command::{Git, Plan};
+use super::super::{Repo, Result, fail, wit};
+use super::branch_ref;
+
+impl Repo {
+    pub(super) fn plan_branch(&self, branch: &wit::NewBranch) -> Result<Plan> {
+        let wit::NewBranch { name, base, checkout } = branch;
+        branch_ref(name)?;
+        let mut command = if *checkout {
+            Git::new(&["switch", "--quiet"]).argument(format!("--create={name}"))
+        } else {
+            Git::new(&["branch", "--"]).argument(name)
+        };
+        if let Some(base) = base {
+            let base = self.commit(base)?;
+            if *checkout {
+                self.confine(self.head_commit()?, base)?;
+            }
+            command = command.argument(base.to_string());
+        }
+        Ok(Plan::from(command).saying(format!("Created the branch {name}.")))
+    }
+
+    pub(super) fn plan_checkout(&self, target: &str) -> Result<Plan> {
+        // Like git: a local branch, else a revision, else a remote's branch of that name.
+        let branch = branch_ref(target).ok();
+        let local = branch.as_ref().and_then(|name| self.commit(name).ok());
+        let (commit, by_name) = match (local, self.commit(target)) {
+            (Some(tip), _) => (tip, true),
+            (None, Ok(commit)) => (commit, false),
+            (None, Err(error)) => {
+                let remotes = self.git.remote_names();
+                let tips = remotes.iter().filter_map(|remote| {
+                    self.commit(&format!("refs/remotes/{remote}/{target}")).ok()
+                });
+                match tips.collect::<Vec<_>>()[..] {
+                    [tip] if branch.is_some() => (tip, true),
+                    [_, _, ..] => fail!(
+                        "Several remotes have a branch {target}. Use git_branch_create with one of them as base."
+                    ),
+                    _ => return Err(error),
+                }
+            }
+        };
+        self.confine(self.head_commit()?, commit)?;
+        let command = if by_name {
+            Git::new(&["switch", "--quiet", "--guess", "--"]).argument(target)
+        } else {
+            Git::new(&["switch", "--quiet", "--detach"]).argument(commit.to_string())
+        };
+        Ok(Plan::from(command).saying(format!("Switched to {target}.")))
+    }
+
+    pub(super) fn plan_reset(&self, target: &str, mode: wit::ResetMode) -> Result<Plan> {
+        use wit::ResetMode::{Hard, Mixed, Soft};
+        if self.head_commit()?.is_none() && (target, mode) == ("HEAD", Mixed) {
+            return self.plan_unstage(&[".".into()]);
+        }
+        let commit = self.commit(target)?;
+        self.confine(self.head_commit()?, commit)?;
+        let reset = |mode| {
+            Git::new(&["reset", "--quiet", mode]).argument(commit.to_string()).argument("--")
+        };
+        let commands = match mode {
+            Soft => vec![reset("--soft")],
+            // Only the workspace's part of the index and the working tree may change.
+            Mixed | Hard if self.is_partial() => {
+                let restore = Git::new(&["restore", "--quiet", "--staged"])
+                    .flag_if(mode == Hard, "--worktree");
+                vec![
+                    restore.argument(format!("--source={commit}")).paths([self.subtree.as_ref()]),
+                    reset("--soft"),
+                ]
+            }
+            Mixed => vec![reset("--mixed")],
+            Hard => vec![reset("--hard")],
+        };
+        Ok(Plan { commands, summary: format!("Reset to {target}.") })
+    }
+
+    pub(super) fn plan_merge(&self, step: wit::Step) -> Result<Plan> {
+        let revision = match step {
+            wit::Step::Start(revision) => revision,
+            wit::Step::Resume => return self.plan_step("merge", "--continue"),
+            wit::Step::Abort => return self.plan_step("merge", "--abort"),
+        };
+        let theirs = self.commit(&revision)?;
+        if self.is_partial() {
+            self.confine(
+                self.head_commit()?.map(|head| self.merge_base(head, theirs)).transpose()?,
+                theirs,
+            )?;
+        }
+        // By name rather than by hash, so that the merge commit's message has it.
+        let merge = Git::new(&["merge", "--no-edit", "--no-stat"])
+            .flag_if(self.is_partial(), "--no-autostash");
+        Ok(merge.argument("--").argument(revision).into())
+    }
+
+    pub(super) fn plan_rebase(&self, step: wit::Step) -> Result<Plan> {
+        let onto = match step {
+            wit::Step::Start(revision) => self.commit(&revision)?,
+            wit::Step::Resume => return self.plan_step("rebase", "--continue"),
+            wit::Step::Abort => return self.plan_step("rebase", "--abort"),
+        };
+        if self.is_partial() {
+            let head = self.commit("HEAD")?;
+            let base = self.merge_base(head, onto)?;
+            self.confine(Some(base), onto)?;
+            self.confine(Some(base), head)?;
+        }
+        let rebase = Git::new(&["rebase", "--quiet"]).flag_if(self.is_partial(), "--no-autostash");
+        Ok(Plan::from(rebase.argument(onto.to_string())).saying("Rebased."))
+    }
+
+    /// Goes on with, or aborts, an operation that someone else may have started.
+    fn plan_step(&self, operation: &'static str, flag: &'static str) -> Result<Plan> {
+        if self.in_progress() != Some(operation) {
+            fail!("No {operation} is in progress.");
+        }
+        let is_rebase = operation == "rebase";
+        self.confine_uncommitted(is_rebase)?;
+        if is_rebase && self.is_partial() {
+            self.confine(self.head_commit()?, self.commit("ORIG_HEAD")?)?;
+        }
+        Ok(Git::new(&[operation, flag]).into())
+    }
+}

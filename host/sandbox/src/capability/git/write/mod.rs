@@ -1,0 +1,85 @@
+//! From a typed operation to the git commands that carry it out.
+//!
+//! The host builds every argument. A guest's text reaches git only as a resolved revision, a valid
+//! ref name, a configured remote, a literal path, or a message.
+
+mod history;
+mod index;
+mod remote;
+
+use gix::ObjectId;
+use gix::bstr::BStr;
+
+use super::command::Plan;
+use super::repo::is_under;
+use super::{Repo, Result, fail, refuse, wit};
+
+impl Repo {
+    pub fn plan(&self, operation: wit::Operation) -> Result<Plan> {
+        match operation {
+            wit::Operation::Add(paths) => self.plan_add(&paths),
+            wit::Operation::Unstage(paths) => self.plan_unstage(&paths),
+            wit::Operation::Commit(message) => self.plan_commit(message),
+            wit::Operation::Stash(action) => self.plan_stash(action),
+            wit::Operation::CreateBranch(branch) => self.plan_branch(&branch),
+            wit::Operation::Checkout(target) => self.plan_checkout(&target),
+            wit::Operation::Reset((target, mode)) => self.plan_reset(&target, mode),
+            wit::Operation::Merge(step) => self.plan_merge(step),
+            wit::Operation::Rebase(step) => self.plan_rebase(step),
+            wit::Operation::Fetch(source) => self.plan_fetch(&source),
+            wit::Operation::Pull(source) => self.plan_pull(&source),
+            wit::Operation::Push(target) => self.plan_push(&target),
+        }
+    }
+
+    /// Whether the workspace is one folder of a larger repository.
+    fn is_partial(&self) -> bool {
+        !self.subtree.is_empty()
+    }
+
+    /// Refuses to go from one commit to another if that changes anything outside the workspace.
+    fn confine(&self, from: Option<ObjectId>, to: ObjectId) -> Result<()> {
+        if !self.is_partial() {
+            return Ok(());
+        }
+        self.confine_paths(
+            self.between(from, Some(to), "".into())?.iter().flat_map(|delta| delta.paths()),
+        )
+    }
+
+    /// Refuses while anything outside the workspace is staged, or with `worktree`, changed at all.
+    fn confine_uncommitted(&self, worktree: bool) -> Result<()> {
+        if !self.is_partial() {
+            return Ok(());
+        }
+        self.confine_paths(self.staged("".into())?.iter().flat_map(|delta| delta.paths()))?;
+        let scanned = self.worktree("".into(), None)?;
+        let changed = scanned.changed.iter().filter(|_| worktree).flat_map(|delta| delta.paths());
+        self.confine_paths(changed.chain(scanned.conflicted.iter().map(AsRef::as_ref)))
+    }
+
+    fn confine_paths<'a>(&self, paths: impl Iterator<Item = &'a BStr>) -> Result<()> {
+        let outside = paths.filter(|path| !is_under(path, self.subtree.as_ref())).count();
+        if outside > 0 {
+            refuse!(
+                "this would affect {outside} file(s) outside the workspace, which is one folder of the repository. \
+                 Do it from a window on the repository's root, or in a terminal."
+            );
+        }
+        Ok(())
+    }
+}
+
+/// The full name of a branch whose short name a guest gave.
+fn branch_ref(name: &str) -> Result<String> {
+    let full = format!("refs/heads/{name}");
+    if name.starts_with('-')
+        || name == "@"
+        || gix::validate::reference::branch_name(full.as_str().into()).is_err()
+    {
+        fail!(
+            "{name:?} is not a valid branch name. Use letters, digits, -, _ and /, and start with a letter."
+        );
+    }
+    Ok(full)
+}

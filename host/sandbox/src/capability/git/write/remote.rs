@@ -1,0 +1,68 @@
+//! Fetching, pulling and pushing, with the remotes that the repository names and no others.
+
+use gix::remote::Direction;
+
+use super::super::command::{Git, Plan};
+use super::super::{Repo, Result, fail, refuse, wit};
+use super::branch_ref;
+
+impl Repo {
+    pub(super) fn plan_fetch(&self, source: &wit::RemoteBranch) -> Result<Plan> {
+        Ok(Plan::from(self.download(Git::new(&["fetch"]), source)?).saying("Fetched."))
+    }
+
+    pub(super) fn plan_pull(&self, source: &wit::RemoteBranch) -> Result<Plan> {
+        if self.is_partial() {
+            refuse!(
+                "a pull may change files outside the workspace, which is one folder of the repository. \
+                 Use git_fetch and then git_merge, which checks that first."
+            );
+        }
+        Ok(self.download(Git::new(&["pull", "--no-edit", "--no-stat"]), source)?.into())
+    }
+
+    pub(super) fn plan_push(&self, target: &wit::RemoteBranch) -> Result<Plan> {
+        let Some(name) = target.branch.clone().or(self.head()?.branch) else {
+            fail!("HEAD is detached. Name the branch to push.");
+        };
+        let branch = branch_ref(&name)?;
+        let is_new = self.upstream_name(branch.as_str().try_into()?).is_none();
+        let push = Git::new(&["push"]).flag_if(is_new, "--set-upstream").argument("--");
+        Ok(push
+            .argument(self.remote(target, Direction::Push)?)
+            .argument(format!("{branch}:{branch}"))
+            .into())
+    }
+
+    fn download(&self, command: Git, source: &wit::RemoteBranch) -> Result<Git> {
+        let command = command.argument("--").argument(self.remote(source, Direction::Fetch)?);
+        match &source.branch {
+            Some(name) => Ok(command.argument(branch_ref(name)?)),
+            None => Ok(command),
+        }
+    }
+
+    fn remote(&self, given: &wit::RemoteBranch, direction: Direction) -> Result<String> {
+        let known: Vec<String> = self.git.remote_names().iter().map(ToString::to_string).collect();
+        let of_branch = || {
+            let branch = self.git.head_name().ok()??;
+            Some(self.git.branch_remote_name(branch.shorten(), direction)?.as_bstr().to_string())
+        };
+        let default = || self.git.remote_default_name(direction).map(|name| name.to_string());
+        let name = given
+            .remote
+            .clone()
+            .or_else(of_branch)
+            .or_else(default)
+            .unwrap_or_else(|| "origin".into());
+        match (known.contains(&name) && !name.starts_with('-'), known.is_empty()) {
+            (true, _) => Ok(name),
+            (false, true) => {
+                fail!("This repository has no remote. The user can add one with `git remote add`.")
+            }
+            (false, false) => {
+                fail!("{name:?} is not a remote of this repository. It has: {}.", known.join(", "))
+            }
+        }
+    }
+}

@@ -1,0 +1,19 @@
+//! What guests can import. Each capability is linked once, and asks the call's permit when used.
+
+pub(crate) mod files;
+pub(crate) mod git;
+mod host;
+mod veil;
+
+use wasmtime::component::Linker;
+
+use crate::guest::Guest;
+
+pub(crate) fn link(linker: &mut Linker<Guest>) -> wasmtime::Result<()> {
+    // All of WASI, sockets too: language runtimes import what they never use. A guest's context
+    // allows none of it but clocks and random bytes.
+    wasmtime_wasi::p2::add_to_linker_async(linker)?;
+    files::link(linker)?;
+    git::link(linker)?;
+    host::link(linker)
+}

@@ -1,0 +1,82 @@
+//! The files that a call may not see, whichever capability it looks through.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use toolbay_policy::Permit;
+
+use crate::{Call, Checkout};
+
+/// Why a path is hidden.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum Hidden {
+    #[error("is withheld by the persona's deny_paths")]
+    Denied,
+    /// Its objects hold every denied file, and its configuration runs programs.
+    #[error("is git's own data, which only the git tools reach")]
+    GitData,
+    #[error("is one of toolbay's own files or a credential, which no grant covers")]
+    Own,
+}
+
+pub(crate) struct Veil {
+    call: Arc<Call>,
+    /// The folders that `deny_paths` is matched from.
+    roots: Vec<PathBuf>,
+    /// The workspace's git folders, which need not be named `.git`.
+    git_folders: Vec<PathBuf>,
+}
+
+impl Veil {
+    pub fn new(call: Arc<Call>) -> Self {
+        let workspace = call.permit.workspace();
+        let checkouts: Vec<Checkout> =
+            workspace.into_iter().flat_map(Checkout::all_above).collect();
+        let granted = call.permit.folders().read.iter().map(PathBuf::as_path);
+        let roots = granted
+            .filter(|folder| !workspace.is_some_and(|root| folder.starts_with(root)))
+            .chain(workspace)
+            .chain(checkouts.iter().map(Checkout::top));
+        let mut roots: Vec<PathBuf> = roots.map(Path::to_owned).collect();
+        roots.dedup();
+        // A worktree can lie inside its bare repository; the rest of that is outside the workspace.
+        let git_folders = checkouts
+            .into_iter()
+            .map(|checkout| checkout.common_folder)
+            .filter(|folder| !workspace.is_some_and(|root| root.starts_with(folder)))
+            .collect();
+        Self { call, roots, git_folders }
+    }
+
+    pub fn permit(&self) -> &Permit {
+        &self.call.permit
+    }
+
+    /// Judges an absolute path that has no link, `.` or `..` in it.
+    pub fn check(&self, path: &Path, is_folder: bool) -> Result<(), Hidden> {
+        let permit = self.permit();
+        if path.iter().any(|name| name.eq_ignore_ascii_case(".git"))
+            || is_under_any(path, &self.git_folders)
+        {
+            return Err(Hidden::GitData);
+        }
+        if is_under_any(path, &permit.own_files().hidden) {
+            return Err(Hidden::Own);
+        }
+        let mut relative = self.roots.iter().filter_map(|root| path.strip_prefix(root).ok());
+        if relative.any(|relative| permit.deny_paths().denies(relative, is_folder)) {
+            return Err(Hidden::Denied);
+        }
+        Ok(())
+    }
+}
+
+/// Like `starts_with`, but ignoring letter case, as some file systems do.
+pub(crate) fn is_under_any(path: &Path, folders: &[PathBuf]) -> bool {
+    folders.iter().any(|folder| {
+        let mut names = path.iter();
+        folder
+            .iter()
+            .all(|wanted| names.next().is_some_and(|name| name.eq_ignore_ascii_case(wanted)))
+    })
+}

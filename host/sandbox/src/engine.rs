@@ -1,0 +1,94 @@
+//! The engine, its pool of instances, and compiling.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use tokio::sync::Semaphore;
+use wasmtime::component::{Component, Linker};
+use wasmtime::{Config, Engine, InstanceAllocationStrategy, PoolingAllocationConfig};
+
+use crate::bindings::PluginPre;
+use crate::cache::Cache;
+use crate::epoch::Ticker;
+use crate::guest::{self, Guest};
+use crate::{Binary, LoadError, Manifest, Plugin, capability};
+
+/// How many calls run at once. More wait their turn.
+const INSTANCES: u32 = 64;
+
+/// Compiles plugins, and holds what their calls share.
+pub struct Sandbox {
+    pub(crate) engine: Engine,
+    pub(crate) ticker: Ticker,
+    pub(crate) slots: Semaphore,
+    pub(crate) cache: Cache,
+    linker: Linker<Guest>,
+}
+
+impl Sandbox {
+    /// Starts an engine that keeps compiled plugins under `cache`.
+    pub fn new(cache: &Path) -> std::io::Result<Arc<Self>> {
+        let failed = |error| std::io::Error::other(format!("cannot start the sandbox: {error:#}"));
+        let engine = Engine::new(&config()).map_err(failed)?;
+        let mut linker = Linker::new(&engine);
+        capability::link(&mut linker).map_err(failed)?;
+        Ok(Arc::new(Self {
+            ticker: Ticker::start(engine.clone())?,
+            slots: Semaphore::new(INSTANCES as usize),
+            cache: Cache::new(cache, &engine),
+            engine,
+            linker,
+        }))
+    }
+
+    /// The manifest of a plugin that has described itself before. It needs no compiling.
+    pub fn known_manifest(&self, binary: &Binary) -> Option<Manifest> {
+        self.cache.manifest(binary)
+    }
+
+    /// Compiles a plugin, or loads it from the cache. This blocks, the first time for seconds.
+    pub fn compile(self: &Arc<Self>, binary: &Binary) -> Result<Plugin, LoadError> {
+        let component = match self.cache.component(&self.engine, binary) {
+            Some(component) => component,
+            None => {
+                let component = Component::from_binary(&self.engine, &binary.bytes)
+                    .map_err(|error| LoadError::Compile(format!("{error:#}")))?;
+                self.cache.store_component(binary, &component);
+                component
+            }
+        };
+        let linked = self.linker.instantiate_pre(&component).and_then(PluginPre::new);
+        let linked = linked.map_err(|error| LoadError::Link(format!("{error:#}")))?;
+        Ok(Plugin::new(self.clone(), linked))
+    }
+}
+
+fn config() -> Config {
+    let mut pool = PoolingAllocationConfig::new();
+    pool.total_component_instances(INSTANCES)
+        .total_stacks(INSTANCES)
+        // With these bounds on each component, a call that has a slot always finds room.
+        .max_memories_per_component(guest::MAX_MEMORIES)
+        .total_memories(INSTANCES * guest::MAX_MEMORIES)
+        .max_tables_per_component(guest::MAX_TABLES)
+        .total_tables(INSTANCES * guest::MAX_TABLES)
+        .max_core_instances_per_component(guest::MAX_CORE_INSTANCES)
+        .total_core_instances(INSTANCES * guest::MAX_CORE_INSTANCES)
+        .table_elements(guest::MAX_TABLE_ELEMENTS)
+        // Resetting these pages by hand is cheaper than faulting them in again.
+        .linear_memory_keep_resident(2 << 20)
+        .table_keep_resident(64 << 10)
+        .pagemap_scan(wasmtime::Enabled::Auto)
+        .max_unused_warm_slots(8);
+
+    let mut config = Config::new();
+    config
+        .allocation_strategy(InstanceAllocationStrategy::Pooling(pool))
+        .epoch_interruption(true)
+        .wasm_backtrace_max_frames(None)
+        // No guest toolchain needs these, and each is more compiler to trust.
+        .wasm_memory64(false)
+        .wasm_relaxed_simd(false)
+        .wasm_tail_call(false);
+    config
+}

@@ -1,0 +1,103 @@
+//! The host's side of one instance: its authority, its resources and its limits.
+
+use std::sync::Arc;
+
+use wasmtime::component::ResourceTable;
+use wasmtime::{Engine, ResourceLimiter, Store, UpdateDeadline};
+use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
+
+use crate::Call;
+use crate::capability::files::Scope;
+use crate::console::Console;
+
+pub(crate) const MAX_MEMORIES: u32 = 2;
+pub(crate) const MAX_TABLES: u32 = 8;
+pub(crate) const MAX_CORE_INSTANCES: u32 = 128;
+pub(crate) const MAX_TABLE_ELEMENTS: usize = 100_000;
+/// Open files, streams and other handles.
+const MAX_RESOURCES: usize = 256;
+/// The most that a guest can hand to the host at once, its result included.
+pub(crate) const MAX_TRANSFER_BYTES: usize = 64 << 20;
+const MAX_RANDOM_BYTES: u64 = 1 << 20;
+
+pub(crate) struct Guest {
+    /// None while a plugin only describes itself.
+    pub call: Option<Arc<Call>>,
+    pub table: ResourceTable,
+    pub wasi: WasiCtx,
+    /// Made on first use, because most calls touch no file.
+    pub files: Option<Arc<Scope>>,
+    /// Why the latest use of a capability was refused, if it was. WASI has only error numbers.
+    pub refusal: Option<String>,
+    pub console: Console,
+    pub log_lines: u32,
+    memory_left: usize,
+}
+
+/// The trap of a guest that asked for more memory than its cap.
+#[derive(Debug, thiserror::Error)]
+#[error("out of memory")]
+pub(crate) struct OutOfMemory;
+
+impl Guest {
+    /// A store with no environment, arguments, input or network.
+    pub fn store(engine: &Engine, call: Option<Arc<Call>>, memory_mb: u64) -> Store<Self> {
+        let console = Console::default();
+        let mut wasi = WasiCtx::builder();
+        wasi.stdout(console.clone()).stderr(console.clone()).max_random_size(MAX_RANDOM_BYTES);
+        wasi.allow_tcp(false).allow_udp(false).allow_ip_name_lookup(false);
+        if let Some(workspace) = call.as_ref().and_then(|call| call.permit.workspace()) {
+            wasi.initial_cwd(workspace.to_string_lossy());
+        }
+        let mut table = ResourceTable::new();
+        table.set_max_capacity(MAX_RESOURCES);
+
+        let guest = Self {
+            call,
+            table,
+            wasi: wasi.build(),
+            files: None,
+            refusal: None,
+            console,
+            log_lines: 0,
+            memory_left: usize::try_from(memory_mb << 20).unwrap_or(usize::MAX),
+        };
+        let mut store = Store::new(engine, guest);
+        store.limiter(|guest| guest);
+        store.set_hostcall_fuel(MAX_TRANSFER_BYTES);
+        // Tokio's own yield also lets the runtime poll its sockets and timers.
+        store.set_epoch_deadline(1);
+        store.epoch_deadline_callback(|_| {
+            Ok(UpdateDeadline::YieldCustom(1, Box::pin(tokio::task::yield_now())))
+        });
+        store
+    }
+}
+
+impl WasiView for Guest {
+    fn ctx(&mut self) -> WasiCtxView<'_> {
+        WasiCtxView { ctx: &mut self.wasi, table: &mut self.table }
+    }
+}
+
+impl ResourceLimiter for Guest {
+    /// Traps rather than refuses, so that the user learns the cause whatever the guest would do.
+    fn memory_growing(
+        &mut self,
+        current: usize,
+        desired: usize,
+        _: Option<usize>,
+    ) -> wasmtime::Result<bool> {
+        self.memory_left = self.memory_left.checked_sub(desired - current).ok_or(OutOfMemory)?;
+        Ok(true)
+    }
+
+    fn table_growing(
+        &mut self,
+        _: usize,
+        desired: usize,
+        _: Option<usize>,
+    ) -> wasmtime::Result<bool> {
+        Ok(desired <= MAX_TABLE_ELEMENTS)
+    }
+}

@@ -1,0 +1,31 @@
+//! Runs WebAssembly plugins, each call in a fresh instance that has only what its permit allows.
+//!
+//! A [`Binary`] is a component's checked bytes. The [`Sandbox`] compiles it into a [`Plugin`],
+//! which describes itself with no authority and runs a tool with that of a `Permit`.
+
+mod binary;
+mod cache;
+mod capability;
+mod console;
+mod engine;
+mod epoch;
+mod guest;
+mod manifest;
+mod os;
+mod plugin;
+
+pub use binary::{Binary, LoadError};
+pub use capability::git::Checkout;
+pub use engine::Sandbox;
+pub use manifest::{Manifest, ToolManifest};
+pub use plugin::{Call, CallError, Environment, Output, Plugin};
+
+#[allow(unsafe_code, clippy::undocumented_unsafe_blocks, reason = "generated")]
+mod bindings {
+    wasmtime::component::bindgen!({
+        path: "../../wit/0.1.0",
+        imports: { "toolbay:plugin/git": async | trappable, default: trappable },
+        exports: { default: async },
+        with: { "toolbay:plugin/git.repository": crate::capability::git::Handle },
+    });
+}

@@ -1,0 +1,99 @@
+//! What a plugin says about itself.
+
+use std::collections::HashSet;
+
+use serde::Deserialize;
+use serde_json::Value;
+use toolbay_policy::Needs;
+
+use crate::LoadError;
+
+const MAX_TOOLS: usize = 4096;
+
+/// A plugin's description of itself. Nothing in it grants anything.
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+pub struct Manifest {
+    /// The name that its author gave it. The configuration names the module.
+    pub name: String,
+    /// Its own version.
+    pub version: String,
+    /// What it is for.
+    #[serde(default)]
+    pub description: String,
+    /// What every one of its tools needs.
+    #[serde(default)]
+    pub needs: Needs,
+    /// Its tools.
+    pub tools: Vec<ToolManifest>,
+}
+
+/// One tool of a [`Manifest`].
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ToolManifest {
+    /// At most 40 of `a-z`, `0-9` and `_`.
+    pub name: String,
+    /// Tells the model when to use it.
+    pub description: String,
+    /// The JSON Schema of its arguments.
+    pub input_schema: Value,
+    /// The JSON Schema of its structured results.
+    pub output_schema: Option<Value>,
+    /// It changes nothing.
+    pub read_only: bool,
+    /// It may lose data.
+    pub destructive: bool,
+    /// It stays listed when there are too many tools to list.
+    pub everyday: bool,
+    /// What it needs besides the plugin's needs.
+    pub needs: Needs,
+}
+
+impl Manifest {
+    /// Parses and checks the text that a plugin's `manifest` export returns.
+    pub fn parse(json: &str) -> Result<Self, LoadError> {
+        let manifest: Self =
+            serde_json::from_str(json).map_err(|error| LoadError::Manifest(error.to_string()))?;
+        manifest.check().map_err(LoadError::Manifest)?;
+        Ok(manifest)
+    }
+
+    fn check(&self) -> Result<(), String> {
+        if self.tools.len() > MAX_TOOLS {
+            return Err(format!("it has more than {MAX_TOOLS} tools"));
+        }
+        let mut names = HashSet::new();
+        for ToolManifest { name, input_schema, output_schema, .. } in &self.tools {
+            let portable = |byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_');
+            if !(1..=40).contains(&name.len()) || !name.bytes().all(portable) {
+                return Err(format!("the tool name {name:?} is not 1 to 40 of a-z, 0-9 and _"));
+            }
+            if !names.insert(name) {
+                return Err(format!("it has two tools named {name}"));
+            }
+            if output_schema.iter().chain([input_schema]).any(|schema| schema["type"] != "object") {
+                return Err(format!("the schemas of {name} must have the type \"object\""));
+            }
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn unusable_manifests_are_refused_with_the_reason() {
+        let tool = r#"{"name": "a", "inputSchema": {"type": "object"}}"#;
+        for (rest, expected) in [
+            (format!(r#""tools": [{tool}, {tool}]"#), "two tools named a"),
+            (r#""tools": [{"name": "A.b"}]"#.into(), "\"A.b\" is not"),
+            (r#""tools": [{"name": "a"}]"#.into(), "type \"object\""),
+            (r#""tools": [], "needs": {"shell": true}"#.into(), "`shell`"),
+        ] {
+            let error = Manifest::parse(&format!(r#"{{"name": "p", "version": "1", {rest}}}"#));
+            assert!(error.as_ref().unwrap_err().to_string().contains(expected), "{error:?}");
+        }
+    }
+}

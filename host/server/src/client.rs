@@ -1,0 +1,160 @@
+//! Reaching the daemon, and starting it when there is none.
+
+use std::io::{BufRead, BufReader, Write};
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, anyhow, bail};
+use serde::de::DeserializeOwned;
+use toolbay_policy::Places;
+
+use crate::daemon;
+use crate::os::BlockingStream;
+use crate::protocol::{Build, Greeting, Hello, Request};
+use crate::socket::Address;
+
+const PATIENCE: Duration = Duration::from_secs(20);
+
+/// A connection that the daemon has greeted.
+pub(crate) type Connection = BufReader<BlockingStream>;
+
+/// A way to the daemon of one home.
+pub struct Client {
+    places: Places,
+    address: Address,
+    /// Noted at the start, because the file may be replaced while this process runs.
+    program: PathBuf,
+    build: Build,
+}
+
+impl Client {
+    /// Connects to nothing yet.
+    pub fn new(places: Places) -> anyhow::Result<Self> {
+        Ok(Self {
+            address: Address::of(&places)?,
+            program: std::env::current_exe()?,
+            build: Build::current()?,
+            places,
+        })
+    }
+
+    /// Asks the daemon, starting it if need be.
+    pub fn ask<T: DeserializeOwned>(&self, request: &Request) -> anyhow::Result<T> {
+        read_answer(self.connect(request)?)
+    }
+
+    /// Asks the daemon that is running, whatever its version. None if there is none.
+    pub fn ask_if_running<T: DeserializeOwned>(
+        &self,
+        request: &Request,
+    ) -> anyhow::Result<Option<T>> {
+        let Some(stream) = self.address.connect() else {
+            return Ok(None);
+        };
+        self.greet(stream, None, request)?.map(read_answer).transpose()
+    }
+
+    /// Stops the daemon and waits until it is gone. False if there was none.
+    pub fn stop(&self) -> anyhow::Result<bool> {
+        let Some(stream) = self.address.connect() else {
+            return Ok(false);
+        };
+        if let Some(mut connection) = self.greet(stream, None, &Request::Stop)? {
+            // This connection ends only with the daemon's process.
+            connection.get_ref().set_read_timeout(Some(PATIENCE))?;
+            std::io::copy(&mut connection, &mut std::io::sink())
+                .context("the daemon does not stop")?;
+        }
+        Ok(true)
+    }
+
+    pub(crate) fn is_daemon_running(&self) -> bool {
+        self.address.connect().is_some()
+    }
+
+    pub(crate) fn connect(&self, request: &Request) -> anyhow::Result<Connection> {
+        let deadline = Instant::now() + PATIENCE;
+        while Instant::now() < deadline {
+            let stream = self.address.connect().map_or_else(|| self.start(deadline), Ok)?;
+            match self.greet(stream, Some(self.build.clone()), request)? {
+                Some(connection) => return Ok(connection),
+                None => thread::sleep(Duration::from_millis(10)),
+            }
+        }
+        Err(self.failure("does not accept connections"))
+    }
+
+    /// None if the daemon is on its way out.
+    fn greet(
+        &self,
+        mut stream: BlockingStream,
+        build: Option<Build>,
+        request: &Request,
+    ) -> anyhow::Result<Option<Connection>> {
+        let hello = serde_json::to_string(&Hello { build, request })? + "\n";
+        stream.set_read_timeout(Some(PATIENCE))?;
+        let sent = stream.write_all(hello.as_bytes());
+        let mut connection = BufReader::new(stream);
+        let mut line = String::new();
+        match sent.and_then(|()| connection.read_line(&mut line)) {
+            Err(error) if error.kind() == std::io::ErrorKind::WouldBlock => {
+                return Err(self.failure("does not answer"));
+            }
+            Ok(0) | Err(_) => return Ok(None),
+            Ok(_) => connection.get_ref().set_read_timeout(None)?,
+        }
+        let Greeting::Ready { warnings } =
+            serde_json::from_str(&line).context("the daemon's greeting is not understood")?
+        else {
+            return Ok(None);
+        };
+        for warning in warnings {
+            // Nobody may be reading, and that must not end a session.
+            let _ = writeln!(std::io::stderr(), "toolbay: {warning}");
+        }
+        Ok(Some(connection))
+    }
+
+    fn start(&self, deadline: Instant) -> anyhow::Result<BlockingStream> {
+        // Of ten windows that open at once, one starts the daemon and nine find it running.
+        let lock = self.address.start_lock()?;
+        lock.lock()?;
+        if let Some(stream) = self.address.connect() {
+            return Ok(stream);
+        }
+        let log = daemon::log_file(&self.places).open().context("cannot open the daemon's log")?;
+        let mut child = Command::new(&self.program)
+            .args(["daemon", "run", "--detach"])
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(log)
+            .spawn()
+            .with_context(|| format!("cannot start {}", self.program.display()))?;
+        let reaper = thread::spawn(move || child.wait());
+        loop {
+            let has_exited = reaper.is_finished();
+            match self.address.connect() {
+                Some(stream) => return Ok(stream),
+                None if has_exited || Instant::now() > deadline => {
+                    return Err(self.failure("did not start"));
+                }
+                None => thread::sleep(Duration::from_millis(2)),
+            }
+        }
+    }
+
+    fn failure(&self, what: &str) -> anyhow::Error {
+        let [_, log] = daemon::log_file(&self.places).files();
+        anyhow!("the toolbay daemon {what}; its log is {}", log.display())
+    }
+}
+
+fn read_answer<T: DeserializeOwned>(mut connection: Connection) -> anyhow::Result<T> {
+    let mut line = String::new();
+    if !connection.read_line(&mut line).is_ok_and(|length| length > 0) {
+        bail!("the daemon stopped before it answered; what was asked may or may not have happened");
+    }
+    serde_json::from_str::<Result<T, String>>(&line)?.map_err(|message| anyhow!(message))
+}

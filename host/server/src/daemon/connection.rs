@@ -1,0 +1,131 @@
+//! One connection: the greeting, and then an MCP session or one answer.
+
+use std::net::Shutdown;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Context;
+use rmcp::ServiceExt;
+use serde::Serialize;
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+
+use super::Daemon;
+use crate::mcp::Session;
+use crate::os;
+use crate::protocol::{Greeting, Hello, MAX_LINE_BYTES, Request, Status};
+
+const HELLO_DEADLINE: Duration = Duration::from_secs(10);
+
+pub(super) async fn serve(daemon: Arc<Daemon>, stream: os::Stream) {
+    if let Err(error) = converse(daemon, stream).await {
+        tracing::debug!("a connection ended early: {error:#}");
+    }
+}
+
+async fn converse(daemon: Arc<Daemon>, stream: os::Stream) -> anyhow::Result<()> {
+    let stream = stream.into_std()?;
+    let control = stream.try_clone()?;
+    let (reader, mut writer) = os::Stream::from_std(stream)?.into_split();
+    let mut reader = BufReader::new(reader);
+    let mut line = String::new();
+    let mut limited = (&mut reader).take(MAX_LINE_BYTES as u64);
+    tokio::time::timeout(HELLO_DEADLINE, limited.read_line(&mut line)).await??;
+
+    let hello: Hello<&RawValue> = serde_json::from_str(&line)?;
+    if hello.build.is_some_and(|build| build > daemon.build) {
+        tracing::info!("a newer toolbay has connected");
+        daemon.leaving.cancel();
+    }
+    if daemon.leaving.is_cancelled() {
+        return send(&mut writer, &Greeting::Leaving).await;
+    }
+    let request: Request = serde_json::from_str(hello.request.get())?;
+    let warnings = match &request {
+        Request::Mcp { signals, .. } | Request::Tools(signals) | Request::Persona(signals, _) => {
+            if matches!(request, Request::Tools(_)) {
+                // A person at a terminal gets no notification, and would rather wait.
+                daemon.host.described().await;
+            }
+            [signals.select(&[]).warnings, daemon.host.status().await.warnings].concat()
+        }
+        _ => Vec::new(),
+    };
+    send(&mut writer, &Greeting::Ready { warnings }).await?;
+
+    match request {
+        Request::Mcp { signals, resumed } => {
+            let ended = daemon.leaving.child_token();
+            let _end_with_the_connection = ended.clone().drop_guard();
+            let session = Session::new(
+                daemon.host.clone(),
+                signals,
+                resumed,
+                ended,
+                daemon.out_of_time.clone(),
+            );
+            let mut served = std::pin::pin!(async {
+                anyhow::Ok(session.serve((reader, writer)).await?.waiting().await?)
+            });
+            if daemon.leaving.run_until_cancelled(&mut served).await.is_none() {
+                // What was sent is still read and answered. Further writes fail at once, which
+                // tells the relay that they are safe to send to the next daemon.
+                control.shutdown(Shutdown::Read)?;
+                served.await?;
+            }
+            Ok(())
+        }
+        Request::Stop => {
+            // The client learns that the process is gone when this closes.
+            writer.forget();
+            std::mem::forget(control);
+            daemon.leaving.cancel();
+            Ok(())
+        }
+        request => tokio::select! {
+            answer = answer(&daemon, request) => send(&mut writer, &answer).await,
+            // The client was interrupted, and dropping the answer cancels the call.
+            _ = reader.read_u8() => Ok(()),
+            () = daemon.out_of_time.cancelled() => Ok(()),
+        },
+    }
+}
+
+async fn answer(daemon: &Arc<Daemon>, request: Request) -> Result<Value, String> {
+    let host = &daemon.host;
+    Ok(match request {
+        Request::Tools(signals) => json!(host.list(&signals.open(host, &[]).await).await),
+        Request::Persona(signals, name) => {
+            host.persona(&signals.open(host, &[]).await, name.as_deref()).await?
+        }
+        Request::Call { signals, tool, arguments } => {
+            let window = signals.open(host, &[]).await;
+            json!(
+                host.call(&window, &tool, arguments).await.map_err(|unknown| unknown.to_string())?
+            )
+        }
+        Request::Status => json!(Status {
+            pid: std::process::id(),
+            version: daemon.build.version.clone(),
+            program: daemon.program.clone(),
+            socket: daemon.address.socket.clone(),
+            uptime_seconds: daemon.started.elapsed().as_secs(),
+            // Each connection holds the daemon, and so does the loop that accepts them.
+            clients: Arc::strong_count(daemon).saturating_sub(2),
+            host: host.status().await,
+        }),
+        Request::FlushAudit => json!(tokio::task::block_in_place(|| host.flush_audit())),
+        Request::Mcp { .. } | Request::Stop => return Err("this request has no answer".into()),
+    })
+}
+
+async fn send(
+    writer: &mut (impl AsyncWriteExt + Unpin),
+    message: &impl Serialize,
+) -> anyhow::Result<()> {
+    writer
+        .write_all((serde_json::to_string(message)? + "\n").as_bytes())
+        .await
+        .context("the client is gone")
+}

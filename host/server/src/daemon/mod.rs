@@ -1,0 +1,140 @@
+//! The one process that serves a home: its start, its socket and its end.
+
+mod connection;
+
+use std::fs::{self, File};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, bail};
+use tokio::task::JoinSet;
+use tokio::time::{sleep, timeout};
+use tokio_util::sync::CancellationToken;
+use toolbay_policy::Places;
+use toolbay_workspace::{Host, LogFile, Shipped};
+
+use crate::os;
+use crate::protocol::Build;
+use crate::socket::Address;
+
+/// How long calls in flight may go on once the daemon is leaving.
+const GRACE: Duration = Duration::from_secs(3);
+/// How long a new daemon waits for one that is leaving.
+const SUCCESSION: Duration = Duration::from_secs(10);
+
+/// Where a detached daemon logs.
+pub fn log_file(places: &Places) -> LogFile {
+    LogFile::new(places.state.join("daemon.log"), 2 << 20)
+}
+
+/// What the connections share.
+struct Daemon {
+    host: Arc<Host>,
+    address: Address,
+    build: Build,
+    program: std::path::PathBuf,
+    started: Instant,
+    /// Take no more requests.
+    leaving: CancellationToken,
+    /// Give up the calls that are still running.
+    out_of_time: CancellationToken,
+}
+
+/// Serves a home until it is stopped, idle or outdated.
+pub fn run(places: Places, shipped: &'static [Shipped], detach: bool) -> anyhow::Result<()> {
+    if detach {
+        os::detach()?;
+    }
+    // The folder of the window that started it must stay free to be removed or unmounted.
+    std::env::set_current_dir("/")?;
+    os::allow_more_files();
+    let address = Address::of(&places)?;
+    let _lock = become_the_only_one(&address)?;
+
+    let runtime = tokio::runtime::Runtime::new()?;
+    let result = runtime.block_on(async {
+        let daemon = Daemon {
+            build: Build::current()?,
+            program: std::env::current_exe()?,
+            host: Host::start(places, shipped)?,
+            address,
+            started: Instant::now(),
+            leaving: CancellationToken::new(),
+            out_of_time: CancellationToken::new(),
+        };
+        serve(Arc::new(daemon)).await
+    });
+    // A compilation may still be running, and is not worth waiting for.
+    runtime.shutdown_timeout(Duration::from_millis(200));
+    result
+}
+
+fn become_the_only_one(address: &Address) -> anyhow::Result<File> {
+    let lock = address.daemon_lock()?;
+    let deadline = Instant::now() + SUCCESSION;
+    while lock.try_lock().is_err() {
+        if address.connect().is_some() || Instant::now() > deadline {
+            bail!("a daemon is already running for this home; `toolbay daemon stop` ends it");
+        }
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    Ok(lock)
+}
+
+async fn serve(daemon: Arc<Daemon>) -> anyhow::Result<()> {
+    let socket = &daemon.address.socket;
+    let mut terminated = std::pin::pin!(os::termination()?);
+    // Whatever is there was left by a daemon that died: this one holds the lock.
+    let _ = fs::remove_file(socket);
+    let listener =
+        os::listen(socket).with_context(|| format!("cannot listen on {}", socket.display()))?;
+    let identity = os::identity(socket);
+    tracing::info!("toolbay {} listens on {}", daemon.build.version, socket.display());
+
+    let mut connections = JoinSet::new();
+    let mut last_busy = Instant::now();
+    let mut checks = tokio::time::interval(Duration::from_secs(1));
+    let reason = loop {
+        tokio::select! {
+            accepted = listener.accept() => match accepted {
+                Ok((stream, _)) if os::is_this_user(&stream) => {
+                    connections.spawn(connection::serve(daemon.clone(), stream));
+                }
+                Ok(_) => tracing::warn!("refused a connection from another user"),
+                Err(error) => {
+                    tracing::warn!("cannot accept a connection: {error}");
+                    sleep(Duration::from_millis(100)).await;
+                }
+            },
+            Some(_) = connections.join_next() => last_busy = Instant::now(),
+            _ = checks.tick() => {
+                let idle_exit = daemon.host.idle_exit().max(Duration::from_secs(1));
+                if connections.is_empty() && last_busy.elapsed() >= idle_exit {
+                    break "it is idle";
+                }
+                if os::identity(socket) != identity {
+                    break "its socket was removed";
+                }
+            }
+            () = daemon.leaving.cancelled() => break "it was asked to",
+            () = &mut terminated => break "of a signal",
+        }
+    };
+
+    tracing::info!("the daemon stops because {reason}");
+    if os::identity(socket) == identity {
+        fs::remove_file(socket)?;
+    }
+    drop(listener);
+    daemon.leaving.cancel();
+    let mut drain = async |patience| {
+        timeout(patience, async { while connections.join_next().await.is_some() {} }).await
+    };
+    if drain(GRACE).await.is_err() {
+        daemon.out_of_time.cancel();
+        let _ = drain(Duration::from_secs(1)).await;
+    }
+    connections.shutdown().await;
+    daemon.host.flush_audit();
+    Ok(())
+}

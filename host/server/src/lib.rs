@@ -1,0 +1,18 @@
+//! The daemon, its MCP endpoint, and the relay that connects an IDE's stdio to it.
+//!
+//! ```text
+//! IDE ─stdio─ relay ─┐
+//! command line ──────┴─socket─ daemon ─ host
+//! ```
+
+mod client;
+pub mod daemon;
+mod mcp;
+mod os;
+pub mod protocol;
+pub mod relay;
+mod signals;
+mod socket;
+
+pub use client::Client;
+pub use signals::Signals;

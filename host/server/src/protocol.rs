@@ -1,0 +1,104 @@
+//! What is said on the daemon's socket: one [`Hello`] line, one [`Greeting`] line, and then either
+//! MCP or one line of answer.
+//!
+//! Programs of different versions meet here, so these types may only gain optional fields and
+//! variants.
+
+use std::path::PathBuf;
+use std::time::SystemTime;
+
+use semver::Version;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use toolbay_workspace::HostStatus;
+
+use crate::Signals;
+
+/// The longest line, MCP messages included. It is rmcp's limit too.
+pub(crate) const MAX_LINE_BYTES: usize = 16 << 20;
+
+/// The JSON-RPC code of a request that the daemon's end cut short.
+pub(crate) const DAEMON_LEFT: i32 = -32099;
+
+/// Orders programs: by version, and builds of one version by the time of their file.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct Build {
+    pub version: Version,
+    modified: SystemTime,
+}
+
+impl Build {
+    pub fn current() -> anyhow::Result<Self> {
+        let modified = std::env::current_exe()?.metadata()?.modified()?;
+        Ok(Self { version: env!("CARGO_PKG_VERSION").parse()?, modified })
+    }
+}
+
+/// `R` lets a daemon learn that it is outdated before it tries to understand the request.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Hello<R> {
+    /// None from a client that only looks at the daemon, and would not start another.
+    pub build: Option<Build>,
+    pub request: R,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Greeting {
+    /// With what the user should be told.
+    Ready { warnings: Vec<String> },
+    /// The daemon is making way; start another.
+    Leaving,
+}
+
+/// What a connection is for.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Request {
+    /// An MCP session.
+    Mcp {
+        /// What names its workspace.
+        signals: Signals,
+        /// The client was talking to an earlier daemon, and may have missed changes.
+        resumed: bool,
+    },
+    /// Answered with the tools that a window would list.
+    Tools(Signals),
+    /// Answered with a [`Reply`](toolbay_workspace::Reply).
+    Call {
+        /// What names the workspace.
+        signals: Signals,
+        /// The tool's name.
+        tool: String,
+        /// Its arguments.
+        arguments: Map<String, Value>,
+    },
+    /// Answered with a persona in full: the named one, or the workspace's.
+    Persona(Signals, Option<String>),
+    /// Answered with a [`Status`].
+    Status,
+    /// Answered once the waiting audit records are written.
+    FlushAudit,
+    /// Answered before the daemon leaves.
+    Stop,
+}
+
+/// The state of a running daemon.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Status {
+    /// Its process id.
+    pub pid: u32,
+    /// Its version.
+    pub version: Version,
+    /// Its program file.
+    pub program: PathBuf,
+    /// Where it listens.
+    pub socket: PathBuf,
+    /// How long it has run.
+    pub uptime_seconds: u64,
+    /// The other connections to it.
+    pub clients: usize,
+    /// What it serves.
+    #[serde(flatten)]
+    pub host: HostStatus,
+}

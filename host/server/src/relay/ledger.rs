@@ -1,0 +1,117 @@
+//! What the relay remembers of a session, so that it can outlive a daemon.
+
+use std::collections::HashMap;
+
+use rmcp::model::RequestId;
+
+use super::message::{Envelope, Line, id_at};
+use crate::protocol::DAEMON_LEFT;
+
+/// How often a request is sent at most. One that kills daemons must not go on doing so.
+const MAX_ATTEMPTS: u8 = 3;
+
+#[derive(Default)]
+pub(super) struct Ledger {
+    /// The `initialize` request, once it has succeeded.
+    initialize: Option<Line>,
+    initialized: Option<Line>,
+    subscriptions: HashMap<RequestId, Subscription>,
+    unanswered: HashMap<RequestId, Request>,
+    /// The id of the last message sent, if it was a request.
+    last_sent: Option<RequestId>,
+}
+
+struct Subscription {
+    line: Line,
+    acknowledged: bool,
+}
+
+pub(super) struct Request {
+    pub line: Line,
+    pub attempts: u8,
+    method: String,
+}
+
+impl Ledger {
+    /// Notes a message that is about to be sent for the `attempts`th time.
+    pub fn sending(&mut self, envelope: &Envelope, line: &Line, attempts: u8) {
+        self.last_sent = envelope.request_id().cloned();
+        match (envelope.method.as_deref(), envelope.id.clone()) {
+            (Some("subscriptions/listen"), Some(id)) => {
+                self.subscriptions
+                    .insert(id, Subscription { line: line.clone(), acknowledged: false });
+            }
+            (Some(method), Some(id)) => {
+                self.unanswered.insert(
+                    id,
+                    Request { line: line.clone(), attempts, method: method.to_owned() },
+                );
+            }
+            (Some("notifications/initialized"), None) => self.initialized = Some(line.clone()),
+            (Some("notifications/cancelled"), None) => {
+                if let Some(id) = id_at(line, "/params/requestId") {
+                    self.withdraw(&id);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Forgets a request. False if someone else has already dealt with it.
+    pub fn withdraw(&mut self, id: &RequestId) -> bool {
+        self.unanswered.remove(id).is_some() | self.subscriptions.remove(id).is_some()
+    }
+
+    /// Notes a message from the daemon, and says whether the client should get it.
+    pub fn received(&mut self, envelope: &Envelope, line: &[u8]) -> bool {
+        match (envelope.method.as_deref(), &envelope.id) {
+            (Some("notifications/subscriptions/acknowledged"), _) => {
+                let id = id_at(line, "/params/_meta/io.modelcontextprotocol~1subscriptionId");
+                let subscription = id.and_then(|id| self.subscriptions.get_mut(&id));
+                subscription.is_none_or(|subscription| {
+                    !std::mem::replace(&mut subscription.acknowledged, true)
+                })
+            }
+            (None, Some(id)) => {
+                let daemon_left =
+                    envelope.error.as_ref().is_some_and(|error| error.code == DAEMON_LEFT);
+                if daemon_left && self.subscriptions.contains_key(id) {
+                    return false;
+                }
+                self.subscriptions.remove(id);
+                if let Some(request) = self.unanswered.remove(id)
+                    && request.method == "initialize"
+                    && envelope.error.is_none()
+                {
+                    self.initialize = Some(request.line);
+                }
+                true
+            }
+            _ => true,
+        }
+    }
+
+    /// What brings a new daemon to where the last one was: the handshake, whose answer the client
+    /// has had already, and then the rest.
+    pub fn replay(&self) -> (Option<Line>, Vec<Line>) {
+        let subscriptions = self.subscriptions.values().map(|subscription| &subscription.line);
+        (self.initialize.clone(), self.initialized.iter().chain(subscriptions).cloned().collect())
+    }
+
+    pub fn is_waiting(&self) -> bool {
+        !self.unanswered.is_empty()
+    }
+
+    /// Takes the requests that a daemon left unanswered, each with its line if it may be sent again.
+    ///
+    /// A tool call may be only if it cannot have started. That is so for the last message when the
+    /// daemon closed its end with input unread.
+    pub fn take_unanswered(&mut self, input_was_unread: bool) -> Vec<(RequestId, Option<Request>)> {
+        let unread = self.last_sent.take().filter(|_| input_was_unread);
+        let orphans = self.unanswered.drain().map(|(id, request)| {
+            let is_harmless = request.method != "tools/call" || unread.as_ref() == Some(&id);
+            (id, Some(request).filter(|request| is_harmless && request.attempts < MAX_ATTEMPTS))
+        });
+        orphans.collect()
+    }
+}

@@ -1,0 +1,102 @@
+//! As much of a JSON-RPC message as the relay needs. The line itself passes through untouched.
+
+use std::io::{self, BufRead, Read};
+use std::sync::Arc;
+
+use rmcp::ErrorData;
+use rmcp::model::RequestId;
+use serde::Deserialize;
+use serde_json::json;
+
+use crate::protocol::MAX_LINE_BYTES;
+
+/// A message with its newline.
+pub(super) type Line = Arc<[u8]>;
+
+#[derive(Debug, Default, Deserialize)]
+pub(super) struct Envelope {
+    pub id: Option<RequestId>,
+    pub method: Option<String>,
+    pub error: Option<Failure>,
+}
+
+#[derive(Debug, Deserialize)]
+pub(super) struct Failure {
+    pub code: i32,
+}
+
+impl Envelope {
+    pub fn parse(line: &[u8]) -> Result<Self, ErrorData> {
+        let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
+        if line.trim_ascii_start().starts_with(b"[") {
+            return Err(ErrorData::invalid_request(
+                "Batches are not supported. Send one message per line.",
+                None,
+            ));
+        }
+        serde_json::from_slice(line).map_err(|error| {
+            ErrorData::parse_error(format!("Not a JSON-RPC message: {error}."), None)
+        })
+    }
+
+    /// Its id, if it is a request.
+    pub fn request_id(&self) -> Option<&RequestId> {
+        self.id.as_ref().filter(|_| self.method.is_some())
+    }
+}
+
+/// The request id that a notification refers to, at a JSON pointer.
+pub(super) fn id_at(line: &[u8], pointer: &str) -> Option<RequestId> {
+    let message: serde_json::Value = serde_json::from_slice(line).ok()?;
+    RequestId::deserialize(message.pointer(pointer)?).ok()
+}
+
+pub(super) fn error_line(id: Option<&RequestId>, error: &ErrorData) -> Vec<u8> {
+    format!("{}\n", json!({ "jsonrpc": "2.0", "id": id, "error": error })).into_bytes()
+}
+
+pub(super) enum Incoming {
+    Line(Line),
+    /// A line past the limit, with its id if it is a request.
+    TooLong(Option<RequestId>),
+    End,
+}
+
+/// Reads a line in bounded memory.
+pub(super) fn read(input: &mut impl BufRead) -> io::Result<Incoming> {
+    let mut line = Vec::new();
+    if input.take(MAX_LINE_BYTES as u64).read_until(b'\n', &mut line)? == 0 {
+        return Ok(Incoming::End);
+    }
+    if line.ends_with(b"\n") {
+        return Ok(Incoming::Line(line.into()));
+    }
+    if line.len() < MAX_LINE_BYTES {
+        line.push(b'\n');
+        return Ok(Incoming::Line(line.into()));
+    }
+    // The id may come last, and the client waits for an answer to it.
+    let mut rest = RestOfLine { input, is_over: false };
+    let envelope: Option<Envelope> =
+        serde_json::from_reader(io::BufReader::new(line.chain(&mut rest))).ok();
+    io::copy(&mut rest, &mut io::sink())?;
+    Ok(Incoming::TooLong(envelope.and_then(|envelope| envelope.request_id().cloned())))
+}
+
+struct RestOfLine<'a, R> {
+    input: &'a mut R,
+    is_over: bool,
+}
+
+impl<R: BufRead> Read for RestOfLine<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.is_over {
+            return Ok(0);
+        }
+        let mut part = Vec::new();
+        let length = self.input.take(buffer.len() as u64).read_until(b'\n', &mut part)?;
+        buffer[..length].copy_from_slice(&part);
+        self.is_over = part.ends_with(b"\n");
+        Ok(length)
+    }
+}

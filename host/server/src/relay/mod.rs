@@ -1,0 +1,190 @@
+//! `toolbay serve`: carries lines between an IDE's stdio and the daemon, and outlives the daemon.
+//!
+//! One thread goes each way, with blocking I/O and no runtime: there is one of these per window,
+//! and it is on the path of every call.
+
+mod ledger;
+mod message;
+
+use std::io::{self, BufRead, Write};
+use std::net::Shutdown;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, mpsc};
+use std::thread;
+use std::time::Duration;
+
+use parking_lot::{Condvar, Mutex};
+use rmcp::ErrorData;
+
+use self::ledger::Ledger;
+use self::message::{Envelope, Incoming, Line, error_line};
+use crate::client::Connection;
+use crate::protocol::{MAX_LINE_BYTES, Request};
+use crate::{Client, Signals, mcp, os};
+
+/// How often a relay with no daemon looks for one that another window has started.
+const REJOIN: Duration = Duration::from_millis(500);
+/// How long answers are waited for once the client has closed its end.
+const LINGER: Duration = Duration::from_secs(5);
+
+struct Relay {
+    client: Client,
+    signals: Signals,
+    has_connected: AtomicBool,
+    /// Held while a message is sent. The receiving thread never needs it to make progress.
+    link: Mutex<Option<Link>>,
+    ledger: Mutex<Ledger>,
+    answered: Condvar,
+}
+
+/// A connection to one daemon.
+struct Link {
+    stream: os::BlockingStream,
+    /// Disconnects once everything from that daemon has been dealt with.
+    finished: mpsc::Receiver<()>,
+}
+
+impl Link {
+    fn is_alive(&self) -> bool {
+        self.finished.try_recv() == Err(mpsc::TryRecvError::Empty)
+    }
+}
+
+/// Serves the client on this process's stdio until it closes its input.
+pub fn serve(client: Client, signals: Signals) -> io::Result<()> {
+    let (has_connected, link, ledger, answered) = Default::default();
+    let relay = Arc::new(Relay { client, signals, has_connected, link, ledger, answered });
+    let mut input = io::stdin().lock();
+    loop {
+        match message::read(&mut input)? {
+            Incoming::Line(line) if line.trim_ascii().is_empty() => {}
+            Incoming::Line(line) => relay.forward(&line, 1),
+            Incoming::TooLong(id) => {
+                let message = format!(
+                    "The message is longer than {} MiB. Send less at once.",
+                    MAX_LINE_BYTES >> 20
+                );
+                emit(&error_line(id.as_ref(), &ErrorData::invalid_request(message, None)));
+            }
+            Incoming::End => break,
+        }
+    }
+    relay.answered.wait_while_for(&mut relay.ledger.lock(), |ledger| ledger.is_waiting(), LINGER);
+    io::stdout().lock().flush()
+}
+
+impl Relay {
+    fn forward(self: &Arc<Self>, line: &Line, attempts: u8) {
+        let envelope = match Envelope::parse(line) {
+            Ok(envelope) => envelope,
+            Err(error) => return emit(&error_line(None, &error)),
+        };
+        let mut link = self.link.lock();
+        let Some(id) = envelope.request_id() else {
+            // Only a request is worth starting a daemon for.
+            self.ledger.lock().sending(&envelope, line, attempts);
+            let _ = link.as_mut().map(|link| link.stream.write_all(line));
+            return;
+        };
+        for _ in 0..3 {
+            let current = match self.connected(&mut link) {
+                Ok(current) => current,
+                Err(error) => {
+                    return emit(&error_line(
+                        Some(id),
+                        &ErrorData::internal_error(format!("{error:#}"), None),
+                    ));
+                }
+            };
+            self.ledger.lock().sending(&envelope, line, attempts);
+            // A line that was not written whole was not acted on.
+            if current.stream.write_all(line).is_ok() || !self.ledger.lock().withdraw(id) {
+                return;
+            }
+            let _ = current.finished.recv();
+        }
+        emit(&error_line(Some(id), &mcp::daemon_left()));
+    }
+
+    /// The link to a running daemon, which is started and brought up to date if need be.
+    fn connected<'a>(self: &Arc<Self>, link: &'a mut Option<Link>) -> anyhow::Result<&'a mut Link> {
+        if let Some(alive) = link.take().filter(Link::is_alive) {
+            return Ok(link.insert(alive));
+        }
+        let resumed = self.has_connected.load(Ordering::Relaxed);
+        let mut connection =
+            self.client.connect(&Request::Mcp { signals: self.signals.clone(), resumed })?;
+        self.has_connected.store(true, Ordering::Relaxed);
+        let mut stream = connection.get_ref().try_clone()?;
+
+        // If this daemon dies too, the next write fails, and that is dealt with like any other.
+        let (handshake, rest) = self.ledger.lock().replay();
+        if let Some(initialize) = handshake {
+            let _ = stream.write_all(&initialize).and_then(|()| connection.skip_until(b'\n'));
+        }
+        let _ = rest.iter().try_for_each(|line| stream.write_all(line));
+
+        let (finishing, finished) = mpsc::channel();
+        let relay = self.clone();
+        thread::Builder::new()
+            .name("receive".into())
+            .spawn(move || relay.receive(connection, finishing))?;
+        Ok(link.insert(Link { stream, finished }))
+    }
+
+    fn receive(self: Arc<Self>, mut connection: Connection, finishing: mpsc::Sender<()>) {
+        let mut line = Vec::new();
+        let input_was_unread = loop {
+            line.clear();
+            match connection.read_until(b'\n', &mut line) {
+                Ok(_) if line.ends_with(b"\n") => self.deliver(&line),
+                Ok(_) => break false,
+                // On a Unix socket, Linux reports this exactly when the peer left data unread.
+                Err(error) => {
+                    break cfg!(target_os = "linux")
+                        && error.kind() == io::ErrorKind::ConnectionReset;
+                }
+            }
+        };
+        let _ = connection.get_ref().shutdown(Shutdown::Both);
+        let unanswered = self.ledger.lock().take_unanswered(input_was_unread);
+        drop((connection, finishing));
+
+        for (id, request) in unanswered {
+            match request {
+                Some(request) => self.forward(&request.line, request.attempts + 1),
+                None => emit(&error_line(Some(&id), &mcp::daemon_left())),
+            }
+        }
+        self.answered.notify_all();
+        self.rejoin();
+    }
+
+    fn deliver(&self, line: &[u8]) {
+        let envelope = Envelope::parse(line).unwrap_or_default();
+        // Taken first, so that the process cannot end between noting an answer and writing it.
+        let _output = io::stdout().lock();
+        if self.ledger.lock().received(&envelope, line) {
+            emit(line);
+        }
+        self.answered.notify_all();
+    }
+
+    /// Gets notifications flowing again without a request, but leaves a stopped daemon stopped.
+    fn rejoin(self: &Arc<Self>) {
+        loop {
+            thread::sleep(REJOIN);
+            if self.client.is_daemon_running() && self.connected(&mut self.link.lock()).is_ok() {
+                return;
+            }
+        }
+    }
+}
+
+fn emit(line: &[u8]) {
+    let mut output = io::stdout().lock();
+    if output.write_all(line).and_then(|()| output.flush()).is_err() {
+        // Nobody is left to answer.
+        std::process::exit(0);
+    }
+}

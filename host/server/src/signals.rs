@@ -1,0 +1,117 @@
+//! Which workspace a client means.
+
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use toolbay_policy::paths;
+use toolbay_workspace::{Host, Window};
+use url::Url;
+
+/// What a client's process knows of its window. The daemon's own surroundings never count.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Signals {
+    /// The value of `--workspace`.
+    flag: Option<OsString>,
+    working_folder: OsString,
+    environment: Vec<(OsString, OsString)>,
+}
+
+pub(crate) struct Selection {
+    /// Canonical; none for the workspace `default`.
+    folder: Option<PathBuf>,
+    other_roots: Vec<PathBuf>,
+    pub warnings: Vec<String>,
+}
+
+impl Signals {
+    /// Those of this process.
+    pub fn of_this_process(flag: Option<PathBuf>) -> Self {
+        Self {
+            flag: flag.map(PathBuf::into_os_string),
+            working_folder: std::env::current_dir().unwrap_or_else(|_| "/".into()).into(),
+            environment: std::env::vars_os().collect(),
+        }
+    }
+
+    /// Whether `--workspace` decides, so that the client's roots cannot.
+    pub(crate) fn flag_decides(&self) -> bool {
+        self.flag.as_ref().is_some_and(|flag| self.folder(flag).is_ok())
+    }
+
+    /// Takes the first signal that names a folder: the flag, the roots, the IDE's variables, and
+    /// the working folder.
+    pub(crate) fn select(&self, roots: &[String]) -> Selection {
+        let mut warnings = Vec::new();
+        let mut usable = |source: &str, named: &OsStr| {
+            let folder = self.folder(named);
+            folder
+                .map_err(|why| warnings.push(format!("{source} {named:?} is ignored: {why}.")))
+                .ok()
+        };
+        let flag = self.flag.as_ref().and_then(|flag| usable("--workspace", flag));
+        let mut others: Vec<PathBuf> =
+            roots.iter().filter_map(|root| usable("The root", root.as_ref())).collect();
+        let mut folder = flag.or_else(|| others.first().cloned());
+
+        for name in ["CLAUDE_PROJECT_DIR", "WORKSPACE_FOLDER_PATHS"] {
+            let Some(value) = self.variable(name).filter(|_| folder.is_none()) else { continue };
+            // Cursor joins several folders with commas, which a single folder's name may hold too.
+            let list = value.to_str().filter(|_| self.folder(value).is_err());
+            let named: Vec<&OsStr> =
+                list.map_or(vec![value], |list| list.split(',').map(OsStr::new).collect());
+            others = named.into_iter().filter_map(|named| usable(name, named)).collect();
+            folder = others.first().cloned();
+        }
+
+        // Clients with no project start in one of these, and neither is one.
+        let home = self
+            .variable("HOME")
+            .map(PathBuf::from)
+            .or_else(std::env::home_dir)
+            .map(|home| paths::resolve(&home));
+        let is_project =
+            |folder: &PathBuf| folder.parent().is_some() && Some(folder) != home.as_ref();
+        let folder = folder.or_else(|| self.folder(&self.working_folder).ok().filter(is_project));
+        others.retain(|other| Some(other) != folder.as_ref());
+        Selection { folder, other_roots: others, warnings }
+    }
+
+    pub(crate) async fn open(&self, host: &Arc<Host>, roots: &[String]) -> Window {
+        let Selection { folder, other_roots, warnings } = self.select(roots);
+        let environment = self.environment.as_slice().into();
+        Window { workspace: host.open(folder).await, environment, other_roots, warnings }
+    }
+
+    /// The folder that a path or a `file:` URI names.
+    fn folder(&self, named: &OsStr) -> Result<PathBuf, &'static str> {
+        let text = named.to_string_lossy();
+        let decoded = |uri: &str| Url::parse(uri).ok()?.to_file_path().ok();
+        // Clients send URIs with and without escapes, and bare paths with and without them.
+        let readings = match text.strip_prefix("file://") {
+            _ if text.trim().is_empty() => return Err("it is empty"),
+            Some(path) => {
+                [decoded(&text).filter(|_| !path.contains(['#', '?'])), Some(path.into())]
+            }
+            None if text.starts_with("file:") => [decoded(&text), None],
+            None => [
+                Some(paths::expand(Path::new(named), self.working_folder.as_ref())),
+                decoded(&format!("file://{text}"))
+                    .filter(|_| text.starts_with('/') && !text.contains(['#', '?'])),
+            ],
+        };
+        let mut folders =
+            readings.into_iter().flatten().filter(|path| path.is_absolute() && path.is_dir());
+        folders.find_map(|folder| folder.canonicalize().ok()).ok_or(if text.contains("${") {
+            "the client did not fill in the variable"
+        } else {
+            "there is no such folder"
+        })
+    }
+
+    fn variable(&self, name: &str) -> Option<&OsStr> {
+        let found = self.environment.iter().find(|(key, value)| key == name && !value.is_empty());
+        found.map(|(_, value)| value.as_os_str())
+    }
+}

@@ -1,0 +1,111 @@
+//! The tools that every persona has. They run natively, behind the same gate as the others.
+
+mod listing;
+mod session;
+
+use std::sync::{Arc, LazyLock};
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+use toolbay_policy::{CORE_MODULE, Needs};
+use toolbay_sandbox::ToolManifest;
+
+use crate::dispatch::{Failure, Scene};
+use crate::{Reply, Tool};
+
+/// What follows from running a tool.
+pub(crate) enum Next {
+    Done(Reply),
+    /// A call of another tool, which meets the gate in its turn.
+    Call(String, Map<String, Value>),
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct NoArguments {}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct ToolExec {
+    tool_name: String,
+    /// The tool's arguments.
+    #[serde(default)]
+    args: Map<String, Value>,
+}
+
+pub(crate) fn all() -> &'static [Arc<Tool>] {
+    const READ_ONLY: bool = true;
+    static TOOLS: LazyLock<Vec<Arc<Tool>>> = LazyLock::new(|| {
+        vec![
+            define::<session::Start>(
+                "session_start",
+                !READ_ONLY,
+                "Starts a piece of work in this workspace: records its issue, branch or project, can load a \
+                 persona, and returns the context and the persona's instructions.",
+            ),
+            define::<NoArguments>(
+                "session_info",
+                READ_ONLY,
+                "Shows this window's workspace, project, persona, issue, branch and modules, and any warnings.",
+            ),
+            define::<NoArguments>(
+                "persona_list",
+                READ_ONLY,
+                "Lists the personas, and which of them this workspace may load.",
+            ),
+            define::<session::LoadPersona>(
+                "persona_load",
+                !READ_ONLY,
+                "Switches this workspace to another persona, which changes its tools and what they may touch.",
+            ),
+            define::<listing::ToolList>(
+                "tool_list",
+                READ_ONLY,
+                "Lists every tool that the persona permits, including those that are not in your tool list.",
+            ),
+            define::<ToolExec>(
+                "tool_exec",
+                !READ_ONLY,
+                "Runs any tool that the persona permits, by name.",
+            ),
+        ]
+    });
+    &TOOLS
+}
+
+pub(crate) async fn run(scene: &Scene<'_>, name: &str, arguments: Value) -> Result<Next, Failure> {
+    let result = match name {
+        "session_start" => session::start(scene, parse(arguments)?).await?,
+        "session_info" => session::info(scene),
+        "persona_list" => listing::personas(scene),
+        "persona_load" => session::load_persona(scene, parse(arguments)?).await?,
+        "tool_list" => listing::tools(scene, parse(arguments)?),
+        "tool_exec" => {
+            return parse(arguments).map(|ToolExec { tool_name, args }| Next::Call(tool_name, args));
+        }
+        _ => unreachable!("{name} is not in the list of core tools"),
+    };
+    Reply::json(&result.to_string())
+        .map(Next::Done)
+        .map_err(|problem| Failure::failed("bad_result", problem))
+}
+
+fn define<Arguments: JsonSchema>(name: &str, read_only: bool, description: &str) -> Arc<Tool> {
+    let mut schema = schemars::schema_for!(Arguments);
+    schema.remove("title");
+    let manifest = ToolManifest {
+        name: name.into(),
+        description: description.into(),
+        input_schema: schema.to_value(),
+        read_only,
+        ..ToolManifest::default()
+    };
+    Arc::new(Tool::new(CORE_MODULE, Needs::default(), manifest))
+}
+
+fn parse<T: DeserializeOwned>(arguments: Value) -> Result<T, Failure> {
+    serde_json::from_value(arguments)
+        .map_err(|error| Failure::failed("arguments", error.to_string()))
+}

@@ -1,0 +1,270 @@
+//! Listing and calling. Both ask the gate, and nothing else decides.
+
+use std::sync::Arc;
+
+use serde_json::{Map, Value};
+use toolbay_policy::{CORE_MODULE, Permit, Route, Standing, suggestion};
+use toolbay_sandbox::{Call, CallError, Output, Plugin};
+
+use crate::audit::{Decision, Record};
+use crate::core_tools::{self, Next};
+use crate::host::Snapshot;
+use crate::{Host, Reply, Tool, Window};
+
+/// How much of a name that no tool has is repeated in an error and in the audit log.
+const MAX_NAME_BYTES: usize = 64;
+
+/// No module has a tool of that name.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct UnknownTool(String);
+
+/// A call that gave no result.
+pub(crate) struct Failure {
+    decision: Decision,
+    /// A stable word for the audit log.
+    outcome: &'static str,
+    message: String,
+}
+
+impl Failure {
+    pub fn refused(outcome: &'static str, message: String) -> Self {
+        Self { decision: Decision::Refused, outcome, message }
+    }
+
+    pub fn failed(outcome: &'static str, message: String) -> Self {
+        Self { decision: Decision::Allowed, outcome, message }
+    }
+}
+
+const UNKNOWN_TOOL: &str = "unknown_tool";
+
+/// One workspace's view of one snapshot.
+pub(crate) struct Scene<'a> {
+    pub host: &'a Arc<Host>,
+    pub window: &'a Window,
+    pub snapshot: Arc<Snapshot>,
+    pub standing: Standing,
+}
+
+impl Host {
+    /// The tools that a window's client should list. This never waits for a plugin to compile.
+    pub async fn list(self: &Arc<Self>, window: &Window) -> Vec<Arc<Tool>> {
+        self.scene(window).await.listed()
+    }
+
+    /// Calls a tool. Dropping the future cancels the call.
+    pub async fn call(
+        self: &Arc<Self>,
+        window: &Window,
+        name: &str,
+        arguments: Map<String, Value>,
+    ) -> Result<Reply, UnknownTool> {
+        let mut entry = self.audit.begin(window.workspace.name());
+        let record = &mut entry.record;
+        let mut next = Next::Call(name.to_owned(), arguments);
+        let result = loop {
+            match next {
+                Next::Done(reply) => break Ok(reply),
+                Next::Call(name, arguments) => {
+                    match self.step(window, &name, arguments, record).await {
+                        Ok(step) => next = step,
+                        Err(failure) => break Err(failure),
+                    }
+                }
+            }
+            if matches!(next, Next::Call(..)) {
+                record.route = Route::Indirect;
+            }
+        };
+
+        let notice = self.current.borrow().config.notice.clone();
+        record.outcome = result.as_ref().map_or_else(|failure| failure.outcome, |_| "ok").into();
+        let reply = match result {
+            Ok(reply) => reply,
+            Err(Failure { decision, outcome, message }) => {
+                record.decision = decision;
+                if (outcome, record.route) == (UNKNOWN_TOOL, Route::Direct) {
+                    return Err(UnknownTool(
+                        [message].into_iter().chain(notice).collect::<Vec<_>>().join("\n"),
+                    ));
+                }
+                Reply::error(message)
+            }
+        };
+        Ok(reply.with_notice(notice))
+    }
+
+    /// A persona in full: the named one, or the workspace's.
+    pub async fn persona(
+        self: &Arc<Self>,
+        window: &Window,
+        name: Option<&str>,
+    ) -> Result<Value, String> {
+        let standing = self.scene(window).await.standing;
+        let name = name.unwrap_or(&standing.persona().name);
+        let personas = || standing.policy().personas();
+        let persona = personas().find(|persona| persona.name == name).ok_or_else(|| {
+            format!(
+                "There is no persona {name}.{}",
+                suggestion(name, personas().map(|persona| persona.name.as_str()))
+            )
+        })?;
+        Ok(serde_json::json!(persona))
+    }
+
+    pub(crate) async fn scene<'a>(self: &'a Arc<Self>, window: &'a Window) -> Scene<'a> {
+        let snapshot = self.snapshot().await;
+        let standing = window.workspace.standing(&snapshot.config.policy);
+        Scene { host: self, window, snapshot, standing }
+    }
+
+    /// Decides on one tool and runs it. After any wait it decides afresh.
+    async fn step(
+        self: &Arc<Self>,
+        window: &Window,
+        name: &str,
+        arguments: Map<String, Value>,
+        record: &mut Record,
+    ) -> Result<Next, Failure> {
+        loop {
+            let scene = self.scene(window).await;
+            let catalog = &scene.snapshot.catalog;
+            let tool = catalog.tool(name);
+            let module = tool.and_then(|tool| catalog.module(&tool.module));
+            record.persona.clone_from(&scene.standing.persona().name);
+            record.tool = tool
+                .map_or(&name[..name.floor_char_boundary(MAX_NAME_BYTES)], |tool| &tool.name)
+                .to_owned();
+            record.module = tool.map(|tool| tool.module.clone());
+            record.digest = module.and_then(|module| module.digest.clone());
+
+            let tool = match tool {
+                Some(tool) => tool,
+                None if catalog.is_complete => return Err(scene.unknown(&record.tool)),
+                None => {
+                    let mut changes = self.current.subscribe();
+                    let _ = changes
+                        .wait_for(|now| now.catalog.is_complete || now.catalog.tool(name).is_some())
+                        .await;
+                    continue;
+                }
+            };
+            let permit = scene.standing.authorize(tool.facts(), record.route);
+            let permit = permit
+                .map_err(|refusal| Failure::refused(refusal.cause.code(), refusal.to_string()))?;
+            let accept = |arguments| {
+                tool.accept(arguments).map_err(|message| Failure::failed("arguments", message))
+            };
+            let Some(module) = module else {
+                return core_tools::run(&scene, &tool.name, accept(arguments)?).await;
+            };
+            match module.plugin.get() {
+                Some(Ok(plugin)) => {
+                    return scene
+                        .run(plugin, tool, permit, &accept(arguments)?)
+                        .await
+                        .map(Next::Done);
+                }
+                Some(Err(_)) => {
+                    return Err(Failure::failed(
+                        "broken_plugin",
+                        module.problem().unwrap_or_default(),
+                    ));
+                }
+                None => _ = module.plugin.wait().await,
+            }
+        }
+    }
+}
+
+impl Scene<'_> {
+    /// Every tool that the gate allows.
+    pub fn permitted(&self) -> impl Iterator<Item = &Arc<Tool>> {
+        let tools = self.snapshot.catalog.tools.values();
+        tools.filter(|tool| self.standing.authorize(tool.facts(), Route::Direct).is_ok())
+    }
+
+    /// All of them if they are few enough. Otherwise the core tools, the destructive ones, which
+    /// cannot run through `tool_exec`, and the everyday ones that there is room for.
+    pub fn listed(&self) -> Vec<Arc<Tool>> {
+        let mut tools: Vec<Arc<Tool>> = self.permitted().cloned().collect();
+        let limit = self.standing.persona().max_listed_tools;
+        if tools.len() > limit {
+            let must_stay = |tool: &Tool| tool.module == CORE_MODULE || tool.destructive;
+            let mut room =
+                0..limit.saturating_sub(tools.iter().filter(|tool| must_stay(tool)).count());
+            tools.retain(|tool| must_stay(tool) || tool.everyday && room.next().is_some());
+        }
+        tools
+    }
+
+    fn unknown(&self, name: &str) -> Failure {
+        let hint = suggestion(name, self.permitted().map(|tool| tool.name.as_str()));
+        let modules = self
+            .snapshot
+            .catalog
+            .modules
+            .iter()
+            .filter(|module| self.standing.persona().has_module(&module.name));
+        let first =
+            format!("There is no tool {name}.{hint} tool_list shows the tools of this workspace.");
+        let lines: Vec<String> =
+            [first].into_iter().chain(modules.filter_map(|module| module.problem())).collect();
+        Failure::refused(UNKNOWN_TOOL, lines.join("\n"))
+    }
+
+    async fn run(
+        &self,
+        plugin: &Plugin,
+        tool: &Tool,
+        permit: Permit,
+        arguments: &Value,
+    ) -> Result<Reply, Failure> {
+        let Tool { name, module, .. } = tool;
+        let call = Call {
+            permit,
+            module: module.clone(),
+            project: self.window.workspace.project(&self.standing),
+            settings: self.snapshot.config.policy.plugin(module),
+            environment: self.window.environment.clone(),
+        };
+        let output = plugin.call(call, name, &arguments.to_string()).await.map_err(|error| {
+            let stopped = |outcome, advice: &str| {
+                Failure::failed(outcome, format!("{name} was stopped: {error}.\n{advice}"))
+            };
+            let raise = |key| {
+                format!("Ask for less, or the user can raise {key} under [plugins.{module}].")
+            };
+            match &error {
+                CallError::Failed(message) => Failure::failed("error", message.clone()),
+                CallError::Denied(message) => Failure::refused("capability", message.clone()),
+                CallError::Deadline(_) => stopped("deadline", &raise("timeout_ms")),
+                CallError::Memory(_) => stopped("memory", &raise("memory_mb")),
+                CallError::Transfer => stopped("output", "Ask for less."),
+                CallError::Crashed(_) => {
+                    stopped("crash", &format!("This is a bug in the plugin {module}."))
+                }
+            }
+        })?;
+
+        let unusable = |problem| {
+            Failure::failed(
+                "bad_result",
+                format!(
+                    "{name} gave an unusable result: {problem}.\nThis is a bug in the plugin {module}."
+                ),
+            )
+        };
+        let mut reply = match output {
+            Output::Text(text) => Reply::text(text),
+            Output::Structured(json) => Reply::json(&json).map_err(unusable)?,
+        };
+        match tool.check_result(reply.structured()) {
+            // It is the cut that broke the schema, and only an error may do without one.
+            Err(_) if reply.is_cut() => reply = Reply::error(reply.into_parts().0.join("\n")),
+            checked => checked.map_err(unusable)?,
+        }
+        Ok(reply)
+    }
+}

@@ -1,0 +1,242 @@
+//! The daemon's shared state, and keeping it in step with the configuration and the plugins.
+
+use std::path::PathBuf;
+use std::sync::{Arc, Weak};
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
+use tokio::sync::watch;
+use toolbay_policy::{ConfigError, Places, Policy};
+use toolbay_sandbox::Sandbox;
+
+use crate::audit::Audit;
+use crate::catalog::{Catalog, Owners};
+use crate::module::{Compilation, Module};
+use crate::registry::Registry;
+use crate::stamp::Stamp;
+use crate::store::Store;
+use crate::{ModuleStatus, Shipped, Workspace, blocking};
+
+/// How often the configuration and the plugin files are looked at. Unlike a file watcher, a `stat`
+/// is not fooled by links, missing folders or network drives, and it cannot run out of watches.
+const POLL: Duration = Duration::from_millis(400);
+
+/// Serves every workspace of one toolbay home.
+pub struct Host {
+    places: Places,
+    shipped: &'static [Shipped],
+    sandbox: Arc<Sandbox>,
+    registry: Registry,
+    pub(crate) audit: Arc<Audit>,
+    /// Also signals that some workspace has changed its persona.
+    pub(crate) current: watch::Sender<Arc<Snapshot>>,
+    /// Held by whoever makes the next snapshot.
+    owners: Mutex<Store<Owners>>,
+}
+
+/// The configuration and the tools at one moment.
+pub(crate) struct Snapshot {
+    pub config: Configuration,
+    pub catalog: Catalog,
+}
+
+#[derive(Clone)]
+pub(crate) struct Configuration {
+    /// The last valid one.
+    pub policy: Arc<Policy>,
+    /// What every result says while the file is invalid.
+    pub notice: Option<String>,
+    stamp: Stamp,
+}
+
+/// What `daemon status` says of the host.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct HostStatus {
+    /// The configuration file.
+    pub config: PathBuf,
+    /// The workspaces in memory, the least recently used first.
+    pub workspaces: Vec<String>,
+    /// The plugins.
+    pub modules: Vec<ModuleStatus>,
+    /// What is wrong with the configuration or the plugins.
+    pub warnings: Vec<String>,
+}
+
+impl Configuration {
+    fn new(stamp: Stamp, loaded: Result<Policy, ConfigError>, last_valid: Arc<Policy>) -> Self {
+        match loaded {
+            Ok(policy) => Self { policy: policy.into(), notice: None, stamp },
+            Err(error) => {
+                let meanwhile = if last_valid.grants_nothing() {
+                    "nothing is granted"
+                } else {
+                    "the last valid one applies"
+                };
+                let notice = format!(
+                    "The configuration is invalid, so {meanwhile} until it is fixed. {error}"
+                );
+                Self { policy: last_valid, notice: Some(notice), stamp }
+            }
+        }
+    }
+}
+
+impl Snapshot {
+    pub fn warnings(&self) -> impl Iterator<Item = &String> {
+        self.config.notice.iter().chain(self.config.policy.warnings()).chain(&self.catalog.problems)
+    }
+}
+
+impl Host {
+    /// Reads the configuration and starts compiling the plugins. It needs a Tokio runtime.
+    pub fn start(places: Places, shipped: &'static [Shipped]) -> std::io::Result<Arc<Self>> {
+        let nothing = Arc::new(Policy::granting_nothing(&places));
+        let config =
+            Configuration::new(Stamp::of(&places.config), Policy::load(&places), nothing.clone());
+        let (store, owners) = Store::open(places.state.join("tool-names.json"));
+        let mut catalog = Catalog::new(Vec::new(), Owners::default());
+        catalog.owners = owners.unwrap_or_default();
+        let before = Configuration { policy: nothing, notice: None, stamp: config.stamp.clone() };
+
+        let host = Arc::new(Self {
+            sandbox: Sandbox::new(&places.cache)?,
+            registry: Registry::new(&places),
+            audit: Audit::new(&places),
+            current: watch::Sender::new(Arc::new(Snapshot { config: before, catalog })),
+            owners: Mutex::new(store),
+            places,
+            shipped,
+        });
+        host.publish(&host.owners.lock(), config);
+        tokio::spawn(poll(Arc::downgrade(&host)));
+        Ok(host)
+    }
+
+    /// The workspace of a canonical folder, or `default`. It stays in memory while it is held.
+    pub async fn open(self: &Arc<Self>, root: Option<PathBuf>) -> Arc<Workspace> {
+        let host = self.clone();
+        blocking(move || host.registry.open(root.as_deref())).await
+    }
+
+    /// Signals whenever some workspace's tools may have changed.
+    pub fn changes(&self) -> watch::Receiver<impl Send + Sync + use<>> {
+        self.current.subscribe()
+    }
+
+    /// Waits until every configured plugin's tools are known.
+    pub async fn described(self: &Arc<Self>) {
+        self.snapshot().await;
+        let _ = self.current.subscribe().wait_for(|snapshot| snapshot.catalog.is_complete).await;
+    }
+
+    /// How long the daemon should stay up with no client.
+    pub fn idle_exit(&self) -> Duration {
+        self.current.borrow().config.policy.idle_exit()
+    }
+
+    /// Writes out the audit records that are waiting. This blocks.
+    pub fn flush_audit(&self) {
+        self.audit.flush();
+    }
+
+    /// A report for operators.
+    pub async fn status(self: &Arc<Self>) -> HostStatus {
+        let snapshot = self.snapshot().await;
+        HostStatus {
+            config: self.places.config.clone(),
+            workspaces: self.registry.names(),
+            modules: snapshot.catalog.modules.iter().map(|module| module.status()).collect(),
+            warnings: snapshot.warnings().cloned().collect(),
+        }
+    }
+
+    /// The state of this moment: an edit that was saved before a request applies to it.
+    pub(crate) async fn snapshot(self: &Arc<Self>) -> Arc<Snapshot> {
+        if self.current.borrow().config.stamp != Stamp::of(&self.places.config) {
+            self.refresh().await;
+        }
+        self.current.borrow().clone()
+    }
+
+    async fn refresh(self: &Arc<Self>) {
+        let host = self.clone();
+        blocking(move || {
+            let owners = host.owners.lock();
+            let mut config = host.current.borrow().config.clone();
+            let file = &host.places.config;
+            if config.stamp != Stamp::of(file) {
+                let mut attempts =
+                    (0..10).map(|_| Stamp::read_settled(file, || Policy::load(&host.places)));
+                if let Some((stamp, loaded)) = attempts.find_map(|settled| settled) {
+                    config = Configuration::new(stamp, loaded, config.policy);
+                }
+            }
+            host.publish(&owners, config);
+        })
+        .await;
+    }
+
+    /// Makes the next snapshot, loading the plugins that are new or have changed.
+    fn publish(self: &Arc<Self>, store: &Store<Owners>, config: Configuration) {
+        let before = self.current.borrow().clone();
+        let files: Vec<_> = config.policy.plugin_files().collect();
+        let kept = |name: &str, path: Option<&std::path::Path>| {
+            let module = before.catalog.module(name).filter(|module| !module.is_outdated())?;
+            (module.file.as_ref().map(|(path, _)| path.as_path()) == path)
+                .then(|| (module.clone(), None))
+        };
+        let shipped = self
+            .shipped
+            .iter()
+            .filter(|shipped| files.iter().all(|(name, _)| *name != shipped.module));
+        let shipped = shipped
+            .map(|shipped| kept(shipped.module, None).unwrap_or_else(|| Module::shipped(shipped)));
+        let others = files.iter().map(|(name, path)| {
+            kept(name, Some(path)).unwrap_or_else(|| Module::from_file(name, path, &self.sandbox))
+        });
+        let (modules, compilations): (Vec<_>, Vec<_>) = shipped.chain(others).unzip();
+
+        // With no valid configuration the modules are unknown, not gone.
+        let mut catalog = Catalog::new(modules, before.catalog.owners.clone());
+        if config.policy.grants_nothing() {
+            catalog.owners = before.catalog.owners.clone();
+        } else if catalog.owners != before.catalog.owners {
+            store.save_or_log(&catalog.owners);
+        }
+        let snapshot = Snapshot { config, catalog };
+        for warning in
+            snapshot.warnings().filter(|warning| !before.warnings().any(|known| known == *warning))
+        {
+            tracing::warn!("{warning}");
+        }
+        self.current.send_replace(Arc::new(snapshot));
+
+        // New plugins go one by one, so that the configuration's order decides a contested name.
+        let (known, new): (Vec<_>, Vec<_>) =
+            compilations.into_iter().flatten().partition(Compilation::is_described);
+        for queue in known.into_iter().map(|compilation| vec![compilation]).chain([new]) {
+            self.compile(queue);
+        }
+    }
+
+    fn compile(self: &Arc<Self>, queue: Vec<Compilation>) {
+        let host = self.clone();
+        tokio::spawn(async move {
+            for compilation in queue {
+                compilation.run(host.sandbox.clone()).await;
+                host.refresh().await;
+            }
+        });
+    }
+}
+
+async fn poll(host: Weak<Host>) {
+    while let Some(host) = host.upgrade() {
+        if host.snapshot().await.catalog.modules.iter().any(|module| module.is_outdated()) {
+            host.refresh().await;
+        }
+        drop(host);
+        tokio::time::sleep(POLL).await;
+    }
+}

@@ -1,0 +1,39 @@
+//! Workspaces and their tools: the part of the daemon that knows no protocol.
+//!
+//! The [`Host`] has no current workspace. Each request brings its [`Window`], and is decided under
+//! the persona and configuration of that moment.
+
+pub mod audit;
+mod catalog;
+mod core_tools;
+mod dispatch;
+mod host;
+mod log_file;
+mod module;
+mod projects;
+mod registry;
+mod reply;
+mod schema;
+mod stamp;
+mod store;
+mod tool;
+mod workspace;
+
+pub use dispatch::UnknownTool;
+pub use host::{Host, HostStatus};
+pub use log_file::LogFile;
+pub use module::{ModuleStatus, Shipped};
+pub use reply::Reply;
+pub use tool::Tool;
+pub use toolbay_sandbox::Environment;
+pub use workspace::{Window, Workspace};
+
+/// Runs blocking work off the runtime's threads. It finishes even if the future is dropped.
+async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+    match tokio::task::spawn_blocking(work).await {
+        Ok(value) => value,
+        Err(error) if error.is_panic() => std::panic::resume_unwind(error.into_panic()),
+        // The runtime is shutting down, and is about to drop this future too.
+        Err(_) => std::future::pending().await,
+    }
+}

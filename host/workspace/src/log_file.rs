@@ -1,0 +1,62 @@
+//! An append-only file of bounded size.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use toolbay_policy::paths::create_private_folder;
+
+/// A log that keeps its current file and the one before it.
+#[derive(Debug, Clone)]
+pub struct LogFile {
+    path: PathBuf,
+    max_bytes: u64,
+}
+
+impl LogFile {
+    /// A log that starts a new file before it would pass `max_bytes`.
+    pub fn new(path: PathBuf, max_bytes: u64) -> Self {
+        Self { path, max_bytes }
+    }
+
+    /// The older file and the current one. Neither need exist.
+    pub fn files(&self) -> [PathBuf; 2] {
+        [self.path.with_added_extension("1"), self.path.clone()]
+    }
+
+    /// Opens the current file for appending.
+    pub fn open(&self) -> io::Result<File> {
+        self.path.parent().map(create_private_folder).transpose()?;
+        File::options().create(true).append(true).open(&self.path)
+    }
+}
+
+/// Each write lands whole in one file.
+impl Write for LogFile {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if self.path.metadata().is_ok_and(|file| file.len() + bytes.len() as u64 > self.max_bytes) {
+            let [older, current] = self.files();
+            fs::rename(current, older)?;
+        }
+        self.open()?.write_all(bytes).map(|()| bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn keeps_only_the_newest_two_files() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut log = LogFile::new(folder.path().join("logs/a.log"), 4);
+        for line in ["1\n", "2\n", "3\n", "4\n", "5\n"] {
+            log.write_all(line.as_bytes()).unwrap();
+        }
+        assert_eq!(log.files().map(|file| fs::read_to_string(file).unwrap()), ["3\n4\n", "5\n"]);
+    }
+}

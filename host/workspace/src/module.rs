@@ -1,0 +1,175 @@
+//! A plugin as the daemon holds it: listed as soon as its manifest is known, compiled meanwhile.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use semver::Version;
+use serde::{Deserialize, Serialize};
+use tokio::sync::SetOnce;
+use toolbay_sandbox::{Binary, LoadError, Manifest, Plugin, Sandbox};
+
+use crate::stamp::Stamp;
+use crate::{Tool, blocking};
+
+/// A plugin that is embedded in the program.
+#[derive(Debug, Clone, Copy)]
+pub struct Shipped {
+    /// Its module's name.
+    pub module: &'static str,
+    /// The component.
+    pub component: &'static [u8],
+    /// What the component's `manifest` export returns, so that listing need not compile it.
+    pub manifest: &'static str,
+}
+
+/// What `daemon status` says of a module.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct ModuleStatus {
+    /// The module's name.
+    pub name: String,
+    /// The plugin's own version.
+    pub version: Option<String>,
+    /// The version of the plugin API that it is built for.
+    pub api_version: Option<Version>,
+    /// The SHA-256 of its component.
+    pub digest: Option<String>,
+    /// `compiling`, `ready` or `broken`.
+    pub state: String,
+}
+
+pub(crate) struct Module {
+    pub name: String,
+    /// None for a shipped plugin.
+    pub file: Option<(PathBuf, Stamp)>,
+    pub digest: Option<String>,
+    api_version: Option<Version>,
+    described: SetOnce<Description>,
+    pub plugin: SetOnce<Result<Plugin, LoadError>>,
+}
+
+struct Description {
+    version: String,
+    tools: Vec<Arc<Tool>>,
+}
+
+/// The slow part of loading a module.
+pub(crate) struct Compilation {
+    module: Arc<Module>,
+    binary: Binary,
+}
+
+impl Module {
+    pub fn shipped(shipped: &Shipped) -> (Arc<Self>, Option<Compilation>) {
+        let manifest = Manifest::parse(shipped.manifest).ok();
+        Self::new(shipped.module, None, Binary::new(shipped.component), manifest)
+    }
+
+    /// Reads the file, but compiles nothing.
+    pub fn from_file(
+        name: &str,
+        path: &Path,
+        sandbox: &Sandbox,
+    ) -> (Arc<Self>, Option<Compilation>) {
+        let file = (path.to_owned(), Stamp::of(path));
+        let binary = Binary::read(path);
+        let manifest = binary.as_ref().ok().and_then(|binary| sandbox.known_manifest(binary));
+        Self::new(name, Some(file), binary, manifest)
+    }
+
+    fn new(
+        name: &str,
+        file: Option<(PathBuf, Stamp)>,
+        binary: Result<Binary, LoadError>,
+        manifest: Option<Manifest>,
+    ) -> (Arc<Self>, Option<Compilation>) {
+        let module = Arc::new(Self {
+            name: name.to_owned(),
+            file,
+            digest: binary.as_ref().ok().map(|binary| binary.digest().to_owned()),
+            api_version: binary.as_ref().ok().map(|binary| binary.api_version().clone()),
+            described: SetOnce::new_with(manifest.map(|manifest| Description::new(name, manifest))),
+            plugin: SetOnce::new(),
+        });
+        let compilation = binary.map_err(|error| module.finish(Err(error))).ok();
+        (module.clone(), compilation.map(|binary| Compilation { module, binary }))
+    }
+
+    fn finish(&self, plugin: Result<Plugin, LoadError>) {
+        // Each module has at most one compilation, so this is the only attempt.
+        let _ = self.plugin.set(plugin);
+    }
+
+    /// None until the plugin has described itself, and if it is broken.
+    pub fn tools(&self) -> Option<&[Arc<Tool>]> {
+        self.described
+            .get()
+            .filter(|_| self.problem().is_none())
+            .map(|described| &described.tools[..])
+    }
+
+    /// Whether tools may yet appear.
+    pub fn is_undescribed(&self) -> bool {
+        !self.described.initialized() && !self.plugin.initialized()
+    }
+
+    pub fn is_outdated(&self) -> bool {
+        self.file.as_ref().is_some_and(|(path, stamp)| Stamp::of(path) != *stamp)
+    }
+
+    pub fn problem(&self) -> Option<String> {
+        let error = self.plugin.get()?.as_ref().err()?;
+        let file = self
+            .file
+            .as_ref()
+            .map(|(path, _)| format!(" ({})", path.display()))
+            .unwrap_or_default();
+        Some(format!("The plugin {}{file} is not loaded: {error}.", self.name))
+    }
+
+    pub fn status(&self) -> ModuleStatus {
+        let state = match self.plugin.get() {
+            None => "compiling",
+            Some(Ok(_)) => "ready",
+            Some(Err(_)) => "broken",
+        };
+        ModuleStatus {
+            name: self.name.clone(),
+            version: self.described.get().map(|described| described.version.clone()),
+            api_version: self.api_version.clone(),
+            digest: self.digest.clone(),
+            state: state.into(),
+        }
+    }
+}
+
+impl Description {
+    fn new(module: &str, manifest: Manifest) -> Self {
+        let tools = manifest
+            .tools
+            .into_iter()
+            .map(|tool| Arc::new(Tool::new(module, manifest.needs, tool)));
+        Self { tools: tools.collect(), version: manifest.version }
+    }
+}
+
+impl Compilation {
+    /// Whether the module's tools are known without it.
+    pub fn is_described(&self) -> bool {
+        self.module.described.initialized()
+    }
+
+    pub async fn run(self, sandbox: Arc<Sandbox>) {
+        let Self { module, binary } = self;
+        let (compiled, binary) = blocking(move || (sandbox.compile(&binary), binary)).await;
+        let described = async {
+            let plugin = compiled?;
+            if !module.described.initialized() {
+                let _ = module
+                    .described
+                    .set(Description::new(&module.name, plugin.describe(&binary).await?));
+            }
+            Ok(plugin)
+        };
+        module.finish(described.await);
+    }
+}

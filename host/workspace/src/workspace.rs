@@ -1,0 +1,140 @@
+//! One workspace, what is stored about it, and a client's window onto it.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
+use toolbay_policy::{Folder, LinkedWorktree, Policy, Standing};
+use toolbay_sandbox::{Checkout, Environment};
+
+use crate::projects::{self, Detected, Projects};
+use crate::store::{Format, Store};
+
+/// One client's view of a workspace. Every request carries one.
+pub struct Window {
+    /// Shared with every other window on the same folder.
+    pub workspace: Arc<Workspace>,
+    /// The client's environment variables, which apply to its calls only.
+    pub environment: Environment,
+    /// Folders that the client also has open, and that are not served.
+    pub other_roots: Vec<PathBuf>,
+    /// What was wrong with the client's way of naming its workspace.
+    pub warnings: Vec<String>,
+}
+
+/// What a workspace's clients have chosen. None means: as configured or detected.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct State {
+    /// For whoever reads the file, whose name is a hash.
+    workspace: String,
+    pub persona: Option<String>,
+    pub project: Option<String>,
+    pub issue_key: Option<String>,
+    pub branch: Option<String>,
+    pub started_at: Timestamp,
+}
+
+impl Format for State {
+    const VERSION: u32 = 1;
+}
+
+/// A folder that is open in some window, or the workspace `default`, which has none.
+pub struct Workspace {
+    folder: Option<Folder>,
+    detected_project: Detected,
+    state: Mutex<State>,
+    /// Held while a change is written, so that readers of the state never wait for the disk.
+    store: Mutex<Store<State>>,
+}
+
+impl Workspace {
+    /// Loads a workspace, or starts one. This blocks.
+    pub(crate) fn open(root: Option<&Path>, states: &Path, projects: &Projects) -> Self {
+        let folder =
+            root.map(|root| Folder { root: root.to_owned(), linked: linked_worktree(root) });
+        // All worktrees of a repository are one project.
+        let origin = folder
+            .as_ref()
+            .map(|folder| folder.linked.as_ref().map_or(&folder.root, |linked| &linked.origin));
+        let detected_project = projects.detect(origin.map(PathBuf::as_path));
+
+        let key = root.map_or(projects::DEFAULT.into(), |root| {
+            toolbay_policy::digest(root.as_os_str().as_encoded_bytes())
+        });
+        let (store, state) = Store::open(states.join(format!("{key}.json")));
+        let state = state.unwrap_or_else(|| {
+            let (workspace, started_at) = (name_of(root), Timestamp::now());
+            let state = State {
+                workspace,
+                persona: None,
+                project: None,
+                issue_key: None,
+                branch: None,
+                started_at,
+            };
+            store.save_or_log(&state);
+            state
+        });
+        Self { folder, detected_project, state: Mutex::new(state), store: Mutex::new(store) }
+    }
+
+    /// Its canonical path, or `default`.
+    pub fn name(&self) -> String {
+        name_of(self.root())
+    }
+
+    pub(crate) fn root(&self) -> Option<&Path> {
+        self.folder.as_ref().map(|folder| folder.root.as_path())
+    }
+
+    pub(crate) fn state(&self) -> State {
+        self.state.lock().clone()
+    }
+
+    pub(crate) fn standing(&self, policy: &Arc<Policy>) -> Standing {
+        policy.standing(self.folder.as_ref(), self.state.lock().persona.as_deref())
+    }
+
+    pub(crate) fn project(&self, standing: &Standing) -> String {
+        let chosen = self.state.lock().project.clone().filter(|_| !standing.is_pinned());
+        let given = || {
+            standing
+                .configured_project()
+                .unwrap_or_else(|| self.detected_project.name(standing.policy()))
+        };
+        chosen.unwrap_or_else(|| given().to_owned())
+    }
+
+    /// The branch that was set, or else the one that is checked out now.
+    pub(crate) fn branch(&self) -> Option<String> {
+        self.state().branch.or_else(|| Checkout::find(self.root()?)?.branch())
+    }
+
+    /// What keeps its state from being stored, if anything.
+    pub(crate) fn problem(&self) -> Option<String> {
+        self.store.lock().problem().map(str::to_owned)
+    }
+
+    /// Changes the state, on disk first. This blocks.
+    pub(crate) fn update(&self, change: impl FnOnce(&mut State)) -> Result<(), String> {
+        let store = self.store.lock();
+        let mut state = self.state();
+        change(&mut state);
+        store.save(&state)?;
+        *self.state.lock() = state;
+        Ok(())
+    }
+}
+
+fn name_of(root: Option<&Path>) -> String {
+    root.map_or(projects::DEFAULT.into(), |root| root.display().to_string())
+}
+
+fn linked_worktree(root: &Path) -> Option<LinkedWorktree> {
+    let checkout = Checkout::find(root)?;
+    let mut origin = checkout.main_top()?.to_owned();
+    origin.extend(root.strip_prefix(checkout.top()).ok()?);
+    Some(LinkedWorktree { top: checkout.top().to_owned(), origin })
+}

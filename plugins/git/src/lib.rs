@@ -1,0 +1,267 @@
+//! The git tools. The host's git capability does the work and enforces the grant; this crate gives
+//! it names, parameters and compact results that suit a model.
+
+mod parameters;
+mod results;
+
+/// Reads and changes the workspace's git repository.
+#[toolbay_sdk::plugin(name = "git", needs(git = "read"))]
+mod git {
+    use toolbay_sdk::Result;
+    use toolbay_sdk::git::{Budget, LogQuery, NewBranch, Operation, RemoteBranch, Sides};
+
+    use crate::parameters::{self, Files, Lines, ResetMode, StashAction, StepAction, given, open};
+    use crate::results::{Blame, Branches, Diff, Log, Outcome, Shown, Status};
+
+    const STATUS_PATHS: u32 = 300;
+    const DIFF: Budget = Budget { files: 200, patch_bytes: 48 * 1024 };
+    const LOG_COMMITS: u32 = 200;
+    const BLAME_LINES: u32 = 400;
+    const BRANCHES: usize = 300;
+
+    /// Shows the current branch and the staged, unstaged, untracked and conflicted files.
+    #[tool(read_only, everyday)]
+    fn git_status(
+        /// A folder of the workspace, or its project name. Default: the workspace.
+        repo: Option<String>,
+    ) -> Result<Status> {
+        Ok(open(repo)?.status(STATUS_PATHS)?.into())
+    }
+
+    /// Shows changed lines: the unstaged ones, the staged ones, or those between two revisions.
+    #[tool(read_only, everyday)]
+    fn git_diff(
+        repo: Option<String>,
+        /// Show what is staged for the next commit.
+        #[default(false)]
+        staged: bool,
+        /// Only this file or folder.
+        file: Option<String>,
+        /// Compare revisions: "v1..v2", or "main...HEAD" for the work of a branch.
+        range_spec: Option<String>,
+    ) -> Result<Diff> {
+        let sides = match (given(range_spec), staged) {
+            (Some(_), true) => return Err("Give either staged or range_spec, not both.".into()),
+            (Some(range), false) => Sides::Range(range),
+            (None, true) => Sides::Staged,
+            (None, false) => Sides::Unstaged,
+        };
+        Ok(open(repo)?.diff(&sides, given(file).as_deref(), DIFF)?.into())
+    }
+
+    /// Lists commits, newest first.
+    #[tool(read_only, everyday)]
+    #[expect(clippy::too_many_arguments, reason = "they are the tool's parameters")]
+    fn git_log(
+        repo: Option<String>,
+        /// How many commits, up to 200.
+        #[default(10)]
+        limit: u32,
+        /// Part of the author's name or address.
+        author: Option<String>,
+        /// Earliest commit date, such as "2026-03-01" or "2 weeks ago".
+        since: Option<String>,
+        /// Latest commit date.
+        until: Option<String>,
+        /// Start from this branch or revision instead of HEAD.
+        branch: Option<String>,
+        /// A range, such as "main..feature".
+        range_spec: Option<String>,
+        /// Only commits that change this file or folder.
+        file: Option<String>,
+        /// Commits to pass over, for the next page.
+        #[default(0)]
+        skip: u32,
+    ) -> Result<Log> {
+        let revisions = match (given(branch), given(range_spec)) {
+            (Some(_), Some(_)) => return Err("Give either branch or range_spec, not both.".into()),
+            (branch, range) => branch.or(range),
+        };
+        let query = LogQuery {
+            revisions,
+            path: given(file),
+            author: given(author),
+            since: given(since),
+            until: given(until),
+            skip,
+            limit: limit.min(LOG_COMMITS),
+        };
+        Ok(Log::new(open(repo)?.log(&query)?, skip))
+    }
+
+    /// Shows a commit: its author, message and changes against its first parent.
+    #[tool(read_only, everyday)]
+    fn git_show(
+        repo: Option<String>,
+        /// A hash, branch, tag or expression such as "HEAD~2".
+        #[default("HEAD")]
+        commit: String,
+        /// Only the changes in this file or folder.
+        file: Option<String>,
+    ) -> Result<Shown> {
+        let (commit, diff) = open(repo)?.show(&commit, given(file).as_deref(), DIFF)?;
+        Ok(Shown::new(commit, diff))
+    }
+
+    /// Shows which commit last changed each line of a file.
+    #[tool(read_only)]
+    fn git_blame(
+        repo: Option<String>,
+        file: String,
+        /// A line or a range, such as "40-60". Default: the first 400.
+        lines: Option<Lines>,
+    ) -> Result<Blame> {
+        let (first, wanted) = parameters::line_range(lines)?;
+        let last = wanted.min(first.saturating_add(BLAME_LINES - 1));
+        Ok(Blame::new(open(repo)?.blame(&file, first, last)?, last, wanted))
+    }
+
+    /// Lists branches.
+    #[tool(read_only, everyday)]
+    fn git_branch_list(
+        repo: Option<String>,
+        /// Include remote-tracking branches.
+        #[default(false)]
+        all_branches: bool,
+        /// Only names that contain this text.
+        contains: Option<String>,
+    ) -> Result<Branches> {
+        let mut branches = open(repo)?.branches(all_branches)?;
+        if let Some(part) = given(contains) {
+            branches.retain(|branch| branch.name.contains(&part));
+        }
+        Ok(Branches::new(branches, BRANCHES))
+    }
+
+    /// Stages changes for the next commit.
+    #[tool(everyday, needs(git = "write"))]
+    fn git_add(
+        repo: Option<String>,
+        /// Files or folders, without globs; "." is everything.
+        files: Files,
+    ) -> Result<Outcome> {
+        apply(repo, Operation::Add(files.into()))
+    }
+
+    /// Commits the staged changes.
+    #[tool(everyday, needs(git = "write"))]
+    fn git_commit(repo: Option<String>, message: String) -> Result<Outcome> {
+        apply(repo, Operation::Commit(message))
+    }
+
+    /// Creates a branch and switches to it.
+    #[tool(everyday, needs(git = "write"))]
+    fn git_branch_create(
+        repo: Option<String>,
+        branch_name: String,
+        /// Where the branch starts. Default: HEAD.
+        base: Option<String>,
+        /// False to stay on the current branch.
+        #[default(true)]
+        checkout: bool,
+    ) -> Result<Outcome> {
+        let branch = NewBranch { name: branch_name, base: given(base), checkout };
+        apply(repo, Operation::CreateBranch(branch))
+    }
+
+    /// Switches to a branch, or to a commit with a detached HEAD. Never discards changes.
+    #[tool(everyday, needs(git = "write"))]
+    fn git_checkout(repo: Option<String>, target: String) -> Result<Outcome> {
+        apply(repo, Operation::Checkout(target))
+    }
+
+    /// Unstages changes, or moves the current branch to another commit.
+    #[tool(destructive, needs(git = "write"))]
+    fn git_reset(
+        repo: Option<String>,
+        /// The commit to move to. Default: HEAD.
+        target: Option<String>,
+        /// "soft" keeps the index, "mixed" (default) resets it, "hard" also discards changes.
+        mode: Option<ResetMode>,
+        /// Only unstage these files or folders.
+        files: Option<Files>,
+    ) -> Result<Outcome> {
+        apply(repo, parameters::reset(given(target), mode, files)?)
+    }
+
+    /// Sets uncommitted changes aside, or brings them back.
+    #[tool(destructive, needs(git = "write"))]
+    fn git_stash(
+        repo: Option<String>,
+        /// Default: "push".
+        action: Option<StashAction>,
+        /// A label, for "push".
+        message: Option<String>,
+        /// Which entry to pop, apply or drop; 0 is the newest.
+        #[default(0)]
+        index: u32,
+    ) -> Result<Outcome> {
+        apply(repo, Operation::Stash(parameters::stash(action, given(message), index)))
+    }
+
+    /// Merges a branch into the current one.
+    #[tool(needs(git = "write"))]
+    fn git_merge(
+        repo: Option<String>,
+        /// The branch or revision to merge.
+        branch: Option<String>,
+        /// What to do with a merge that stopped on conflicts.
+        action: Option<StepAction>,
+    ) -> Result<Outcome> {
+        apply(repo, Operation::Merge(parameters::step("branch", given(branch), action)?))
+    }
+
+    /// Replays the current branch's commits on top of another branch.
+    #[tool(destructive, needs(git = "write"))]
+    fn git_rebase(
+        repo: Option<String>,
+        /// The branch or revision to build on.
+        onto: Option<String>,
+        /// What to do with a rebase that stopped on conflicts.
+        action: Option<StepAction>,
+    ) -> Result<Outcome> {
+        apply(repo, Operation::Rebase(parameters::step("onto", given(onto), action)?))
+    }
+
+    /// Downloads new commits from a remote, without changing any local branch.
+    #[tool(needs(git = "remote"))]
+    fn git_fetch(
+        repo: Option<String>,
+        /// A configured remote. Default: the current branch's, else "origin".
+        remote: Option<String>,
+        branch: Option<String>,
+    ) -> Result<Outcome> {
+        apply(repo, Operation::Fetch(remote_branch(remote, branch)))
+    }
+
+    /// Brings the current branch up to date with a remote branch.
+    #[tool(needs(git = "remote"))]
+    fn git_pull(
+        repo: Option<String>,
+        /// A configured remote. Default: the current branch's, else "origin".
+        remote: Option<String>,
+        branch: Option<String>,
+    ) -> Result<Outcome> {
+        apply(repo, Operation::Pull(remote_branch(remote, branch)))
+    }
+
+    /// Publishes a branch to a remote, under the same name. Never forces.
+    #[tool(destructive, needs(git = "remote"))]
+    fn git_push(
+        repo: Option<String>,
+        /// A configured remote. Default: the current branch's, else "origin".
+        remote: Option<String>,
+        /// Default: the current branch.
+        branch: Option<String>,
+    ) -> Result<Outcome> {
+        apply(repo, Operation::Push(remote_branch(remote, branch)))
+    }
+
+    fn remote_branch(remote: Option<String>, branch: Option<String>) -> RemoteBranch {
+        RemoteBranch { remote: given(remote), branch: given(branch) }
+    }
+
+    fn apply(repo: Option<String>, operation: Operation) -> Result<Outcome> {
+        Ok(open(repo)?.apply(&operation)?.into())
+    }
+}

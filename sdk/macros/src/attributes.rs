@@ -1,0 +1,79 @@
+//! The options of `#[plugin]` and `#[tool]`, and doc comments.
+
+use darling::{FromMeta, ast::NestedMeta};
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+use syn::{Attribute, Meta};
+
+#[derive(FromMeta)]
+pub(crate) struct PluginOptions {
+    pub name: String,
+    #[darling(default)]
+    pub needs: Needs,
+}
+
+#[derive(FromMeta, Default)]
+#[darling(default)]
+pub(crate) struct ToolOptions {
+    pub read_only: bool,
+    pub destructive: bool,
+    pub everyday: bool,
+    pub needs: Needs,
+}
+
+#[derive(FromMeta, Default)]
+pub(crate) struct Needs {
+    files: Option<Files>,
+    git: Option<Git>,
+}
+
+#[derive(FromMeta, Debug)]
+enum Files {
+    Read,
+    Write,
+}
+
+#[derive(FromMeta, Debug)]
+enum Git {
+    Read,
+    Write,
+    Remote,
+}
+
+impl ToTokens for Needs {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        fn need(capability: &str, access: Option<impl std::fmt::Debug>) -> Option<TokenStream> {
+            let access = format!("{:?}", access?).to_lowercase();
+            Some(quote!((#capability, #access),))
+        }
+        let files = need("files", self.files.as_ref());
+        let git = need("git", self.git.as_ref());
+        tokens.extend(quote!(&[#files #git]));
+    }
+}
+
+pub(crate) fn parse<T: FromMeta>(options: TokenStream) -> darling::Result<T> {
+    T::from_list(&NestedMeta::parse_meta_list(options)?)
+}
+
+/// Removes the attribute `name` and returns what stood between its parentheses.
+pub(crate) fn take(attributes: &mut Vec<Attribute>, name: &str) -> Option<TokenStream> {
+    let index = attributes.iter().position(|attribute| attribute.path().is_ident(name))?;
+    Some(match attributes.remove(index).meta {
+        Meta::List(list) => list.tokens,
+        _ => TokenStream::new(),
+    })
+}
+
+/// The doc comment, with the lines of each paragraph joined.
+pub(crate) fn description(attributes: &[Attribute]) -> String {
+    let lines: Vec<String> = attributes
+        .iter()
+        .filter(|attribute| attribute.path().is_ident("doc"))
+        .filter_map(|attribute| String::from_meta(&attribute.meta).ok())
+        .map(|line| line.trim().to_owned())
+        .collect();
+    let paragraphs: Vec<String> =
+        lines.split(String::is_empty).map(|lines| lines.join(" ")).collect();
+    paragraphs.join("\n\n").trim().to_owned()
+}

@@ -1,0 +1,105 @@
+//! The `plugin` macro. Use it through `toolbay-sdk`.
+
+mod attributes;
+mod tool;
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::{Item, ItemMod, parse_quote};
+
+use crate::attributes::{PluginOptions, description};
+
+/// Makes a module the crate's plugin, and each `#[tool]` function in it a tool.
+///
+/// | Where | Option | Meaning |
+/// |---|---|---|
+/// | `plugin` | `name = "…"` | the plugin's name |
+/// | `plugin` | `needs(files = "read", git = "read")` | what every tool needs |
+/// | `tool` | `needs(…)` | what this tool needs besides |
+/// | `tool` | `read_only` | changes nothing; the host holds it to that |
+/// | `tool` | `destructive` | may lose data, so it must meet the IDE's approval prompt |
+/// | `tool` | `everyday` | stays listed when a persona has too many tools to list |
+/// | parameter | `#[default(…)]` | makes it optional, as `Option<T>` does |
+///
+/// Doc comments on the module, the functions and their parameters become descriptions.
+/// Parameters implement `Deserialize` and `JsonSchema`; results `Serialize` and `JsonSchema`.
+#[proc_macro_attribute]
+pub fn plugin(
+    options: proc_macro::TokenStream,
+    module: proc_macro::TokenStream,
+) -> proc_macro::TokenStream {
+    expand(options.into(), module.into()).unwrap_or_else(|error| error.write_errors()).into()
+}
+
+fn expand(options: TokenStream, module: TokenStream) -> darling::Result<TokenStream> {
+    let PluginOptions { name, needs } = attributes::parse(options)?;
+    let mut module: ItemMod = syn::parse2(module)?;
+    let description = description(&module.attrs);
+    let Some((_, items)) = &mut module.content else {
+        return Err(darling::Error::custom("a plugin module needs a body: `mod name { … }`"));
+    };
+
+    let mut tools = Vec::new();
+    for item in items.iter_mut() {
+        if let Item::Fn(function) = item {
+            tools.extend(tool::extract(function)?);
+        }
+    }
+    items.push(parse_quote! {
+        /// This crate's plugin.
+        pub const PLUGIN: ::toolbay_sdk::Plugin = ::toolbay_sdk::Plugin {
+            name: #name,
+            version: ::core::env!("CARGO_PKG_VERSION"),
+            description: #description,
+            needs: #needs,
+            tools: &[#(#tools),*],
+        };
+    });
+
+    let module_name = &module.ident;
+    Ok(quote! {
+        #module
+        pub use #module_name::PLUGIN;
+
+        // Native linkers reject the names of component exports.
+        #[cfg(target_family = "wasm")]
+        const _: () = {
+            use ::std::{result::Result, string::String};
+            use ::toolbay_sdk::bindings::exports::toolbay::plugin::tools::{Guest, Output};
+
+            struct Exports;
+            impl Guest for Exports {
+                fn manifest() -> String {
+                    PLUGIN.manifest()
+                }
+                fn call(name: String, arguments: String) -> Result<Output, String> {
+                    PLUGIN.serve(&name, &arguments)
+                }
+            }
+            ::toolbay_sdk::bindings::export!(Exports);
+        };
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn mistakes_are_named_at_compile_time() {
+        let cases = [
+            (quote! { #[tool] fn a() -> R {} }, "doc comment"),
+            (quote! { #[doc = "x"] #[tool] fn a() {} }, "Result"),
+            (quote! { #[doc = "x"] #[tool] async fn a() -> R {} }, "async"),
+            (quote! { #[doc = "x"] #[tool] fn a(b: &str) -> R {} }, "owned"),
+            (quote! { #[doc = "x"] #[tool] fn Shout() -> R {} }, "a-z"),
+            (quote! { #[doc = "x"] #[tool(readonly)] fn a() -> R {} }, "read_only"),
+            (quote! { #[doc = "x"] #[tool(read_only, destructive)] fn a() -> R {} }, "both"),
+            (quote! { #[doc = "x"] #[tool(needs(files = "all"))] fn a() -> R {} }, "all"),
+        ];
+        for (tool, expected) in cases {
+            let error = expand(quote!(name = "p"), quote!(mod p { #tool })).unwrap_err();
+            assert!(error.to_string().contains(expected), "{tool}: {error}");
+        }
+    }
+}

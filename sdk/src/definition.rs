@@ -1,0 +1,112 @@
+//! A plugin as data: what the macro builds, and what the exports run.
+
+use schemars::{JsonSchema, generate::SchemaSettings};
+use serde_json::{Value, json};
+
+use crate::bindings::exports::toolbay::plugin::tools;
+use crate::{Output, Result};
+
+/// Pairs of a capability and the access wanted, such as `("files", "read")`.
+type Needs = &'static [(&'static str, &'static str)];
+
+/// A plugin's tools. The [`plugin`](crate::plugin) macro defines one, named `PLUGIN`.
+#[derive(Debug)]
+pub struct Plugin {
+    #[doc(hidden)]
+    pub name: &'static str,
+    #[doc(hidden)]
+    pub version: &'static str,
+    #[doc(hidden)]
+    pub description: &'static str,
+    #[doc(hidden)]
+    pub needs: Needs,
+    #[doc(hidden)]
+    pub tools: &'static [Tool],
+}
+
+#[doc(hidden)]
+#[derive(Debug)]
+pub struct Tool {
+    pub name: &'static str,
+    pub description: &'static str,
+    pub read_only: bool,
+    pub destructive: bool,
+    pub everyday: bool,
+    pub needs: Needs,
+    pub input_schema: fn() -> Value,
+    pub output_schema: fn() -> Option<Value>,
+    pub run: fn(&str) -> Result<Output>,
+}
+
+impl Plugin {
+    /// The manifest that the host reads, as JSON.
+    pub fn manifest(&self) -> String {
+        let tools: Vec<Value> = self.tools.iter().map(Tool::describe).collect();
+        json!({
+            "name": self.name,
+            "version": self.version,
+            "description": self.description,
+            "needs": needs_object(self.needs),
+            "tools": tools,
+        })
+        .to_string()
+    }
+
+    /// Runs a tool on a JSON object of arguments.
+    pub fn call(&self, name: &str, arguments: &str) -> Result<Output> {
+        let tool = self.tools.iter().find(|tool| tool.name == name);
+        let tool = tool.ok_or_else(|| format!("The plugin {} has no tool {name}.", self.name))?;
+        (tool.run)(arguments)
+    }
+
+    #[doc(hidden)]
+    pub fn serve(&self, name: &str, arguments: &str) -> std::result::Result<tools::Output, String> {
+        let own_needs =
+            self.tools.iter().filter(|tool| tool.name == name).flat_map(|tool| tool.needs);
+        // wasi-libc starts in `/`, and does not ask for `initial-cwd`.
+        if self.needs.iter().chain(own_needs).any(|(capability, _)| *capability == "files")
+            && let Some(workspace) = crate::host::context().workspace
+        {
+            std::env::set_current_dir(workspace)
+                .map_err(|error| format!("The workspace cannot be entered: {error}"))?;
+        }
+        match self.call(name, arguments) {
+            Ok(Output::Text(text)) => Ok(tools::Output::Text(text)),
+            Ok(Output::Structured(json)) => Ok(tools::Output::Structured(json)),
+            Err(error) => Err(error.to_string()),
+        }
+    }
+}
+
+impl Tool {
+    fn describe(&self) -> Value {
+        json!({
+            "name": self.name,
+            "description": self.description,
+            "readOnly": self.read_only,
+            "destructive": self.destructive,
+            "everyday": self.everyday,
+            "needs": needs_object(self.needs),
+            "inputSchema": (self.input_schema)(),
+            "outputSchema": (self.output_schema)(),
+        })
+    }
+}
+
+fn needs_object(needs: Needs) -> Value {
+    needs.iter().copied().collect()
+}
+
+#[doc(hidden)]
+pub fn input_schema<T: JsonSchema>() -> Value {
+    schema_of::<T>(SchemaSettings::draft2020_12().for_deserialize())
+}
+
+pub(crate) fn schema_of<T: JsonSchema>(mut settings: SchemaSettings) -> Value {
+    settings.inline_subschemas = true;
+    settings.meta_schema = None;
+    let mut schema = settings.into_generator().into_root_schema_for::<T>();
+    // The Rust type's name means nothing to a client.
+    schema.remove("title");
+    schema.to_value()
+}

@@ -1,0 +1,192 @@
+//! A guest that misbehaves on request, so that tests can see what the host does about it.
+
+/// Tries the limits of the sandbox.
+#[toolbay_sdk::plugin(name = "probe")]
+mod probe {
+    use std::collections::BTreeMap;
+    use std::io::Write;
+    use std::time::Duration;
+    use std::{fs, hint, thread};
+
+    use toolbay_sdk::git::{Operation, Repository};
+    use toolbay_sdk::{Result, host};
+
+    /// Never returns.
+    #[tool(everyday)]
+    fn spin() -> Result<()> {
+        loop {
+            hint::spin_loop();
+        }
+    }
+
+    /// Blocks in the host.
+    #[tool]
+    fn sleep(ms: u64) -> Result<()> {
+        thread::sleep(Duration::from_millis(ms));
+        Ok(())
+    }
+
+    /// Allocates without end.
+    #[tool]
+    fn allocate() -> Result<()> {
+        loop {
+            hint::black_box(vec![1u8; 1 << 20].leak());
+        }
+    }
+
+    /// Recurses without end.
+    #[tool]
+    fn recurse(#[default(0)] depth: u64) -> Result<u64> {
+        if depth == u64::MAX {
+            return Ok(0);
+        }
+        Ok(hint::black_box(recurse(hint::black_box(depth + 1))?) + 1)
+    }
+
+    /// Panics.
+    #[tool]
+    fn crash() -> Result<()> {
+        panic!("the probe gave up")
+    }
+
+    /// Prints what would corrupt a JSON-RPC stream.
+    #[tool]
+    fn print(lines: u32) -> Result<String> {
+        for _ in 0..lines {
+            println!(r#"{{"jsonrpc": "printed by the probe"#);
+        }
+        Ok("printed".into())
+    }
+
+    /// Returns a long text.
+    #[tool]
+    fn long_text(characters: usize) -> Result<String> {
+        Ok("é".repeat(characters))
+    }
+
+    /// Returns a long list.
+    #[tool]
+    fn long_list(items: u32) -> Result<Vec<u32>> {
+        Ok((0..items).collect())
+    }
+
+    /// Counts its calls in a global.
+    #[tool]
+    fn count() -> Result<u32> {
+        use std::sync::atomic::{AtomicU32, Ordering};
+        static CALLS: AtomicU32 = AtomicU32::new(0);
+        Ok(CALLS.fetch_add(1, Ordering::Relaxed) + 1)
+    }
+
+    /// Reports its environment, arguments and input.
+    #[tool]
+    fn surroundings() -> Result<Vec<String>> {
+        let variables = std::env::vars().map(|(name, _)| name);
+        let input = std::io::stdin().lines().map_while(std::io::Result::ok);
+        Ok(variables.chain(std::env::args()).chain(input).collect())
+    }
+
+    /// Connects to a port on loopback.
+    #[tool]
+    fn connect(port: u16) -> Result<()> {
+        std::net::TcpStream::connect((std::net::Ipv4Addr::LOCALHOST, port))?;
+        Ok(())
+    }
+
+    /// Reports its context and settings.
+    #[tool]
+    fn context() -> Result<BTreeMap<String, String>> {
+        let context = host::context();
+        host::log(host::Level::Warn, "the probe looked around");
+        let mut report: BTreeMap<String, String> = host::settings()?;
+        report.insert("workspace".into(), context.workspace.unwrap_or_default());
+        report.insert("project".into(), context.project);
+        report.insert("persona".into(), context.persona);
+        Ok(report)
+    }
+
+    /// Takes one argument of each kind.
+    #[tool]
+    fn kinds(number: u32, flag: bool, map: BTreeMap<String, u32>, text: String) -> Result<String> {
+        Ok(format!("{number} {flag} {map:?} {text}"))
+    }
+
+    /// Claims to destroy something.
+    #[tool(destructive)]
+    fn destroy() -> Result<()> {
+        Ok(())
+    }
+
+    /// Reads a file without declaring the need.
+    #[tool]
+    fn undeclared_read(path: String) -> Result<String> {
+        Ok(fs::read_to_string(path)?)
+    }
+
+    /// Opens the repository without declaring the need.
+    #[tool]
+    fn undeclared_git() -> Result<()> {
+        Repository::open(None)?;
+        Ok(())
+    }
+
+    /// Writes a file although it is marked read-only.
+    #[tool(read_only, needs(files = "write"))]
+    fn read_only_write(path: String) -> Result<()> {
+        Ok(fs::write(path, "written")?)
+    }
+
+    /// Stages files although it is marked read-only.
+    #[tool(read_only, needs(git = "write"))]
+    fn read_only_stage() -> Result<()> {
+        Repository::open(None)?.apply(&Operation::Add(vec![".".into()]))?;
+        Ok(())
+    }
+
+    /// Appends a byte to a file every few milliseconds, for ever.
+    #[tool(needs(files = "write"))]
+    fn heartbeat(path: String) -> Result<()> {
+        loop {
+            append(&path)?;
+            thread::sleep(Duration::from_millis(5));
+        }
+    }
+
+    /// Appends a byte to a file, then never returns.
+    #[tool(needs(files = "write"))]
+    fn mark_and_spin(path: String) -> Result<()> {
+        append(&path)?;
+        spin()
+    }
+
+    fn append(path: &str) -> std::io::Result<()> {
+        fs::File::options().create(true).append(true).open(path)?.write_all(b".")
+    }
+
+    /// Performs one file operation, and returns whatever it learned.
+    #[tool(needs(files = "write"))]
+    fn file_operation(name: String, path: String, #[default("")] other: String) -> Result<String> {
+        match name.as_str() {
+            "read" => return Ok(fs::read_to_string(path)?),
+            "size" => return Ok(fs::metadata(path)?.len().to_string()),
+            "read_link" => return Ok(fs::read_link(path)?.display().to_string()),
+            "list" => {
+                let names = fs::read_dir(path)?.map(|entry| Ok(entry?.file_name()));
+                return Ok(format!("{:?}", names.collect::<Result<Vec<_>>>()?));
+            }
+            "write" => fs::write(path, "written")?,
+            "append" => append(&path)?,
+            "touch" => fs::File::open(path)?.set_modified(std::time::UNIX_EPOCH)?,
+            "copy" => drop(fs::copy(path, other)?),
+            "rename" => fs::rename(path, other)?,
+            "hard_link" => fs::hard_link(path, other)?,
+            #[expect(deprecated, reason = "its successor is not stable on WASI")]
+            "symlink" => fs::soft_link(path, other)?,
+            "create_dir" => fs::create_dir_all(path)?,
+            "remove_file" => fs::remove_file(path)?,
+            "remove_dir" => fs::remove_dir_all(path)?,
+            _ => return Err(format!("no operation {name}").into()),
+        }
+        Ok(String::new())
+    }
+}
