@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rmcp::ErrorData;
 use rmcp::model::RequestId;
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::protocol::MAX_LINE_BYTES;
 
@@ -26,17 +26,28 @@ pub(super) struct Failure {
 }
 
 impl Envelope {
-    pub fn parse(line: &[u8]) -> Result<Self, ErrorData> {
+    /// Reads a client's message. rmcp drops what it cannot parse, or answers without the id, and
+    /// the client would wait for ever; so the error here is the line to answer with.
+    pub fn of_client(line: &[u8]) -> Result<Self, Vec<u8>> {
         let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
-        if line.trim_ascii_start().starts_with(b"[") {
-            return Err(ErrorData::invalid_request(
-                "Batches are not supported. Send one message per line.",
-                None,
-            ));
-        }
-        serde_json::from_slice(line).map_err(|error| {
-            ErrorData::parse_error(format!("Not a JSON-RPC message: {error}."), None)
-        })
+        let error = match serde_json::from_slice::<Value>(line) {
+            Err(error) => {
+                ErrorData::parse_error(format!("This is not usable JSON: {error}."), None)
+            }
+            Ok(message) => match Self::deserialize(&message) {
+                Ok(envelope) if is_well_formed(&message) => return Ok(envelope),
+                _ => ErrorData::invalid_request(
+                    "Each line must be one JSON-RPC 2.0 message, with an object as its params.",
+                    None,
+                ),
+            },
+        };
+        Err(error_line(Self::skim(line).request_id(), &error))
+    }
+
+    /// Reads a message without parsing its payload.
+    pub fn skim(line: &[u8]) -> Self {
+        serde_json::from_slice(line).unwrap_or_default()
     }
 
     /// Its id, if it is a request.
@@ -45,9 +56,17 @@ impl Envelope {
     }
 }
 
+fn is_well_formed(message: &Value) -> bool {
+    let is_object_or_absent = |value: &Value| value.is_object() || value.is_null();
+    let params = &message["params"];
+    message["jsonrpc"] == "2.0"
+        && is_object_or_absent(params)
+        && is_object_or_absent(&params["_meta"])
+}
+
 /// The request id that a notification refers to, at a JSON pointer.
 pub(super) fn id_at(line: &[u8], pointer: &str) -> Option<RequestId> {
-    let message: serde_json::Value = serde_json::from_slice(line).ok()?;
+    let message: Value = serde_json::from_slice(line).ok()?;
     RequestId::deserialize(message.pointer(pointer)?).ok()
 }
 

@@ -75,9 +75,9 @@ pub fn serve(client: Client, signals: Signals) -> io::Result<()> {
 
 impl Relay {
     fn forward(self: &Arc<Self>, line: &Line, attempts: u8) {
-        let envelope = match Envelope::parse(line) {
+        let envelope = match Envelope::of_client(line) {
             Ok(envelope) => envelope,
-            Err(error) => return emit(&error_line(None, &error)),
+            Err(answer) => return emit(&answer),
         };
         let mut link = self.link.lock();
         let Some(id) = envelope.request_id() else {
@@ -161,7 +161,7 @@ impl Relay {
     }
 
     fn deliver(&self, line: &[u8]) {
-        let envelope = Envelope::parse(line).unwrap_or_default();
+        let envelope = Envelope::skim(line);
         // Taken first, so that the process cannot end between noting an answer and writing it.
         let _output = io::stdout().lock();
         if self.ledger.lock().received(&envelope, line) {

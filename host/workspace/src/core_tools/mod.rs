@@ -83,7 +83,8 @@ pub(crate) async fn run(scene: &Scene<'_>, name: &str, arguments: Value) -> Resu
         "persona_load" => session::load_persona(scene, parse(arguments)?).await?,
         "tool_list" => listing::tools(scene, parse(arguments)?),
         "tool_exec" => {
-            return parse(arguments).map(|ToolExec { tool_name, args }| Next::Call(tool_name, args));
+            return parse(arguments)
+                .map(|ToolExec { tool_name, args }| Next::Call(tool_name, args));
         }
         _ => unreachable!("{name} is not in the list of core tools"),
     };

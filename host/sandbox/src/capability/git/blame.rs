@@ -4,11 +4,12 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::ops::Range;
 
-use gix::ObjectId;
 use gix::blame::BlameRanges;
 use gix::bstr::{BStr, ByteSlice};
 use gix::diff::blob::{InternedInput, diff_with_slider_heuristics};
 use gix::objs::tree::EntryKind;
+use gix::objs::{Data, Find, FindHeader, Header, Kind};
+use gix::{ObjectId, oid};
 
 use super::delta::Side;
 use super::diff::{MAX_FILE_BYTES, is_binary};
@@ -114,15 +115,49 @@ impl Repo {
         else {
             return Ok(HashMap::new());
         };
-        let options = gix::repository::blame_file::Options {
+        let options = gix::blame::Options {
+            diff_algorithm: self.git.diff_algorithm()?,
             ranges: BlameRanges::from_one_based_inclusive_range(first + 1..=last + 1)?,
             rewrites: Some(gix::diff::Rewrites::default()),
             ..Default::default()
         };
-        let entries = self.git.blame_file(path, head, options)?.entries;
+        let history = History { repo: self, shallow: self.git.shallow_commits()? };
+        let graph = self.git.commit_graph_if_enabled()?.filter(|_| history.shallow.is_none());
+        let mut blobs = self.git.diff_resource_cache_for_tree_diff()?;
+        let start = gix::blame::Start::Commit(head);
+        let entries = gix::blame::file(history, start, graph, &mut blobs, path, options)?.entries;
         let lines = entries.iter().flat_map(|entry| {
             entry.range_in_blamed_file().map(|line| (line as u32, entry.commit_id))
         });
         Ok(lines.collect())
+    }
+}
+
+/// The objects as blame should see them. On its own, it can be neither stopped nor told where a
+/// shallow clone ends.
+struct History<'a> {
+    repo: &'a Repo,
+    shallow: Option<gix::shallow::Commits>,
+}
+
+impl Find for History<'_> {
+    fn try_find<'a>(&self, id: &oid, buffer: &'a mut Vec<u8>) -> gix::Result<Option<Data<'a>>> {
+        let objects = &self.repo.git.objects;
+        if self.repo.keep_going().is_err() {
+            return Ok(None);
+        }
+        if !self.shallow.as_ref().is_some_and(|boundary| boundary.contains(&id.to_owned())) {
+            return objects.try_find(id, buffer);
+        }
+        let commit = self.repo.git.find_commit(id)?;
+        let lines = commit.data.lines_with_terminator();
+        *buffer = lines.filter(|line| !line.starts_with(b"parent ")).flatten().copied().collect();
+        Ok(Some(Data { kind: Kind::Commit, object_hash: id.kind(), data: buffer }))
+    }
+}
+
+impl FindHeader for History<'_> {
+    fn try_header(&self, id: &oid) -> gix::Result<Option<Header>> {
+        self.repo.git.objects.try_header(id)
     }
 }

@@ -9,6 +9,7 @@ use gix::ObjectId;
 use gix::bstr::{BStr, BString, ByteSlice};
 use gix::diff::index::ChangeRef as IndexChange;
 use gix::dir::walk::EmissionMode;
+use gix::index::State;
 use gix::index::entry::Mode;
 use gix::object::tree::diff::ChangeDetached as TreeChange;
 use gix::objs::tree::EntryKind;
@@ -44,7 +45,8 @@ pub(super) struct Delta {
 #[derive(Default)]
 pub(super) struct Worktree {
     pub changed: Vec<Delta>,
-    pub conflicted: Vec<BString>,
+    /// Each as it differs from our side of the conflict.
+    pub conflicted: Vec<Delta>,
     /// With whether each is a folder.
     pub untracked: Vec<(BString, bool)>,
 }
@@ -205,14 +207,16 @@ fn pathspecs(under: &BStr) -> Option<BString> {
 }
 
 fn staged(git: &gix::Repository, under: &BStr) -> Result<Vec<Delta>> {
-    let index = git.index_or_empty()?;
-    let mut pathspec = git.pathspec(false, pathspecs(under), false, &index, Source::IdMapping)?;
+    let stored = git.index_or_empty()?;
+    let expanded = stored.is_sparse().then(|| expand_sparse(git, &stored)).transpose()?;
+    let index = expanded.as_ref().unwrap_or(&stored);
+    let mut pathspec = git.pathspec(false, pathspecs(under), false, index, Source::IdMapping)?;
     let mut deltas = Vec::new();
     let side = |mode, id: &gix::oid| Side::indexed(mode, Some(id.to_owned()));
     let head = git.head_tree_id_or_empty()?;
     git.tree_index_status(
         &head,
-        &index,
+        index,
         Some(&mut pathspec),
         TrackRenames::AsConfigured,
         |change, _, _| {
@@ -256,6 +260,25 @@ fn staged(git: &gix::Repository, under: &BStr) -> Result<Vec<Delta>> {
     )?;
     deltas.sort_by(|a, b| a.path.cmp(&b.path));
     Ok(deltas)
+}
+
+/// A sparse index has one entry for a whole folder that is not checked out, which gix cannot diff.
+fn expand_sparse(git: &gix::Repository, sparse: &State) -> Result<State> {
+    let mut full = State::new(git.object_hash());
+    for entry in sparse.entries() {
+        let path = entry.path(sparse);
+        if !entry.mode.is_sparse() {
+            full.dangerously_push_entry(entry.stat, entry.id, entry.flags, entry.mode, path);
+            continue;
+        }
+        let folder = git.index_from_tree(&entry.id)?;
+        for file in folder.entries() {
+            let path = [path.as_bytes(), file.path(&folder)].concat();
+            full.dangerously_push_entry(file.stat, file.id, file.flags, file.mode, path.as_bstr());
+        }
+    }
+    full.sort_entries();
+    Ok(full)
 }
 
 /// A look at one working tree, which may be a submodule's.
@@ -308,8 +331,13 @@ impl Scan<'_> {
                     let on_disk = Side::indexed(entry.mode, None);
                     let (old, new) = match status {
                         EntryStatus::NeedsUpdate(_) => continue,
-                        EntryStatus::Conflict { .. } => {
-                            worktree.conflicted.push(rela_path.to_owned());
+                        EntryStatus::Conflict { entries, .. } => {
+                            let [_, ours, _] = *entries;
+                            let ours =
+                                ours.and_then(|ours| Side::indexed(ours.mode, Some(ours.id)));
+                            let file = self.top.join(os::path_of(rela_path)).symlink_metadata();
+                            let on_disk = on_disk.filter(|_| file.is_ok_and(|file| !file.is_dir()));
+                            worktree.conflicted.push(Delta::at(rela_path, ours, on_disk));
                             continue;
                         }
                         EntryStatus::IntentToAdd => (None, on_disk),
@@ -335,7 +363,7 @@ impl Scan<'_> {
             }
         }
         worktree.changed.sort_by(|a, b| a.path.cmp(&b.path));
-        worktree.conflicted.sort();
+        worktree.conflicted.sort_by(|a, b| a.path.cmp(&b.path));
         worktree.untracked.sort();
         Ok(worktree)
     }

@@ -8,7 +8,7 @@ use gix::bstr::{BStr, ByteSlice};
 use gix::objs::tree::EntryKind;
 use gix::worktree::stack::state::attributes::Source;
 
-use super::delta::{Delta, Side};
+use super::delta::{Delta, Side, Worktree};
 use super::{Repo, Result, fail, patch, wit};
 use crate::os;
 
@@ -26,7 +26,15 @@ impl Repo {
     ) -> Result<wit::Diff> {
         let under = self.path(path)?;
         let deltas = match sides {
-            wit::Sides::Unstaged => self.worktree(under.as_ref(), None)?.changed,
+            wit::Sides::Unstaged => {
+                let Worktree { mut changed, conflicted, .. } =
+                    self.worktree(under.as_ref(), None)?;
+                changed.extend(
+                    conflicted.into_iter().filter(|delta| delta.old.or(delta.new).is_some()),
+                );
+                changed.sort_by(|a, b| a.path.cmp(&b.path));
+                changed
+            }
             wit::Sides::Staged => self.staged(under.as_ref())?,
             wit::Sides::Range(text) => {
                 let Some(range) = self.range(text)? else {

@@ -40,11 +40,8 @@ impl Repo {
             self.worktree(self.subtree.as_ref(), Some(EmissionMode::CollapseDirectory))?;
         let staged = changes(&self.staged(self.subtree.as_ref())?);
         let unstaged = changes(&worktree.changed);
-        let conflicted = tally.list(
-            &worktree.conflicted,
-            |path| self.is_visible(path.as_ref(), false),
-            |path| self.display(path.as_ref()),
-        );
+        let conflicted =
+            changes(&worktree.conflicted).into_iter().map(|change| change.path).collect();
         let untracked = tally.list(
             &worktree.untracked,
             |(path, is_folder)| self.is_visible(path.as_ref(), *is_folder),

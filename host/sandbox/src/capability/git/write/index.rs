@@ -16,7 +16,7 @@ impl Repo {
     pub(super) fn plan_add(&self, given: &[String]) -> Result<Plan> {
         let wanted = self.paths(given)?;
         let worktree = self.worktree(self.subtree.as_ref(), Some(EmissionMode::Matching))?;
-        let tracked = worktree.changed.iter().map(|delta| &delta.path).chain(&worktree.conflicted);
+        let tracked = worktree.changed.iter().chain(&worktree.conflicted).map(|delta| &delta.path);
         let changed =
             tracked.chain(worktree.untracked.iter().map(|(path, _)| path)).map(AsRef::as_ref);
         let chosen: BTreeSet<&BStr> = changed.filter(|path| is_under_any(path, &wanted)).collect();

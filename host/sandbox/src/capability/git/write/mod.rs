@@ -54,8 +54,8 @@ impl Repo {
         }
         self.confine_paths(self.staged("".into())?.iter().flat_map(|delta| delta.paths()))?;
         let scanned = self.worktree("".into(), None)?;
-        let changed = scanned.changed.iter().filter(|_| worktree).flat_map(|delta| delta.paths());
-        self.confine_paths(changed.chain(scanned.conflicted.iter().map(AsRef::as_ref)))
+        let changed = scanned.changed.iter().filter(|_| worktree).chain(&scanned.conflicted);
+        self.confine_paths(changed.flat_map(|delta| delta.paths()))
     }
 
     fn confine_paths<'a>(&self, paths: impl Iterator<Item = &'a BStr>) -> Result<()> {

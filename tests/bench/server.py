@@ -1,0 +1,64 @@
+"""The least MCP client, so that what is timed is the server."""
+
+import json
+import subprocess
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+
+class Server:
+    def __init__(self, pid: int, stdin: IO[bytes], stdout: IO[bytes]) -> None:
+        self.pid, self.stdin, self.stdout = pid, stdin, stdout
+        self.last_id = 0
+
+    def request(self, method: str, params: Mapping[str, object]) -> tuple[Any, float]:
+        """The result, and the milliseconds from writing the request to having read its answer."""
+        self.last_id += 1
+        line = (
+            json.dumps({"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params}).encode()
+            + b"\n"
+        )
+        started = time.perf_counter()
+        self.stdin.write(line)
+        self.stdin.flush()
+        while True:
+            line = self.stdout.readline()
+            elapsed = time.perf_counter() - started
+            answer = json.loads(line)
+            if answer.get("id") == self.last_id:
+                break
+        if "error" in answer or answer["result"].get("isError"):
+            raise RuntimeError(f"{method} {params} failed: {answer}")
+        return answer["result"], elapsed * 1000
+
+    def time_call(self, tool: str, arguments: Mapping[str, object], expected: str) -> float:
+        result, milliseconds = self.request("tools/call", {"name": tool, "arguments": arguments})
+        if expected not in result["content"][0]["text"]:
+            raise RuntimeError(f"{tool} did not say {expected!r}: {result}")
+        return milliseconds
+
+    def wait_for(self, method: str) -> None:
+        while json.loads(self.stdout.readline()).get("method") != method:
+            pass
+
+
+@contextmanager
+def start(command: Sequence[str | Path], environment: Mapping[str, str]) -> Iterator[Server]:
+    pipe = subprocess.PIPE
+    with subprocess.Popen(
+        command, env=environment, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL
+    ) as process:
+        assert process.stdin and process.stdout
+        try:
+            server = Server(process.pid, process.stdin, process.stdout)
+            client = {"name": "bench", "version": "1"}
+            server.request(
+                "initialize", {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client}
+            )
+            process.stdin.write(b'{"jsonrpc": "2.0", "method": "notifications/initialized"}\n')
+            yield server
+        finally:
+            process.terminate()

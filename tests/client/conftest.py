@@ -1,0 +1,53 @@
+"""A toolbay home and real repositories for the official Python MCP client to use."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+from mcp import StdioServerParameters
+
+TARGET = Path(os.environ.get("CARGO_TARGET_DIR", Path(__file__).parents[2] / "target"))
+TOOLBAY = str(TARGET.resolve() / "debug" / "toolbay")
+
+
+class Home:
+    def __init__(self, root):
+        self.root = root
+        self.config = root / "toolbay" / "config.toml"
+        self.config.parent.mkdir()
+        self.env = {"PATH": os.environ["PATH"], "HOME": str(root), "TOOLBAY_HOME": str(self.config.parent)}
+        (root / ".gitconfig").write_text("[user]\nname = Tester\nemail = tester@example.com\n")
+
+    def run(self, *command, cwd=None):
+        done = subprocess.run(command, env=self.env, cwd=cwd, check=True, capture_output=True, text=True)
+        return done.stdout.strip()
+
+    def toolbay(self, *arguments):
+        return self.run(TOOLBAY, *arguments)
+
+    def repo(self, name):
+        """A repository with one commit and one staged file."""
+        path = self.root / name
+        self.run("git", "init", "--initial-branch=main", str(path))
+        self.run("git", "commit", "--allow-empty", "--message", f"Start {name}", cwd=path)
+        (path / "staged.txt").write_text("text\n")
+        self.run("git", "add", ".", cwd=path)
+        return path
+
+    def serve(self, *arguments):
+        return StdioServerParameters(
+            command=TOOLBAY, args=["serve", *map(str, arguments)], env=self.env, cwd=self.root
+        )
+
+
+@pytest.fixture
+def home(tmp_path):
+    home = Home(tmp_path.resolve())
+    yield home
+    home.toolbay("daemon", "stop")
+
+
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"

@@ -1,0 +1,15 @@
+//! End-to-end tests: the real program, real components and real repositories, over real stdio.
+#![allow(clippy::unwrap_used, reason = "tests")]
+
+mod cli;
+mod configuration;
+mod daemon;
+mod files;
+mod files_property;
+mod git;
+mod limits;
+mod plugins;
+mod protocol;
+mod session;
+mod support;
+mod workspaces;

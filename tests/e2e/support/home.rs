@@ -1,0 +1,140 @@
+//! A user's machine in a temporary folder, with a daemon of its own.
+
+use std::ffi::OsStr;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+use std::sync::Once;
+
+use rustix::process::{Pid, Signal, kill_process};
+
+use super::{Client, Repo, Value, eventually, write};
+
+/// The component of an example or test plugin, built on first use.
+pub fn guest(name: &str) -> PathBuf {
+    static BUILD: Once = Once::new();
+    let target = Path::new(env!("TOOLBAY_PLUGIN_TARGET_DIR"));
+    BUILD.call_once(|| {
+        let mut cargo = Command::new(env!("CARGO"));
+        cargo.args(
+            "build --quiet --profile=plugin --target=wasm32-wasip2 -p echo -p files -p probe"
+                .split(' '),
+        );
+        assert!(cargo.arg("--target-dir").arg(target).status().unwrap().success());
+    });
+    target.join(format!("wasm32-wasip2/plugin/{name}.wasm"))
+}
+
+pub struct Home {
+    /// The user's home folder. Toolbay's own is `.toolbay` in it.
+    pub root: PathBuf,
+    pub toolbay: PathBuf,
+    _folder: tempfile::TempDir,
+}
+
+impl Home {
+    /// Shares compiled plugins with the other tests.
+    pub fn new(config: &str) -> Self {
+        let home = Self::cold(config);
+        let shared = Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache");
+        fs::create_dir_all(&shared).unwrap();
+        std::os::unix::fs::symlink(shared, home.toolbay.join("cache")).unwrap();
+        home
+    }
+
+    /// Has never compiled anything.
+    pub fn cold(config: &str) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let root = folder.path().canonicalize().unwrap();
+        write(
+            root.join(".gitconfig"),
+            "[user]\nname = Tester\nemail = tester@example.com\n[init]\ndefaultBranch = main\n[gc]\nauto = 0\n[maintenance]\nauto = false\n",
+        );
+        let home = Self { toolbay: root.join(".toolbay"), root, _folder: folder };
+        home.configure(config);
+        home
+    }
+
+    /// Writes config.toml. `{echo}`, `{files}` and `{probe}` stand for a plugin's table.
+    pub fn configure(&self, config: &str) {
+        let mut config = config.to_owned();
+        for name in ["echo", "files", "probe"] {
+            if config.contains(&format!("{{{name}}}")) {
+                let table = format!("[plugins.{name}]\npath = '{}'", guest(name).display());
+                config = config.replace(&format!("{{{name}}}"), &table);
+            }
+        }
+        write(self.toolbay.join("config.toml"), config);
+    }
+
+    pub fn folder(&self, name: &str) -> PathBuf {
+        let folder = self.root.join(name);
+        fs::create_dir_all(&folder).unwrap();
+        folder
+    }
+
+    pub fn repo(&self, name: &str) -> Repo<'_> {
+        Repo::init(self, self.folder(name))
+    }
+
+    /// A program with none of the real user's settings.
+    pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).env("TZ", "UTC");
+        command.env("HOME", &self.root).env("TOOLBAY_HOME", &self.toolbay).current_dir(&self.root);
+        command
+    }
+
+    pub fn toolbay(&self, arguments: &[&str]) -> Command {
+        let mut command = self.command(env!("CARGO_BIN_EXE_toolbay"));
+        command.args(arguments);
+        command
+    }
+
+    pub fn run(&self, arguments: &[&str]) -> Output {
+        self.toolbay(arguments).output().unwrap()
+    }
+
+    #[track_caller]
+    pub fn json(&self, arguments: &[&str]) -> Value {
+        let output = self.toolbay(arguments).arg("--json").output().unwrap();
+        serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"))
+    }
+
+    pub fn serve(&self, workspace: impl AsRef<Path>) -> Command {
+        let mut command = self.toolbay(&["serve", "--workspace"]);
+        command.arg(workspace.as_ref());
+        command
+    }
+
+    /// A window whose client has done the `initialize` handshake.
+    pub fn window(&self, workspace: impl AsRef<Path>) -> Client {
+        Client::start(self.serve(workspace)).initialize()
+    }
+
+    pub fn daemon(&self) -> Option<i32> {
+        self.json(&["daemon", "status"])["pid"].as_i64().map(|pid| pid as i32)
+    }
+
+    pub fn kill_daemon(&self) {
+        kill_process(Pid::from_raw(self.daemon().unwrap()).unwrap(), Signal::KILL).unwrap();
+    }
+
+    /// Waits until every plugin has compiled, or failed to.
+    pub fn settle(&self) {
+        assert!(self.run(&["tools"]).status.success());
+        eventually("the plugins are compiled", || {
+            !self.json(&["daemon", "status"]).to_string().contains("compiling")
+        });
+    }
+
+    pub fn log(&self) -> String {
+        fs::read_to_string(self.toolbay.join("state/daemon.log")).unwrap()
+    }
+}
+
+impl Drop for Home {
+    fn drop(&mut self) {
+        self.run(&["daemon", "stop"]);
+    }
+}

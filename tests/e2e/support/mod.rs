@@ -1,0 +1,69 @@
+//! What the tests share.
+
+mod client;
+mod home;
+mod repo;
+
+use std::fs;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+pub use client::{Client, Reply};
+pub use home::{Home, guest};
+pub use repo::Repo;
+pub use serde_json::{Value, json};
+
+/// Generous, because tests share two cores. Nothing waits this long unless it is broken.
+pub const PATIENCE: Duration = Duration::from_secs(60);
+
+/// Writes a file, and the folders above it.
+pub fn write(path: impl AsRef<Path>, content: impl AsRef<[u8]>) {
+    fs::create_dir_all(path.as_ref().parent().unwrap()).unwrap();
+    fs::write(path, content).unwrap();
+}
+
+#[track_caller]
+pub fn eventually(what: &str, mut condition: impl FnMut() -> bool) {
+    let deadline = Instant::now() + PATIENCE;
+    while !condition() {
+        assert!(Instant::now() < deadline, "gave up waiting until {what}");
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+#[track_caller]
+pub fn assert_contains(text: impl ToString, part: &str) {
+    let text = text.to_string();
+    assert!(text.contains(part), "{part:?} is not in:\n{text}");
+}
+
+/// One key of every object in a list.
+pub fn column(list: &Value, key: &str) -> Vec<String> {
+    let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    list.as_array().unwrap().iter().map(|item| text(&item[key])).collect()
+}
+
+/// Everything under a folder, by relative path: a file's bytes and time, or a link's target.
+pub fn snapshot(folder: &Path) -> std::collections::BTreeMap<String, String> {
+    let mut found = std::collections::BTreeMap::new();
+    for entry in fs::read_dir(folder).unwrap().map(Result::unwrap) {
+        let (path, name) = (entry.path(), entry.file_name().display().to_string());
+        let metadata = entry.metadata().unwrap();
+        let description = if metadata.is_symlink() {
+            format!("link to {}", path.read_link().unwrap().display())
+        } else if metadata.is_dir() {
+            found.extend(
+                snapshot(&path).into_iter().map(|(inner, what)| (format!("{name}/{inner}"), what)),
+            );
+            "folder".into()
+        } else {
+            format!(
+                "{} at {:?}",
+                fs::read(&path).unwrap().escape_ascii(),
+                metadata.modified().unwrap()
+            )
+        };
+        found.insert(name, description);
+    }
+    found
+}
