@@ -16,6 +16,13 @@ import server
 TARGET = Path(__file__).resolve().parents[2] / "target"
 PEERS = Path(sys.executable).parent
 ROUNDS = 20
+CONFIG = f"""
+[plugins.echo]
+path = "{TARGET}/examples/echo.wasm"
+
+[personas.developer]
+add_modules = ["echo"]
+"""
 
 Timer = Callable[[], float]
 
@@ -76,9 +83,7 @@ def bench_toggle(toolbay: Path, folder: Path, config: Path, environment: Mapping
             config.write_text(on if number % 2 else on.replace('["echo"]', "[]"))
             window.wait_for("notifications/tools/list_changed")
             delays.append((time.perf_counter() - started) * 1000)
-    print(
-        f"\nFrom saving config.toml to a window's notification: median {median(delays):.0f} ms, most {max(delays):.0f} ms."
-    )
+    print(f"\nFrom an edit to its notification: median {median(delays):.0f} ms, most {max(delays):.0f} ms.")
 
 
 def main() -> int:
@@ -88,9 +93,7 @@ def main() -> int:
         home = Path(temporary)
         environment = {"PATH": os.environ["PATH"], "HOME": temporary, "TOOLBAY_HOME": temporary}
         config = home / "config.toml"
-        config.write_text(
-            f'[plugins.echo]\npath = "{TARGET}/examples/echo.wasm"\n[personas.developer]\nadd_modules = ["echo"]\n'
-        )
+        config.write_text(CONFIG)
         small = fixtures.repository(home / "small", 50, 100, environment)
         large = fixtures.repository(home / "large", 10_000, 20_000, environment)
 

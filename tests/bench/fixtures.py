@@ -22,9 +22,8 @@ def repository(path: Path, commits: int, files: int, environment: Mapping[str, s
     stream = []
     for number in range(commits):
         message = f"Change {number}"
-        stream.append(
-            f"commit refs/heads/main\ncommitter Author <author@example.com> {1_600_000_000 + number * 600} +0000\n"
-        )
+        committer = f"Author <author@example.com> {1_600_000_000 + number * 600} +0000"
+        stream.append(f"commit refs/heads/main\ncommitter {committer}\n")
         stream.append(f"data {len(message)}\n{message}\n")
         stream.extend(blob(file, number) for file in ([number * 7 % files] if number else range(files)))
 

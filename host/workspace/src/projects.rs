@@ -1,6 +1,6 @@
 //! The names of detected projects. Two folders of one name are two projects.
 
-use std::collections::BTreeMap;
+use std::collections::btree_map::{BTreeMap, Entry};
 use std::path::Path;
 
 use parking_lot::Mutex;
@@ -49,8 +49,8 @@ impl Projects {
         let name = folder.file_name().map_or("root".into(), |name| name.to_string_lossy());
         let path = folder.to_string_lossy();
         let mut claims = self.claims.lock();
-        if !claims.folders.contains_key(&name.to_lowercase()) {
-            claims.folders.insert(name.to_lowercase(), path.to_string());
+        if let Entry::Vacant(unclaimed) = claims.folders.entry(name.to_lowercase()) {
+            unclaimed.insert(path.to_string());
             self.store.save_or_log(&claims);
         }
         let is_first = claims.folders[&name.to_lowercase()] == path && name != DEFAULT;

@@ -208,12 +208,16 @@ fn pathspecs(under: &BStr) -> Option<BString> {
 
 fn staged(git: &gix::Repository, under: &BStr) -> Result<Vec<Delta>> {
     let stored = git.index_or_empty()?;
+    let head = git.head_tree_id_or_empty()?;
+    // The index remembers the tree that it stands for, until something is staged.
+    if stored.tree().is_some_and(|tree| tree.num_entries.is_some() && head == tree.id) {
+        return Ok(Vec::new());
+    }
     let expanded = stored.is_sparse().then(|| expand_sparse(git, &stored)).transpose()?;
     let index = expanded.as_ref().unwrap_or(&stored);
     let mut pathspec = git.pathspec(false, pathspecs(under), false, index, Source::IdMapping)?;
     let mut deltas = Vec::new();
     let side = |mode, id: &gix::oid| Side::indexed(mode, Some(id.to_owned()));
-    let head = git.head_tree_id_or_empty()?;
     git.tree_index_status(
         &head,
         index,
