@@ -72,7 +72,7 @@ async def show(toolbay: str, folder: Path, scratch: Path, environment: dict[str,
 def connection_lines(toolbay: str) -> str:
     entry = {"toolbay": {"command": toolbay, "args": ["serve", "--workspace", "${workspaceFolder}"]}}
     return f"""
-To connect an IDE:
+To connect an IDE, with this build or with the copy that `cargo install --locked --path host/cli` makes:
 
   Claude Code
     claude mcp add --scope user toolbay -- {shlex.quote(toolbay)} serve
@@ -86,7 +86,9 @@ To connect an IDE:
 
 
 def main() -> None:
-    toolbay, folder = os.path.abspath(sys.argv[1]), Path(sys.argv[2]).resolve()
+    toolbay, folder = os.path.abspath(sys.argv[1]), Path(sys.argv[2]).expanduser().resolve()
+    if not folder.is_dir():
+        sys.exit(f"There is no folder {folder}.")
     with tempfile.TemporaryDirectory() as temporary:
         scratch = Path(temporary, "scratch")
         subprocess.run(["git", "init", "--quiet", scratch], check=True)

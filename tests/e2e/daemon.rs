@@ -149,3 +149,50 @@ fn a_daemon_that_cannot_start_is_an_error_and_not_a_hang() {
     assert_contains(&answer["error"]["message"], "daemon.log");
     assert_contains(home.log(), "cannot listen on");
 }
+
+#[test]
+fn a_window_keeps_its_workspace_on_the_next_daemon() {
+    let home = Home::new("");
+    let (working, root, flag) = (home.folder("working"), home.folder("root"), home.folder("flag"));
+    let start = |mut command: std::process::Command| {
+        command.current_dir(&working);
+        Client::start(command)
+    };
+    let mut by_root = start(home.toolbay(&["serve"]))
+        .with_roots(Some(vec![root.display().to_string()]))
+        .initialize();
+    let mut by_flag = start(home.serve(&flag)).initialize();
+    assert_eq!(
+        [by_root.info()["project"].take(), by_flag.info()["project"].take()],
+        ["root", "flag"]
+    );
+
+    by_root.roots = None;
+    fs::remove_dir(&flag).unwrap();
+    home.run(&["daemon", "stop"]);
+    assert_eq!(
+        [by_root.info()["project"].take(), by_flag.info()["project"].take()],
+        ["root", "flag"]
+    );
+}
+
+#[test]
+fn a_window_survives_its_program_being_rolled_back() {
+    let home = Home::new("");
+    let program = home.root.join("toolbay");
+    assert!(
+        home.command("cp")
+            .arg(env!("CARGO_BIN_EXE_toolbay"))
+            .arg(&program)
+            .status()
+            .unwrap()
+            .success()
+    );
+    let mut command = home.command(&program);
+    command.arg("serve");
+    let mut window = Client::start(command).initialize();
+    fs::File::open(&program).unwrap().set_modified(SystemTime::UNIX_EPOCH).unwrap();
+    home.run(&["daemon", "stop"]);
+    window.info();
+    assert_eq!(home.log().matches("listens on").count(), 2);
+}

@@ -156,6 +156,7 @@ fn a_missing_folder_is_a_warning_and_the_other_grants_hold() {
     for path in ["src/a", "../library/b", "../single.txt"] {
         assert_eq!(window.read(path).ok().text(), "content");
     }
+    window.read("gone/a").fails_with("granted to files, does not exist");
     window.read("top").fails_with("outside the folders");
     window.read("../library/.env").fails_with("deny_paths");
     assert_contains(&window.info()["warnings"], "app/gone, granted to files, does not exist");
@@ -221,6 +222,18 @@ fn deny_paths_match_from_the_repositorys_root_too() {
     let mut window = home.window(repo.path.join("config"));
     window.read("prod.yml").fails_with("deny_paths");
     assert_eq!(window.read("dev.yml").text(), "open");
+
+    let above = home.folder("all");
+    home.repo("all/repo").write("config/prod.yml", "secret");
+    write(above.join("plain/config/prod.yml"), "open");
+    let mut window = home.window(&above);
+    window.read("repo/config/prod.yml").fails_with("deny_paths");
+    assert_eq!(window.read("plain/config/prod.yml").text(), "open");
+
+    let absolute = format!("deny_paths = ['/tmp', '{}/plain']", above.display());
+    home.configure(&format!("{{files}}\n[personas.developer]\nadd_modules = ['files']\ngrants.files.read = ['.']\n{absolute}"));
+    window.read("plain/config/prod.yml").fails_with("deny_paths");
+    window.read("repo/config/prod.yml").ok();
 }
 
 #[test]
@@ -253,6 +266,7 @@ fn no_write_reaches_git_hooks_or_an_ides_settings() {
         ("tools/push.sh", "git hook"),
         ("shared.gitconfig", "git configuration"),
         (".mcp.json", "tells an IDE"),
+        ("app.code-workspace", "tells an IDE"),
         (".vscode/MCP.json", "tells an IDE"),
         ("sub/.zed/settings.json", "tells an IDE"),
         (".cursor/mcp.json", "tells an IDE"),
@@ -266,6 +280,10 @@ fn no_write_reaches_git_hooks_or_an_ides_settings() {
     assert_eq!(snapshot(&repo.path), before);
     assert_eq!(window.read("tools/hooks/pre-commit").text(), "original");
     window.put(".vscode/launch.json").ok();
+
+    repo.git("config core.hooksPath .");
+    window.put("pre-commit").fails_with("git hook");
+    window.put("README.md").ok();
 }
 
 #[test]

@@ -147,6 +147,7 @@ fn only_a_real_linked_worktree_inherits_the_main_checkouts_entry() {
     );
     let main = home.repo("main");
     main.commit("first", &[("a", "1")]);
+    assert_eq!(home.window(home.folder("linked")).info()["persona"], "researcher");
     main.git("worktree add --quiet -b side ../linked");
     let info = home.window(home.root.join("linked")).info();
     assert_eq!(

@@ -3,7 +3,8 @@
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use ignore::Match;
+use ignore::gitignore::{Gitignore, GitignoreBuilder, Glob};
 
 /// Where keys and secrets usually live. A persona adds to these, or lifts one with `!`.
 #[rustfmt::skip]
@@ -48,11 +49,35 @@ impl DenyPaths {
         Ok(Self { patterns: all, matcher })
     }
 
+    /// Whether some pattern depends on the folder that it is matched from.
+    pub fn is_anchored(&self) -> bool {
+        self.patterns.iter().any(|pattern| pattern.trim_end_matches('/').contains('/'))
+    }
+
+    /// Whether a pattern spells out an absolute path. To git, `/home/me/app/key` would be a path in
+    /// the workspace, but that is not what its author meant.
+    pub fn denies_absolute(&self, path: &Path, is_folder: bool) -> bool {
+        let spells_it_out = |glob: &Glob| {
+            glob.original().trim_end_matches('/').rfind('/') > Some(0)
+                && glob.original().starts_with('/')
+        };
+        let Ok(from_root) = path.strip_prefix("/") else {
+            return false;
+        };
+        self.matches(from_root, is_folder).any(spells_it_out)
+    }
+
+    fn matches(&self, path: &Path, is_folder: bool) -> impl Iterator<Item = &Glob> {
+        let steps = path.ancestors().filter(|step| !step.as_os_str().is_empty());
+        steps.filter_map(move |step| match self.matcher.matched(step, is_folder || step != path) {
+            Match::Ignore(glob) => Some(glob),
+            Match::Whitelist(_) | Match::None => None,
+        })
+    }
+
     /// Whether a relative path is denied. As in git, nothing escapes from a denied folder.
     pub fn denies(&self, path: &Path, is_folder: bool) -> bool {
-        path.ancestors()
-            .filter(|step| !step.as_os_str().is_empty())
-            .any(|step| self.matcher.matched(step, is_folder || step != path).is_ignore())
+        self.matches(path, is_folder).next().is_some()
     }
 }
 
@@ -62,7 +87,7 @@ fn as_meant(typed: &str) -> Result<String, String> {
     let pattern = typed.trim();
     if pattern.starts_with("~/") || pattern.split('/').any(|part| part == "..") {
         return Err(format!(
-            "{pattern:?} can never match: patterns are relative to the workspace or the granted folder."
+            "{pattern:?} can never match. Write it from the workspace, or as an absolute path."
         ));
     }
     if pattern.split('\\').skip(1).any(|rest| !rest.starts_with(['#', '!', ' ', '[', ']', '?'])) {

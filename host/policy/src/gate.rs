@@ -153,27 +153,19 @@ impl Standing {
         spellings.find(|path| path.starts_with(root) || !path.ancestors().any(Path::is_symlink))
     }
 
-    /// Granted folders of the persona in force that lead nowhere.
-    pub fn missing_folders(&self) -> Vec<String> {
-        let persona = self.persona();
-        let grants = persona.grants.iter().filter(|(module, _)| persona.has_module(module));
-        let mut warnings = Vec::new();
-        for (module, grant) in grants {
-            let granted = grant.read.iter().chain(&grant.write).flatten();
-            for folder in granted.filter_map(|folder| self.locate(folder)) {
-                let problem = match folder.canonicalize() {
-                    Ok(real) if real == folder => continue,
-                    Ok(_) => "is a link, which grants nothing; grant its target instead",
-                    Err(_) => "does not exist",
-                };
-                warnings.push(format!(
-                    "The folder {}, granted to {module}, {problem}.",
-                    folder.display()
-                ));
-            }
-        }
-        warnings.dedup();
-        warnings
+    /// The folders granted to a module that lead nowhere.
+    pub fn missing_folders(&self, module: &str) -> Vec<String> {
+        let grant = self.persona().grants.get(module).into_iter();
+        let granted = grant.flat_map(|grant| grant.read.iter().chain(&grant.write).flatten());
+        let warn = |folder: PathBuf| {
+            let problem = match folder.canonicalize() {
+                Ok(real) if real == folder => return None,
+                Ok(_) => "is a link, which grants nothing; grant its target instead",
+                Err(_) => "does not exist",
+            };
+            Some(format!("The folder {}, granted to {module}, {problem}.", folder.display()))
+        };
+        granted.filter_map(|folder| self.locate(folder)).filter_map(warn).collect()
     }
 
     fn explain(&self, tool: ToolFacts<'_>, cause: Cause) -> String {
@@ -224,7 +216,8 @@ impl Standing {
                 other.name
             ),
             None => format!(
-                "{why}\nNo persona that this workspace may load has it. The user can {edit} in {}.",
+                "{why}\nNo persona that this workspace may load has it. In {}, the user can give this \
+                 workspace another persona or switch_to, or, for every workspace of this persona, {edit}.",
                 self.policy.file.display()
             ),
         }

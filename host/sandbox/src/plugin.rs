@@ -25,7 +25,7 @@ pub type Environment = Arc<[(OsString, OsString)]>;
 #[derive(Debug)]
 pub struct Call {
     /// What the gate allowed.
-    pub permit: Permit,
+    pub permit: Arc<Permit>,
     /// The module's name in the configuration.
     pub module: String,
     /// The workspace's project.

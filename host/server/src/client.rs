@@ -6,13 +6,13 @@ use std::process::{Command, Stdio};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, anyhow, bail};
+use anyhow::{Context, anyhow, bail, ensure};
 use serde::de::DeserializeOwned;
 use toolbay_policy::Places;
 
 use crate::daemon;
 use crate::os::BlockingStream;
-use crate::protocol::{Build, Greeting, Hello, Request};
+use crate::protocol::{Build, Greeting, Hello, MAX_LINE_BYTES, Request, too_long};
 use crate::socket::Address;
 
 const PATIENCE: Duration = Duration::from_secs(20);
@@ -35,7 +35,7 @@ impl Client {
         Ok(Self {
             address: Address::of(&places)?,
             program: std::env::current_exe()?,
-            build: Build::current()?,
+            build: Build::of(&std::env::current_exe()?)?,
             places,
         })
     }
@@ -78,7 +78,10 @@ impl Client {
         let deadline = Instant::now() + PATIENCE;
         while Instant::now() < deadline {
             let stream = self.address.connect().map_or_else(|| self.start(deadline), Ok)?;
-            match self.greet(stream, Some(self.build.clone()), request)? {
+            // Only a client that would start its own build may displace a daemon. After a rollback
+            // it would start an older one, and displace that too, for ever.
+            let build = Build::of(&self.program).ok().filter(|build| *build == self.build);
+            match self.greet(stream, build, request)? {
                 Some(connection) => return Ok(connection),
                 None => thread::sleep(Duration::from_millis(10)),
             }
@@ -94,6 +97,7 @@ impl Client {
         request: &Request,
     ) -> anyhow::Result<Option<Connection>> {
         let hello = serde_json::to_string(&Hello { build, request })? + "\n";
+        ensure!(hello.len() <= MAX_LINE_BYTES, too_long());
         stream.set_read_timeout(Some(PATIENCE))?;
         let sent = stream.write_all(hello.as_bytes());
         let mut connection = BufReader::new(stream);

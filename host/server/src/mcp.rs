@@ -17,7 +17,7 @@ use tokio_util::sync::CancellationToken;
 use toolbay_workspace::{Host, Reply, Tool, Window};
 
 use crate::Signals;
-use crate::protocol::DAEMON_LEFT;
+use crate::protocol::{DAEMON_LEFT, Settled};
 
 const INSTRUCTIONS: &str = "\
 This window's workspace has a persona, which decides what tools exist here and what they may touch. \
@@ -36,7 +36,7 @@ pub(crate) struct Session(Arc<State>);
 struct State {
     host: Arc<Host>,
     signals: Signals,
-    resumed: bool,
+    resumed: Option<Settled>,
     roots: watch::Sender<Roots>,
     /// The window, and the roots that it was chosen with.
     window: tokio::sync::Mutex<Option<(Vec<String>, Arc<Window>)>>,
@@ -60,11 +60,15 @@ impl Session {
     pub fn new(
         host: Arc<Host>,
         signals: Signals,
-        resumed: bool,
+        resumed: Option<Settled>,
         ended: CancellationToken,
         out_of_time: CancellationToken,
     ) -> Self {
-        let (roots, window, known) = Default::default();
+        let uris = resumed.iter().flat_map(|settled| settled.roots.clone()).collect();
+        let roots = watch::Sender::new(Roots { uris, ..Roots::default() });
+        // What an earlier daemon listed is unknown, so the first comparison must differ.
+        let known = Mutex::new(resumed.as_ref().map(|_| Vec::new()));
+        let window = tokio::sync::Mutex::default();
         Self(Arc::new(State { host, signals, resumed, roots, window, known, ended, out_of_time }))
     }
 
@@ -104,7 +108,7 @@ impl Session {
     }
 
     async fn window(&self, peer: &Peer<RoleServer>) -> Arc<Window> {
-        let State { host, signals, roots, window, known, .. } = &*self.0;
+        let State { host, signals, resumed, roots, window, known, .. } = &*self.0;
         self.ask_for_roots(peer, false);
         let awaited = roots.borrow().awaited;
         if let Some(deadline) = awaited {
@@ -121,7 +125,7 @@ impl Session {
         {
             return current.clone();
         }
-        let opened = Arc::new(signals.open(host, &uris).await);
+        let opened = Arc::new(signals.open(host, &uris, resumed.as_ref()).await);
         let tools = host.list(&opened).await;
         known.lock().get_or_insert(tools);
         window.insert((uris, opened)).1.clone()
@@ -131,13 +135,10 @@ impl Session {
     async fn follow_tools<Sent: Future>(&self, peer: &Peer<RoleServer>, notify: impl Fn() -> Sent) {
         let (mut changes, mut roots) = (self.0.host.changes(), self.0.roots.subscribe());
         self.window(peer).await;
-        let mut announced = self.0.known.lock().clone().filter(|_| !self.0.resumed);
+        let mut announced = self.0.known.lock().clone();
         loop {
             let tools = self.0.host.list(&*self.window(peer).await).await;
-            let is_same = |old: &Vec<Arc<Tool>>| {
-                old.iter().map(Arc::as_ptr).eq(tools.iter().map(Arc::as_ptr))
-            };
-            if !announced.as_ref().is_some_and(is_same) {
+            if announced.as_ref() != Some(&tools) {
                 announced = Some(tools);
                 notify().await;
             }

@@ -4,7 +4,7 @@
 //! Programs of different versions meet here, so these types may only gain optional fields and
 //! variants.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use semver::Version;
@@ -17,6 +17,10 @@ use crate::Signals;
 /// The longest line, MCP messages included. It is rmcp's limit too.
 pub(crate) const MAX_LINE_BYTES: usize = 16 << 20;
 
+pub(crate) fn too_long() -> String {
+    format!("The message is longer than {} MiB. Send less at once.", MAX_LINE_BYTES >> 20)
+}
+
 /// The JSON-RPC code of a request that the daemon's end cut short.
 pub(crate) const DAEMON_LEFT: i32 = -32099;
 
@@ -28,8 +32,8 @@ pub(crate) struct Build {
 }
 
 impl Build {
-    pub fn current() -> anyhow::Result<Self> {
-        let modified = std::env::current_exe()?.metadata()?.modified()?;
+    pub fn of(program: &Path) -> anyhow::Result<Self> {
+        let modified = program.metadata()?.modified()?;
         Ok(Self { version: env!("CARGO_PKG_VERSION").parse()?, modified })
     }
 }
@@ -59,8 +63,8 @@ pub enum Request {
     Mcp {
         /// What names its workspace.
         signals: Signals,
-        /// The client was talking to an earlier daemon, and may have missed changes.
-        resumed: bool,
+        /// Set if the client was talking to an earlier daemon.
+        resumed: Option<Settled>,
     },
     /// Answered with the tools that a window would list.
     Tools(Signals),
@@ -81,6 +85,14 @@ pub enum Request {
     FlushAudit,
     /// Answered before the daemon leaves.
     Stop,
+}
+
+/// Where a session has settled. A new daemon keeps it there, even if the client is slow to repeat
+/// its roots or the folder has gone, rather than fall to another signal and another repository.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Settled {
+    pub(crate) roots: Vec<String>,
+    pub(crate) folder: Option<std::ffi::OsString>,
 }
 
 /// The state of a running daemon.

@@ -9,6 +9,8 @@ use toolbay_policy::paths;
 use toolbay_workspace::{Host, Window};
 use url::Url;
 
+use crate::protocol::Settled;
+
 /// What a client's process knows of its window. The daemon's own surroundings never count.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Signals {
@@ -78,8 +80,20 @@ impl Signals {
         Selection { folder, other_roots: others, warnings }
     }
 
-    pub(crate) async fn open(&self, host: &Arc<Host>, roots: &[String]) -> Window {
-        let Selection { folder, other_roots, warnings } = self.select(roots);
+    pub(crate) fn settle(&self, roots: Vec<String>) -> Settled {
+        Settled { folder: self.select(&roots).folder.map(PathBuf::into_os_string), roots }
+    }
+
+    pub(crate) async fn open(
+        &self,
+        host: &Arc<Host>,
+        roots: &[String],
+        earlier: Option<&Settled>,
+    ) -> Window {
+        let Selection { mut folder, other_roots, warnings } = self.select(roots);
+        if let Some(earlier) = earlier.filter(|earlier| earlier.roots == roots) {
+            folder = earlier.folder.clone().map(PathBuf::from);
+        }
         let environment = self.environment.as_slice().into();
         Window { workspace: host.open(folder).await, environment, other_roots, warnings }
     }

@@ -95,6 +95,12 @@ impl Host {
         Ok(reply.with_notice(notice))
     }
 
+    /// Everything that is wrong for a window.
+    pub async fn warnings(self: &Arc<Self>, window: &Window) -> Vec<String> {
+        let scene = self.scene(window).await;
+        scene.snapshot.config.notice.iter().cloned().chain(core_tools::warnings(&scene)).collect()
+    }
+
     /// A persona in full: the named one, or the workspace's.
     pub async fn persona(
         self: &Arc<Self>,
@@ -223,7 +229,7 @@ impl Scene<'_> {
     ) -> Result<Reply, Failure> {
         let Tool { name, module, .. } = tool;
         let call = Call {
-            permit,
+            permit: permit.into(),
             module: module.clone(),
             project: self.window.workspace.project(&self.standing),
             settings: self.snapshot.config.policy.plugin(module),
@@ -237,7 +243,11 @@ impl Scene<'_> {
                 format!("Ask for less, or the user can raise {key} under [plugins.{module}].")
             };
             match &error {
-                CallError::Failed(message) => Failure::failed("error", message.clone()),
+                CallError::Failed(message) => {
+                    // A granted folder that is missing is a likely cause, which the guest cannot know.
+                    let missing = self.standing.missing_folders(module);
+                    Failure::failed("error", [vec![message.clone()], missing].concat().join("\n"))
+                }
                 CallError::Denied(message) => Failure::refused("capability", message.clone()),
                 CallError::Deadline(_) => stopped("deadline", &raise("timeout_ms")),
                 CallError::Memory(_) => stopped("memory", &raise("memory_mb")),

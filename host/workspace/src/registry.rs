@@ -32,7 +32,10 @@ impl Registry {
     pub fn open(&self, root: Option<&Path>) -> Arc<Workspace> {
         let mut loaded = self.loaded.lock();
         let workspace = match loaded.iter().position(|workspace| workspace.root() == root) {
-            Some(position) => loaded.remove(position),
+            Some(position) => {
+                loaded[position].revisit(&self.projects);
+                loaded.remove(position)
+            }
             None => Arc::new(Workspace::open(root, &self.states, &self.projects)),
         };
         // Those with a window are in use at this very moment, however long ago they were opened.

@@ -40,6 +40,13 @@ pub struct Tool {
     output: Option<Contract>,
 }
 
+/// Whether a client would see a difference.
+impl PartialEq for Tool {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other) || serde_json::json!(self) == serde_json::json!(other)
+    }
+}
+
 /// A schema as the plugin declared it. The listed form is looser, so this one is enforced.
 #[derive(Debug)]
 struct Contract {

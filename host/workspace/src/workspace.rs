@@ -42,24 +42,33 @@ impl Format for State {
 
 /// A folder that is open in some window, or the workspace `default`, which has none.
 pub struct Workspace {
-    folder: Option<Folder>,
-    detected_project: Detected,
+    root: Option<PathBuf>,
+    origin: Mutex<Origin>,
     state: Mutex<State>,
     /// Held while a change is written, so that readers of the state never wait for the disk.
     store: Mutex<Store<State>>,
 }
 
-impl Workspace {
-    /// Loads a workspace, or starts one. This blocks.
-    pub(crate) fn open(root: Option<&Path>, states: &Path, projects: &Projects) -> Self {
+/// What a workspace's folder is. That can change: an empty one may become a linked worktree.
+struct Origin {
+    folder: Option<Folder>,
+    project: Detected,
+}
+
+impl Origin {
+    fn of(root: Option<&Path>, projects: &Projects) -> Self {
         let folder =
             root.map(|root| Folder { root: root.to_owned(), linked: linked_worktree(root) });
         // All worktrees of a repository are one project.
-        let origin = folder
-            .as_ref()
-            .map(|folder| folder.linked.as_ref().map_or(&folder.root, |linked| &linked.origin));
-        let detected_project = projects.detect(origin.map(PathBuf::as_path));
+        let linked = folder.as_ref().and_then(|folder| folder.linked.as_ref());
+        let project = projects.detect(linked.map(|linked| linked.origin.as_path()).or(root));
+        Self { folder, project }
+    }
+}
 
+impl Workspace {
+    /// Loads a workspace, or starts one. This blocks.
+    pub(crate) fn open(root: Option<&Path>, states: &Path, projects: &Projects) -> Self {
         let key = root.map_or(projects::DEFAULT.into(), |root| {
             toolbay_policy::digest(root.as_os_str().as_encoded_bytes())
         });
@@ -77,7 +86,18 @@ impl Workspace {
             store.save_or_log(&state);
             state
         });
-        Self { folder, detected_project, state: Mutex::new(state), store: Mutex::new(store) }
+        Self {
+            root: root.map(Path::to_owned),
+            origin: Mutex::new(Origin::of(root, projects)),
+            state: Mutex::new(state),
+            store: Mutex::new(store),
+        }
+    }
+
+    /// Looks at the folder again. This blocks.
+    pub(crate) fn revisit(&self, projects: &Projects) {
+        let origin = Origin::of(self.root(), projects);
+        *self.origin.lock() = origin;
     }
 
     /// Its canonical path, or `default`.
@@ -86,7 +106,7 @@ impl Workspace {
     }
 
     pub(crate) fn root(&self) -> Option<&Path> {
-        self.folder.as_ref().map(|folder| folder.root.as_path())
+        self.root.as_deref()
     }
 
     pub(crate) fn state(&self) -> State {
@@ -94,17 +114,13 @@ impl Workspace {
     }
 
     pub(crate) fn standing(&self, policy: &Arc<Policy>) -> Standing {
-        policy.standing(self.folder.as_ref(), self.state.lock().persona.as_deref())
+        policy.standing(self.origin.lock().folder.as_ref(), self.state.lock().persona.as_deref())
     }
 
     pub(crate) fn project(&self, standing: &Standing) -> String {
         let chosen = self.state.lock().project.clone().filter(|_| !standing.is_pinned());
-        let given = || {
-            standing
-                .configured_project()
-                .unwrap_or_else(|| self.detected_project.name(standing.policy()))
-        };
-        chosen.unwrap_or_else(|| given().to_owned())
+        let given = chosen.or_else(|| standing.configured_project().map(str::to_owned));
+        given.unwrap_or_else(|| self.origin.lock().project.name(standing.policy()).to_owned())
     }
 
     /// The branch that was set, or else the one that is checked out now.

@@ -99,6 +99,7 @@ mod git {
         /// Only the changes in this file or folder.
         file: Option<String>,
     ) -> Result<Shown> {
+        let commit = given(Some(commit)).unwrap_or_else(|| "HEAD".into());
         let (commit, diff) = open(repo)?.show(&commit, given(file).as_deref(), DIFF)?;
         Ok(Shown::new(commit, diff))
     }
@@ -249,7 +250,7 @@ mod git {
     #[tool(destructive, needs(git = "remote"))]
     fn git_push(
         repo: Option<String>,
-        /// A configured remote. Default: the current branch's, else "origin".
+        /// A configured remote. Default: the branch's own, else "origin".
         remote: Option<String>,
         /// Default: the current branch.
         branch: Option<String>,

@@ -2,23 +2,16 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
+use toolbay_sdk::Result;
 use toolbay_sdk::git::{self, Operation, Repository, Step};
-use toolbay_sdk::{Result, host};
 
 /// Models often send an empty string for a parameter that they mean to leave out.
 pub(crate) fn given(text: Option<String>) -> Option<String> {
     text.filter(|text| !text.trim().is_empty())
 }
 
-/// Opens the repository that `repo` names: the workspace's project, or one of its folders.
 pub(crate) fn open(repo: Option<String>) -> Result<Repository> {
-    let Some(repo) = given(repo) else {
-        return Ok(Repository::open(None)?);
-    };
-    match Repository::open(Some(&repo)) {
-        Err(_) if repo == host::context().project => Ok(Repository::open(None)?),
-        opened => Ok(opened?),
-    }
+    Ok(Repository::open(given(repo).as_deref())?)
 }
 
 #[derive(Deserialize, JsonSchema)]

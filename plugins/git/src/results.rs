@@ -45,6 +45,9 @@ struct Change {
     status: &'static str,
     #[serde(skip_serializing_if = "Option::is_none")]
     old_path: Option<String>,
+    /// Present if the executable bit has changed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    executable: Option<bool>,
 }
 
 impl From<git::Status> for Status {
@@ -92,7 +95,7 @@ impl From<git::Change> for Change {
             ChangeKind::Renamed => "renamed",
             ChangeKind::TypeChanged => "type_changed",
         };
-        Self { path: change.path, status, old_path: change.old_path }
+        Self { path: change.path, status, old_path: change.old_path, executable: change.executable }
     }
 }
 
@@ -119,7 +122,11 @@ impl From<git::Diff> for Diff {
     fn from(diff: git::Diff) -> Self {
         let files: Vec<FileDiff> = diff.files.into_iter().map(FileDiff::from).collect();
         let cut = files.iter().any(|file| file.incomplete == Some("cut")).then(|| {
-            "The patches were cut at their size limit. Give file to see one file or folder.".into()
+            let next = match files.len() {
+                1 => "Read the file itself, or compare fewer commits",
+                _ => "Give file to see one file or folder",
+            };
+            format!("The patches were cut at their size limit. {next}.")
         });
         let omitted = (diff.omitted > 0).then(|| {
             format!("{} more files are not listed. Give file to see one folder.", diff.omitted)

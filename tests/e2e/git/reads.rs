@@ -311,6 +311,10 @@ fn a_submodule_is_one_entry_outside_and_a_repository_inside() {
     inner.write("a", "2\n");
     assert_eq!(agreement::status(window, &repo)["clean"], false);
     agreement::status(&mut home.window(&inner), &inner);
+    assert_contains(&window.data("git_diff", json!({}))["files"][0]["patch"], "-dirty");
+    window
+        .call("git_log", json!({"file": "vendor/library/a"}))
+        .fails_with("\"vendor/library\" as repo");
     for file in ["a", "vendor/library/a"] {
         let diff = window.data("git_diff", json!({"repo": "vendor/library", "file": file}));
         assert_eq!(column(&diff["files"], "path"), ["vendor/library/a"]);
@@ -373,4 +377,26 @@ fn large_results_are_bounded_and_say_how_to_go_on() {
     assert_contains(&shown["notes"], "202 more files are not listed. Give file");
     assert!(shown.to_string().len() < 100_000);
     assert_contains(&window.data("git_blame", json!({"file": "long"}))["notes"], "401-50000");
+}
+
+#[test]
+fn the_projects_name_is_not_its_package_and_a_wrong_path_is_not_no_change() {
+    let home = Home::new("");
+    let repo = home.repo("shop");
+    repo.commit(
+        "first",
+        &[("README.md", "1\n"), ("shop/main.py", "1\n"), ("run", "#!/bin/sh\ntrue\n")],
+    );
+    repo.write("README.md", "2\n");
+    repo.script("run", "true");
+    repo.git("mv shop/main.py shop/app.py");
+    let window = &mut home.window(&repo);
+    let diff = window.data("git_diff", json!({"repo": "shop", "file": "README.md"}));
+    assert_eq!(column(&diff["files"], "path"), ["README.md"]);
+    assert_eq!(window.data("git_diff", json!({"file": "run"}))["files"][0]["executable"], true);
+    agreement::blame(window, &repo, "shop/app.py", "");
+    for tool in ["git_diff", "git_log"] {
+        window.call(tool, json!({"file": "*.md"})).fails_with("take no globs");
+    }
+    window.call("git_log", json!({"range_spec": "HEAD^!"})).fails_with("A..B");
 }

@@ -226,3 +226,89 @@ fn a_subfolder_changes_only_itself() {
     repo.git("stash --quiet");
     window.call("git_stash", json!({"action": "pop"})).fails_with("outside the workspace");
 }
+
+#[test]
+fn a_file_that_has_become_a_folder_is_added_without_what_is_denied_or_ignored() {
+    let home = Home::new("");
+    let repo = home.repo("app");
+    repo.commit(
+        "first",
+        &[("conf", "1\n"), (".gitignore", "*.log\nbuild/\n"), ("d/a", "1\n"), ("d/.env", "1\n")],
+    );
+    fs::remove_file(repo.path.join("conf")).unwrap();
+    for path in ["conf/a", "conf/.env", "conf/x.log", "build/out"] {
+        repo.write(path, "2\n");
+    }
+    let window = &mut home.window(&repo);
+    window.call("git_add", json!({"files": "build"})).fails_with("git ignores it");
+    window.call("git_add", json!({"files": ""})).fails_with("at least one file");
+    window.data("git_add", json!({"files": "."}));
+    assert_eq!(repo.lines("ls-files"), [".gitignore", "conf/a", "d/.env", "d/a"]);
+
+    fs::remove_dir_all(repo.path.join("d")).unwrap();
+    repo.write("d", "3\n");
+    window.data("git_add", json!({"files": "d"}));
+    window.call("git_commit", json!({"message": "m"})).fails_with("replaces a folder");
+}
+
+#[test]
+fn an_ignored_file_is_never_overwritten() {
+    let home = Home::new("");
+    let repo = home.repo("app");
+    repo.commit("first", &[("a", "1\n")]);
+    repo.git("switch --quiet --create old");
+    repo.commit("track it", &[(".env", "theirs\n")]);
+    repo.git("switch --quiet main");
+    repo.commit("ignore it", &[(".gitignore", ".env\n"), (".env", "mine\n")]);
+    let window = &mut home.window(&repo);
+    for (tool, parameter) in
+        [("git_checkout", "target"), ("git_merge", "branch"), ("git_rebase", "onto")]
+    {
+        window.call(tool, json!({parameter: "old"})).fails_with("would be overwritten");
+        assert_eq!(fs::read_to_string(repo.path.join(".env")).unwrap(), "mine\n");
+    }
+}
+
+#[test]
+fn a_change_does_not_follow_its_file_out_of_the_subfolder() {
+    let home = Home::new("");
+    let repo = home.repo("mono");
+    let text = "1\n2\n3\n4\n5\n";
+    repo.commit("first", &[("app/x", text), ("app/stays", "0\n"), ("lib/y", "y\n")]);
+    repo.git("switch --quiet --create side");
+    repo.commit("edit", &[("app/x", &format!("{text}6\n"))]);
+    repo.git("switch --quiet main");
+    repo.write("app/x", format!("0\n{text}"));
+    repo.git("stash --quiet");
+    repo.git("mv app/x lib/x");
+    repo.commit("move", &[]);
+    let window = &mut home.window(repo.path.join("app"));
+    window.call("git_merge", json!({"branch": "side"})).fails_with("outside the workspace");
+    window.call("git_stash", json!({"action": "pop"})).fails_with("outside the workspace");
+}
+
+#[test]
+fn a_branch_keeps_to_its_own_remote() {
+    let home = Home::new("personas.developer.grants.git.git = 'remote'");
+    let seed = home.repo("seed");
+    seed.commit("first", &[("a", "1\n")]);
+    for words in [
+        "clone -q --bare . ../origin.git",
+        "branch topic",
+        "clone -q --bare . ../fork.git",
+        "clone -q ../origin.git ../app",
+    ] {
+        seed.git(words);
+    }
+    let repo = Repo::at(&home, home.root.join("app"));
+    repo.git("remote add --fetch fork ../fork.git");
+    let window = &mut home.window(&repo);
+    window.data("git_branch_create", json!({"branch_name": "topic", "base": "fork/topic"}));
+    let tip = repo.commit("mine", &[]);
+    window.data("git_checkout", json!({"target": "main"}));
+    window.data("git_push", json!({"branch": "topic"}));
+    assert_eq!(
+        (repo.git("rev-parse fork/topic"), repo.git("ls-remote origin topic")),
+        (tip, String::new())
+    );
+}

@@ -34,6 +34,7 @@ impl Audit {
     pub fn run(self, places: Places) -> anyhow::Result<()> {
         Client::new(places.clone())?.ask_if_running::<()>(&Request::FlushAudit)?;
         let workspace = match &self.workspace {
+            Some(name) if name.as_os_str() == "default" => Some("default".to_owned()),
             Some(folder) => {
                 Some(paths::resolve(&std::path::absolute(folder)?).display().to_string())
             }

@@ -58,7 +58,7 @@ impl Command {
 /// The option of every command that acts on a workspace.
 #[derive(clap::Args)]
 struct Workspace {
-    /// The workspace's folder [default: the working folder]
+    /// The workspace's folder [default: the project of the IDE's terminal, else the working folder]
     #[arg(long, value_name = "DIR", global = true)]
     workspace: Option<PathBuf>,
 }

@@ -56,14 +56,12 @@ impl Call {
         if let Some(structured) = &structured {
             result["structuredContent"] = structured.clone();
         }
-        if !is_error || self.format.is_json() {
-            self.format.print(&result, || {
-                structured.map_or_else(|| texts.join("\n"), |value| format!("{value:#}"))
-            })?;
-        }
+        let text = || structured.map_or_else(|| texts.join("\n"), |value| format!("{value:#}"));
+        let printed =
+            (!is_error || self.format.is_json()).then(|| self.format.print(&result, text));
         if is_error {
             bail!(printable(&texts.join("\n")));
         }
-        Ok(())
+        printed.unwrap_or(Ok(()))
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use toolbay_policy::Permit;
 
-use crate::{Call, Checkout};
+use crate::Checkout;
 
 /// Why a path is hidden.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
@@ -20,7 +20,7 @@ pub(crate) enum Hidden {
 }
 
 pub(crate) struct Veil {
-    call: Arc<Call>,
+    permit: Arc<Permit>,
     /// The folders that `deny_paths` is matched from.
     roots: Vec<PathBuf>,
     /// The workspace's git folders, which need not be named `.git`.
@@ -28,11 +28,11 @@ pub(crate) struct Veil {
 }
 
 impl Veil {
-    pub fn new(call: Arc<Call>) -> Self {
-        let workspace = call.permit.workspace();
+    pub fn new(permit: Arc<Permit>) -> Self {
+        let workspace = permit.workspace();
         let checkouts: Vec<Checkout> =
             workspace.into_iter().flat_map(Checkout::all_above).collect();
-        let granted = call.permit.folders().read.iter().map(PathBuf::as_path);
+        let granted = permit.folders().read.iter().map(PathBuf::as_path);
         let roots = granted
             .filter(|folder| !workspace.is_some_and(|root| folder.starts_with(root)))
             .chain(workspace)
@@ -45,11 +45,11 @@ impl Veil {
             .map(|checkout| checkout.common_folder)
             .filter(|folder| !workspace.is_some_and(|root| root.starts_with(folder)))
             .collect();
-        Self { call, roots, git_folders }
+        Self { permit, roots, git_folders }
     }
 
     pub fn permit(&self) -> &Permit {
-        &self.call.permit
+        &self.permit
     }
 
     /// Judges an absolute path that has no link, `.` or `..` in it.
@@ -63,8 +63,16 @@ impl Veil {
         if is_under_any(path, &permit.own_files().hidden) {
             return Err(Hidden::Own);
         }
-        let mut relative = self.roots.iter().filter_map(|root| path.strip_prefix(root).ok());
-        if relative.any(|relative| permit.deny_paths().denies(relative, is_folder)) {
+        let deny = permit.deny_paths();
+        let denies_from =
+            |root: &Path| path.strip_prefix(root).is_ok_and(|rest| deny.denies(rest, is_folder));
+        // A repository may also lie below the workspace. The disk is asked only after a match.
+        let denies_from_repository = |top: &Path| denies_from(top) && top.join(".git").exists();
+        if self.roots.iter().any(|root| denies_from(root))
+            || deny.is_anchored()
+                && (deny.denies_absolute(path, is_folder)
+                    || path.ancestors().any(denies_from_repository))
+        {
             return Err(Hidden::Denied);
         }
         Ok(())

@@ -43,12 +43,13 @@ async fn converse(daemon: Arc<Daemon>, stream: os::Stream) -> anyhow::Result<()>
     }
     let request: Request = serde_json::from_str(hello.request.get())?;
     let warnings = match &request {
-        Request::Mcp { signals, .. } | Request::Tools(signals) | Request::Persona(signals, _) => {
-            if matches!(request, Request::Tools(_)) {
-                // A person at a terminal gets no notification, and would rather wait.
-                daemon.host.described().await;
-            }
+        Request::Mcp { signals, .. } => {
             [signals.select(&[]).warnings, daemon.host.status().await.warnings].concat()
+        }
+        Request::Tools(signals) | Request::Persona(signals, _) => {
+            // A person at a terminal gets no notification, and would rather wait.
+            daemon.host.described().await;
+            daemon.host.warnings(&signals.open(&daemon.host, &[], None).await).await
         }
         _ => Vec::new(),
     };
@@ -95,12 +96,12 @@ async fn converse(daemon: Arc<Daemon>, stream: os::Stream) -> anyhow::Result<()>
 async fn answer(daemon: &Arc<Daemon>, request: Request) -> Result<Value, String> {
     let host = &daemon.host;
     Ok(match request {
-        Request::Tools(signals) => json!(host.list(&signals.open(host, &[]).await).await),
+        Request::Tools(signals) => json!(host.list(&signals.open(host, &[], None).await).await),
         Request::Persona(signals, name) => {
-            host.persona(&signals.open(host, &[]).await, name.as_deref()).await?
+            host.persona(&signals.open(host, &[], None).await, name.as_deref()).await?
         }
         Request::Call { signals, tool, arguments } => {
-            let window = signals.open(host, &[]).await;
+            let window = signals.open(host, &[], None).await;
             json!(
                 host.call(&window, &tool, arguments).await.map_err(|unknown| unknown.to_string())?
             )

@@ -54,7 +54,7 @@ pub fn run(places: Places, shipped: &'static [Shipped], detach: bool) -> anyhow:
     let runtime = tokio::runtime::Runtime::new()?;
     let result = runtime.block_on(async {
         let daemon = Daemon {
-            build: Build::current()?,
+            build: Build::of(&std::env::current_exe()?)?,
             program: std::env::current_exe()?,
             host: Host::start(places, shipped)?,
             address,

@@ -57,9 +57,9 @@ impl Ledger {
         }
     }
 
-    /// Forgets a request. False if someone else has already dealt with it.
-    pub fn withdraw(&mut self, id: &RequestId) -> bool {
-        self.unanswered.remove(id).is_some() | self.subscriptions.remove(id).is_some()
+    pub fn withdraw(&mut self, id: &RequestId) {
+        self.unanswered.remove(id);
+        self.subscriptions.remove(id);
     }
 
     /// Notes a message from the daemon, and says whether the client should get it.

@@ -70,6 +70,13 @@ pub(super) fn id_at(line: &[u8], pointer: &str) -> Option<RequestId> {
     RequestId::deserialize(message.pointer(pointer)?).ok()
 }
 
+/// The URIs in a client's answer to `roots/list`.
+pub(super) fn roots_in(line: &[u8]) -> Option<Vec<String>> {
+    let message: Value = serde_json::from_slice(line).ok()?;
+    let roots = message["result"]["roots"].as_array()?;
+    roots.iter().map(|root| root["uri"].as_str().map(str::to_owned)).collect()
+}
+
 pub(super) fn error_line(id: Option<&RequestId>, error: &ErrorData) -> Vec<u8> {
     format!("{}\n", json!({ "jsonrpc": "2.0", "id": id, "error": error })).into_bytes()
 }

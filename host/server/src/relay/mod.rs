@@ -8,7 +8,6 @@ mod message;
 
 use std::io::{self, BufRead, Write};
 use std::net::Shutdown;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::Duration;
@@ -19,7 +18,7 @@ use rmcp::ErrorData;
 use self::ledger::Ledger;
 use self::message::{Envelope, Incoming, Line, error_line};
 use crate::client::Connection;
-use crate::protocol::{MAX_LINE_BYTES, Request};
+use crate::protocol::{Request, Settled, too_long};
 use crate::{Client, Signals, mcp, os};
 
 /// How often a relay with no daemon looks for one that another window has started.
@@ -30,9 +29,12 @@ const LINGER: Duration = Duration::from_secs(5);
 struct Relay {
     client: Client,
     signals: Signals,
-    has_connected: AtomicBool,
+    /// None until the first daemon has been reached.
+    settled: Mutex<Option<Settled>>,
     /// Held while a message is sent. The receiving thread never needs it to make progress.
     link: Mutex<Option<Link>>,
+    /// Held from noting a request until it is known whether it was written.
+    writing: Mutex<()>,
     ledger: Mutex<Ledger>,
     answered: Condvar,
 }
@@ -52,19 +54,15 @@ impl Link {
 
 /// Serves the client on this process's stdio until it closes its input.
 pub fn serve(client: Client, signals: Signals) -> io::Result<()> {
-    let (has_connected, link, ledger, answered) = Default::default();
-    let relay = Arc::new(Relay { client, signals, has_connected, link, ledger, answered });
+    let (settled, link, writing, ledger, answered) = Default::default();
+    let relay = Arc::new(Relay { client, signals, settled, link, writing, ledger, answered });
     let mut input = io::stdin().lock();
     loop {
         match message::read(&mut input)? {
             Incoming::Line(line) if line.trim_ascii().is_empty() => {}
             Incoming::Line(line) => relay.forward(&line, 1),
             Incoming::TooLong(id) => {
-                let message = format!(
-                    "The message is longer than {} MiB. Send less at once.",
-                    MAX_LINE_BYTES >> 20
-                );
-                emit(&error_line(id.as_ref(), &ErrorData::invalid_request(message, None)));
+                emit(&error_line(id.as_ref(), &ErrorData::invalid_request(too_long(), None)));
             }
             Incoming::End => break,
         }
@@ -81,6 +79,12 @@ impl Relay {
         };
         let mut link = self.link.lock();
         let Some(id) = envelope.request_id() else {
+            if let (Some(roots), Some(settled)) =
+                (message::roots_in(line), &mut *self.settled.lock())
+                && settled.roots != roots
+            {
+                *settled = self.signals.settle(roots);
+            }
             // Only a request is worth starting a daemon for.
             self.ledger.lock().sending(&envelope, line, attempts);
             let _ = link.as_mut().map(|link| link.stream.write_all(line));
@@ -96,11 +100,14 @@ impl Relay {
                     ));
                 }
             };
+            let writing = self.writing.lock();
             self.ledger.lock().sending(&envelope, line, attempts);
-            // A line that was not written whole was not acted on.
-            if current.stream.write_all(line).is_ok() || !self.ledger.lock().withdraw(id) {
+            if current.stream.write_all(line).is_ok() {
                 return;
             }
+            // A line that was not written whole was not acted on.
+            self.ledger.lock().withdraw(id);
+            drop(writing);
             let _ = current.finished.recv();
         }
         emit(&error_line(Some(id), &mcp::daemon_left()));
@@ -111,10 +118,10 @@ impl Relay {
         if let Some(alive) = link.take().filter(Link::is_alive) {
             return Ok(link.insert(alive));
         }
-        let resumed = self.has_connected.load(Ordering::Relaxed);
+        let resumed = self.settled.lock().clone();
         let mut connection =
             self.client.connect(&Request::Mcp { signals: self.signals.clone(), resumed })?;
-        self.has_connected.store(true, Ordering::Relaxed);
+        self.settled.lock().get_or_insert_with(|| self.signals.settle(Vec::new()));
         let mut stream = connection.get_ref().try_clone()?;
 
         // If this daemon dies too, the next write fails, and that is dealt with like any other.
@@ -147,8 +154,10 @@ impl Relay {
             }
         };
         let _ = connection.get_ref().shutdown(Shutdown::Both);
+        // After the shutdown a write cannot block, so this is a short wait.
+        let writing = self.writing.lock();
         let unanswered = self.ledger.lock().take_unanswered(input_was_unread);
-        drop((connection, finishing));
+        drop((writing, connection, finishing));
 
         for (id, request) in unanswered {
             match request {

@@ -12,6 +12,7 @@ use serde_json::{Map, Value};
 use toolbay_policy::{CORE_MODULE, Needs};
 use toolbay_sandbox::ToolManifest;
 
+pub(crate) use self::session::warnings;
 use crate::dispatch::{Failure, Scene};
 use crate::{Reply, Tool};
 

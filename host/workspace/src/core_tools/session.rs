@@ -102,7 +102,7 @@ pub(super) fn info(scene: &Scene<'_>) -> Value {
 }
 
 /// What is wrong besides an invalid configuration, which every result reports by itself.
-pub(super) fn warnings(scene: &Scene<'_>) -> Vec<String> {
+pub(crate) fn warnings(scene: &Scene<'_>) -> Vec<String> {
     let (persona, catalog) = (scene.standing.persona(), &scene.snapshot.catalog);
     let unmatched = persona
         .deny_tools
@@ -116,7 +116,7 @@ pub(super) fn warnings(scene: &Scene<'_>) -> Vec<String> {
     let known = scene.window.warnings.iter().chain(shared).cloned();
     known
         .chain(unmatched)
-        .chain(scene.standing.missing_folders())
+        .chain(persona.modules.iter().flat_map(|module| scene.standing.missing_folders(module)))
         .chain(scene.window.workspace.problem())
         .collect()
 }

@@ -40,7 +40,7 @@ impl Guest {
         };
         let scope = self.files.clone();
         let work = tokio::task::spawn_blocking(move || {
-            let scope = scope.unwrap_or_else(|| Arc::new(Scope::new(call)));
+            let scope = scope.unwrap_or_else(|| Arc::new(Scope::new(&call)));
             (operation(&scope), scope)
         });
         let (result, scope) = work.await.map_err(FsError::trap)?;

@@ -47,6 +47,7 @@ impl Scope {
 
     pub(super) fn open(&self, named: &Named, opening: Opening) -> Result<Opened, Error> {
         let _tree = opening.create.then(|| TREE.read());
+        let opening = Opening { folder: opening.folder || named.path.ends_with('/'), ..opening };
         let access = if opening.writes() { Access::Write } else { Access::Read };
         let Location { path, parent, name } = self.find(named, access)?;
         match parent.symlink_metadata(&name) {

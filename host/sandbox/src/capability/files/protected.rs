@@ -25,6 +25,7 @@ const IDE_SETTINGS: &[&str] = &[
     ".zed/settings.json",
     "claude_desktop_config.json",
     "User/mcp.json",
+    "Code/User/settings.json",
     "zed/settings.json",
 ];
 
@@ -49,7 +50,10 @@ impl Protected {
                 .flat_map(|root| IDE_SETTINGS.iter().map(|name| root.join(name)));
             settings.flat_map(|file| paths::spellings(&file)).collect()
         });
-        if IDE_SETTINGS.iter().any(|name| ends_with(path, name))
+        let is_workspace_file =
+            path.extension().is_some_and(|end| end.eq_ignore_ascii_case("code-workspace"));
+        if is_workspace_file
+            || IDE_SETTINGS.iter().any(|name| ends_with(path, name))
             || is_under_any(path, linked_settings)
         {
             return Err("tells an IDE which programs to start, so no tool may change it");

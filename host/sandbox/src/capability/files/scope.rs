@@ -7,7 +7,6 @@ use std::ffi::OsString;
 use std::fmt::Display;
 use std::io;
 use std::path::{Component, Path, PathBuf};
-use std::sync::Arc;
 
 use cap_fs_ext::DirExt;
 use cap_std::fs::Dir;
@@ -54,8 +53,8 @@ pub(crate) struct Scope {
 }
 
 impl Scope {
-    pub(super) fn new(call: Arc<Call>) -> Self {
-        Self { veil: Veil::new(call), protected: Protected::default() }
+    pub(super) fn new(call: &Call) -> Self {
+        Self { veil: Veil::new(call.permit.clone()), protected: Protected::default() }
     }
 
     fn permit(&self) -> &Permit {

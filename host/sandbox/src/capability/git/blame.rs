@@ -23,7 +23,11 @@ impl Repo {
         let path = self.path(Some(given))?;
         let path = path.as_bstr();
         let head = self.head_commit()?;
-        let committed = match self.entry(head, path)? {
+        let staged = self.staged(self.subtree.as_ref())?;
+        let renamed = staged.iter().find(|delta| delta.path == path && self.may_show(delta));
+        let old_path =
+            renamed.and_then(|delta| delta.old_path.as_ref()).map_or(path, |old| old.as_bstr());
+        let committed = match self.entry(head, old_path)? {
             Some((EntryKind::Tree | EntryKind::Commit, _)) => {
                 fail!("{given} is a folder. Name a file in it.")
             }
@@ -58,7 +62,7 @@ impl Repo {
         let wanted = start..(last as usize).clamp(start, lines.len()).min(start + MAX_LINES);
         let in_head = self.lines_in_head(&old, &new, wanted.clone())?;
         let origins = match head {
-            Some(head) => self.origins(path, head, &in_head)?,
+            Some(head) => self.origins(old_path, head, &in_head)?,
             None => HashMap::new(),
         };
 

@@ -8,6 +8,11 @@ use toolbay_policy::paths;
 
 use crate::os;
 
+/// Those that git runs in a working tree, from githooks(5).
+const HOOKS: &str = "applypatch-msg commit-msg fsmonitor-watchman post-applypatch post-checkout post-commit \
+    post-index-change post-merge post-rewrite pre-applypatch pre-auto-gc pre-commit pre-merge-commit \
+    pre-push pre-rebase prepare-commit-msg reference-transaction sendemail-validate";
+
 /// A git working tree.
 #[derive(Debug, Clone)]
 pub struct Checkout {
@@ -98,7 +103,12 @@ impl Checkout {
         let mut hook_folders = vec![self.common_folder.join("hooks"), self.top.join(".husky")];
         let configured = config.strings("core.hooksPath").into_iter().flatten();
         hook_folders.extend(configured.map(|path| paths::expand(os::path_of(&path), &self.top)));
-        for folder in hook_folders.into_iter().filter(|folder| !self.top.starts_with(folder)) {
+        for folder in hook_folders {
+            // The whole working tree cannot be a hooks folder; there, only the hooks' names are.
+            if self.top.starts_with(&folder) {
+                files.extend(HOOKS.split_whitespace().map(|hook| folder.join(hook)));
+                continue;
+            }
             files.extend(
                 fs::read_dir(&folder).into_iter().flatten().flatten().map(|hook| hook.path()),
             );

@@ -79,6 +79,13 @@ impl Git {
         self.argument("--pathspec-from-file=-").argument("--pathspec-file-nul").input(input)
     }
 
+    /// The same for plumbing, which takes exact names.
+    pub fn files(self, paths: Vec<&BStr>) -> Self {
+        let input: Vec<u8> =
+            paths.iter().flat_map(|path| path.iter().copied().chain([0])).collect();
+        self.argument("-z").argument("--stdin").input(input)
+    }
+
     /// Works on a stand-in for the index.
     pub fn index(self, index: Arc<TempPath>) -> Self {
         Self { index: Some(index), ..self }

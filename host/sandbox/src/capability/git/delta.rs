@@ -97,6 +97,11 @@ impl Repo {
         wit::Change {
             path: self.display(delta.path.as_ref()),
             kind: delta.kind(),
+            executable: match delta.old.zip(delta.new).map(|(old, new)| (old.kind, new.kind)) {
+                Some((EntryKind::Blob, EntryKind::BlobExecutable)) => Some(true),
+                Some((EntryKind::BlobExecutable, EntryKind::Blob)) => Some(false),
+                _ => None,
+            },
             old_path: delta.old_path.as_ref().map(|path| self.display(path.as_ref())),
         }
     }
@@ -346,6 +351,17 @@ impl Scan<'_> {
                         }
                         EntryStatus::IntentToAdd => (None, on_disk),
                         EntryStatus::Change(Change::Removed) => (old, None),
+                        EntryStatus::Change(Change::Modification {
+                            executable_bit_changed: true,
+                            ..
+                        }) => {
+                            let mode = if entry.mode == Mode::FILE {
+                                Mode::FILE_EXECUTABLE
+                            } else {
+                                Mode::FILE
+                            };
+                            (old, Side::indexed(mode, None))
+                        }
                         EntryStatus::Change(Change::Modification { .. }) => (old, on_disk),
                         EntryStatus::Change(Change::Type { worktree_mode }) => {
                             (old, Side::indexed(worktree_mode, None))

@@ -50,6 +50,9 @@ impl Repo {
                 self.between(Some(from), Some(range.to), under.as_ref())?
             }
         };
+        if deltas.is_empty() {
+            self.expect_on_disk(under.as_ref())?;
+        }
         self.render(&deltas, budget)
     }
 
@@ -94,7 +97,14 @@ impl Repo {
                 (Some(old), Some(new)) if opaque || is_binary(&old) || is_binary(&new) => {
                     wit::Content::Binary
                 }
-                (Some(old), Some(new)) => {
+                (Some(old), Some(mut new)) => {
+                    // Only a submodule with changes of its own differs from itself.
+                    if delta.old == delta.new
+                        && delta.old_path.is_none()
+                        && new.starts_with(b"Subproject")
+                    {
+                        new.splice(new.len() - 1.., *b"-dirty\n");
+                    }
                     let patch = patch::unified(&old, &new, algorithm, bytes_left)?;
                     bytes_left -= patch.hunks.len();
                     wit::Content::Text(patch)

@@ -75,6 +75,13 @@ impl Repo {
                 return Ok(wit::History { commits, more: true });
             }
         }
+        if commits.is_empty()
+            && to_skip == query.skip
+            && since.or(until).is_none()
+            && author.is_none()
+        {
+            self.expect_on_disk(path.as_ref())?;
+        }
         Ok(wit::History { commits, more: false })
     }
 

@@ -34,6 +34,11 @@ impl Repo {
         if revision.starts_with('-') {
             fail!("{revision:?} is not a revision: it starts with a dash.");
         }
+        if ["^!", "^@", "^-"].iter().any(|shorthand| revision.contains(shorthand))
+            || revision.starts_with('^')
+        {
+            fail!("{revision:?} is not one revision. Write a range as A..B or A...B.");
+        }
         let Ok(id) = self.git.rev_parse_single(revision) else {
             if self.head_commit()?.is_none() {
                 fail!("There is no revision {revision:?}: the current branch has no commits yet.");

@@ -30,14 +30,17 @@ impl Handle {
     pub(super) fn find(call: Arc<Call>, named: Option<&str>) -> Result<Self> {
         let workspace = workspace_of(&call)?;
         let mut folder = workspace.to_owned();
-        if let Some(named) = named {
+        // A package is often named after its project, and must not be taken for it.
+        let is_project =
+            |named: &&str| *named == call.project && Checkout::at(&workspace.join(named)).is_none();
+        if let Some(named) = named.filter(|named| !is_project(named)) {
             folder = paths::resolve(&paths::expand(Path::new(named), workspace));
             if !folder.starts_with(workspace) {
                 refuse!(
                     "{named} is outside the workspace. Leave repo out, or name a folder inside it."
                 );
             }
-            if let Err(hidden) = Veil::new(call.clone()).check(&folder, true) {
+            if let Err(hidden) = Veil::new(call.permit.clone()).check(&folder, true) {
                 refuse!("{named} {hidden}.");
             }
             if !folder.is_dir() {
@@ -120,7 +123,15 @@ impl Repo {
         let subtree =
             workspace.strip_prefix(checkout.top()).map(os::bytes_of).unwrap_or_default().into();
         let git = open_inert(&checkout, &workspace)?;
-        Ok(Self { git, subtree, stopped, checkout, workspace, folder, veil: Veil::new(call) })
+        Ok(Self {
+            git,
+            subtree,
+            stopped,
+            checkout,
+            workspace,
+            folder,
+            veil: Veil::new(call.permit.clone()),
+        })
     }
 
     /// Ends long work once nobody waits for it.
@@ -168,6 +179,11 @@ impl Repo {
         if !absolute.starts_with(&self.folder) {
             absolute = paths::normalize(&self.folder.join(relative));
         }
+        if let Some(real) =
+            paths::spellings(&absolute).find(|path| path.starts_with(&self.workspace))
+        {
+            absolute = real;
+        }
         let path = absolute.strip_prefix(self.checkout.top()).ok();
         let Some(path) = path.filter(|_| absolute.starts_with(&self.workspace)) else {
             refuse!("{given} is outside the workspace or this repository.");
@@ -175,7 +191,25 @@ impl Repo {
         if let Err(hidden) = self.veil.check(&absolute, absolute.is_dir()) {
             refuse!("{given} {hidden}.");
         }
+        let inner = absolute.parent().and_then(Checkout::find);
+        if let Some(inner) = inner.filter(|inner| {
+            inner.top().starts_with(self.checkout.top()) && inner.top() != self.checkout.top()
+        }) {
+            let folder = inner.top().strip_prefix(&self.workspace)?.display();
+            fail!("{given} is in the repository {folder}. Give \"{folder}\" as repo.");
+        }
         Ok(os::bytes_of(path).into())
+    }
+
+    /// For a result that is empty: tells a mistyped path from one that has not changed.
+    pub fn expect_on_disk(&self, path: &BStr) -> Result<()> {
+        if self.on_disk(path).symlink_metadata().is_err() {
+            fail!(
+                "There is no {}. Paths start at the workspace's root, and take no globs.",
+                self.display(path)
+            );
+        }
+        Ok(())
     }
 }
 

@@ -9,16 +9,17 @@ impl Repo {
         let wit::NewBranch { name, base, checkout } = branch;
         branch_ref(name)?;
         let mut command = if *checkout {
-            Git::new(&["switch", "--quiet"]).argument(format!("--create={name}"))
+            switch().argument(format!("--create={name}"))
         } else {
             Git::new(&["branch", "--"]).argument(name)
         };
         if let Some(base) = base {
-            let base = self.commit(base)?;
+            let commit = self.commit(base)?;
             if *checkout {
-                self.confine(self.head_commit()?, base)?;
+                self.confine(self.head_commit()?, commit)?;
             }
-            command = command.argument(base.to_string());
+            // By name, so that a remote's branch becomes the upstream.
+            command = command.argument(base);
         }
         Ok(Plan::from(command).saying(format!("Created the branch {name}.")))
     }
@@ -46,9 +47,9 @@ impl Repo {
         };
         self.confine(self.head_commit()?, commit)?;
         let command = if by_name {
-            Git::new(&["switch", "--quiet", "--guess", "--"]).argument(target)
+            switch().argument("--guess").argument("--").argument(target)
         } else {
-            Git::new(&["switch", "--quiet", "--detach"]).argument(commit.to_string())
+            switch().argument("--detach").argument(commit.to_string())
         };
         Ok(Plan::from(command).saying(format!("Switched to {target}.")))
     }
@@ -57,6 +58,9 @@ impl Repo {
         use wit::ResetMode::{Hard, Mixed, Soft};
         if self.head_commit()?.is_none() && (target, mode) == ("HEAD", Mixed) {
             return self.plan_unstage(&[".".into()]);
+        }
+        if self.is_partial() && self.in_progress() == Some("merge") {
+            fail!("A merge is in progress. Call git_merge with the action \"abort\" first.");
         }
         let commit = self.commit(target)?;
         self.confine(self.head_commit()?, commit)?;
@@ -87,12 +91,9 @@ impl Repo {
             wit::Step::Abort => return self.plan_step("merge", "--abort"),
         };
         let theirs = self.commit(&revision)?;
-        if self.is_partial() {
-            self.confine(
-                self.head_commit()?.map(|head| self.merge_base(head, theirs)).transpose()?,
-                theirs,
-            )?;
-        }
+        let base = self.head_commit()?.map(|head| self.merge_base(head, theirs)).transpose()?;
+        self.confine_merge(base, theirs)?;
+        self.keep_untracked(base, theirs)?;
         // By name rather than by hash, so that the merge commit's message has it.
         let merge = Git::new(&["merge", "--no-edit", "--no-stat"])
             .flag_if(self.is_partial(), "--no-autostash");
@@ -111,6 +112,7 @@ impl Repo {
             self.confine(Some(base), onto)?;
             self.confine(Some(base), head)?;
         }
+        self.keep_untracked(self.head_commit()?, onto)?;
         let rebase = Git::new(&["rebase", "--quiet"]).flag_if(self.is_partial(), "--no-autostash");
         Ok(Plan::from(rebase.argument(onto.to_string())).saying("Rebased."))
     }
@@ -127,4 +129,8 @@ impl Repo {
         }
         Ok(Git::new(&[operation, flag]).into())
     }
+}
+
+fn switch() -> Git {
+    Git::new(&["switch", "--quiet", "--no-overwrite-ignore"])
 }

@@ -3,62 +3,75 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use gix::bstr::{BStr, BString};
+use gix::bstr::{BStr, BString, ByteSlice};
 use gix::dir::walk::EmissionMode;
 
 use super::super::command::{Git, Plan};
 use super::super::delta::Delta;
 use super::super::repo::is_under;
-use super::super::{Repo, Result, fail, wit};
+use super::super::{Repo, Result, fail, refuse, wit};
 
 impl Repo {
     /// Names each file to git, so that adding a folder passes over the denied ones in it.
     pub(super) fn plan_add(&self, given: &[String]) -> Result<Plan> {
         let wanted = self.paths(given)?;
         let worktree = self.worktree(self.subtree.as_ref(), Some(EmissionMode::Matching))?;
-        let tracked = worktree.changed.iter().chain(&worktree.conflicted).map(|delta| &delta.path);
-        let changed =
-            tracked.chain(worktree.untracked.iter().map(|(path, _)| path)).map(AsRef::as_ref);
-        let chosen: BTreeSet<&BStr> = changed.filter(|path| is_under_any(path, &wanted)).collect();
+        let tracked = || worktree.changed.iter().chain(&worktree.conflicted);
+        let untracked = || worktree.untracked.iter().map(|(path, _)| path.as_ref());
 
         let (index, staged) = (self.git.index_or_empty()?, self.staged(self.subtree.as_ref())?);
-        let known: BTreeSet<&BStr> = index
-            .entries()
-            .iter()
-            .map(|entry| entry.path(&index))
-            .chain(staged.iter().flat_map(Delta::paths))
-            .chain(chosen.iter().copied())
-            .collect();
-        for (path, given) in wanted.iter().zip(given) {
-            let mut later = known.range::<BStr, _>((
-                std::ops::Bound::Included(path.as_ref()),
-                std::ops::Bound::Unbounded,
-            ));
-            let is_known = later.any(|known| is_under(known, path.as_ref()));
-            if !is_known && !self.on_disk(path.as_ref()).is_dir() {
-                fail!(
-                    "{given} does not exist, or git ignores it. Give files as a list of paths, without globs."
-                );
-            }
+        let indexed = index.entries().iter().map(|entry| entry.path(&index));
+        let known = indexed.chain(staged.iter().flat_map(Delta::paths)).chain(untracked());
+        let known: BTreeSet<&BStr> = known.flat_map(with_folders).collect();
+        let is_unknown =
+            |path: &BString| *path != self.subtree && !known.contains::<BStr>(path.as_ref());
+        if let Some((_, given)) = wanted.iter().zip(given).find(|(path, _)| is_unknown(path)) {
+            fail!(
+                "{given} does not exist, or git ignores it. Give files as a list of paths, without globs."
+            );
         }
 
-        let (visible, withheld): (Vec<&BStr>, Vec<&BStr>) =
-            chosen.into_iter().partition(|path| self.is_visible(path, self.on_disk(path).is_dir()));
-        let mut summary = format!("Staged {} path(s).", visible.len());
-        if !withheld.is_empty() {
-            summary += &format!(" Passed over {} that deny_paths withholds.", withheld.len());
+        let (mut count, mut withheld) = (0, 0);
+        let mut choose = |path: &&BStr| {
+            let is_wanted = is_under_any(path, &wanted);
+            let is_chosen = is_wanted && self.is_visible(path, self.on_disk(path).is_dir());
+            count += usize::from(is_chosen);
+            withheld += usize::from(is_wanted && !is_chosen);
+            is_chosen
+        };
+        let mut changed = |exists: bool| -> Vec<&BStr> {
+            let deltas = tracked().filter(|delta| delta.new.is_some() == exists);
+            deltas.map(|delta| delta.path.as_ref()).filter(&mut choose).collect()
+        };
+        // `git add` would descend into a tracked file that has become a folder.
+        let steps = [
+            (
+                changed(false),
+                Git::new(&["update-index", "--force-remove"]),
+                Git::files as fn(_, _) -> _,
+            ),
+            (changed(true), Git::new(&["update-index", "--add"]), Git::files),
+            (untracked().filter(&mut choose).collect(), Git::new(&["add"]), Git::paths),
+        ];
+        let steps = steps.into_iter().filter(|(paths, ..)| !paths.is_empty());
+        let commands = steps.map(|(paths, command, with)| with(command, paths)).collect();
+        let mut summary = format!("Staged {count} path(s).");
+        if withheld > 0 {
+            summary += &format!(" Passed over {withheld} that deny_paths withholds.");
         }
-        // Forced, because a tracked file may lie in an ignored folder. No untracked one is ignored.
-        Ok(for_paths(Git::new(&["add", "--force"]), visible).saying(summary))
+        Ok(Plan { commands, summary })
     }
 
     pub(super) fn plan_unstage(&self, given: &[String]) -> Result<Plan> {
         let wanted = self.paths(given)?;
-        let staged = self.staged(self.subtree.as_ref())?;
+        let mut staged = self.staged(self.subtree.as_ref())?;
+        staged.extend(self.worktree(self.subtree.as_ref(), None)?.conflicted);
         let visible = staged.iter().filter(|delta| self.may_show(delta)).flat_map(Delta::paths);
         let chosen: Vec<&BStr> = visible.filter(|path| is_under_any(path, &wanted)).collect();
         let summary = format!("Unstaged {} path(s).", chosen.len());
-        Ok(for_paths(Git::new(&["reset", "--quiet"]), chosen).saying(summary))
+        // Git takes no paths to mean all of them.
+        let reset = (!chosen.is_empty()).then(|| Git::new(&["reset", "--quiet"]).paths(chosen));
+        Ok(Plan { commands: Vec::from_iter(reset), summary })
     }
 
     /// Commits the staged changes that the call can see. Others stay staged.
@@ -70,7 +83,8 @@ impl Repo {
         if matches!(self.in_progress(), Some("merge" | "cherry-pick" | "revert")) {
             // Such a commit must record the whole result.
             self.confine_uncommitted(false)?;
-            return Ok(Plan::from(commit).saying("Committed."));
+            return Ok(Plan::from(commit)
+                .saying("Committed all that was staged, as concluding it requires."));
         }
         let own = self.staged(self.subtree.as_ref())?;
         let visible: BTreeSet<&BStr> =
@@ -86,6 +100,11 @@ impl Repo {
             return Ok(Plan::from(commit).saying(summary));
         }
 
+        if others.iter().flat_map(|path| with_folders(path)).any(|path| visible.contains(path)) {
+            refuse!(
+                "A staged file replaces a folder that holds withheld files. Commit it in a terminal."
+            );
+        }
         // `git commit -- paths` would take them from the working tree, unstaged edits included.
         // So commit from a copy of the index that lacks the others, then catch up with any hook.
         let copy = Arc::new(
@@ -137,14 +156,14 @@ impl Repo {
         };
         // Its parents are the commit that it was made on, the index, and any untracked files.
         let parents = self.parents(&self.git.find_commit(entry)?, None);
-        self.confine(parents.first().copied(), entry)?;
+        self.confine_merge(parents.first().copied(), entry)?;
         parents.get(2).map(|&untracked| self.confine(None, untracked)).transpose()?;
         Ok(Plan::from(Git::new(&["stash", verb, "--quiet"]).argument(&name))
             .saying(format!("{summary} {name}.")))
     }
 
     fn paths(&self, given: &[String]) -> Result<Vec<BString>> {
-        if given.is_empty() {
+        if given.is_empty() || given.iter().any(String::is_empty) {
             fail!("Name at least one file or folder; \".\" is everything.");
         }
         given.iter().map(|path| self.path(Some(path))).collect()
@@ -155,7 +174,7 @@ fn is_under_any(path: &BStr, folders: &[BString]) -> bool {
     folders.iter().any(|folder| is_under(path, folder.as_ref()))
 }
 
-/// Git takes no paths to mean all of them, so then it is not run.
-fn for_paths(command: Git, paths: Vec<&BStr>) -> Plan {
-    if paths.is_empty() { Plan::default() } else { command.paths(paths).into() }
+/// A path, and each folder above it.
+fn with_folders(path: &BStr) -> impl Iterator<Item = &BStr> {
+    path.find_iter("/").map(|slash| &path[..slash]).chain([path])
 }

@@ -8,7 +8,7 @@ mod index;
 mod remote;
 
 use gix::ObjectId;
-use gix::bstr::BStr;
+use gix::bstr::{BStr, BString, ByteSlice};
 
 use super::command::Plan;
 use super::repo::is_under;
@@ -45,6 +45,46 @@ impl Repo {
         self.confine_paths(
             self.between(from, Some(to), "".into())?.iter().flat_map(|delta| delta.paths()),
         )
+    }
+
+    /// The same for merging what changed from `base` to `theirs` into HEAD. Git follows renames, so
+    /// a change lands outside if HEAD has moved its file, or its folder, there.
+    fn confine_merge(&self, base: Option<ObjectId>, theirs: ObjectId) -> Result<()> {
+        if !self.is_partial() {
+            return Ok(());
+        }
+        let incoming = self.between(base, Some(theirs), "".into())?;
+        let incoming = || incoming.iter().flat_map(|delta| delta.paths());
+        let head = self.head_commit()?;
+        let follows = |old: &BString| {
+            let folder = old.rsplit_once_str("/").map_or(&b""[..], |(folder, _)| folder).as_bstr();
+            let is_gone = || self.entry(head, folder).is_ok_and(|entry| entry.is_none());
+            incoming().any(|path| path == old)
+                || incoming().any(|path| is_under(path, folder)) && is_gone()
+        };
+        let ours = self.between(base, head, "".into())?;
+        let moved = ours.iter().filter(|delta| delta.old_path.as_ref().is_some_and(follows));
+        self.confine_paths(incoming().chain(moved.map(|delta| delta.path.as_ref())))
+    }
+
+    /// Git overwrites an ignored file, such as a `.env`, when a commit brings one of its name.
+    fn keep_untracked(&self, base: Option<ObjectId>, theirs: ObjectId) -> Result<()> {
+        let index = self.git.index_or_empty()?;
+        for delta in
+            self.between(base, Some(theirs), "".into())?.iter().filter(|delta| delta.new.is_some())
+        {
+            let path = delta.path.as_ref();
+            let is_file = self.on_disk(path).symlink_metadata().is_ok_and(|file| !file.is_dir());
+            if is_file && index.entry_by_path(path).is_none() {
+                let name = if self.is_visible(path, false) {
+                    self.display(path)
+                } else {
+                    "A withheld file".into()
+                };
+                fail!("{name} is not tracked, and would be overwritten. Move it away first.");
+            }
+        }
+        Ok(())
     }
 
     /// Refuses while anything outside the workspace is staged, or with `worktree`, changed at all.

@@ -45,8 +45,10 @@ impl Repo {
     fn remote(&self, given: &wit::RemoteBranch, direction: Direction) -> Result<String> {
         let known: Vec<String> = self.git.remote_names().iter().map(ToString::to_string).collect();
         let of_branch = || {
-            let branch = self.git.head_name().ok()??;
-            Some(self.git.branch_remote_name(branch.shorten(), direction)?.as_bstr().to_string())
+            // A branch to fetch is the remote's; a branch to push is ours.
+            let named = given.branch.clone().filter(|_| direction == Direction::Push);
+            let branch = named.or_else(|| self.head().ok()?.branch)?;
+            Some(self.git.branch_remote_name(branch.as_str(), direction)?.as_bstr().to_string())
         };
         let default = || self.git.remote_default_name(direction).map(|name| name.to_string());
         let name = given
