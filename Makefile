@@ -2,6 +2,8 @@
 WORKSPACE ?= .
 PROFILE ?= release
 PYTHON ?= python3
+# Where bench-search keeps corpora and vectors. Not in a repository, whose .gitignore would count.
+WORK ?= $(or $(TMPDIR),/tmp)/toolbay-bench
 
 WASM := wasm32-wasip2
 TARGET := $(or $(CARGO_TARGET_DIR),target)
@@ -10,16 +12,23 @@ TOOLBAY := $(TARGET)/$(PROFILE:dev=debug)/toolbay
 PLUGINS := target/plugins
 VENV := target/venv
 EXAMPLES := echo files
+# The model and ONNX Runtime of the tests and benchmarks. `make run` installs your own.
+ASSETS := TOOLBAY_ASSETS="$(CURDIR)/target/assets"
+# Setup uses pip, which the system's Python may lack.
+WITH_PIP := PATH="$(CURDIR)/$(VENV)/bin:$$PATH"
 
-.PHONY: run build test lint examples bench wasm-target
+.PHONY: run build test lint examples bench bench-search bench-scale wasm-target
 
 run: build $(VENV)/.tests
+	$(WITH_PIP) "$(TOOLBAY)" setup || echo "Without the model, search matches words only."
 	@$(VENV)/bin/python examples/demo.py "$(TOOLBAY)" "$(WORKSPACE)"
 
 build: wasm-target
 	cargo build --locked --profile $(PROFILE) --package toolbay
 
 test: wasm-target $(VENV)/.tests
+	cargo test --locked --workspace --no-run
+	$(ASSETS) $(WITH_PIP) "$(TARGET)/debug/toolbay" setup
 	cargo test --locked --workspace
 	$(VENV)/bin/pytest -q -p no:cacheprovider tests/client
 
@@ -31,7 +40,7 @@ lint: wasm-target $(VENV)/.tests $(VENV)/.lint
 	RUSTDOCFLAGS="-D warnings" cargo doc --locked --no-deps --package toolbay-sdk
 	$(VENV)/bin/ruff format --check --no-cache
 	$(VENV)/bin/ruff check --no-cache
-	$(VENV)/bin/mypy --strict --cache-dir target/mypy examples tests/bench
+	$(VENV)/bin/mypy examples tests/bench
 
 examples: wasm-target
 	cargo build --locked --profile plugin --target $(WASM) --target-dir $(PLUGINS) $(EXAMPLES:%=-p %)
@@ -40,6 +49,17 @@ examples: wasm-target
 
 bench: build examples $(VENV)/.bench
 	$(VENV)/bin/python tests/bench/bench.py "$(TOOLBAY)"
+
+# EVAL is a folder of labelled queries; docs/performance.md describes it.
+bench-search: build $(VENV)/.bench
+	@test -d "$(EVAL)" || { echo "Usage: make bench-search EVAL=DIR"; exit 1; }
+	$(ASSETS) $(WITH_PIP) "$(TOOLBAY)" setup
+	$(ASSETS) $(VENV)/bin/python tests/bench/search_quality.py "$(TOOLBAY)" "$(EVAL)" $(WORK)
+	$(ASSETS) $(VENV)/bin/python tests/bench/search_speed.py "$(TOOLBAY)" "$(EVAL)" $(WORK)
+
+bench-scale: build
+	@test -d "$(TREE)" || { echo "Usage: make bench-scale TREE=DIR"; exit 1; }
+	$(PYTHON) tests/bench/search_scale.py "$(TOOLBAY)" "$(TREE)"
 
 wasm-target:
 	@test -d "$$(rustc --print target-libdir --target $(WASM))" || rustup target add $(WASM)

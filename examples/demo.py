@@ -16,6 +16,8 @@ from typing import Any
 from mcp import Client, StdioServerParameters
 from mcp.types import TextContent
 
+QUESTION = "where is a tool call authorized or refused?"
+
 
 async def call(window: str, client: Client, tool: str, **arguments: object) -> dict[str, Any]:
     """Prints a call, and its error if it fails. Returns its structured result, if it has one."""
@@ -59,6 +61,9 @@ async def show(toolbay: str, folder: Path, scratch: Path, environment: dict[str,
             say(f"on {status['branch'] or 'a detached HEAD'}: {counts}")
         log = await call("A", a, "git_log", limit=3)
         say(*(f"{commit['id'][:8]} {commit['subject']}" for commit in log.get("commits", [])))
+
+        found = await call("A", a, "workspace_search_semantic", query=QUESTION, top_k=3)
+        say(*(f"{hit['path']}:{hit['start_line']}-{hit['end_line']}" for hit in found.get("items", [])))
 
         loaded = await call("A", a, "persona_load", persona_name="reviewer")
         say(f"persona {loaded['persona']}, {len((await a.list_tools()).tools)} tools")

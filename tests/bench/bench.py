@@ -1,7 +1,6 @@
 """Times toolbay beside its peers, in one run. Usage: bench.py TOOLBAY"""
 
 import os
-import subprocess
 import sys
 import tempfile
 import time
@@ -62,6 +61,8 @@ def bench_git(
         server.start([toolbay, "serve", "--workspace", repo], environment) as ours,
         server.start([PEERS / "mcp-server-git", "--repository", repo], environment) as peer,
     ):
+        # Opening a window starts indexing, which would slow down both sides.
+        server.index(toolbay, repo, environment)
         met = []
         for tool, expected in [("git_status", "untracked.txt"), ("git_log", "Change ")]:
             # Both list ten commits by default.
@@ -106,9 +107,7 @@ def main() -> int:
             ]
             bench_toggle(toolbay, small, config, environment)
         finally:
-            subprocess.run(
-                [toolbay, "daemon", "stop"], env=environment, stdout=subprocess.DEVNULL, check=False
-            )
+            server.stop_daemon(toolbay, environment)
     return 0 if all(met) else 1
 
 

@@ -40,6 +40,11 @@ class Server:
             raise RuntimeError(f"{tool} did not say {expected!r}: {result}")
         return milliseconds
 
+    def search(self, query: str, mode: str = "hybrid") -> tuple[Any, float]:
+        call = {"name": "workspace_search_semantic", "arguments": {"query": query, "mode": mode}}
+        result, milliseconds = self.request("tools/call", call)
+        return result["structuredContent"], milliseconds
+
     def wait_for(self, method: str) -> None:
         while json.loads(self.stdout.readline()).get("method") != method:
             pass
@@ -62,3 +67,13 @@ def start(command: Sequence[str | Path], environment: Mapping[str, str]) -> Iter
             yield server
         finally:
             process.terminate()
+
+
+def index(toolbay: Path, folder: Path, environment: Mapping[str, str]) -> Any:
+    """Waits until a workspace is indexed and embedded, and returns its status."""
+    command: list[str | Path] = [toolbay, "index", "--wait", "--json", "--workspace", folder]
+    return json.loads(subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True).stdout)
+
+
+def stop_daemon(toolbay: Path, environment: Mapping[str, str]) -> None:
+    subprocess.run([toolbay, "daemon", "stop"], env=environment, stdout=subprocess.DEVNULL, check=False)

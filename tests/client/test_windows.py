@@ -86,6 +86,8 @@ async def test_a_persona_in_one_window_leaves_the_other_alone(home, mode):
         committed = await b.data("git_commit", message="yes")
         assert committed["head"] == home.run("git", "rev-parse", "HEAD", cwd=repo_b)
         assert (await b.data("git_show"))["files"][0]["path"] == "staged.txt"
+        found = await b.data("workspace_search_semantic", query="text")
+        assert [hit["path"] for hit in found["items"]] == ["staged.txt"]
         assert (a.list_changes, b.list_changes) == (1, 0)
 
 

@@ -10,6 +10,7 @@ mod git;
 mod limits;
 mod plugins;
 mod protocol;
+mod search;
 mod session;
 mod support;
 mod workspaces;

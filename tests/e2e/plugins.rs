@@ -18,11 +18,11 @@ fn listing_does_not_wait_for_compiling_and_a_call_does() {
     window.data("git_status", json!({}));
 
     // The next daemon knows the plugin at once, and compiles nothing.
-    let cache = snapshot(&home.toolbay.join("cache"));
+    let cache = snapshot(&home.toolbay.join("cache/plugins-v1"));
     home.run(&["daemon", "stop"]);
     assert!(home.window(home.root.join("app")).has_tool("count"));
     home.settle();
-    assert!(snapshot(&home.toolbay.join("cache")) == cache);
+    assert!(snapshot(&home.toolbay.join("cache/plugins-v1")) == cache);
 }
 
 #[test]
@@ -68,7 +68,7 @@ fn a_newcomer_never_shadows_a_tool() {
         let list = window.data("tool_list", json!({}));
         let mut modules = column(&list["tools"], "module");
         modules.dedup();
-        assert_eq!(modules, ["core", "git", "old"]);
+        assert_eq!(modules, ["core", "workspace", "git", "old"]);
         assert_contains(
             &list["warnings"],
             "echo of the module new is not offered: the module old had that name first",

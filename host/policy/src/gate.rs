@@ -65,6 +65,8 @@ pub enum Cause {
     Files(Access),
     /// It needs git access that is not granted.
     Git(GitAccess),
+    /// It needs the search engine, which is not granted.
+    Search,
     /// It is destructive, and was called through another tool.
     Indirect,
 }
@@ -103,13 +105,14 @@ impl Standing {
             Some(access) => self.folders_for(grant, access)?,
             None => Folders::default(),
         };
-        if let Some(access) = needs.git {
-            if self.root.is_none() {
-                return Err(Cause::NoFolder);
-            }
-            if grant.and_then(|grant| grant.git) < Some(access) {
-                return Err(Cause::Git(access));
-            }
+        if (needs.git.is_some() || needs.search) && self.root.is_none() {
+            return Err(Cause::NoFolder);
+        }
+        if let Some(access) = needs.git.filter(|_| grant.and_then(|grant| grant.git) < needs.git) {
+            return Err(Cause::Git(access));
+        }
+        if needs.search && grant.and_then(|grant| grant.search) != Some(true) {
+            return Err(Cause::Search);
         }
         if tool.destructive && route == Route::Indirect && !persona.allow_indirect {
             return Err(Cause::Indirect);
@@ -197,6 +200,10 @@ impl Standing {
                 ),
                 format!("set git = \"{access}\" under [personas.{persona}.grants.{module}]"),
             ),
+            Cause::Search => (
+                format!("{name} needs search, which the persona {persona} does not grant."),
+                format!("set search = true under [personas.{persona}.grants.{module}]"),
+            ),
             Cause::NoFolder => {
                 return format!(
                     "{name} needs a folder, and this window has none (the workspace default).\n\
@@ -231,7 +238,7 @@ impl Cause {
             Self::Module => "module",
             Self::Denied => "deny_tools",
             Self::NoFolder => "no_folder",
-            Self::Files(_) | Self::Git(_) => "grant",
+            Self::Files(_) | Self::Git(_) | Self::Search => "grant",
             Self::Indirect => "indirect",
         }
     }

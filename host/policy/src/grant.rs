@@ -50,18 +50,29 @@ pub struct Needs {
     /// The workspace's repositories.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub git: Option<GitAccess>,
+    /// The search engine. Only the host's own tools can use it.
+    #[serde(skip)]
+    pub search: bool,
 }
 
 impl Needs {
     /// Whatever either needs.
     #[must_use]
     pub fn union(self, other: Self) -> Self {
-        Self { files: self.files.max(other.files), git: self.git.max(other.git) }
+        Self {
+            files: self.files.max(other.files),
+            git: self.git.max(other.git),
+            search: self.search || other.search,
+        }
     }
 
     /// The same capabilities, for reading only.
     pub(crate) fn reading(self) -> Self {
-        Self { files: self.files.map(|_| Access::Read), git: self.git.map(|_| GitAccess::Read) }
+        Self {
+            files: self.files.map(|_| Access::Read),
+            git: self.git.map(|_| GitAccess::Read),
+            ..self
+        }
     }
 }
 

@@ -42,6 +42,8 @@ impl Persona {
     pub(crate) fn bare(name: &str) -> Self {
         // A shipped module may read without being told so.
         let git = Grant { git: Some(GitAccess::Read), ..Grant::default() };
+        let workspace =
+            Grant { read: Some(vec![".".into()]), search: Some(true), ..Grant::default() };
         Self {
             name: name.to_owned(),
             description: String::new(),
@@ -51,7 +53,7 @@ impl Persona {
             deny_paths: DenyPaths::defaults(),
             max_listed_tools: 40,
             allow_indirect: false,
-            grants: IndexMap::from([("git".to_owned(), git)]),
+            grants: IndexMap::from([("workspace".to_owned(), workspace), ("git".to_owned(), git)]),
         }
     }
 

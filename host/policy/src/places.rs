@@ -18,25 +18,35 @@ pub struct Places {
     pub cache: PathBuf,
     /// The daemon's socket and locks.
     pub run: PathBuf,
+    /// The embedding model and ONNX Runtime.
+    pub assets: PathBuf,
 }
 
 impl Places {
     /// The home that `TOOLBAY_HOME` names, or else the platform's folders.
+    /// `TOOLBAY_ASSETS` moves the assets, so that several homes can share them.
     pub fn from_environment() -> io::Result<Self> {
-        if let Some(home) = std::env::var_os("TOOLBAY_HOME").filter(|home| !home.is_empty()) {
+        let folder = |variable| {
+            let value = std::env::var_os(variable).filter(|value| !value.is_empty())?;
             // An IDE's settings file is no shell, so `~` arrives as it was typed.
-            let home = crate::paths::expand(
-                Path::new(&home),
+            Some(crate::paths::expand(
+                Path::new(&value),
                 &std::env::current_dir().unwrap_or_default(),
-            );
-            return Ok(Self::under(&home));
-        }
+            ))
+        };
+        let places =
+            folder("TOOLBAY_HOME").map_or_else(Self::of_platform, |home| Ok(Self::under(&home)))?;
+        Ok(Self { assets: folder("TOOLBAY_ASSETS").unwrap_or(places.assets), ..places })
+    }
+
+    fn of_platform() -> io::Result<Self> {
         let base = etcetera::choose_base_strategy()
             .map_err(|error| io::Error::other(format!("{error}; set HOME or TOOLBAY_HOME")))?;
         let state = base.state_dir().unwrap_or_else(|| base.data_dir()).join("toolbay");
         Ok(Self {
             config: base.config_dir().join("toolbay/config.toml"),
-            data: base.data_dir().join("toolbay"),
+            data: base.data_dir().join("toolbay/data"),
+            assets: base.data_dir().join("toolbay/assets"),
             cache: base.cache_dir().join("toolbay"),
             // Not XDG_RUNTIME_DIR: some clients do not pass it on, and would start a second daemon.
             run: state.join("run"),
@@ -52,6 +62,7 @@ impl Places {
             state: home.join("state"),
             cache: home.join("cache"),
             run: home.join("run"),
+            assets: home.join("assets"),
         }
     }
 }

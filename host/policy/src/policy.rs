@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use indexmap::IndexMap;
 
-use crate::config::{Config, ConfigError, Mistake, Name, PluginSettings};
+use crate::config::{Config, ConfigError, Globs, Mistake, Name, PluginSettings, SearchSettings};
 use crate::persona::SHIPPED_MODULES;
 use crate::{CORE_MODULE, Persona, Places, paths, suggestion};
 
@@ -24,6 +24,7 @@ pub struct Policy {
     pub(crate) own_files: Arc<OwnFiles>,
     grants_nothing: bool,
     plugins: IndexMap<String, PluginSettings>,
+    search: Arc<SearchSettings>,
     idle_exit: Duration,
     warnings: Vec<String>,
 }
@@ -43,6 +44,8 @@ pub(crate) struct Entry {
     pub path: PathBuf,
     pub project: Option<String>,
     pub choice: Choice,
+    pub app_globs: Globs,
+    pub ignore: Globs,
 }
 
 /// The files that give toolbay its authority, in all their spellings. No grant covers them.
@@ -50,7 +53,7 @@ pub(crate) struct Entry {
 pub struct OwnFiles {
     /// Configuration, state, caches and credentials: never read or written.
     pub hidden: Vec<PathBuf>,
-    /// The program and its plugins: never written.
+    /// The program, its plugins and its model: never written.
     pub frozen: Vec<PathBuf>,
 }
 
@@ -92,6 +95,7 @@ impl Policy {
             own_files: Arc::default(),
             grants_nothing: true,
             plugins: IndexMap::new(),
+            search: Arc::default(),
             idle_exit: Duration::from_secs(Config::default().daemon.idle_exit_seconds),
             warnings: Vec::new(),
         }
@@ -146,15 +150,25 @@ impl Policy {
                     .push(format!("The configured workspace {} does not exist.", path.display()));
             }
             let choice = default.narrowed(table.persona, table.switch_to, &personas)?;
-            workspaces.push(Entry { path, project: table.project, choice });
+            let (app_globs, ignore) = (Globs::new(table.app_globs)?, Globs::new(table.ignore)?);
+            workspaces.push(Entry { path, project: table.project, choice, app_globs, ignore });
         }
 
         let secrets = config.credentials.into_values().filter_map(|credential| credential.file);
         let secrets =
             secrets.chain(config.clusters.into_values().filter_map(|cluster| cluster.kubeconfig));
-        let Places { config: file, data, state, cache, run } = places.clone();
-        let hidden = secrets.map(|path| locate(&path)).chain([file, data, state, cache, run]);
-        let frozen = plugins.values().filter_map(|plugin| plugin.path.clone());
+        let Places { config: file, data, state, cache, run, assets } = places.clone();
+        let hidden =
+            secrets.map(|path| locate(&path)).chain([file, data, state, cache, run, assets]);
+        let mut search = config.search;
+        (search.model, search.runtime) =
+            (search.model.as_deref().map(locate), search.runtime.as_deref().map(locate));
+        let frozen = plugins
+            .values()
+            .map(|plugin| &plugin.path)
+            .chain([&search.model, &search.runtime])
+            .flatten()
+            .cloned();
         let own_files = OwnFiles {
             hidden: hidden.flat_map(|path| paths::spellings(&path)).collect(),
             frozen: frozen
@@ -174,6 +188,7 @@ impl Policy {
             own_files: Arc::new(own_files),
             grants_nothing: false,
             plugins,
+            search: Arc::new(search),
             idle_exit: Duration::from_secs(config.daemon.idle_exit_seconds),
             warnings,
         })
@@ -204,6 +219,11 @@ impl Policy {
     /// Whether the configuration gives some workspace this project name.
     pub fn configures_project(&self, name: &str) -> bool {
         self.workspaces.iter().any(|entry| entry.project.as_deref() == Some(name))
+    }
+
+    /// The `[search]` table.
+    pub fn search(&self) -> Arc<SearchSettings> {
+        self.search.clone()
     }
 
     /// How long the daemon stays up with no client.
@@ -255,9 +275,13 @@ fn check_references(config: &Config) -> Result<(), Mistake> {
     for (module, table) in &config.plugins {
         let name = module.get_ref().as_str();
         let plain = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
-        if name == CORE_MODULE || name.is_empty() || !name.chars().all(plain) {
+        if name == CORE_MODULE
+            || name == "workspace" && table.path.is_some()
+            || name.is_empty()
+            || !name.chars().all(plain)
+        {
             let message = format!(
-                "a module cannot be named {name:?}. Use letters, digits, _ and -, and not {CORE_MODULE:?}."
+                "a module cannot be named {name:?}. Use letters, digits, _ and -, and not \"core\" or \"workspace\"."
             );
             return Err(Mistake::at(module, message));
         }

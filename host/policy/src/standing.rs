@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::policy::{Choice, Entry};
-use crate::{Persona, Policy, suggestion};
+use crate::{Globs, Persona, Policy, suggestion};
 
 /// The folder of a workspace.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -101,6 +101,17 @@ impl Standing {
     pub fn configured_project(&self) -> Option<&str> {
         let Entry { project, .. } = &self.policy.workspaces[self.entry?];
         project.as_deref()
+    }
+
+    /// The position of the `[[workspaces]]` entry that applies.
+    pub fn entry(&self) -> Option<usize> {
+        self.entry
+    }
+
+    /// The workspace's `app_globs` and `ignore`.
+    pub fn globs(&self) -> (Globs, Globs) {
+        let entry = self.entry.map(|index| &self.policy.workspaces[index]);
+        entry.map(|entry| (entry.app_globs.clone(), entry.ignore.clone())).unwrap_or_default()
     }
 
     /// Whether the workspace may load a persona, and if not, why.

@@ -18,7 +18,7 @@ fn tool(module: &'static str, files: Option<Access>, git: Option<GitAccess>) -> 
     ToolFacts {
         name: "t",
         module,
-        needs: Needs { files, git },
+        needs: Needs { files, git, search: false },
         read_only: false,
         destructive: false,
     }

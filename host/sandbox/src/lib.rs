@@ -16,6 +16,7 @@ mod plugin;
 
 pub use binary::{Binary, LoadError};
 pub use capability::git::Checkout;
+pub use capability::veil::{Hidden, Veil};
 pub use engine::Sandbox;
 pub use manifest::{Manifest, ToolManifest};
 pub use plugin::{Call, CallError, Environment, Output, Plugin};

@@ -22,6 +22,7 @@ use crate::protocol::{DAEMON_LEFT, Settled};
 const INSTRUCTIONS: &str = "\
 This window's workspace has a persona, which decides what tools exist here and what they may touch. \
 session_start returns the workspace's context and the persona's instructions. \
+workspace_search_semantic, where it is listed, finds code by a question or a name. \
 A persona may permit more tools than are listed: tool_list finds them and tool_exec runs them. \
 If a tool is refused, the message says why, and whether persona_load can help.";
 
@@ -126,6 +127,7 @@ impl Session {
             return current.clone();
         }
         let opened = Arc::new(signals.open(host, &uris, resumed.as_ref()).await);
+        host.start_indexing(&opened).await;
         let tools = host.list(&opened).await;
         known.lock().get_or_insert(tools);
         window.insert((uris, opened)).1.clone()

@@ -79,6 +79,15 @@ pub enum Request {
     },
     /// Answered with a persona in full: the named one, or the workspace's.
     Persona(Signals, Option<String>),
+    /// Starts indexing a workspace. Answered with how far that is.
+    Index {
+        /// What names the workspace.
+        signals: Signals,
+        /// The user waits for the vectors.
+        awaited: bool,
+    },
+    /// Answered with an [`Analysis`](toolbay_workspace::Analysis).
+    Analyze(Signals),
     /// Answered with a [`Status`].
     Status,
     /// Answered once the waiting audit records are written.

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::module::Module;
 use crate::store::Format;
-use crate::{Tool, core_tools};
+use crate::{Tool, core_tools, search};
 
 /// Which third-party module had each tool name first. It is stored, so that a newcomer cannot
 /// take a name by loading faster after a restart.
@@ -43,8 +43,11 @@ impl Catalog {
                 owner.tools().is_none_or(|tools| tools.iter().any(|tool| tool.name == *name))
             })
         });
-        let mut tools: IndexMap<_, _> =
-            core_tools::all().iter().map(|tool| (tool.name.clone(), tool.clone())).collect();
+        let mut tools: IndexMap<_, _> = core_tools::all()
+            .iter()
+            .chain(search::all())
+            .map(|tool| (tool.name.clone(), tool.clone()))
+            .collect();
         let mut problems = Vec::new();
         for module in &modules {
             problems.extend(module.problem());
@@ -75,7 +78,7 @@ impl Catalog {
         self.tools.get(name).or_else(|| self.tools.get(&name.replace('.', "_")))
     }
 
-    /// None for the core tools.
+    /// None for the tools that run in the host.
     pub fn module(&self, name: &str) -> Option<&Arc<Module>> {
         self.modules.iter().find(|module| module.name == name)
     }

@@ -9,7 +9,7 @@ use toolbay_sandbox::{Call, CallError, Output, Plugin};
 use crate::audit::{Decision, Record};
 use crate::core_tools::{self, Next};
 use crate::host::Snapshot;
-use crate::{Host, Reply, Tool, Window};
+use crate::{Host, Reply, Tool, Window, native, search};
 
 /// How much of a name that no tool has is repeated in an error and in the audit log.
 const MAX_NAME_BYTES: usize = 64;
@@ -162,6 +162,10 @@ impl Host {
             let accept = |arguments| {
                 tool.accept(arguments).map_err(|message| Failure::failed("arguments", message))
             };
+            if module.is_none() && tool.module == search::MODULE {
+                let result = search::run(&scene, &tool.name, permit, accept(arguments)?).await?;
+                return native::reply(result).map(Next::Done);
+            }
             let Some(module) = module else {
                 return core_tools::run(&scene, &tool.name, accept(arguments)?).await;
             };

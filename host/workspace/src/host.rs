@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
 use toolbay_policy::{ConfigError, Places, Policy};
 use toolbay_sandbox::Sandbox;
+use toolbay_search::Engine;
 
 use crate::audit::Audit;
 use crate::catalog::{Catalog, Owners};
@@ -27,7 +28,8 @@ pub struct Host {
     places: Places,
     shipped: &'static [Shipped],
     sandbox: Arc<Sandbox>,
-    registry: Registry,
+    pub(crate) search: Arc<Engine>,
+    pub(crate) registry: Registry,
     pub(crate) audit: Arc<Audit>,
     /// Also signals that some workspace has changed its persona.
     pub(crate) current: watch::Sender<Arc<Snapshot>>,
@@ -101,6 +103,7 @@ impl Host {
 
         let host = Arc::new(Self {
             sandbox: Sandbox::new(&places.cache)?,
+            search: Engine::start(&places, config.policy.search())?,
             registry: Registry::new(&places),
             audit: Audit::new(&places),
             current: watch::Sender::new(Arc::new(Snapshot { config: before, catalog })),
@@ -109,6 +112,7 @@ impl Host {
             shipped,
         });
         host.publish(&host.owners.lock(), config);
+        tokio::spawn(follow_with_indexes(Arc::downgrade(&host), host.current.subscribe()));
         tokio::spawn(poll(Arc::downgrade(&host)));
         Ok(host)
     }
@@ -145,7 +149,7 @@ impl Host {
         let snapshot = self.snapshot().await;
         HostStatus {
             config: self.places.config.clone(),
-            workspaces: self.registry.names(),
+            workspaces: self.registry.loaded().iter().map(|workspace| workspace.name()).collect(),
             modules: snapshot.catalog.modules.iter().map(|module| module.status()).collect(),
             warnings: snapshot.warnings().cloned().collect(),
         }
@@ -204,6 +208,7 @@ impl Host {
         } else if catalog.owners != before.catalog.owners {
             store.save_or_log(&catalog.owners);
         }
+        self.search.configure(config.policy.search());
         let snapshot = Snapshot { config, catalog };
         for warning in
             snapshot.warnings().filter(|warning| !before.warnings().any(|known| known == *warning))
@@ -238,5 +243,11 @@ async fn poll(host: Weak<Host>) {
         }
         drop(host);
         tokio::time::sleep(POLL).await;
+    }
+}
+
+async fn follow_with_indexes(host: Weak<Host>, mut changes: watch::Receiver<Arc<Snapshot>>) {
+    while let (Ok(()), Some(host)) = (changes.changed().await, host.upgrade()) {
+        blocking(move || host.update_indexes()).await;
     }
 }

@@ -46,8 +46,8 @@ impl Registry {
         workspace
     }
 
-    pub fn names(&self) -> Vec<String> {
-        self.loaded.lock().iter().map(|workspace| workspace.name()).collect()
+    pub fn loaded(&self) -> Vec<Arc<Workspace>> {
+        self.loaded.lock().clone()
     }
 }
 
@@ -60,8 +60,9 @@ mod tests {
         let home = tempfile::tempdir().unwrap();
         let registry = Registry::new(&Places::under(home.path()));
         let open = |name: &str| registry.open(Some(&home.path().join(name)));
-        let is_loaded =
-            |name: &str| registry.names().iter().any(|path| Path::new(path).ends_with(name));
+        let is_loaded = |name: &str| {
+            registry.loaded().iter().any(|workspace| Path::new(&workspace.name()).ends_with(name))
+        };
 
         let window = open("in-use");
         open("oldest").update(|state| state.issue_key = Some("A-1".into())).unwrap();

@@ -54,6 +54,15 @@ impl Reply {
         })
     }
 
+    /// The same for an object that the host has made, which is parsed only if it must be cut.
+    pub(crate) fn object(value: Value) -> Result<Self, String> {
+        let json = value.to_string();
+        if json.len() > MAX_BYTES {
+            return Self::json(&json);
+        }
+        Ok(Self { content: Content::Structured(value), is_error: false, notices: Vec::new() })
+    }
+
     pub(crate) fn structured(&self) -> Option<&Value> {
         match &self.content {
             Content::Structured(value) => Some(value),

@@ -2,12 +2,14 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use jiff::Timestamp;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use toolbay_policy::{Folder, LinkedWorktree, Policy, Standing};
 use toolbay_sandbox::{Checkout, Environment};
+use toolbay_search::Index;
 
 use crate::projects::{self, Detected, Projects};
 use crate::store::{Format, Store};
@@ -47,6 +49,9 @@ pub struct Workspace {
     state: Mutex<State>,
     /// Held while a change is written, so that readers of the state never wait for the disk.
     store: Mutex<Store<State>>,
+    /// Opened once it is wanted and permitted, and closed with the workspace.
+    pub(crate) index: Mutex<Option<Arc<Index>>>,
+    wants_index: AtomicBool,
 }
 
 /// What a workspace's folder is. That can change: an empty one may become a linked worktree.
@@ -91,6 +96,8 @@ impl Workspace {
             origin: Mutex::new(Origin::of(root, projects)),
             state: Mutex::new(state),
             store: Mutex::new(store),
+            index: Mutex::default(),
+            wants_index: AtomicBool::new(false),
         }
     }
 
@@ -107,6 +114,15 @@ impl Workspace {
 
     pub(crate) fn root(&self) -> Option<&Path> {
         self.root.as_deref()
+    }
+
+    /// A window or a search wants an index. A passing command does not.
+    pub(crate) fn want_index(&self) {
+        self.wants_index.store(true, Ordering::Relaxed);
+    }
+
+    pub(crate) fn wants_index(&self) -> bool {
+        self.wants_index.load(Ordering::Relaxed)
     }
 
     pub(crate) fn state(&self) -> State {

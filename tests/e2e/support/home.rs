@@ -25,6 +25,12 @@ pub fn guest(name: &str) -> PathBuf {
     target.join(format!("wasm32-wasip2/plugin/{name}.wasm"))
 }
 
+/// The model and ONNX Runtime, which `make test` installs.
+pub fn assets() -> PathBuf {
+    let assets = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../target/assets");
+    assets.canonicalize().expect("the model is not installed; `make test` does that")
+}
+
 pub struct Home {
     /// The user's home folder. Toolbay's own is `.toolbay` in it.
     pub root: PathBuf,
@@ -36,10 +42,16 @@ impl Home {
     /// Shares compiled plugins with the other tests.
     pub fn new(config: &str) -> Self {
         let home = Self::cold(config);
-        let shared = Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache");
+        let shared = Path::new(env!("CARGO_TARGET_TMPDIR")).join("compiled");
         fs::create_dir_all(&shared).unwrap();
-        std::os::unix::fs::symlink(shared, home.toolbay.join("cache")).unwrap();
+        std::os::unix::fs::symlink(shared, home.folder(".toolbay/cache").join("plugins-v1"))
+            .unwrap();
         home
+    }
+
+    pub fn with_model(self) -> Self {
+        std::os::unix::fs::symlink(assets(), self.toolbay.join("assets")).unwrap();
+        self
     }
 
     /// Has never compiled anything.

@@ -1,8 +1,11 @@
 //! The commands.
 
+mod analyze;
 mod audit;
 mod daemon;
 mod persona;
+mod search;
+mod setup;
 mod tools;
 
 use std::path::PathBuf;
@@ -31,6 +34,16 @@ pub enum Command {
     Call(tools::Call),
     /// List, show or switch personas
     Persona(persona::Persona),
+    /// Search a workspace's code
+    Search(search::Search),
+    /// Index a workspace, and show how complete its index is
+    Index(search::Index),
+    /// Detect a workspace's apps and save them as app_globs, unless it has some
+    Init(analyze::Analyze),
+    /// Detect a workspace's apps, and add the new ones to its app_globs
+    Analyze(analyze::Analyze),
+    /// Install the embedding model and ONNX Runtime
+    Setup(setup::Setup),
     /// Show the latest calls and refusals
     Audit(audit::Audit),
     /// Run, inspect or stop the shared daemon
@@ -49,6 +62,11 @@ impl Command {
             Self::Tools(list) => list.run(&Client::new(places)?),
             Self::Call(call) => call.run(&Client::new(places)?),
             Self::Persona(persona) => persona.run(&Client::new(places)?),
+            Self::Search(search) => search.run(&Client::new(places)?),
+            Self::Index(index) => index.run(&Client::new(places)?),
+            Self::Init(init) => init.run(&places, false),
+            Self::Analyze(analyze) => analyze.run(&places, true),
+            Self::Setup(setup) => setup.run(&places),
             Self::Audit(audit) => audit.run(places),
             Self::Daemon(daemon) => daemon.run(places),
         }

@@ -1,6 +1,7 @@
 //! The shape of `config.toml`.
 
 mod error;
+mod search;
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -12,6 +13,7 @@ use toml::Spanned;
 use crate::Grant;
 pub use error::ConfigError;
 pub(crate) use error::Mistake;
+pub use search::{Globs, SearchSettings};
 
 /// A name whose position is kept, so that a wrong one can be reported with its line.
 pub(crate) type Name = Spanned<String>;
@@ -26,6 +28,7 @@ pub(crate) struct Config {
     pub plugins: IndexMap<Name, PluginTable>,
     pub credentials: IndexMap<Name, CredentialTable>,
     pub clusters: IndexMap<Name, ClusterTable>,
+    pub search: SearchSettings,
     pub daemon: DaemonTable,
 }
 
@@ -51,10 +54,10 @@ pub(crate) struct WorkspaceTable {
     pub project: Option<String>,
     pub persona: Option<Name>,
     pub switch_to: Option<Vec<Name>>,
-    #[serde(default, rename = "app_globs")]
-    _app_globs: Vec<String>,
-    #[serde(default, rename = "ignore")]
-    _ignore: Vec<String>,
+    #[serde(default)]
+    pub app_globs: Vec<Name>,
+    #[serde(default)]
+    pub ignore: Vec<Name>,
 }
 
 #[derive(Debug, Default, Deserialize)]

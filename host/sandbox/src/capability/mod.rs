@@ -3,7 +3,7 @@
 pub(crate) mod files;
 pub(crate) mod git;
 mod host;
-mod veil;
+pub(crate) mod veil;
 
 use wasmtime::component::Linker;
 

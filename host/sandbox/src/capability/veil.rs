@@ -9,7 +9,8 @@ use crate::Checkout;
 
 /// Why a path is hidden.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
-pub(crate) enum Hidden {
+#[allow(missing_docs, reason = "the messages describe the variants")]
+pub enum Hidden {
     #[error("is withheld by the persona's deny_paths")]
     Denied,
     /// Its objects hold every denied file, and its configuration runs programs.
@@ -19,7 +20,8 @@ pub(crate) enum Hidden {
     Own,
 }
 
-pub(crate) struct Veil {
+/// What one permit keeps from view, within its grants.
+pub struct Veil {
     permit: Arc<Permit>,
     /// The folders that `deny_paths` is matched from.
     roots: Vec<PathBuf>,
@@ -28,6 +30,7 @@ pub(crate) struct Veil {
 }
 
 impl Veil {
+    /// Looks at which repositories the workspace is in.
     pub fn new(permit: Arc<Permit>) -> Self {
         let workspace = permit.workspace();
         let checkouts: Vec<Checkout> =
@@ -48,6 +51,7 @@ impl Veil {
         Self { permit, roots, git_folders }
     }
 
+    /// The permit that it is for.
     pub fn permit(&self) -> &Permit {
         &self.permit
     }

@@ -106,6 +106,12 @@ async fn answer(daemon: &Arc<Daemon>, request: Request) -> Result<Value, String>
                 host.call(&window, &tool, arguments).await.map_err(|unknown| unknown.to_string())?
             )
         }
+        Request::Index { signals, awaited } => {
+            json!(host.index_status(&signals.open(host, &[], None).await, awaited).await?)
+        }
+        Request::Analyze(signals) => {
+            json!(host.analyze(&signals.open(host, &[], None).await).await?)
+        }
         Request::Status => json!(Status {
             pid: std::process::id(),
             version: daemon.build.version.clone(),

@@ -7,13 +7,13 @@ use std::sync::{Arc, LazyLock};
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use toolbay_policy::{CORE_MODULE, Needs};
 use toolbay_sandbox::ToolManifest;
 
 pub(crate) use self::session::warnings;
 use crate::dispatch::{Failure, Scene};
+use crate::native::{self, NoArguments, parse};
 use crate::{Reply, Tool};
 
 /// What follows from running a tool.
@@ -22,10 +22,6 @@ pub(crate) enum Next {
     /// A call of another tool, which meets the gate in its turn.
     Call(String, Map<String, Value>),
 }
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-struct NoArguments {}
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -89,25 +85,10 @@ pub(crate) async fn run(scene: &Scene<'_>, name: &str, arguments: Value) -> Resu
         }
         _ => unreachable!("{name} is not in the list of core tools"),
     };
-    Reply::json(&result.to_string())
-        .map(Next::Done)
-        .map_err(|problem| Failure::failed("bad_result", problem))
+    native::reply(result).map(Next::Done)
 }
 
 fn define<Arguments: JsonSchema>(name: &str, read_only: bool, description: &str) -> Arc<Tool> {
-    let mut schema = schemars::schema_for!(Arguments);
-    schema.remove("title");
-    let manifest = ToolManifest {
-        name: name.into(),
-        description: description.into(),
-        input_schema: schema.to_value(),
-        read_only,
-        ..ToolManifest::default()
-    };
+    let manifest = ToolManifest { read_only, ..native::manifest::<Arguments>(name, description) };
     Arc::new(Tool::new(CORE_MODULE, Needs::default(), manifest))
-}
-
-fn parse<T: DeserializeOwned>(arguments: Value) -> Result<T, Failure> {
-    serde_json::from_value(arguments)
-        .map_err(|error| Failure::failed("arguments", error.to_string()))
 }

@@ -1,0 +1,145 @@
+//! `init` and `analyze`: saving the detected apps as `app_globs`.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use anyhow::Context;
+use serde_json::json;
+use toml_edit::{Array, ArrayOfTables, DocumentMut, Item, Table, value};
+use toolbay_policy::{Places, Policy, paths};
+use toolbay_server::Client;
+use toolbay_server::protocol::Request;
+use toolbay_workspace::Analysis;
+
+use super::Workspace;
+use crate::output::Format;
+
+#[derive(clap::Args)]
+pub struct Analyze {
+    /// Only show what would be saved
+    #[arg(long)]
+    dry_run: bool,
+    #[command(flatten)]
+    workspace: Workspace,
+    #[command(flatten)]
+    format: Format,
+}
+
+impl Analyze {
+    /// With `extend`, globs that are already there are added to; without, they are left alone.
+    pub fn run(self, places: &Places, extend: bool) -> anyhow::Result<()> {
+        let analysis: Analysis =
+            Client::new(places.clone())?.ask(&Request::Analyze(self.workspace.signals()?))?;
+        let file = &places.config;
+        let text = match std::fs::read_to_string(file) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => String::new(),
+            text => text.with_context(|| format!("cannot read {}", file.display()))?,
+        };
+        Policy::parse(&text, places)
+            .context("nothing is saved, because the configuration is invalid")?;
+        let mut document: DocumentMut = text.parse()?;
+
+        let entry = own_entry(&mut document, &analysis, file)?;
+        let mut globs: Vec<String> = strings(entry.get("app_globs"));
+        let count = globs.len();
+        if extend || globs.is_empty() {
+            let new: Vec<String> = analysis
+                .suggested_globs
+                .iter()
+                .filter(|glob| !globs.contains(glob))
+                .cloned()
+                .collect();
+            globs.extend(new);
+        }
+        // A single project is its own app.
+        if globs.is_empty() {
+            globs.push(".".into());
+        }
+        let is_changed = globs.len() > count;
+        if is_changed && !self.dry_run {
+            let list = entry.entry("app_globs").or_insert(value(Array::new())).as_array_mut();
+            list.context("app_globs is not a list")?.extend(&globs[count..]);
+            let edited = if text.contains("\r\n") {
+                document.to_string().replace("\r\n", "\n").replace('\n', "\r\n")
+            } else {
+                document.to_string()
+            };
+            Policy::parse(&edited, places)
+                .context("nothing is saved, because the result would be invalid")?;
+            replace(file, &edited).with_context(|| format!("cannot write {}", file.display()))?;
+        }
+
+        let saved = is_changed && !self.dry_run;
+        let report = json!({ "workspace": analysis.workspace, "suggested": analysis.suggested_globs, "app_globs": globs, "saved": saved });
+        self.format.print(&report, || {
+            let verb = match (is_changed, self.dry_run) {
+                (false, _) => "Already in",
+                (true, true) => "Would be saved in",
+                (true, false) => "Saved in",
+            };
+            format!(
+                "app_globs = {}\n{verb} {}, for {}.",
+                json!(globs),
+                file.display(),
+                analysis.workspace
+            )
+        })
+    }
+}
+
+/// The workspace's own `[[workspaces]]` entry. A new one hides the entry that applied until now, so
+/// it starts as a copy of that: otherwise saving globs would unpin the persona.
+fn own_entry<'a>(
+    document: &'a mut DocumentMut,
+    analysis: &Analysis,
+    file: &Path,
+) -> anyhow::Result<&'a mut Table> {
+    let item = document.entry("workspaces").or_insert(Item::None);
+    *item = Item::ArrayOfTables(
+        std::mem::take(item).into_array_of_tables().unwrap_or_else(|_| ArrayOfTables::new()),
+    );
+    let entries = item.as_array_of_tables_mut().context("workspaces is not a list")?;
+    let base = file.parent().unwrap_or(file);
+    let is_own = |entry: &Table| {
+        let path = entry
+            .get("path")
+            .and_then(Item::as_str)
+            .map(|path| paths::resolve(&paths::expand(Path::new(path), base)));
+        path.is_some_and(|path| path == Path::new(&analysis.workspace))
+    };
+    let position = entries.iter().position(is_own).unwrap_or(entries.len());
+    if position == entries.len() {
+        let inherited =
+            analysis.entry.and_then(|position| entries.get(position)).into_iter().flatten();
+        let kept = inherited
+            .filter(|(key, _)| !matches!(*key, "path" | "app_globs"))
+            .map(|(key, item)| (key.to_owned(), item.clone()));
+        let entry =
+            [("path".to_owned(), value(&analysis.workspace))].into_iter().chain(kept).collect();
+        entries.push(entry);
+    }
+    entries.get_mut(position).context("the entry is missing")
+}
+
+fn strings(list: Option<&Item>) -> Vec<String> {
+    list.and_then(Item::as_array)
+        .into_iter()
+        .flatten()
+        .filter_map(|item| item.as_str().map(str::to_owned))
+        .collect()
+}
+
+/// Atomically, and through a link, as into a folder of dotfiles.
+fn replace(file: &Path, text: &str) -> io::Result<()> {
+    let file = paths::resolve(file);
+    let folder = file.parent().ok_or(io::ErrorKind::InvalidInput)?;
+    paths::create_private_folder(folder)?;
+    let mut temporary = tempfile::NamedTempFile::new_in(folder)?;
+    temporary.write_all(text.as_bytes())?;
+    if let Ok(old) = file.metadata() {
+        temporary.as_file().set_permissions(old.permissions())?;
+    }
+    temporary.as_file().sync_all()?;
+    temporary.persist(&file)?;
+    std::fs::File::open(folder)?.sync_all()
+}

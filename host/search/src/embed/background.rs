@@ -1,0 +1,183 @@
+//! The thread that embeds chunks, the most useful first.
+
+use std::sync::{Arc, Weak};
+use std::thread;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+
+use super::model::Embedder;
+use super::{Model, Vector};
+use crate::Engine;
+use crate::chunk::{Found, Source};
+use crate::files;
+use crate::index::Shared;
+use crate::index::view::{File, Vectors, View};
+
+/// About a second's work for a thread. After it, priorities are looked at again.
+const CHUNKS_PER_THREAD: usize = 32;
+/// How often a paused embedder checks for mains power, and how long it keeps its idle sessions.
+const REST: Duration = Duration::from_secs(30);
+
+/// Chunks of one file that have no vector.
+struct Job<'a> {
+    file: &'a File,
+    chunks: Vec<u32>,
+}
+
+/// The sessions of the background threads. Each holds a copy of the weights.
+#[derive(Default)]
+struct Pool {
+    model: Weak<Model>,
+    embedders: Vec<Embedder>,
+}
+
+pub(crate) fn run_in_background(engine: &Weak<Engine>) {
+    let mut pool = Pool::default();
+    let mut last_work = std::time::Instant::now();
+    while let Some(engine) = engine.upgrade() {
+        if embed_a_batch(&engine, &mut pool).is_some() {
+            last_work = std::time::Instant::now();
+            continue;
+        }
+        if last_work.elapsed() >= REST {
+            pool = Pool::default();
+        }
+        let must_return = engine.is_paused() || !pool.embedders.is_empty();
+        drop(engine);
+        if must_return { thread::park_timeout(REST) } else { thread::park() }
+    }
+}
+
+/// None if there is nothing to do for now.
+fn embed_a_batch(engine: &Engine, pool: &mut Pool) -> Option<()> {
+    let mut indexes = engine.indexes();
+    indexes.retain(|index| {
+        let state = index.state.lock();
+        state.rules.is_some() && !state.is_closed && !state.is_busy() && state.view.chunk_count > 0
+    });
+    indexes.sort_by_cached_key(|index| std::cmp::Reverse(index.state.lock().last_used));
+    indexes.first()?;
+    let model = engine.model(true).ok()??;
+    let threads = engine.budget.threads();
+
+    for index in indexes {
+        let (view, recent_apps, is_awaited) = {
+            let state = index.state.lock();
+            (state.view.clone(), state.recent_apps.clone(), state.is_awaited)
+        };
+        let vectors = view.vectors(&model);
+        let wanted = view
+            .chunk_count
+            .min(engine.settings().max_embedded_chunks)
+            .saturating_sub(vectors.count(&view));
+        if wanted == 0 {
+            index.state.lock().is_awaited = false;
+        } else if is_awaited || !engine.check_power() {
+            let jobs =
+                most_useful(&view, &vectors, &recent_apps, wanted.min(threads * CHUNKS_PER_THREAD));
+            let batch = Batch { index: &index, view: &view, vectors: &vectors, model: &model };
+            return batch.run(jobs, pool.embedders(&model, threads)?);
+        }
+    }
+    None
+}
+
+/// Recently used apps first; within them source before tests, and shallow paths before deep ones.
+fn most_useful<'a>(
+    view: &'a View,
+    vectors: &Vectors,
+    recent_apps: &[String],
+    mut room: usize,
+) -> Vec<Job<'a>> {
+    let is_missing = |chunk: &u32| vectors.slot(*chunk).get().is_none();
+    let recency =
+        |app: &String| recent_apps.iter().position(|recent| recent == app).unwrap_or(usize::MAX);
+    let recency: Vec<usize> = view.apps.iter().map(recency).collect();
+    let depth = |file: &File| file.path[view.apps[file.app].len()..].matches('/').count();
+    let mut files: Vec<&File> =
+        view.files.iter().filter(|file| file.chunks.iter().any(is_missing)).collect();
+    files.sort_by_cached_key(|file| (recency[file.app], file.role, depth(file)));
+
+    let mut jobs = Vec::new();
+    for file in files {
+        let missing: Vec<u32> = file.chunks.iter().copied().filter(is_missing).take(room).collect();
+        room -= missing.len();
+        // In small pieces, so that one long file still keeps every thread busy.
+        jobs.extend(missing.chunks(4).map(|chunks| Job { file, chunks: chunks.to_vec() }));
+        if room == 0 {
+            break;
+        }
+    }
+    jobs
+}
+
+impl Pool {
+    fn embedders(&mut self, model: &Arc<Model>, count: usize) -> Option<&mut [Embedder]> {
+        if self.model.as_ptr() != Arc::as_ptr(model) {
+            *self = Self { model: Arc::downgrade(model), embedders: Vec::new() };
+        }
+        while self.embedders.len() < count {
+            self.embedders.push(
+                model
+                    .embedder()
+                    .inspect_err(|error| tracing::warn!("cannot embed: {error}"))
+                    .ok()?,
+            );
+        }
+        Some(&mut self.embedders[..count])
+    }
+}
+
+struct Batch<'a> {
+    index: &'a Shared,
+    view: &'a View,
+    vectors: &'a Vectors,
+    model: &'a Model,
+}
+
+impl Batch<'_> {
+    fn run(&self, jobs: Vec<Job<'_>>, embedders: &mut [Embedder]) -> Option<()> {
+        let jobs = Mutex::new(jobs.into_iter());
+        let next = || jobs.lock().next();
+        thread::scope(|scope| {
+            for embedder in embedders {
+                scope.spawn(|| std::iter::from_fn(next).for_each(|job| self.embed(&job, embedder)));
+            }
+        });
+        Some(())
+    }
+
+    fn embed(&self, job: &Job<'_>, embedder: &mut Embedder) {
+        let path = &job.file.path;
+        let text = files::open_root(&self.index.root).and_then(|root| files::read(&root, path));
+        let text = text.ok().flatten().unwrap_or_default();
+        for &number in &job.chunks {
+            let chunk = self.view.chunk(number);
+            let Some(Found { passage, .. }) =
+                Source::find(path, &text, chunk.lines.clone(), chunk.key)
+            else {
+                // The index rests from embedding until it has caught up with the file.
+                return self.index.invalidate([path.to_string()]);
+            };
+            let make = || match embedder.embed(&passage) {
+                Ok(vector) => {
+                    self.model.cache.put(chunk.key, &vector);
+                    vector
+                }
+                // It is near nothing, and is not tried again.
+                Err(error) => {
+                    tracing::warn!("cannot embed a chunk of {path}: {error}");
+                    Vector::default()
+                }
+            };
+            // Another workspace may have made it meanwhile.
+            let vector = self
+                .model
+                .cache
+                .get(chunk.key)
+                .unwrap_or_else(|| self.index.engine.budget.spend_at_leisure(make));
+            self.vectors.slot(number).get_or_init(|| vector);
+        }
+    }
+}

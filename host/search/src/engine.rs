@@ -1,0 +1,143 @@
+//! What all indexes share: the settings, the thread budget, the model and the cache folder.
+
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock, Weak};
+use std::thread::{self, Thread};
+use std::{fs, io};
+
+use parking_lot::Mutex;
+use toolbay_policy::{Places, SearchSettings};
+
+use crate::budget::Budget;
+use crate::embed::{self, Model, ModelFiles};
+use crate::index::{ROOT_FILE, Shared};
+use crate::{Index, os};
+
+/// Names the layout of everything under it, chunks and terms included. Another version starts afresh.
+const FOLDER: &str = "search-v1";
+
+/// A model, or why it cannot be loaded, with the files that it is from.
+type Loaded = (ModelFiles, Arc<OnceLock<Result<Arc<Model>, String>>>);
+
+/// Serves the indexes of one toolbay home.
+pub struct Engine {
+    folder: PathBuf,
+    assets: PathBuf,
+    settings: Mutex<Arc<SearchSettings>>,
+    model: Mutex<Option<Loaded>>,
+    indexes: Mutex<Vec<Weak<Shared>>>,
+    embedder: OnceLock<Thread>,
+    is_on_battery: fn() -> bool,
+    is_paused: AtomicBool,
+    pub(crate) budget: Budget,
+}
+
+impl Engine {
+    /// Starts the background work, which begins by removing the indexes of vanished workspaces.
+    pub fn start(places: &Places, settings: Arc<SearchSettings>) -> io::Result<Arc<Self>> {
+        Self::start_with_power(places, settings, os::is_on_battery)
+    }
+
+    /// The same, with another way to tell whether the machine runs on battery.
+    pub fn start_with_power(
+        places: &Places,
+        settings: Arc<SearchSettings>,
+        is_on_battery: fn() -> bool,
+    ) -> io::Result<Arc<Self>> {
+        let engine = Arc::new(Self {
+            folder: places.cache.join(FOLDER),
+            assets: places.assets.clone(),
+            settings: Mutex::new(settings.clone()),
+            model: Mutex::default(),
+            indexes: Mutex::default(),
+            embedder: OnceLock::new(),
+            is_on_battery,
+            is_paused: AtomicBool::new(false),
+            budget: Budget::default(),
+        });
+        engine.budget.set_threads(settings.threads());
+        let (weak, indexes) = (Arc::downgrade(&engine), engine.folder.join("indexes"));
+        let embedder = thread::Builder::new().name("embed".into()).spawn(move || {
+            os::lower_thread_priority();
+            remove_orphans(&indexes);
+            embed::run_in_background(&weak);
+        })?;
+        engine.embedder.get_or_init(|| embedder.thread().clone());
+        Ok(engine)
+    }
+
+    /// Applies changed settings to the work from now on.
+    pub fn configure(&self, settings: Arc<SearchSettings>) {
+        self.budget.set_threads(settings.threads());
+        *self.settings.lock() = settings;
+        self.wake_embedder();
+    }
+
+    /// Opens the index of a canonical folder. It rests until it is given rules.
+    pub fn open(self: &Arc<Self>, root: &Path) -> io::Result<Index> {
+        let name = toolbay_policy::digest(root.as_os_str().as_encoded_bytes());
+        let (index, shared) =
+            Index::open(self.clone(), root, self.folder.join("indexes").join(name))?;
+        let mut indexes = self.indexes.lock();
+        indexes.retain(|index| index.strong_count() > 0);
+        indexes.push(Arc::downgrade(&shared));
+        Ok(index)
+    }
+
+    pub(crate) fn settings(&self) -> Arc<SearchSettings> {
+        self.settings.lock().clone()
+    }
+
+    pub(crate) fn indexes(&self) -> Vec<Arc<Shared>> {
+        self.indexes.lock().iter().filter_map(Weak::upgrade).collect()
+    }
+
+    pub(crate) fn wake_embedder(&self) {
+        self.embedder.get().map(Thread::unpark);
+    }
+
+    /// Whether embedding was last found to have to wait for mains power.
+    pub(crate) fn is_paused(&self) -> bool {
+        self.is_paused.load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn check_power(&self) -> bool {
+        let is_paused = self.settings().pause_on_battery && (self.is_on_battery)();
+        self.is_paused.store(is_paused, Ordering::Relaxed);
+        is_paused
+    }
+
+    /// The model; none if it is not loaded yet and `wait` is not set; or why there is none.
+    ///
+    /// The files are looked for each time, so that `toolbay setup` needs no restart.
+    pub(crate) fn model(&self, wait: bool) -> Result<Option<Arc<Model>>, String> {
+        let files = ModelFiles::find(&self.settings(), &self.assets)
+            .inspect_err(|_| *self.model.lock() = None)?;
+        let loading = {
+            let mut current = self.model.lock();
+            let kept = current.take().filter(|(from, _)| *from == files);
+            current.insert(kept.unwrap_or_else(|| (files.clone(), Arc::default()))).1.clone()
+        };
+        if wait {
+            loading.get_or_init(|| Model::load(&files, &self.folder.join("vectors")).map(Arc::new));
+        }
+        loading.get().cloned().transpose()
+    }
+}
+
+impl Drop for Engine {
+    fn drop(&mut self) {
+        self.wake_embedder();
+    }
+}
+
+fn remove_orphans(indexes: &Path) {
+    for index in fs::read_dir(indexes).into_iter().flatten().flatten() {
+        let root = fs::read_to_string(index.path().join(ROOT_FILE)).unwrap_or_default();
+        if !root.is_empty() && Path::new(&root).try_exists().is_ok_and(|exists| !exists) {
+            tracing::info!("removing the index of {root}, which is gone");
+            let _ = fs::remove_dir_all(index.path());
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! Hearing of changes. Only the folders that are indexed are watched.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use notify::{Config, Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
+
+use crate::files::{is_noise, parent};
+use crate::os;
+
+pub(super) struct Watches {
+    root: PathBuf,
+    watcher: Result<RecommendedWatcher, String>,
+    watched: BTreeSet<String>,
+    pub limit: usize,
+}
+
+impl Watches {
+    /// `changed` gets relative paths. The empty one means that anything may have changed.
+    pub fn new(root: &Path, limit: usize, changed: impl Fn(Vec<String>) + Send + 'static) -> Self {
+        let base = root.to_owned();
+        let handle = move |event: notify::Result<Event>| match event {
+            Ok(event) if !event.need_rescan() => {
+                changed(event.paths.iter().filter_map(|path| affected(&base, path)).collect())
+            }
+            _ => changed(vec![String::new()]),
+        };
+        // Not accesses: indexing itself opens every file.
+        let config =
+            Config::default().with_event_kinds(EventKindMask::CORE).with_follow_symlinks(false);
+        let watcher = RecommendedWatcher::new(handle, config).map_err(|error| error.to_string());
+        Self { root: root.to_owned(), watcher, watched: BTreeSet::new(), limit }
+    }
+
+    /// Why changes go unheard, if they do.
+    pub fn failure(&self) -> Option<&str> {
+        self.watcher.as_ref().err().map(String::as_str)
+    }
+
+    pub fn add(&mut self, folder: &str) {
+        let Ok(watcher) = &mut self.watcher else { return };
+        let mode = match os::WATCHES_RECURSIVELY {
+            true if !self.watched.is_empty() => return,
+            true => RecursiveMode::Recursive,
+            false => RecursiveMode::NonRecursive,
+        };
+        self.watched.insert(folder.to_owned());
+        // Some watches are no better than none, so a failure gives them all back to other programs.
+        match watcher.watch(&self.root.join(folder), mode) {
+            Err(error) if matches!(error.kind, notify::ErrorKind::MaxFilesWatch) => {
+                self.watcher =
+                    Err("the system is out of file watches; raise fs.inotify.max_user_watches"
+                        .into());
+            }
+            _ if self.watched.len() > self.limit => {
+                self.watcher = Err(format!(
+                    "it has more than {} folders; raise max_watches under [search]",
+                    self.limit
+                ));
+            }
+            // A folder that has just gone, or cannot be read, has nothing to index either.
+            _ => {}
+        }
+    }
+
+    pub fn remove(&mut self, folder: &str) {
+        if let (true, Ok(watcher)) = (self.watched.remove(folder), &mut self.watcher) {
+            let _ = watcher.unwatch(&self.root.join(folder));
+        }
+    }
+}
+
+/// What has to be looked at again when a path has changed.
+fn affected(root: &Path, path: &Path) -> Option<String> {
+    let relative = path.strip_prefix(root).ok()?.to_str()?;
+    match relative.rsplit('/').next()? {
+        // These decide about their whole folder.
+        ".gitignore" | "CACHEDIR.TAG" | "pyvenv.cfg" => Some(parent(relative).to_owned()),
+        name if is_noise(name) && path.is_file() => None,
+        _ => Some(relative.to_owned()),
+    }
+}

@@ -1,0 +1,22 @@
+//! Hybrid code search.
+//!
+//! The daemon has one [`Engine`], which owns the model and the thread budget. It opens an [`Index`]
+//! per workspace, which keeps itself fresh and answers lexically from the first moment, while the
+//! engine embeds its chunks in the background.
+
+mod apps;
+mod budget;
+mod chunk;
+mod embed;
+mod engine;
+mod files;
+mod index;
+mod os;
+mod rank;
+pub mod setup;
+mod terms;
+
+pub use engine::Engine;
+pub use files::{Rules, Visibility};
+pub use index::{Index, Status};
+pub use rank::{Answer, Hit, Mode, Query, SearchError};

@@ -1,0 +1,175 @@
+//! Answering a query: scoring chunks, ranking their files, and reading the hits from disk.
+
+mod fuse;
+mod lexical;
+mod words;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use serde::{Deserialize, Serialize};
+
+use self::fuse::{Ranked, Ranker, Semantic};
+use self::lexical::Lexical;
+use self::words::Words;
+use crate::chunk::{self, Found, Source};
+use crate::embed::Model;
+use crate::files::{self, Visibility, is_under};
+use crate::index::Shared;
+use crate::index::view::{File, View};
+use crate::{Status, terms};
+
+/// What a search matches on.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    /// Words and meaning.
+    #[default]
+    Hybrid,
+    /// Words only.
+    Bm25,
+    /// Meaning only.
+    Semantic,
+}
+
+/// A search.
+pub struct Query {
+    /// Any text.
+    pub text: String,
+    /// What it matches on.
+    pub mode: Mode,
+    /// An app or another folder to keep to, relative to the workspace.
+    pub app: Option<String>,
+    /// The most hits.
+    pub limit: usize,
+    /// The least score of a hit.
+    pub min_score: f32,
+    /// What the caller may see now, which the index may not have caught up with.
+    pub visibility: Visibility,
+}
+
+/// A chunk that was found.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Hit {
+    /// Relative to the workspace.
+    pub path: String,
+    /// Its app's relative path; empty for the root.
+    #[serde(skip)]
+    pub app: String,
+    /// From 0 to 1. Even the best hit scores low if it fits the query badly.
+    pub score: f64,
+    /// How well its words match, relative to the best chunk's.
+    pub bm25: f64,
+    /// The cosine of its vector and the query's; 0 where there is none.
+    pub semantic: f64,
+    /// Counted from 1.
+    pub start_line: u32,
+    /// Included.
+    pub end_line: u32,
+    /// Up to ten of its lines.
+    pub preview: String,
+    /// Which signals found it.
+    pub reason: String,
+}
+
+/// The hits, and how complete the index was that they are from.
+#[derive(Debug)]
+pub struct Answer {
+    /// The best chunk of each file, best first; then, if there is room, further chunks.
+    pub hits: Vec<Hit>,
+    /// The index at the time.
+    pub status: Status,
+}
+
+/// Why a search has no answer.
+#[derive(Debug, thiserror::Error)]
+pub enum SearchError {
+    /// Semantic mode has no model.
+    #[error("Semantic search needs the model, but {0} The modes hybrid and bm25 work without it.")]
+    NoModel(String),
+    /// The index cannot be read.
+    #[error("The index cannot be read: {0}. `toolbay daemon stop` has it checked and rebuilt.")]
+    Index(#[from] tantivy::TantivyError),
+    /// Nobody waits for it.
+    #[error("The search was cancelled.")]
+    Cancelled,
+}
+
+pub(crate) fn search(
+    index: &Shared,
+    view: &View,
+    model: Result<&Option<Arc<Model>>, &str>,
+    query: &Query,
+    cancelled: &AtomicBool,
+) -> Result<Vec<Hit>, SearchError> {
+    let is_searched = |file: &File| match query.app.as_deref() {
+        None => true,
+        // The root is the app of what no other app has.
+        Some("") => file.app == 0,
+        Some(folder) => is_under(&file.path, folder),
+    };
+    let searched: Vec<bool> = view.files.iter().map(is_searched).collect();
+    let words = Words::of(&query.text, view);
+    let lexical = (query.mode != Mode::Semantic)
+        .then(|| Lexical::score(view, &words, &searched, cancelled))
+        .transpose()?;
+
+    let semantic = match (query.mode, model) {
+        (Mode::Semantic, Err(why)) => return Err(SearchError::NoModel(why.to_owned())),
+        (Mode::Hybrid | Mode::Semantic, Ok(Some(model))) if !cancelled.load(Ordering::Relaxed) => {
+            let scored = Semantic::score(view, model, &query.text, &searched);
+            scored.map_err(|error| SearchError::NoModel(format!("it failed: {error}.")))?
+        }
+        _ => None,
+    };
+
+    let ranker = Ranker { view, words: &words, lexical, semantic };
+    let mut hits = Vec::new();
+    for ranked in ranker
+        .rank(&searched, query.limit)
+        .take_while(|ranked| rounded(ranked.score) >= rounded(query.min_score))
+    {
+        if cancelled.load(Ordering::Relaxed) {
+            return Err(SearchError::Cancelled);
+        }
+        if (query.visibility)(&index.root.join(&*ranked.file.path), false) {
+            hits.extend(read_hit(index, &ranker, &ranked));
+        }
+        if hits.len() >= query.limit {
+            break;
+        }
+    }
+    Ok(hits)
+}
+
+/// None if the file no longer has this chunk: a result is never stale, even if the index is.
+fn read_hit(index: &Shared, ranker: &Ranker<'_>, ranked: &Ranked<'_>) -> Option<Hit> {
+    let (path, chunk) = (&*ranked.file.path, ranker.view.chunk(ranked.chunk));
+    let text = files::open_root(&index.root).and_then(|root| files::read(&root, path));
+    let text = text.ok().flatten().unwrap_or_default();
+    let Some(Found { text, .. }) = Source::find(path, &text, chunk.lines.clone(), chunk.key) else {
+        index.invalidate([path.to_owned()]);
+        return None;
+    };
+    let matches = |line: &str| {
+        let line = terms::fold(line).to_lowercase();
+        ranker.words.terms.iter().filter(|term| line.contains(&term.text)).count()
+    };
+    Some(Hit {
+        path: path.to_owned(),
+        app: ranker.view.apps[ranked.file.app].clone(),
+        score: rounded(ranked.score),
+        bm25: rounded(
+            ranker.lexical.as_ref().map_or(0.0, |lexical| lexical.chunks[ranked.chunk as usize]),
+        ),
+        semantic: rounded(ranker.cosine(ranked.chunk).unwrap_or(0.0)),
+        start_line: chunk.lines.start + 1,
+        end_line: chunk.lines.end,
+        preview: chunk::preview(&text, matches),
+        reason: ranker.reason(ranked),
+    })
+}
+
+fn rounded(score: f32) -> f64 {
+    (f64::from(score.clamp(0.0, 1.0)) * 1000.0).round() / 1000.0
+}
