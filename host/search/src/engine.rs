@@ -59,7 +59,6 @@ impl Engine {
         engine.budget.set_threads(settings.threads());
         let (weak, indexes) = (Arc::downgrade(&engine), engine.folder.join("indexes"));
         let embedder = thread::Builder::new().name("embed".into()).spawn(move || {
-            os::lower_thread_priority();
             remove_orphans(&indexes);
             embed::run_in_background(&weak);
         })?;

@@ -7,6 +7,8 @@ use std::ops::Range;
 
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::terms;
+
 /// About what the model reads of a chunk.
 const MAX_BYTES: usize = 1400;
 /// A chunk takes in the next definition too, until it is this long.
@@ -115,8 +117,11 @@ impl<'a> Source<'a> {
     /// whole path they are the same from any worktree or parent folder.
     pub fn passage(&self, text: &str) -> String {
         let start = self.path.rmatch_indices('/').nth(2).map_or(0, |(slash, _)| slash + 1);
-        let words: Vec<&str> = text.split_ascii_whitespace().collect();
-        format!("{}\n{}", &self.path[start..], words.join(" "))
+        let mut passage = String::with_capacity(self.path.len() + text.len() + 1);
+        passage.push_str(&self.path[start..]);
+        let separators = std::iter::once("\n").chain(std::iter::repeat(" "));
+        passage.extend(separators.zip(text.split_ascii_whitespace()).flat_map(<[&str; 2]>::from));
+        passage
     }
 
     /// Names a chunk by its content.
@@ -177,16 +182,21 @@ impl<'a> Source<'a> {
     }
 }
 
-/// The lines of a chunk that show best why it was found.
-pub(crate) fn preview(text: &str, score: impl Fn(&str) -> usize) -> String {
+/// The lines of a chunk around the first that has the most of some terms.
+pub(crate) fn preview<'t>(text: &str, terms: impl Iterator<Item = &'t str>) -> String {
     const LINES: usize = 10;
     let lines: Vec<&str> = text.lines().collect();
-    let best = lines
-        .iter()
-        .enumerate()
-        .rev()
-        .max_by_key(|(_, line)| score(line))
-        .map_or(0, |(number, _)| number);
+    let folded = terms::fold(text).to_lowercase();
+    let ends: Vec<usize> = memchr::memchr_iter(b'\n', folded.as_bytes()).collect();
+    let mut counts = vec![0; ends.len() + 1];
+    for term in terms {
+        let mut last = None;
+        for at in memchr::memmem::find_iter(folded.as_bytes(), term) {
+            let line = ends.partition_point(|end| *end < at);
+            counts[line] += usize::from(last.replace(line) != Some(line));
+        }
+    }
+    let best = (0..counts.len()).rev().max_by_key(|line| counts[*line]).unwrap_or(0);
     let start = best.saturating_sub(2).min(lines.len().saturating_sub(LINES));
     let shorten = |line: &&str| match line.char_indices().nth(200) {
         Some((end, _)) => format!("{}…", &line[..end]),

@@ -10,9 +10,9 @@ use super::model::Embedder;
 use super::{Model, Vector};
 use crate::Engine;
 use crate::chunk::{Found, Source};
-use crate::files;
 use crate::index::Shared;
 use crate::index::view::{File, Vectors, View};
+use crate::{files, os};
 
 /// About a second's work for a thread. After it, priorities are looked at again.
 const CHUNKS_PER_THREAD: usize = 32;
@@ -142,7 +142,11 @@ impl Batch<'_> {
         let next = || jobs.lock().next();
         thread::scope(|scope| {
             for embedder in embedders {
-                scope.spawn(|| std::iter::from_fn(next).for_each(|job| self.embed(&job, embedder)));
+                scope.spawn(|| {
+                    // Only here: the thread that helps with queries inherits from the one that loads the model.
+                    os::lower_thread_priority();
+                    std::iter::from_fn(next).for_each(|job| self.embed(&job, embedder));
+                });
             }
         });
         Some(())

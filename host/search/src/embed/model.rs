@@ -74,7 +74,7 @@ pub(crate) struct Model {
     pub cache: Cache,
 }
 
-/// Embeds one text at a time on the calling thread. Padded batches are slower on a CPU.
+/// Embeds one text at a time. Padded batches are slower on a CPU.
 pub(crate) struct Embedder {
     session: Session,
     tokenizer: Arc<Tokenizer>,
@@ -100,7 +100,7 @@ impl Model {
             ..Default::default()
         }))?;
         let tokenizer = Arc::new(tokenizer);
-        let mut queries = Embedder::new(files, &tokenizer, &files.query_prefix)?;
+        let mut queries = Embedder::new(files, &tokenizer, &files.query_prefix, query_threads())?;
         let dimensions = queries.embed("a test")?.values.len();
 
         let mut identity = Xxh3::new();
@@ -118,15 +118,22 @@ impl Model {
 
     /// One for each background thread.
     pub fn embedder(&self) -> Result<Embedder> {
-        Embedder::new(&self.files, &self.tokenizer, &self.files.document_prefix)
+        Embedder::new(&self.files, &self.tokenizer, &self.files.document_prefix, 1)
     }
 }
 
 impl Embedder {
-    fn new(files: &ModelFiles, tokenizer: &Arc<Tokenizer>, prefix: &str) -> Result<Self> {
+    fn new(
+        files: &ModelFiles,
+        tokenizer: &Arc<Tokenizer>,
+        prefix: &str,
+        threads: usize,
+    ) -> Result<Self> {
         let builder = Session::builder(&environment(&files.runtime)?)?;
         let session = builder
-            .with_intra_threads(1)
+            .with_intra_threads(threads)
+            // A second thread spins between the steps of one run, and sleeps between runs.
+            .and_then(|builder| builder.with_config_entry("session.force_spinning_stop", "1"))
             .map_err(|error| error.to_string())?
             .commit_from_file(&files.graph)?;
         Ok(Self { session, tokenizer: tokenizer.clone(), prefix: prefix.to_owned() })
@@ -165,6 +172,11 @@ impl Embedder {
         }
         Ok(Vector::new(&sum))
     }
+}
+
+/// A second thread takes a quarter off a query's time. More are not worth waking.
+fn query_threads() -> usize {
+    std::thread::available_parallelism().map_or(1, |cores| cores.get().min(2))
 }
 
 /// A process can load only one ONNX Runtime, and any use of `ort` before this would panic.

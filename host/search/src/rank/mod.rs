@@ -12,12 +12,12 @@ use serde::{Deserialize, Serialize};
 use self::fuse::{Ranked, Ranker, Semantic};
 use self::lexical::Lexical;
 use self::words::Words;
+use crate::Status;
 use crate::chunk::{self, Found, Source};
 use crate::embed::Model;
 use crate::files::{self, Visibility, is_under};
 use crate::index::Shared;
 use crate::index::view::{File, View};
-use crate::{Status, terms};
 
 /// What a search matches on.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -151,10 +151,6 @@ fn read_hit(index: &Shared, ranker: &Ranker<'_>, ranked: &Ranked<'_>) -> Option<
         index.invalidate([path.to_owned()]);
         return None;
     };
-    let matches = |line: &str| {
-        let line = terms::fold(line).to_lowercase();
-        ranker.words.terms.iter().filter(|term| line.contains(&term.text)).count()
-    };
     Some(Hit {
         path: path.to_owned(),
         app: ranker.view.apps[ranked.file.app].clone(),
@@ -165,7 +161,7 @@ fn read_hit(index: &Shared, ranker: &Ranker<'_>, ranked: &Ranked<'_>) -> Option<
         semantic: rounded(ranker.cosine(ranked.chunk).unwrap_or(0.0)),
         start_line: chunk.lines.start + 1,
         end_line: chunk.lines.end,
-        preview: chunk::preview(&text, matches),
+        preview: chunk::preview(&text, ranker.words.terms.iter().map(|term| term.text.as_str())),
         reason: ranker.reason(ranked),
     })
 }
