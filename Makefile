@@ -36,7 +36,7 @@ lint: wasm-target $(VENV)/.tests $(VENV)/.lint
 	cargo fmt --all --check
 	rustfmt --check --edition 2024 tests/bench/act_echo/src/lib.rs
 	cargo clippy --locked --workspace --all-targets -- -D warnings
-	cargo clippy --locked --target $(WASM) -p toolbay-plugin-git -p probe $(EXAMPLES:%=-p %) -- -D warnings
+	cargo clippy --locked --target $(WASM) -p toolbay-plugin-git -p toolbay-plugin-capsule -p probe $(EXAMPLES:%=-p %) -- -D warnings
 	RUSTDOCFLAGS="-D warnings" cargo doc --locked --no-deps --package toolbay-sdk
 	$(VENV)/bin/ruff format --check --no-cache
 	$(VENV)/bin/ruff check --no-cache

@@ -8,7 +8,10 @@ const TARGET: &str = "wasm32-wasip2";
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     // The manifests come from the same code built natively, so that listing needs no compiling.
-    let plugins = [("git", toolbay_plugin_git::PLUGIN.manifest())];
+    let plugins = [
+        ("git", toolbay_plugin_git::PLUGIN.manifest()),
+        ("capsule", toolbay_plugin_capsule::PLUGIN.manifest()),
+    ];
 
     let root = Path::new(&env::var("CARGO_MANIFEST_DIR")?).join("../..");
     let out = PathBuf::from(env::var("OUT_DIR")?);

@@ -6,8 +6,16 @@ use serde_json::{Value, json};
 use crate::bindings::exports::toolbay::plugin::tools;
 use crate::{Output, Result};
 
-/// Pairs of a capability and the access wanted, such as `("files", "read")`.
-type Needs = &'static [(&'static str, &'static str)];
+#[doc(hidden)]
+#[derive(Debug, serde::Serialize)]
+pub struct Needs {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub files: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub git: Option<&'static str>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub model: bool,
+}
 
 /// A plugin's tools. The [`plugin`](crate::plugin) macro defines one, named `PLUGIN`.
 #[derive(Debug)]
@@ -46,7 +54,7 @@ impl Plugin {
             "name": self.name,
             "version": self.version,
             "description": self.description,
-            "needs": needs_object(self.needs),
+            "needs": self.needs,
             "tools": tools,
         })
         .to_string()
@@ -61,10 +69,9 @@ impl Plugin {
 
     #[doc(hidden)]
     pub fn serve(&self, name: &str, arguments: &str) -> std::result::Result<tools::Output, String> {
-        let own_needs =
-            self.tools.iter().filter(|tool| tool.name == name).flat_map(|tool| tool.needs);
+        let own_needs = self.tools.iter().filter(|tool| tool.name == name).map(|tool| &tool.needs);
         // wasi-libc starts in `/`, and does not ask for `initial-cwd`.
-        if self.needs.iter().chain(own_needs).any(|(capability, _)| *capability == "files")
+        if own_needs.chain([&self.needs]).any(|needs| needs.files.is_some())
             && let Some(workspace) = crate::host::context().workspace
         {
             std::env::set_current_dir(workspace)
@@ -86,15 +93,11 @@ impl Tool {
             "readOnly": self.read_only,
             "destructive": self.destructive,
             "everyday": self.everyday,
-            "needs": needs_object(self.needs),
+            "needs": self.needs,
             "inputSchema": (self.input_schema)(),
             "outputSchema": (self.output_schema)(),
         })
     }
-}
-
-fn needs_object(needs: Needs) -> Value {
-    needs.iter().copied().collect()
 }
 
 #[doc(hidden)]

@@ -27,13 +27,14 @@
 //! ```
 //!
 //! Files are plain [`std::fs`], with relative paths starting at the workspace's root. The other
-//! capabilities are the modules [`host`] and [`git`].
+//! capabilities are the modules [`host`], [`git`] and [`model`].
 
+pub mod capsules;
 mod definition;
 pub mod host;
 mod output;
 
-pub use bindings::toolbay::plugin::git;
+pub use bindings::toolbay::plugin::{git, model};
 pub use definition::Plugin;
 pub use output::Output;
 pub use toolbay_sdk_macros::plugin;
@@ -49,6 +50,7 @@ pub type Result<T> = std::result::Result<T, Error>;
 pub mod bindings {
     wit_bindgen::generate!({
         path: "../wit/0.1.0",
+        world: "plugin",
         pub_export_macro: true,
         default_bindings_module: "::toolbay_sdk::bindings",
     });
@@ -57,7 +59,7 @@ pub mod bindings {
 /// What the code that [`plugin`] generates refers to.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::definition::{Tool, input_schema};
+    pub use crate::definition::{Needs, Tool, input_schema};
     pub use crate::output::{Returned, output_schema};
     pub use {schemars, serde, serde_json};
 }

@@ -7,7 +7,7 @@ use crate::support::*;
 
 fn home(grant: &str) -> Home {
     Home::new(&format!(
-        "{{files}}\n{{probe}}\n[personas.developer]\nadd_modules = ['files', 'probe']\n\
+        "{{files}}\n{{probe}}\n[personas.developer]\nmodules = ['files', 'probe']\n\
          deny_paths = ['secrets/', '/config/prod.yml']\ngrants.files = {{ {grant} }}\ngrants.probe = {{ {grant} }}"
     ))
 }
@@ -231,7 +231,7 @@ fn deny_paths_match_from_the_repositorys_root_too() {
     assert_eq!(window.read("plain/config/prod.yml").text(), "open");
 
     let absolute = format!("deny_paths = ['/tmp', '{}/plain']", above.display());
-    home.configure(&format!("{{files}}\n[personas.developer]\nadd_modules = ['files']\ngrants.files.read = ['.']\n{absolute}"));
+    home.configure(&format!("{{files}}\n[personas.developer]\nmodules = ['files']\ngrants.files.read = ['.']\n{absolute}"));
     window.read("plain/config/prod.yml").fails_with("deny_paths");
     window.read("repo/config/prod.yml").ok();
 }
@@ -290,7 +290,7 @@ fn no_write_reaches_git_hooks_or_an_ides_settings() {
 fn no_grant_covers_toolbays_own_files() {
     let home = Home::cold(
         "[plugins.files]\npath = '~/files.wasm'\n[credentials.c]\nscheme = 'bearer'\nfile = '~/token'\n\
-         [personas.developer]\nadd_modules = ['files']\ngrants.files.write = ['~']",
+         [personas.developer]\nmodules = ['files']\ngrants.files.write = ['~']",
     );
     fs::copy(guest("files"), home.root.join("files.wasm")).unwrap();
     write(home.root.join("token"), "secret");

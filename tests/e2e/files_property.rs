@@ -14,7 +14,7 @@ use proptest::test_runner::{Config, RngSeed, TestRunner};
 
 use crate::support::*;
 
-const CONFIG: &str = "{probe}\n[personas.developer]\nadd_modules = ['probe']\n\
+const CONFIG: &str = "{probe}\n[personas.developer]\nmodules = ['probe']\n\
     deny_paths = ['secrets/', '/out/a/key']\ngrants.probe = { read = ['src'], write = ['out'] }";
 
 const MARKER: &str = "GUARDED";

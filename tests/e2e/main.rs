@@ -1,6 +1,7 @@
 //! End-to-end tests: the real program, real components and real repositories, over real stdio.
 #![allow(clippy::unwrap_used, reason = "tests")]
 
+mod capsules;
 mod cli;
 mod configuration;
 mod daemon;

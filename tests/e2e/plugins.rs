@@ -6,7 +6,7 @@ use crate::support::*;
 
 #[test]
 fn listing_does_not_wait_for_compiling_and_a_call_does() {
-    let home = Home::cold("{probe}\n[personas.developer]\nadd_modules = ['probe']");
+    let home = Home::cold("{probe}\n[personas.developer]\nmodules = ['git', 'probe']");
     let mut window = home.window(home.repo("app"));
     let names = column(&window.tools(), "name");
     assert!(names.contains(&"git_status".into()));
@@ -18,6 +18,7 @@ fn listing_does_not_wait_for_compiling_and_a_call_does() {
     window.data("git_status", json!({}));
 
     // The next daemon knows the plugin at once, and compiles nothing.
+    home.settle();
     let cache = snapshot(&home.toolbay.join("cache/plugins-v1"));
     home.run(&["daemon", "stop"]);
     assert!(home.window(home.root.join("app")).has_tool("count"));

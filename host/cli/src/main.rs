@@ -17,6 +17,7 @@ struct Arguments {
 }
 
 fn main() -> ExitCode {
+    choose_cryptography();
     let Err(error) = Arguments::parse().command.run() else {
         return ExitCode::SUCCESS;
     };
@@ -29,4 +30,14 @@ fn main() -> ExitCode {
     }
     let _ = writeln!(io::stderr(), "toolbay: {error:#}");
     ExitCode::FAILURE
+}
+
+/// For every TLS client in the process.
+#[expect(
+    deprecated,
+    reason = "ring has no post-quantum key exchange, but builds with a C compiler alone"
+)]
+fn choose_cryptography() {
+    // It fails only if one has been chosen.
+    let _ = rustls::crypto::ring::default_provider().install_default();
 }

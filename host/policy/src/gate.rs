@@ -33,18 +33,20 @@ pub enum Route {
 }
 
 /// The authority for one call: what the tool declares and the persona grants, and no more.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Permit {
     persona: String,
     workspace: Option<PathBuf>,
     folders: Folders,
     git: Option<GitAccess>,
+    model: bool,
+    capsule_file: bool,
     deny_paths: Arc<DenyPaths>,
     own_files: Arc<OwnFiles>,
 }
 
 /// The folders that a call may use, as absolute paths. They need not exist.
-#[derive(Debug, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Folders {
     /// For reading; it includes those for writing.
     pub read: Vec<PathBuf>,
@@ -67,6 +69,8 @@ pub enum Cause {
     Git(GitAccess),
     /// It needs the search engine, which is not granted.
     Search,
+    /// It needs a model, which is not granted.
+    Model,
     /// It is destructive, and was called through another tool.
     Indirect,
 }
@@ -114,6 +118,9 @@ impl Standing {
         if needs.search && grant.and_then(|grant| grant.search) != Some(true) {
             return Err(Cause::Search);
         }
+        if needs.model && grant.and_then(|grant| grant.model) != Some(true) {
+            return Err(Cause::Model);
+        }
         if tool.destructive && route == Route::Indirect && !persona.allow_indirect {
             return Err(Cause::Indirect);
         }
@@ -122,6 +129,8 @@ impl Standing {
             workspace: self.root.clone(),
             folders,
             git: needs.git,
+            model: needs.model,
+            capsule_file: grant.and_then(|grant| grant.capsule_file) == Some(true),
             deny_paths: persona.deny_paths.clone(),
             own_files: self.policy.own_files.clone(),
         })
@@ -204,6 +213,12 @@ impl Standing {
                 format!("{name} needs search, which the persona {persona} does not grant."),
                 format!("set search = true under [personas.{persona}.grants.{module}]"),
             ),
+            Cause::Model => (
+                format!(
+                    "{name} needs a language model, which the persona {persona} does not grant."
+                ),
+                format!("set model = true under [personas.{persona}.grants.{module}]"),
+            ),
             Cause::NoFolder => {
                 return format!(
                     "{name} needs a folder, and this window has none (the workspace default).\n\
@@ -238,7 +253,7 @@ impl Cause {
             Self::Module => "module",
             Self::Denied => "deny_tools",
             Self::NoFolder => "no_folder",
-            Self::Files(_) | Self::Git(_) | Self::Search => "grant",
+            Self::Files(_) | Self::Git(_) | Self::Search | Self::Model => "grant",
             Self::Indirect => "indirect",
         }
     }
@@ -263,6 +278,34 @@ impl Permit {
     /// The call's access to git.
     pub fn git(&self) -> Option<GitAccess> {
         self.git
+    }
+
+    /// Whether the call may ask a language model.
+    pub fn model(&self) -> bool {
+        self.model
+    }
+
+    /// Whether the host may create a `.capsule.json` in the folders that the call can read.
+    pub fn capsule_file(&self) -> bool {
+        self.capsule_file
+    }
+
+    /// The same, with no file outside one folder.
+    #[must_use]
+    pub fn within(&self, folder: &Path) -> Self {
+        let narrow = |granted: &[PathBuf]| {
+            let inner = granted
+                .iter()
+                .map(|granted| if folder.starts_with(granted) { folder } else { granted });
+            inner.filter(|inner| inner.starts_with(folder)).map(Path::to_owned).collect()
+        };
+        Self {
+            folders: Folders {
+                read: narrow(&self.folders.read),
+                write: narrow(&self.folders.write),
+            },
+            ..self.clone()
+        }
     }
 
     /// What the persona keeps from every tool.

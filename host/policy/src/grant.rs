@@ -50,6 +50,9 @@ pub struct Needs {
     /// The workspace's repositories.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub git: Option<GitAccess>,
+    /// Summaries from a language model.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub model: bool,
     /// The search engine. Only the host's own tools can use it.
     #[serde(skip)]
     pub search: bool,
@@ -62,6 +65,7 @@ impl Needs {
         Self {
             files: self.files.max(other.files),
             git: self.git.max(other.git),
+            model: self.model || other.model,
             search: self.search || other.search,
         }
     }
@@ -98,6 +102,8 @@ pub struct Grant {
     pub(crate) model: Option<bool>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) tools: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) capsule_file: Option<bool>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -130,6 +136,7 @@ impl Grant {
             search: self.search.or(base.search),
             model: self.model.or(base.model),
             tools: self.tools.or(base.tools),
+            capsule_file: self.capsule_file.or(base.capsule_file),
         }
     }
 }

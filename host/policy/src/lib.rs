@@ -13,7 +13,10 @@ mod places;
 mod policy;
 mod standing;
 
-pub use config::{ConfigError, Globs, PluginSettings, SearchSettings};
+pub use config::{
+    ActivitySettings, AiSettings, Budget, CapsuleSettings, ConfigError, Globs, PluginSettings,
+    Provider, SearchSettings,
+};
 pub use deny::DenyPaths;
 pub use gate::{Cause, Folders, Permit, Refusal, Route, ToolFacts};
 pub use grant::{Access, GitAccess, Grant, Needs};

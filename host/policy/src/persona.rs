@@ -80,7 +80,13 @@ impl Persona {
                 .into();
         }
         for (module, grant) in table.grants {
-            let slot = self.grants.entry(module.into_inner()).or_default();
+            // The capsule plugin works for the module `workspace`, under its grants.
+            let module = if module.get_ref() == "capsule" {
+                "workspace".into()
+            } else {
+                module.into_inner()
+            };
+            let slot = self.grants.entry(module).or_default();
             *slot = grant.over(std::mem::take(slot));
         }
         // A tool has two spellings, and denying one must deny both.

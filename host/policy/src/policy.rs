@@ -7,7 +7,10 @@ use std::time::Duration;
 
 use indexmap::IndexMap;
 
-use crate::config::{Config, ConfigError, Globs, Mistake, Name, PluginSettings, SearchSettings};
+use crate::config::{
+    AiSettings, CapsuleSettings, Config, ConfigError, Globs, Mistake, Name, PluginSettings,
+    SearchSettings,
+};
 use crate::persona::SHIPPED_MODULES;
 use crate::{CORE_MODULE, Persona, Places, paths, suggestion};
 
@@ -25,6 +28,8 @@ pub struct Policy {
     grants_nothing: bool,
     plugins: IndexMap<String, PluginSettings>,
     search: Arc<SearchSettings>,
+    capsules: CapsuleSettings,
+    ai: Option<AiSettings>,
     idle_exit: Duration,
     warnings: Vec<String>,
 }
@@ -46,6 +51,10 @@ pub(crate) struct Entry {
     pub choice: Choice,
     pub app_globs: Globs,
     pub ignore: Globs,
+    pub priority_paths: Vec<PathBuf>,
+    pub allows_ai: bool,
+    /// It has only `app_globs`, as one that `init` writes, and so hides no other entry.
+    pub is_only_apps: bool,
 }
 
 /// The files that give toolbay its authority, in all their spellings. No grant covers them.
@@ -96,6 +105,8 @@ impl Policy {
             grants_nothing: true,
             plugins: IndexMap::new(),
             search: Arc::default(),
+            capsules: CapsuleSettings::default(),
+            ai: None,
             idle_exit: Duration::from_secs(Config::default().daemon.idle_exit_seconds),
             warnings: Vec::new(),
         }
@@ -149,9 +160,19 @@ impl Policy {
                 warnings
                     .push(format!("The configured workspace {} does not exist.", path.display()));
             }
+            let is_only_apps = table.is_only_apps();
             let choice = default.narrowed(table.persona, table.switch_to, &personas)?;
             let (app_globs, ignore) = (Globs::new(table.app_globs)?, Globs::new(table.ignore)?);
-            workspaces.push(Entry { path, project: table.project, choice, app_globs, ignore });
+            workspaces.push(Entry {
+                path,
+                project: table.project,
+                choice,
+                app_globs,
+                ignore,
+                priority_paths: table.priority_paths,
+                allows_ai: table.ai != Some(false),
+                is_only_apps,
+            });
         }
 
         let secrets = config.credentials.into_values().filter_map(|credential| credential.file);
@@ -163,10 +184,17 @@ impl Policy {
         let mut search = config.search;
         (search.model, search.runtime) =
             (search.model.as_deref().map(locate), search.runtime.as_deref().map(locate));
+        let mut ai = config.ai;
+        let gemini = ai.as_mut().and_then(|ai| ai.gemini_cli.as_mut());
+        // A bare name is looked up in the window's PATH.
+        let gemini = gemini.filter(|program| program.iter().count() > 1).map(|program| {
+            *program = locate(program);
+            program.clone()
+        });
         let frozen = plugins
             .values()
             .map(|plugin| &plugin.path)
-            .chain([&search.model, &search.runtime])
+            .chain([&search.model, &search.runtime, &gemini])
             .flatten()
             .cloned();
         let own_files = OwnFiles {
@@ -189,6 +217,8 @@ impl Policy {
             grants_nothing: false,
             plugins,
             search: Arc::new(search),
+            capsules: config.capsules,
+            ai,
             idle_exit: Duration::from_secs(config.daemon.idle_exit_seconds),
             warnings,
         })
@@ -224,6 +254,16 @@ impl Policy {
     /// The `[search]` table.
     pub fn search(&self) -> Arc<SearchSettings> {
         self.search.clone()
+    }
+
+    /// The `[capsules]` table.
+    pub fn capsules(&self) -> &CapsuleSettings {
+        &self.capsules
+    }
+
+    /// The `[ai]` table, if there is one.
+    pub fn ai(&self) -> Option<&AiSettings> {
+        self.ai.as_ref()
     }
 
     /// How long the daemon stays up with no client.

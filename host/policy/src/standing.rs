@@ -31,6 +31,8 @@ pub struct Standing {
     pub(crate) root: Option<PathBuf>,
     persona: Arc<Persona>,
     entry: Option<usize>,
+    /// The entry whose `app_globs` apply.
+    apps_entry: Option<usize>,
 }
 
 impl Policy {
@@ -38,7 +40,7 @@ impl Policy {
     ///
     /// A choice that the configuration does not allow, or no longer does, is passed over.
     pub fn standing(self: &Arc<Self>, folder: Option<&Folder>, chosen: Option<&str>) -> Standing {
-        let entry = folder.and_then(|folder| self.entry_for(folder));
+        let entry = folder.and_then(|folder| self.entry_for(folder, |entry| !entry.is_only_apps));
         let choice = self.choice(entry);
         let name = chosen.filter(|name| choice.allows(name)).unwrap_or(&choice.start);
         Standing {
@@ -46,13 +48,15 @@ impl Policy {
             policy: self.clone(),
             root: folder.map(|folder| folder.root.clone()),
             entry,
+            apps_entry: folder.and_then(|folder| self.entry_for(folder, |_| true)),
         }
     }
 
-    fn entry_for(&self, folder: &Folder) -> Option<usize> {
+    fn entry_for(&self, folder: &Folder, counts: impl Fn(&Entry) -> bool) -> Option<usize> {
         let longest_match = |path: &Path| {
             let entries = self.workspaces.iter().enumerate();
-            let matches = entries.filter(|(_, entry)| path.starts_with(&entry.path));
+            let matches =
+                entries.filter(|(_, entry)| counts(entry) && path.starts_with(&entry.path));
             matches.max_by_key(|(_, entry)| entry.path.as_os_str().len()).map(|(index, _)| index)
         };
         let own = longest_match(&folder.root);
@@ -103,15 +107,40 @@ impl Standing {
         project.as_deref()
     }
 
-    /// The position of the `[[workspaces]]` entry that applies.
-    pub fn entry(&self) -> Option<usize> {
-        self.entry
-    }
-
     /// The workspace's `app_globs` and `ignore`.
     pub fn globs(&self) -> (Globs, Globs) {
-        let entry = self.entry.map(|index| &self.policy.workspaces[index]);
-        entry.map(|entry| (entry.app_globs.clone(), entry.ignore.clone())).unwrap_or_default()
+        let entry = |index: Option<usize>| index.map(|index| &self.policy.workspaces[index]);
+        let app_globs = entry(self.apps_entry).map(|entry| entry.app_globs.clone());
+        (
+            app_globs.unwrap_or_default(),
+            entry(self.entry).map(|entry| entry.ignore.clone()).unwrap_or_default(),
+        )
+    }
+
+    /// The folders whose apps get their capsules first, relative to the workspace.
+    pub fn priority_paths(&self) -> Vec<PathBuf> {
+        let paths =
+            self.entry.iter().flat_map(|&index| &self.policy.workspaces[index].priority_paths);
+        let relative = |path: &PathBuf| {
+            let root = self.root.as_ref()?;
+            crate::paths::expand(path, root).strip_prefix(root).ok().map(Path::to_owned)
+        };
+        paths.filter_map(relative).collect()
+    }
+
+    /// False if the configuration keeps the workspace from any model. `ai = false` on a folder
+    /// also binds a workspace above or below it, which has some of the same files.
+    pub fn allows_ai(&self) -> bool {
+        let overlaps = |entry: &Entry| {
+            self.root
+                .as_ref()
+                .is_some_and(|root| root.starts_with(&entry.path) || entry.path.starts_with(root))
+        };
+        let mut entries = self.policy.workspaces.iter().enumerate();
+        self.policy.ai().is_none_or(|ai| ai.enabled)
+            && entries.all(|(index, entry)| {
+                entry.allows_ai || self.entry != Some(index) && !overlaps(entry)
+            })
     }
 
     /// Whether the workspace may load a persona, and if not, why.

@@ -6,6 +6,7 @@
 mod binary;
 mod cache;
 mod capability;
+pub mod capsules;
 mod console;
 mod engine;
 mod epoch;
@@ -16,16 +17,19 @@ mod plugin;
 
 pub use binary::{Binary, LoadError};
 pub use capability::git::Checkout;
+pub use capability::model::{Snippet, Summarized, Summarizer, Summary};
 pub use capability::veil::{Hidden, Veil};
 pub use engine::Sandbox;
 pub use manifest::{Manifest, ToolManifest};
+pub use os::ProcessGroup;
 pub use plugin::{Call, CallError, Environment, Output, Plugin};
 
-#[allow(unsafe_code, clippy::undocumented_unsafe_blocks, reason = "generated")]
+#[allow(unsafe_code, missing_docs, clippy::undocumented_unsafe_blocks, reason = "generated")]
 mod bindings {
     wasmtime::component::bindgen!({
         path: "../../wit/0.1.0",
-        imports: { "toolbay:plugin/git": async | trappable, default: trappable },
+        world: "plugin",
+        imports: { "toolbay:plugin/git": async | trappable, "toolbay:plugin/model": async | trappable, default: trappable },
         exports: { default: async },
         with: { "toolbay:plugin/git.repository": crate::capability::git::Handle },
     });

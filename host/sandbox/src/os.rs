@@ -18,9 +18,10 @@ pub(crate) fn bytes_of(path: &Path) -> &[u8] {
 }
 
 /// A child with its own process group, which is told to end if this is dropped while it runs.
-pub(crate) struct ProcessGroup(pub Child);
+pub struct ProcessGroup(pub Child);
 
 impl ProcessGroup {
+    /// Starts the child.
     pub fn spawn(command: &mut Command) -> std::io::Result<Self> {
         command.process_group(0).spawn().map(Self)
     }

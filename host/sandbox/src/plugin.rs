@@ -6,12 +6,13 @@ use std::time::Duration;
 
 use tokio::sync::Semaphore;
 use toolbay_policy::{Permit, PluginSettings};
+use wasmtime::component::InstancePre;
 use wasmtime::{Store, Trap};
 
+use crate::bindings::PluginPre;
 use crate::bindings::exports::toolbay::plugin::tools;
-use crate::bindings::{self, PluginPre};
 use crate::guest::{Guest, MAX_TRANSFER_BYTES, OutOfMemory};
-use crate::{Binary, LoadError, Manifest, Sandbox};
+use crate::{Binary, LoadError, Manifest, Sandbox, Summarizer};
 
 /// How many calls of one plugin run at once, so that a stuck one leaves room for the others.
 const INSTANCES: usize = 16;
@@ -34,6 +35,8 @@ pub struct Call {
     pub settings: PluginSettings,
     /// For the programs that the host runs on the call's behalf.
     pub environment: Environment,
+    /// For a call whose permit has the model.
+    pub summarizer: Option<Arc<dyn Summarizer>>,
 }
 
 /// What a tool answered.
@@ -82,7 +85,8 @@ impl Plugin {
 
     /// Asks the plugin for its manifest, in an instance that is granted nothing.
     pub async fn describe(&self, binary: &Binary) -> Result<Manifest, LoadError> {
-        let ask = async |plugin: bindings::Plugin, store: &mut Store<Guest>| {
+        let ask = async |store: &mut Store<Guest>| {
+            let plugin = self.linked.instantiate_async(&mut *store).await?;
             plugin.toolbay_plugin_tools().call_manifest(store).await.map(Ok)
         };
         let json = self.run(None, MANIFEST_DEADLINE, MANIFEST_MEMORY_MB, ask).await;
@@ -95,7 +99,8 @@ impl Plugin {
     /// Runs a tool in a fresh instance. Dropping the future stops the guest.
     pub async fn call(&self, call: Call, tool: &str, arguments: &str) -> Result<Output, CallError> {
         let (deadline, memory_mb) = (call.settings.timeout, call.settings.memory_mb);
-        let ask = async |plugin: bindings::Plugin, store: &mut Store<Guest>| {
+        let ask = async |store: &mut Store<Guest>| {
+            let plugin = self.linked.instantiate_async(&mut *store).await?;
             plugin.toolbay_plugin_tools().call_call(store, tool, arguments).await
         };
         Ok(match self.run(Some(call.into()), deadline, memory_mb, ask).await? {
@@ -104,15 +109,17 @@ impl Plugin {
         })
     }
 
-    async fn run<T>(
+    pub(crate) fn instance_pre(&self) -> &InstancePre<Guest> {
+        self.linked.instance_pre()
+    }
+
+    /// `ask` instantiates the plugin in the store, and calls one of its exports.
+    pub(crate) async fn run<T>(
         &self,
         call: Option<Arc<Call>>,
         deadline: Duration,
         memory_mb: u64,
-        ask: impl AsyncFnOnce(
-            bindings::Plugin,
-            &mut Store<Guest>,
-        ) -> wasmtime::Result<Result<T, String>>,
+        ask: impl AsyncFnOnce(&mut Store<Guest>) -> wasmtime::Result<Result<T, String>>,
     ) -> Result<T, CallError> {
         // Declared before the store, so that they are given back after its instance is.
         let _slots = (self.slots.acquire().await, self.sandbox.slots.acquire().await);
@@ -120,9 +127,7 @@ impl Plugin {
         let mut store = Guest::store(&self.sandbox.engine, call, memory_mb);
 
         // Epochs make a busy guest yield; the timeout also ends one that waits in the host.
-        let work =
-            async { ask(self.linked.instantiate_async(&mut store).await?, &mut store).await };
-        let result = tokio::time::timeout(deadline, work).await;
+        let result = tokio::time::timeout(deadline, ask(&mut store)).await;
 
         let guest = store.into_data();
         let printed = guest.console.text();

@@ -1,6 +1,6 @@
 //! Apps: the folders of a workspace that are projects of their own.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use globset::GlobSet;
 
@@ -28,10 +28,11 @@ pub(crate) type Folders = BTreeMap<String, Folder>;
 impl Folder {
     pub fn note(&mut self, name: &str, is_file: bool) {
         self.is_project |= MANIFESTS.contains(&name) || name.ends_with(".csproj");
-        self.has_source |= is_file
-            && !name.starts_with('.')
-            && name.contains('.')
-            && Role::of(name) == Role::Source;
+        self.has_source |= matches!(name, "src" | "CMakeLists.txt" | "requirements.txt")
+            || is_file
+                && !name.starts_with('.')
+                && name.contains('.')
+                && Role::of(name) == Role::Source;
     }
 }
 
@@ -75,14 +76,13 @@ pub(crate) fn detect(folders: &Folders) -> Vec<String> {
 
 /// Globs for these apps: `folder/*` where that matches just them, and otherwise their paths.
 pub(crate) fn as_globs(apps: &[String], folders: &Folders) -> Vec<String> {
-    let glob = |app: &String| {
-        let siblings =
-            || folders.keys().filter(|path| !path.is_empty() && parent(path) == parent(app));
-        match parent(app) {
-            _ if siblings().any(|path| apps.binary_search(path).is_err()) => globset::escape(app),
-            "" => "*".to_owned(),
-            folder => format!("{}/*", globset::escape(folder)),
-        }
+    let others =
+        folders.keys().filter(|path| !path.is_empty() && apps.binary_search(path).is_err());
+    let mixed: HashSet<&str> = others.map(|path| parent(path)).collect();
+    let glob = |app: &String| match parent(app) {
+        folder if mixed.contains(folder) => globset::escape(app),
+        "" => "*".to_owned(),
+        folder => format!("{}/*", globset::escape(folder)),
     };
     let mut globs: Vec<String> = apps.iter().map(glob).collect();
     globs.sort();
@@ -104,6 +104,7 @@ mod tests {
                 "apps/*",
             ),
             (".git libs/a/setup.py libs/notes/a.md", "libs/a"),
+            ("CMakeLists.txt lib/a.c include/a.h docs/a.md", ""),
             ("README.md one/.git two/main.py", "*"),
             ("work/a/pom.xml work/b/pom.xml scripts/run.sh .idea/a.xml", "scripts work/*"),
         ] {

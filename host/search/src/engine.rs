@@ -74,10 +74,19 @@ impl Engine {
     }
 
     /// Opens the index of a canonical folder. It rests until it is given rules.
-    pub fn open(self: &Arc<Self>, root: &Path) -> io::Result<Index> {
+    /// `on_change` hears of relative paths as they change.
+    pub fn open(
+        self: &Arc<Self>,
+        root: &Path,
+        on_change: impl Fn(&[String]) + Send + Sync + 'static,
+    ) -> io::Result<Index> {
         let name = toolbay_policy::digest(root.as_os_str().as_encoded_bytes());
-        let (index, shared) =
-            Index::open(self.clone(), root, self.folder.join("indexes").join(name))?;
+        let (index, shared) = Index::open(
+            self.clone(),
+            root,
+            self.folder.join("indexes").join(name),
+            Box::new(on_change),
+        )?;
         let mut indexes = self.indexes.lock();
         indexes.retain(|index| index.strong_count() > 0);
         indexes.push(Arc::downgrade(&shared));

@@ -46,7 +46,7 @@ pub(crate) fn is_noise(name: &str) -> bool {
         name.trim_end_matches(|c: char| c.is_ascii_digit()).strip_suffix('.').unwrap_or(&name);
     stem.rsplit_once('.')
         .is_some_and(|(_, ending)| ENDINGS.split_whitespace().any(|noise| noise == ending))
-        || [".min.js", ".min.css", "-lock.json", "-lock.yaml", "~"]
+        || [".min.js", ".min.css", "nohup.out", "-lock.json", "-lock.yaml", "~", crate::Hints::FILE]
             .iter()
             .any(|ending| name.ends_with(ending))
 }
@@ -123,18 +123,23 @@ pub(crate) fn read(root: &Dir, path: &str) -> io::Result<Option<String>> {
     }))
 }
 
+/// The text of the first 8 MiB of a file below a folder. None if it is not text.
+pub fn read_text(root: &Path, path: &str) -> io::Result<Option<String>> {
+    read(&open_root(root)?, path)
+}
+
 pub(crate) fn open_root(root: &Path) -> io::Result<Dir> {
     Dir::open_ambient_dir(root, cap_std::ambient_authority())
 }
 
 /// Whether a relative path is `folder` or lies below it. Everything lies below the empty path.
-pub(crate) fn is_under(path: &str, folder: &str) -> bool {
+pub fn is_under(path: &str, folder: &str) -> bool {
     folder.is_empty()
         || path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
 /// A relative path, each folder above it, and the empty path.
-pub(crate) fn ancestors(path: &str) -> impl Iterator<Item = &str> {
+pub fn ancestors(path: &str) -> impl Iterator<Item = &str> {
     std::iter::successors(Some(path), |path| (!path.is_empty()).then(|| parent(path)))
 }
 

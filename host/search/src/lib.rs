@@ -10,13 +10,16 @@ mod chunk;
 mod embed;
 mod engine;
 mod files;
+mod hints;
 mod index;
 mod os;
 mod rank;
 pub mod setup;
 mod terms;
 
+pub use chunk::{Outline, Symbol};
 pub use engine::Engine;
-pub use files::{Rules, Visibility};
-pub use index::{Index, Status};
+pub use files::{Rules, Visibility, ancestors, is_under, read_text};
+pub use hints::Hints;
+pub use index::{Index, Listed, Listing, Status};
 pub use rank::{Answer, Hit, Mode, Query, SearchError};

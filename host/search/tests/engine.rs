@@ -22,7 +22,7 @@ fn index_on_battery(home: &Path) -> Index {
             true
         })
         .unwrap();
-    let index = engine.open(&root).unwrap();
+    let index = engine.open(&root, |_| {}).unwrap();
     let (app_globs, ignore) = (GlobSet::empty(), GlobSet::empty());
     index.set_rules(Some(Rules {
         app_globs,

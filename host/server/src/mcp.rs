@@ -127,7 +127,7 @@ impl Session {
             return current.clone();
         }
         let opened = Arc::new(signals.open(host, &uris, resumed.as_ref()).await);
-        host.start_indexing(&opened).await;
+        host.attend(&opened, signals.process).await;
         let tools = host.list(&opened).await;
         known.lock().get_or_insert(tools);
         window.insert((uris, opened)).1.clone()

@@ -18,6 +18,7 @@ pub struct Signals {
     flag: Option<OsString>,
     working_folder: OsString,
     environment: Vec<(OsString, OsString)>,
+    pub(crate) process: u32,
 }
 
 pub(crate) struct Selection {
@@ -34,6 +35,7 @@ impl Signals {
             flag: flag.map(PathBuf::into_os_string),
             working_folder: std::env::current_dir().unwrap_or_else(|_| "/".into()).into(),
             environment: std::env::vars_os().collect(),
+            process: std::process::id(),
         }
     }
 
@@ -95,7 +97,7 @@ impl Signals {
             folder = earlier.folder.clone().map(PathBuf::from);
         }
         let environment = self.environment.as_slice().into();
-        Window { workspace: host.open(folder).await, environment, other_roots, warnings }
+        Window::new(host.open(folder).await, environment, other_roots, warnings)
     }
 
     /// The folder that a path or a `file:` URI names.

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use futures_util::future::BoxFuture;
 use serde_json::{Map, Value};
 use toolbay_policy::{CORE_MODULE, Permit, Route, Standing, suggestion};
 use toolbay_sandbox::{Call, CallError, Output, Plugin};
@@ -9,7 +10,7 @@ use toolbay_sandbox::{Call, CallError, Output, Plugin};
 use crate::audit::{Decision, Record};
 use crate::core_tools::{self, Next};
 use crate::host::Snapshot;
-use crate::{Host, Reply, Tool, Window, native, search};
+use crate::{Host, Reply, Tool, Window, model, native, navigation};
 
 /// How much of a name that no tool has is repeated in an error and in the audit log.
 const MAX_NAME_BYTES: usize = 64;
@@ -162,8 +163,11 @@ impl Host {
             let accept = |arguments| {
                 tool.accept(arguments).map_err(|message| Failure::failed("arguments", message))
             };
-            if module.is_none() && tool.module == search::MODULE {
-                let result = search::run(&scene, &tool.name, permit, accept(arguments)?).await?;
+            if module.is_none() && tool.module == navigation::MODULE {
+                // Boxed, so that every other call need not carry its large future.
+                let running: BoxFuture<'_, _> =
+                    Box::pin(navigation::run(&scene, &tool.name, permit, accept(arguments)?));
+                let result = running.await?;
                 return native::reply(result).map(Next::Done);
             }
             let Some(module) = module else {
@@ -233,6 +237,7 @@ impl Scene<'_> {
     ) -> Result<Reply, Failure> {
         let Tool { name, module, .. } = tool;
         let call = Call {
+            summarizer: permit.model().then(|| model::for_tool_call(self)),
             permit: permit.into(),
             module: module.clone(),
             project: self.window.workspace.project(&self.standing),

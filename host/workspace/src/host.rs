@@ -12,11 +12,14 @@ use toolbay_sandbox::Sandbox;
 use toolbay_search::Engine;
 
 use crate::audit::Audit;
+use crate::capsules::Concurrency;
 use crate::catalog::{Catalog, Owners};
+use crate::model::Models;
 use crate::module::{Compilation, Module};
 use crate::registry::Registry;
 use crate::stamp::Stamp;
 use crate::store::Store;
+use crate::telemetry::Telemetry;
 use crate::{ModuleStatus, Shipped, Workspace, blocking};
 
 /// How often the configuration and the plugin files are looked at. Unlike a file watcher, a `stat`
@@ -31,6 +34,9 @@ pub struct Host {
     pub(crate) search: Arc<Engine>,
     pub(crate) registry: Registry,
     pub(crate) audit: Arc<Audit>,
+    pub(crate) telemetry: Telemetry,
+    pub(crate) models: Models,
+    pub(crate) capsule_jobs: Concurrency,
     /// Also signals that some workspace has changed its persona.
     pub(crate) current: watch::Sender<Arc<Snapshot>>,
     /// Held by whoever makes the next snapshot.
@@ -106,6 +112,9 @@ impl Host {
             search: Engine::start(&places, config.policy.search())?,
             registry: Registry::new(&places),
             audit: Audit::new(&places),
+            telemetry: Telemetry::new(&places),
+            models: Models::new(&places),
+            capsule_jobs: Concurrency::default(),
             current: watch::Sender::new(Arc::new(Snapshot { config: before, catalog })),
             owners: Mutex::new(store),
             places,

@@ -4,32 +4,39 @@
 //! the persona and configuration of that moment.
 
 pub mod audit;
+mod capsules;
 mod catalog;
 mod core_tools;
 mod dispatch;
 mod host;
+mod indexing;
 mod log_file;
+mod model;
 mod module;
 mod native;
+mod navigation;
+mod os;
 mod projects;
 mod registry;
 mod reply;
 mod schema;
-mod search;
 mod stamp;
 mod store;
+mod telemetry;
 mod tool;
+mod window;
 mod workspace;
 
 pub use dispatch::UnknownTool;
 pub use host::{Host, HostStatus};
+pub use indexing::Analysis;
 pub use log_file::LogFile;
 pub use module::{ModuleStatus, Shipped};
 pub use reply::Reply;
-pub use search::Analysis;
 pub use tool::Tool;
 pub use toolbay_sandbox::Environment;
-pub use workspace::{Window, Workspace};
+pub use window::Window;
+pub use workspace::Workspace;
 
 /// Runs blocking work off the runtime's threads. It finishes even if the future is dropped.
 async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use semver::Version;
 use serde::{Deserialize, Serialize};
 use tokio::sync::SetOnce;
+use toolbay_policy::Needs;
 use toolbay_sandbox::{Binary, LoadError, Manifest, Plugin, Sandbox};
 
 use crate::stamp::Stamp;
@@ -49,6 +50,7 @@ pub(crate) struct Module {
 
 struct Description {
     version: String,
+    needs: Needs,
     tools: Vec<Arc<Tool>>,
 }
 
@@ -107,6 +109,11 @@ impl Module {
             .map(|described| &described.tools[..])
     }
 
+    /// What its manifest declares for all that it does.
+    pub fn needs(&self) -> Needs {
+        self.described.get().map(|described| described.needs).unwrap_or_default()
+    }
+
     /// Whether tools may yet appear.
     pub fn is_undescribed(&self) -> bool {
         !self.described.initialized() && !self.plugin.initialized()
@@ -148,7 +155,7 @@ impl Description {
             .tools
             .into_iter()
             .map(|tool| Arc::new(Tool::new(module, manifest.needs, tool)));
-        Self { tools: tools.collect(), version: manifest.version }
+        Self { tools: tools.collect(), version: manifest.version, needs: manifest.needs }
     }
 }
 

@@ -1,5 +1,6 @@
-//! One workspace, what is stored about it, and a client's window onto it.
+//! One workspace, and what is stored about it.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -8,23 +9,13 @@ use jiff::Timestamp;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use toolbay_policy::{Folder, LinkedWorktree, Policy, Standing};
-use toolbay_sandbox::{Checkout, Environment};
+use toolbay_sandbox::Checkout;
 use toolbay_search::Index;
 
+use crate::capsules::Capsules;
 use crate::projects::{self, Detected, Projects};
 use crate::store::{Format, Store};
-
-/// One client's view of a workspace. Every request carries one.
-pub struct Window {
-    /// Shared with every other window on the same folder.
-    pub workspace: Arc<Workspace>,
-    /// The client's environment variables, which apply to its calls only.
-    pub environment: Environment,
-    /// Folders that the client also has open, and that are not served.
-    pub other_roots: Vec<PathBuf>,
-    /// What was wrong with the client's way of naming its workspace.
-    pub warnings: Vec<String>,
-}
+use crate::window::Windows;
 
 /// What a workspace's clients have chosen. None means: as configured or detected.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -36,6 +27,12 @@ pub(crate) struct State {
     pub issue_key: Option<String>,
     pub branch: Option<String>,
     pub started_at: Timestamp,
+    /// The apps that have been given a `.capsule.json`. One that the user deletes stays deleted.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub capsule_files: BTreeSet<String>,
+    /// The processes of the windows that have switched AI off.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub ai_disabled_by: BTreeSet<u32>,
 }
 
 impl Format for State {
@@ -52,6 +49,8 @@ pub struct Workspace {
     /// Opened once it is wanted and permitted, and closed with the workspace.
     pub(crate) index: Mutex<Option<Arc<Index>>>,
     wants_index: AtomicBool,
+    pub(crate) capsules: Capsules,
+    pub(crate) windows: Mutex<Windows>,
 }
 
 /// What a workspace's folder is. That can change: an empty one may become a linked worktree.
@@ -87,6 +86,8 @@ impl Workspace {
                 issue_key: None,
                 branch: None,
                 started_at,
+                capsule_files: BTreeSet::new(),
+                ai_disabled_by: BTreeSet::new(),
             };
             store.save_or_log(&state);
             state
@@ -98,6 +99,8 @@ impl Workspace {
             store: Mutex::new(store),
             index: Mutex::default(),
             wants_index: AtomicBool::new(false),
+            capsules: Capsules::default(),
+            windows: Mutex::default(),
         }
     }
 
@@ -114,6 +117,12 @@ impl Workspace {
 
     pub(crate) fn root(&self) -> Option<&Path> {
         self.root.as_deref()
+    }
+
+    /// Some clients name the home folder as their root. Nothing is done there unless it is asked for.
+    pub(crate) fn is_project(&self) -> bool {
+        let home = std::env::home_dir().map(|home| toolbay_policy::paths::resolve(&home));
+        self.root().is_some_and(|root| root.parent().is_some() && Some(root) != home.as_deref())
     }
 
     /// A window or a search wants an index. A passing command does not.

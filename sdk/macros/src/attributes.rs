@@ -25,6 +25,8 @@ pub(crate) struct ToolOptions {
 pub(crate) struct Needs {
     files: Option<Files>,
     git: Option<Git>,
+    #[darling(default)]
+    model: bool,
 }
 
 #[derive(FromMeta, Debug)]
@@ -42,13 +44,15 @@ enum Git {
 
 impl ToTokens for Needs {
     fn to_tokens(&self, tokens: &mut TokenStream) {
-        fn need(capability: &str, access: Option<impl std::fmt::Debug>) -> Option<TokenStream> {
-            let access = format!("{:?}", access?).to_lowercase();
-            Some(quote!((#capability, #access),))
+        fn level(access: Option<impl std::fmt::Debug>) -> TokenStream {
+            let level = access.map(|access| format!("{access:?}").to_lowercase());
+            level.map_or(quote!(None), |level| quote!(Some(#level)))
         }
-        let files = need("files", self.files.as_ref());
-        let git = need("git", self.git.as_ref());
-        tokens.extend(quote!(&[#files #git]));
+        let (files, git, model) =
+            (level(self.files.as_ref()), level(self.git.as_ref()), self.model);
+        tokens.extend(
+            quote!(::toolbay_sdk::__private::Needs { files: #files, git: #git, model: #model }),
+        );
     }
 }
 

@@ -1,6 +1,7 @@
 //! The `plugin` macro. Use it through `toolbay-sdk`.
 
 mod attributes;
+mod capsules;
 mod tool;
 
 use proc_macro2::TokenStream;
@@ -14,12 +15,13 @@ use crate::attributes::{PluginOptions, description};
 /// | Where | Option | Meaning |
 /// |---|---|---|
 /// | `plugin` | `name = "…"` | the plugin's name |
-/// | `plugin` | `needs(files = "read", git = "read")` | what every tool needs |
+/// | `plugin` | `needs(files = "read", git = "read", model)` | what every tool needs |
 /// | `tool` | `needs(…)` | what this tool needs besides |
 /// | `tool` | `read_only` | changes nothing; the host holds it to that |
 /// | `tool` | `destructive` | may lose data, so it must meet the IDE's approval prompt |
 /// | `tool` | `everyday` | stays listed when a persona has too many tools to list |
 /// | parameter | `#[default(…)]` | makes it optional, as `Option<T>` does |
+/// | function | `#[capsules]` | writes the capsules of apps; see `toolbay_sdk::capsules` |
 ///
 /// Doc comments on the module, the functions and their parameters become descriptions.
 /// Parameters implement `Deserialize` and `JsonSchema`; results `Serialize` and `JsonSchema`.
@@ -39,12 +41,14 @@ fn expand(options: TokenStream, module: TokenStream) -> darling::Result<TokenStr
         return Err(darling::Error::custom("a plugin module needs a body: `mod name { … }`"));
     };
 
-    let mut tools = Vec::new();
+    let (mut tools, mut exports) = (Vec::new(), Vec::new());
     for item in items.iter_mut() {
         if let Item::Fn(function) = item {
             tools.extend(tool::extract(function)?);
+            exports.extend(capsules::extract(function));
         }
     }
+    items.extend(exports);
     items.push(parse_quote! {
         /// This crate's plugin.
         pub const PLUGIN: ::toolbay_sdk::Plugin = ::toolbay_sdk::Plugin {

@@ -113,23 +113,25 @@ fn init_and_analyze_save_globs_and_keep_the_comments_and_the_pin() {
     let run = |arguments: &[&str]| home.json(&[arguments, &["--workspace", "src/shop"]].concat());
     let stored = || fs::read_to_string(home.toolbay.join("config.toml")).unwrap();
 
-    assert_eq!(run(&["analyze", "--dry-run"])["app_globs"], json!(["services/*"]));
+    assert_eq!(run(&["analyze", "--dry-run"])["app_globs"], json!([".", "services/*"]));
     assert_eq!(stored(), config);
     assert_eq!(run(&["init"])["saved"], true);
     assert!(stored().starts_with(config), "{}", stored());
     let mut window = home.window(&root);
     assert_eq!(
         window.data("workspace_list_roots", json!({}))["roots"],
-        json!(["services/auth-service", "services/billing"])
+        json!([".", "services/auth-service", "services/billing"])
     );
     window.call("persona_load", json!({"persona_name": "developer"})).fails_with("pinned");
+    home.configure(&stored().replace("reviewer", "researcher"));
+    assert_eq!(window.info()["persona"], "researcher");
 
     plant(&root, &[("tools/cli/Cargo.toml", "")]);
     eventually("the new app is detected", || {
-        run(&["init"])["suggested"] == json!(["services/*", "tools/*"])
+        run(&["init"])["suggested"] == json!([".", "services/*", "tools/*"])
     });
     assert!(!stored().contains("tools"));
-    assert_eq!(run(&["analyze"])["app_globs"], json!(["services/*", "tools/*"]));
+    assert_eq!(run(&["analyze"])["app_globs"], json!([".", "services/*", "tools/*"]));
     assert_eq!(
         (run(&["analyze"])["saved"].take(), stored().matches("[[workspaces]]").count()),
         (json!(false), 2)

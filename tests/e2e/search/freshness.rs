@@ -119,3 +119,43 @@ fn the_index_of_a_vanished_workspace_is_removed() {
     assert_eq!(home.json(&["index", "--wait", "--workspace", "stays"])["files_read"], 0);
     eventually("one index is left", || indexes(&home).len() == 1);
 }
+
+#[test]
+fn a_folder_that_is_replaced_or_a_rule_outside_it_does_not_leave_results_stale() {
+    let home = Home::new("");
+    let repo = home.repo("orchard");
+    let root = repo.path.join("press");
+    plant(&root, &[("a.py", "needle"), ("b.py", "needle")]);
+    let mut window = home.window(&root);
+    window.expect_files("needle", &["a.py", "b.py"]);
+
+    write(repo.path.join(".git/info/exclude"), "a.py");
+    window.expect_files("needle", &["b.py"]);
+    // As a repository of dotfiles has it. Its rules are not for a project inside.
+    write(repo.path.join(".gitignore"), "*");
+    window.expect_files("needle", &["a.py", "b.py"]);
+
+    std::fs::remove_dir_all(&root).unwrap();
+    window.expect_files("needle", &[]);
+    write(root.join("c.py"), "needle");
+    window.expect_files("needle", &["c.py"]);
+    assert!(!window.search(json!({"query": "needle"})).to_string().contains("not watched"));
+}
+
+#[test]
+fn a_file_that_never_stops_changing_keeps_nobody_waiting() {
+    let home = Home::new("").with_model();
+    let root = home.folder("press");
+    write(root.join("a.py"), "needle");
+    let waiting = std::thread::spawn({
+        let mut index = home.toolbay(&["index", "--wait", "--workspace", "press"]);
+        move || index.output().unwrap().status
+    });
+    let mut count = 0;
+    eventually("index --wait ends", || {
+        count += 1;
+        write(root.join("counter.txt"), format!("tick {count}"));
+        waiting.is_finished()
+    });
+    assert!(waiting.join().unwrap().success());
+}

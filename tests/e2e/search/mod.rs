@@ -7,13 +7,7 @@ mod results;
 mod scope;
 mod setup;
 
-use std::path::Path;
-
 use crate::support::*;
-
-fn plant(root: &Path, files: &[(&str, &str)]) {
-    files.iter().for_each(|(path, content)| write(root.join(path), content));
-}
 
 impl Client {
     /// An answer from an index that has caught up.
@@ -41,7 +35,7 @@ impl Client {
 
     /// Waits until exactly these files, in any order, have a query's words.
     #[track_caller]
-    fn expect_files(&mut self, query: &str, expected: &[&str]) {
+    pub fn expect_files(&mut self, query: &str, expected: &[&str]) {
         eventually(&format!("{query} is in {expected:?}"), || {
             let mut found = self.files_with(query);
             found.sort();

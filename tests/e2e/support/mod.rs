@@ -22,6 +22,10 @@ pub fn write(path: impl AsRef<Path>, content: impl AsRef<[u8]>) {
     fs::write(path, content).unwrap();
 }
 
+pub fn plant(root: &Path, files: &[(&str, &str)]) {
+    files.iter().for_each(|(path, content)| write(root.join(path), content));
+}
+
 #[track_caller]
 pub fn eventually(what: &str, mut condition: impl FnMut() -> bool) {
     let deadline = Instant::now() + PATIENCE;

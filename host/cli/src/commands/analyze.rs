@@ -51,10 +51,6 @@ impl Analyze {
                 .collect();
             globs.extend(new);
         }
-        // A single project is its own app.
-        if globs.is_empty() {
-            globs.push(".".into());
-        }
         let is_changed = globs.len() > count;
         if is_changed && !self.dry_run {
             let list = entry.entry("app_globs").or_insert(value(Array::new())).as_array_mut();
@@ -87,8 +83,7 @@ impl Analyze {
     }
 }
 
-/// The workspace's own `[[workspaces]]` entry. A new one hides the entry that applied until now, so
-/// it starts as a copy of that: otherwise saving globs would unpin the persona.
+/// The workspace's own `[[workspaces]]` entry, which is added if it has none.
 fn own_entry<'a>(
     document: &'a mut DocumentMut,
     analysis: &Analysis,
@@ -109,14 +104,7 @@ fn own_entry<'a>(
     };
     let position = entries.iter().position(is_own).unwrap_or(entries.len());
     if position == entries.len() {
-        let inherited =
-            analysis.entry.and_then(|position| entries.get(position)).into_iter().flatten();
-        let kept = inherited
-            .filter(|(key, _)| !matches!(*key, "path" | "app_globs"))
-            .map(|(key, item)| (key.to_owned(), item.clone()));
-        let entry =
-            [("path".to_owned(), value(&analysis.workspace))].into_iter().chain(kept).collect();
-        entries.push(entry);
+        entries.push([("path", value(&analysis.workspace))].into_iter().collect());
     }
     entries.get_mut(position).context("the entry is missing")
 }

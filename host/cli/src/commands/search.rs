@@ -1,6 +1,6 @@
 //! `search` and `index`.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::bail;
 use indicatif::{ProgressBar, ProgressStyle};
@@ -67,6 +67,8 @@ impl Index {
         let request = Request::Index { signals: self.workspace.signals()?, awaited: self.wait };
         let bar = ProgressBar::no_length()
             .with_style(ProgressStyle::with_template("{msg} {wide_bar} {pos}/{len} {eta}")?);
+        // The fewest chunks that were left, when that was, and how many files had been read by then.
+        let mut best = (usize::MAX, Instant::now(), 0);
         loop {
             let status: Status = client.ask(&request)?;
             if status.failed {
@@ -76,7 +78,17 @@ impl Index {
                 true => ("Indexing files", status.files, status.files_pending),
                 false => ("Embedding chunks", status.embedded, status.embeddings_pending),
             };
-            if !self.wait || !status.busy && pending == 0 {
+            if status.busy || pending < best.0 {
+                best = (
+                    if status.busy { usize::MAX } else { pending },
+                    Instant::now(),
+                    status.files_read,
+                );
+            }
+            // A file that never stops changing never has all its vectors.
+            let is_outrun =
+                best.1.elapsed() > Duration::from_secs(5) && status.files_read > best.2 + 3;
+            if !self.wait || !status.busy && (pending == 0 || is_outrun && pending < 50) {
                 bar.finish_and_clear();
                 return self.format.print(&status, || describe_status(&status));
             }

@@ -1,5 +1,6 @@
 //! The shape of `config.toml`.
 
+mod capsules;
 mod error;
 mod search;
 
@@ -11,6 +12,7 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use crate::Grant;
+pub use capsules::{ActivitySettings, AiSettings, Budget, CapsuleSettings, Provider};
 pub use error::ConfigError;
 pub(crate) use error::Mistake;
 pub use search::{Globs, SearchSettings};
@@ -29,6 +31,8 @@ pub(crate) struct Config {
     pub credentials: IndexMap<Name, CredentialTable>,
     pub clusters: IndexMap<Name, ClusterTable>,
     pub search: SearchSettings,
+    pub capsules: CapsuleSettings,
+    pub ai: Option<AiSettings>,
     pub daemon: DaemonTable,
 }
 
@@ -58,6 +62,23 @@ pub(crate) struct WorkspaceTable {
     pub app_globs: Vec<Name>,
     #[serde(default)]
     pub ignore: Vec<Name>,
+    #[serde(default)]
+    pub priority_paths: Vec<PathBuf>,
+    pub ai: Option<bool>,
+}
+
+impl WorkspaceTable {
+    pub fn is_only_apps(&self) -> bool {
+        let Self { path: _, project, persona, switch_to, app_globs, ignore, priority_paths, ai } =
+            self;
+        let sets_more = project.is_some()
+            || persona.is_some()
+            || switch_to.is_some()
+            || ai.is_some()
+            || !ignore.is_empty()
+            || !priority_paths.is_empty();
+        !app_globs.is_empty() && !sets_more
+    }
 }
 
 #[derive(Debug, Default, Deserialize)]

@@ -3,6 +3,7 @@
 pub(crate) mod files;
 pub(crate) mod git;
 mod host;
+pub(crate) mod model;
 pub(crate) mod veil;
 
 use wasmtime::component::Linker;
@@ -15,5 +16,6 @@ pub(crate) fn link(linker: &mut Linker<Guest>) -> wasmtime::Result<()> {
     wasmtime_wasi::p2::add_to_linker_async(linker)?;
     files::link(linker)?;
     git::link(linker)?;
+    model::link(linker)?;
     host::link(linker)
 }

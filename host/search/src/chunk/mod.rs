@@ -1,11 +1,14 @@
 //! Cutting a file into chunks that follow its definitions.
 
 mod outline;
+mod symbols;
 mod syntax;
 
 use std::ops::Range;
 
 use xxhash_rust::xxh3::xxh3_64;
+
+pub use self::symbols::{Outline, Symbol};
 
 use crate::terms;
 
@@ -16,7 +19,9 @@ const MIN_BYTES: usize = 400;
 /// Above this, only a file's head and signatures are indexed.
 const LARGE_FILE_BYTES: usize = 512 << 10;
 const HEAD_LINES: usize = 100;
-const MAX_LARGE_FILE_CHUNKS: usize = 200;
+const MAX_LARGE_FILE_CHUNKS: usize = 500;
+/// A chunk of signatures spans no more, so that its lines still say where to look.
+const MAX_LINES: usize = 500;
 /// How much of one line counts. More is minified code or data.
 const MAX_LINE_BYTES: usize = 4000;
 
@@ -33,6 +38,9 @@ pub(crate) struct Chunk {
 struct Definition {
     lines: Range<usize>,
     name: Option<String>,
+    /// The line that has the name, which attributes may stand before.
+    name_line: usize,
+    kind: &'static str,
 }
 
 /// How good a place the start of a line is for a cut.
@@ -78,12 +86,18 @@ impl<'a> Source<'a> {
         (Self::key(&passage) == key).then_some(Found { text, passage })
     }
 
-    pub fn chunks(&self) -> Vec<Chunk> {
+    /// In the order of their first lines.
+    fn definitions(&self) -> Vec<Definition> {
         let parsed =
             (!self.is_large()).then(|| syntax::definitions(self.path, self.text)).flatten();
         let mut definitions =
             parsed.unwrap_or_else(|| outline::definitions(self.path, &self.lines));
         definitions.sort_by_key(|definition| definition.lines.start);
+        definitions
+    }
+
+    pub fn chunks(&self) -> Vec<Chunk> {
+        let definitions = self.definitions();
         let seams = self.seams(&definitions);
 
         let mut definitions = definitions.into_iter().peekable();
@@ -173,6 +187,9 @@ impl<'a> Source<'a> {
                 return best.1;
             }
             match seams[end] {
+                _ if self.is_large() && (end == HEAD_LINES || end - start == MAX_LINES) => {
+                    return end;
+                }
                 _ if bytes < MIN_BYTES => best.1 = end,
                 Seam::BeforeDefinition if !self.is_large() => return end,
                 seam => best = best.max((seam, end)),
@@ -198,11 +215,14 @@ pub(crate) fn preview<'t>(text: &str, terms: impl Iterator<Item = &'t str>) -> S
     }
     let best = (0..counts.len()).rev().max_by_key(|line| counts[*line]).unwrap_or(0);
     let start = best.saturating_sub(2).min(lines.len().saturating_sub(LINES));
-    let shorten = |line: &&str| match line.char_indices().nth(200) {
+    lines[start..].iter().take(LINES).map(|line| shortened(line)).collect::<Vec<_>>().join("\n")
+}
+
+fn shortened(line: &str) -> String {
+    match line.char_indices().nth(200) {
         Some((end, _)) => format!("{}…", &line[..end]),
-        None => (*line).to_owned(),
-    };
-    lines[start..].iter().take(LINES).map(shorten).collect::<Vec<_>>().join("\n")
+        None => line.to_owned(),
+    }
 }
 
 #[cfg(test)]

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use tree_sitter::{Language, Node, ParseOptions, ParseState, Parser};
 
+use super::symbols::kind_of;
 use super::{Definition, MAX_BYTES};
 
 /// Error recovery can take far longer than any real file does. The lines are used then.
@@ -45,6 +46,10 @@ fn language(path: &str) -> Option<Language> {
     Some(language.into())
 }
 
+pub(super) fn has_grammar(path: &str) -> bool {
+    language(path).is_some()
+}
+
 /// None for a language without a grammar.
 pub(super) fn definitions(path: &str, text: &str) -> Option<Vec<Definition>> {
     let mut parser = Parser::new();
@@ -69,9 +74,19 @@ pub(super) fn definitions(path: &str, text: &str) -> Option<Vec<Definition>> {
         let is_short_function =
             name.is_some() && is_function(node) && node.byte_range().len() <= MAX_BYTES;
         if let Some(name) = name {
+            let name_line = name.map_or(start.row, |name| name.start_position().row);
+            let value =
+                ["value", "right"].into_iter().find_map(|field| node.child_by_field_name(field));
+            let kind = kind_of(
+                value.filter(|value| FUNCTIONS.contains(&value.kind())).unwrap_or(node).kind(),
+            );
             let name = name.and_then(|name| text.get(name.byte_range())).map(str::to_owned);
-            definitions
-                .push(Definition { lines: start.row..end.row + usize::from(end.column > 0), name });
+            definitions.push(Definition {
+                lines: start.row..end.row + usize::from(end.column > 0),
+                name,
+                name_line,
+                kind,
+            });
         }
         if !is_short_function && (end.row > start.row || depth < 3) {
             unvisited.extend(node.named_children(&mut cursor).map(|child| (child, depth + 1)));

@@ -32,6 +32,36 @@ struct Pool {
     embedders: Vec<Embedder>,
 }
 
+/// How far a view's vectors are.
+#[derive(Default)]
+pub(crate) struct Progress {
+    pub embedded: usize,
+    pub pending: usize,
+}
+
+impl Progress {
+    /// Past the cap, the app that was searched last still gets half as many, up to twice the cap in all.
+    pub fn of(view: &View, vectors: &Vectors, cap: usize, recent_app: Option<&str>) -> Self {
+        let embedded = vectors.count(view);
+        let mut pending = view.chunk_count.min(cap).saturating_sub(embedded);
+        if let Some(app) = recent_app.filter(|_| pending == 0 && embedded < view.chunk_count) {
+            let chunks = || {
+                view.files
+                    .iter()
+                    .filter(|file| view.apps[file.app] == app)
+                    .flat_map(|file| &file.chunks)
+            };
+            let has = chunks().filter(|chunk| vectors.slot(**chunk).get().is_some()).count();
+            pending = chunks()
+                .count()
+                .min(cap / 2)
+                .saturating_sub(has)
+                .min(cap.saturating_mul(2).saturating_sub(embedded));
+        }
+        Self { embedded, pending }
+    }
+}
+
 pub(crate) fn run_in_background(engine: &Weak<Engine>) {
     let mut pool = Pool::default();
     let mut last_work = std::time::Instant::now();
@@ -54,7 +84,10 @@ fn embed_a_batch(engine: &Engine, pool: &mut Pool) -> Option<()> {
     let mut indexes = engine.indexes();
     indexes.retain(|index| {
         let state = index.state.lock();
-        state.rules.is_some() && !state.is_closed && !state.is_busy() && state.view.chunk_count > 0
+        state.rules.is_some()
+            && !state.is_closed
+            && !state.is_building()
+            && state.view.chunk_count > 0
     });
     indexes.sort_by_cached_key(|index| std::cmp::Reverse(index.state.lock().last_used));
     indexes.first()?;
@@ -67,17 +100,20 @@ fn embed_a_batch(engine: &Engine, pool: &mut Pool) -> Option<()> {
             (state.view.clone(), state.recent_apps.clone(), state.is_awaited)
         };
         let vectors = view.vectors(&model);
-        let wanted = view
-            .chunk_count
-            .min(engine.settings().max_embedded_chunks)
-            .saturating_sub(vectors.count(&view));
+        let cap = engine.settings().max_embedded_chunks;
+        let Progress { embedded, pending: wanted } =
+            Progress::of(&view, &vectors, cap, recent_apps.first().map(String::as_str));
         if wanted == 0 {
             index.state.lock().is_awaited = false;
         } else if is_awaited || !engine.check_power() {
             let jobs =
                 most_useful(&view, &vectors, &recent_apps, wanted.min(threads * CHUNKS_PER_THREAD));
             let batch = Batch { index: &index, view: &view, vectors: &vectors, model: &model };
-            return batch.run(jobs, pool.embedders(&model, threads)?);
+            batch.run(jobs, pool.embedders(&model, threads)?);
+            // If only changed files were left, the index wakes this thread once it has caught up.
+            if vectors.count(&view) > embedded {
+                return Some(());
+            }
         }
     }
     None
@@ -137,7 +173,7 @@ struct Batch<'a> {
 }
 
 impl Batch<'_> {
-    fn run(&self, jobs: Vec<Job<'_>>, embedders: &mut [Embedder]) -> Option<()> {
+    fn run(&self, jobs: Vec<Job<'_>>, embedders: &mut [Embedder]) {
         let jobs = Mutex::new(jobs.into_iter());
         let next = || jobs.lock().next();
         thread::scope(|scope| {
@@ -149,19 +185,17 @@ impl Batch<'_> {
                 });
             }
         });
-        Some(())
     }
 
     fn embed(&self, job: &Job<'_>, embedder: &mut Embedder) {
         let path = &job.file.path;
-        let text = files::open_root(&self.index.root).and_then(|root| files::read(&root, path));
+        let text = files::read_text(&self.index.root, path);
         let text = text.ok().flatten().unwrap_or_default();
         for &number in &job.chunks {
             let chunk = self.view.chunk(number);
             let Some(Found { passage, .. }) =
                 Source::find(path, &text, chunk.lines.clone(), chunk.key)
             else {
-                // The index rests from embedding until it has caught up with the file.
                 return self.index.invalidate([path.to_string()]);
             };
             let make = || match embedder.embed(&passage) {

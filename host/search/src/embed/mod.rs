@@ -5,6 +5,6 @@ mod cache;
 mod model;
 mod vector;
 
-pub(crate) use background::run_in_background;
+pub(crate) use background::{Progress, run_in_background};
 pub(crate) use model::{Model, ModelFiles};
 pub(crate) use vector::Vector;

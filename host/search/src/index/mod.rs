@@ -1,5 +1,8 @@
 //! One workspace's index: its handle, and the state that the handle shares with its thread.
 
+mod listing;
+mod outer_rules;
+mod status;
 pub(crate) mod storage;
 pub(crate) mod view;
 mod walk;
@@ -12,18 +15,19 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
-use serde::{Deserialize, Serialize};
 
+pub use self::listing::{Listed, Listing};
+use self::outer_rules::OuterRules;
+pub use self::status::Status;
 use self::view::View;
-use self::walk::{Changes, MAX_FILES};
-use crate::embed::Model;
-use crate::rank::{self, Answer, Mode, Query, SearchError};
+use self::walk::Changes;
+use crate::rank::{self, Answer, Mode, Purposes, Query, SearchError};
 use crate::{Engine, Rules};
 
 /// In an index's folder, names the workspace that it is for.
 pub(crate) const ROOT_FILE: &str = "workspace";
 /// How long after a change a search waits for the index to catch up, rather than answer from part of it.
-const PATIENCE: Duration = Duration::from_millis(1500);
+const PATIENCE: Duration = Duration::from_millis(2000);
 /// Past this many changed paths, it is cheaper to look at everything.
 const MAX_CHANGES: usize = 10_000;
 const RECENT_APPS: usize = 8;
@@ -31,38 +35,15 @@ const RECENT_APPS: usize = 8;
 /// A workspace's index. It keeps itself fresh until it is dropped.
 pub struct Index(Arc<Shared>);
 
-/// How complete an index is.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Status {
-    /// Every file is indexed as it is now.
-    pub complete: bool,
-    /// It is catching up with the folder.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub busy: bool,
-    /// It cannot be built, and the notes say why.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub failed: bool,
-    /// The files in the index.
-    pub files: usize,
-    /// The files that wait to be read.
-    pub files_pending: usize,
-    /// The chunks in the index.
-    pub chunks: usize,
-    /// Those that have a vector.
-    pub embedded: usize,
-    /// Those that will get one.
-    pub embeddings_pending: usize,
-    /// How many files have been read since the index was opened.
-    pub files_read: usize,
-    /// What limits the results, and what to do about it.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub notes: Vec<String>,
-}
+/// Hears of relative paths as they change, before the index has looked at them.
+pub(crate) type Listener = Box<dyn Fn(&[String]) + Send + Sync>;
 
 pub(crate) struct Shared {
     pub root: PathBuf,
     pub engine: Arc<Engine>,
     folder: PathBuf,
+    on_change: Listener,
+    outer_rules: OuterRules,
     pub state: Mutex<State>,
     changed: Condvar,
 }
@@ -77,9 +58,19 @@ pub(crate) struct State {
     /// Someone waits for the vectors, so a battery is no reason to pause.
     pub is_awaited: bool,
     pub is_closed: bool,
+    pub purposes: Arc<Purposes>,
+    listing: Arc<Listing>,
     changes: Changes,
+    /// Changes have been taken, and are not in the listing yet.
+    is_scanning: bool,
     /// Since when the index has been behind the folder.
     busy_since: Option<Instant>,
+    /// When the oldest of `changes` was made.
+    changed_since: Option<Instant>,
+    /// Someone waits for them to show.
+    is_hurried: bool,
+    /// Stands for the ignore files that no watch covers.
+    outer_stamp: u64,
     /// The folder has been walked once, so the apps are known.
     is_listed: bool,
     /// The index was there before, and so vectors for it may be.
@@ -99,8 +90,21 @@ impl State {
             self.changes.0 = [String::new()].into();
         }
         if !self.changes.0.is_empty() {
-            self.busy_since.get_or_insert_with(Instant::now);
+            self.busy_since.get_or_insert(*self.changed_since.get_or_insert_with(Instant::now));
         }
+    }
+
+    /// None if the rules are no longer those in force.
+    fn begin_scan(&mut self, rules: &Rules) -> Option<Changes> {
+        self.is_under(&rules.fingerprint).then(|| {
+            self.is_scanning = !self.changes.0.is_empty();
+            (self.changed_since, self.is_hurried) = (None, false);
+            std::mem::take(&mut self.changes)
+        })
+    }
+
+    fn is_under(&self, fingerprint: &str) -> bool {
+        self.rules.as_ref().is_some_and(|rules| rules.fingerprint == fingerprint)
     }
 
     fn start_over(&mut self) {
@@ -108,8 +112,14 @@ impl State {
         self.invalidate([String::new()]);
     }
 
-    pub fn is_busy(&self) -> bool {
-        self.busy_since.is_some()
+    /// Whether something that was there by then is not indexed yet.
+    fn is_behind(&self, moment: Instant) -> bool {
+        self.busy_since.is_some_and(|since| since <= moment)
+    }
+
+    /// Whether it has more to do than to follow a few edits.
+    pub fn is_building(&self) -> bool {
+        !self.is_listed || self.unread > 0
     }
 }
 
@@ -137,20 +147,29 @@ impl Shared {
         state
     }
 
-    /// Gives a recent change a moment to show. It costs nothing once a long build is under way.
-    fn catch_up(&self, cancelled: &AtomicBool) -> MutexGuard<'_, State> {
-        // Without watches, looking is the only way to know.
-        self.update(|state| {
-            if state.unwatched.is_some() && !state.is_busy() {
-                state.invalidate([String::new()]);
-            }
-        });
+    /// Has every change until now looked at, including those that no watch reports. Returns now.
+    fn hurry(&self) -> Instant {
+        let outer_stamp = self.outer_rules.stamp();
+        let mut state = self.state.lock();
+        let is_ruled_anew = std::mem::replace(&mut state.outer_stamp, outer_stamp) != outer_stamp;
+        if is_ruled_anew || state.unwatched.is_some() && state.busy_since.is_none() {
+            state.invalidate([String::new()]);
+        }
+        if state.changed_since.is_some() {
+            state.is_hurried = true;
+            self.changed.notify_all();
+        }
+        Instant::now()
+    }
+
+    /// Gives the changes before a moment some time to show. It costs nothing once a long build is under way.
+    fn catch_up(&self, asked: Instant, cancelled: &AtomicBool) -> MutexGuard<'_, State> {
         loop {
             let is_over = |state: &State| {
                 // Until the first commit, there is not even a part to answer from.
                 let has_something = state.is_listed && !state.view.files.is_empty();
-                let patience = if has_something { PATIENCE } else { 4 * PATIENCE };
-                state.busy_since.is_none_or(|since| since.elapsed() >= patience)
+                let patience = if has_something { PATIENCE } else { 3 * PATIENCE };
+                state.busy_since.is_none_or(|since| since > asked || since.elapsed() >= patience)
                     || state.failure.is_some()
                     || cancelled.load(Ordering::Relaxed)
             };
@@ -167,7 +186,9 @@ impl Index {
         engine: Arc<Engine>,
         root: &Path,
         folder: PathBuf,
+        on_change: Listener,
     ) -> std::io::Result<(Self, Arc<Shared>)> {
+        let outer_rules = OuterRules::of(root);
         let state = State {
             rules: None,
             view: Arc::default(),
@@ -175,8 +196,14 @@ impl Index {
             recent_apps: Vec::new(),
             is_awaited: false,
             is_closed: false,
+            purposes: Arc::default(),
+            listing: Arc::default(),
             changes: Changes::default(),
+            is_scanning: false,
             busy_since: None,
+            changed_since: None,
+            is_hurried: false,
+            outer_stamp: outer_rules.stamp(),
             is_listed: false,
             was_stored: false,
             is_cut_off: false,
@@ -190,6 +217,8 @@ impl Index {
             root: root.to_owned(),
             engine,
             folder,
+            on_change,
+            outer_rules,
             state: Mutex::new(state),
             changed: Condvar::new(),
         });
@@ -205,6 +234,7 @@ impl Index {
         if fingerprint(&self.0.state.lock().rules) != fingerprint(&rules) {
             self.0.update(|state| {
                 (state.rules, state.busy_since, state.is_listed) = (rules, None, false);
+                state.purposes = Arc::default();
                 state.invalidate([String::new()]);
             });
         }
@@ -212,9 +242,10 @@ impl Index {
 
     /// Searches. It blocks, and gives up early once `cancelled` is set.
     pub fn search(&self, query: &Query, cancelled: &AtomicBool) -> Result<Answer, SearchError> {
-        let (view, was_stored) = {
-            let state = self.0.catch_up(cancelled);
-            (state.view.clone(), state.was_stored)
+        let asked = self.0.hurry();
+        let (view, was_stored, is_behind) = {
+            let state = self.0.catch_up(asked, cancelled);
+            (state.view.clone(), state.was_stored, state.is_behind(asked))
         };
         // A new index has no vectors yet, and its first answer should not wait for the model.
         let model = self
@@ -232,84 +263,55 @@ impl Index {
             state.recent_apps.truncate(RECENT_APPS);
         }
         drop(state);
-        Ok(Answer { hits: ranked, status: self.status_with(&model) })
+        Ok(Answer { hits: ranked, status: self.status_with(&model, is_behind) })
     }
 
-    /// The apps' relative paths, the root's first and empty, each with how many files it has so far.
-    pub fn apps(&self, cancelled: &AtomicBool) -> Vec<(String, usize)> {
-        let view = self.0.catch_up(cancelled).view.clone();
-        let mut apps: Vec<(String, usize)> = view.apps.iter().map(|app| (app.clone(), 0)).collect();
-        view.files.iter().for_each(|file| apps[file.app].1 += 1);
-        apps
+    /// The files and apps under the rules of this fingerprint. It waits for the walk, but not for
+    /// the files to be read. None if other rules have taken over, or the index cannot be built.
+    pub fn listing(&self, fingerprint: &str) -> Option<Arc<Listing>> {
+        let asked = self.0.hurry();
+        let is_known = |state: &State| state.listing.fingerprint == fingerprint;
+        let is_hopeless = |state: &State| !state.is_under(fingerprint) || state.failure.is_some();
+        drop(self.0.wait(None, |state| is_known(state) || is_hopeless(state)));
+        let state = self.0.wait(Some(PATIENCE), |state| {
+            is_hopeless(state)
+                || !state.is_scanning && state.changed_since.is_none_or(|since| since > asked)
+        });
+        is_known(&state).then(|| state.listing.clone())
+    }
+
+    /// Says what an app is for, as far as the rules of this fingerprint let that be known.
+    pub fn set_purpose(&self, app: &str, purpose: &str, fingerprint: &str) {
+        let mut state = self.0.state.lock();
+        if state.is_under(fingerprint) {
+            Arc::make_mut(&mut state.purposes).set(app, purpose);
+        }
+    }
+
+    /// A place for what else is derived from the workspace, which is removed with the index.
+    pub fn cache_folder(&self) -> &Path {
+        &self.0.folder
     }
 
     /// Globs for the apps that detection finds, whatever is configured.
     pub fn suggested_globs(&self) -> Vec<String> {
         let is_known =
             |state: &State| state.is_listed || state.failure.is_some() || state.rules.is_none();
-        drop(self.0.catch_up(&AtomicBool::new(false)));
+        drop(self.0.catch_up(self.0.hurry(), &AtomicBool::new(false)));
         self.0.wait(None, is_known).suggested_globs.clone()
     }
 
     /// How complete it is. With `awaited`, its vectors are made first, and on battery too.
     pub fn status(&self, awaited: bool) -> Status {
-        let mut state = self.0.catch_up(&AtomicBool::new(false));
+        let asked = self.0.hurry();
+        let mut state = self.0.catch_up(asked, &AtomicBool::new(false));
+        let is_behind = state.is_behind(asked);
         if awaited {
             (state.is_awaited, state.last_used) = (true, Instant::now());
         }
         drop(state);
         self.0.engine.wake_embedder();
-        self.status_with(&self.0.engine.model(true))
-    }
-
-    fn status_with(&self, model: &Result<Option<Arc<Model>>, String>) -> Status {
-        let state = self.0.state.lock();
-        let view = state.view.clone();
-        let (complete, files_pending, files_read) =
-            (!state.is_busy() && !state.is_cut_off, state.unread, state.files_read);
-        let (busy, failed) = (state.is_busy(), state.failure.is_some());
-        let is_paused = !state.is_awaited && self.0.engine.is_paused();
-        let mut notes = Vec::from_iter(state.failure.clone());
-        if state.is_busy() {
-            notes.push(format!("Indexing is under way, with {files_pending} files to go. Search again for fuller results."));
-        }
-        if state.is_cut_off {
-            notes.push(format!("Only {MAX_FILES} files are indexed. Open a smaller folder, or set ignore for this workspace."));
-        }
-        if let Some(why) = &state.unwatched {
-            notes.push(format!("Each search first looks for changes, which is slower, because the workspace is not watched: {why}."));
-        }
-        drop(state);
-
-        let cap = self.0.engine.settings().max_embedded_chunks;
-        let embedded = model.iter().flatten().map(|model| view.vectors(model).count(&view)).sum();
-        let embeddings_pending =
-            if model.is_ok() { view.chunk_count.min(cap).saturating_sub(embedded) } else { 0 };
-        match model {
-            Err(why) => notes.push(format!("Results match words only, not meaning: {why}")),
-            Ok(_) if embeddings_pending > 0 && is_paused => notes.push(
-                "Embedding is paused on battery. `toolbay index --wait` goes on anyway.".into(),
-            ),
-            Ok(_) if embedded >= cap && view.chunk_count > embedded => {
-                notes.push(format!("Only the {embedded} most useful chunks are embedded. max_embedded_chunks under [search] raises that."));
-            }
-            Ok(_) => {}
-        }
-        if embeddings_pending > 0 {
-            self.0.engine.wake_embedder();
-        }
-        Status {
-            complete,
-            busy,
-            failed,
-            files: view.files.len(),
-            files_pending,
-            chunks: view.chunk_count,
-            embedded,
-            embeddings_pending,
-            files_read,
-            notes,
-        }
+        self.status_with(&self.0.engine.model(true), is_behind)
     }
 }
 

@@ -2,17 +2,23 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use notify::{Config, Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 
 use crate::files::{is_noise, parent};
-use crate::os;
+use crate::{Hints, os};
+
+/// How soon watching is tried again after the system has run out of watches.
+const RETRY: Duration = Duration::from_secs(300);
 
 pub(super) struct Watches {
     root: PathBuf,
     watcher: Result<RecommendedWatcher, String>,
     watched: BTreeSet<String>,
-    pub limit: usize,
+    is_root_gone: bool,
+    limit: usize,
+    started: Instant,
 }
 
 impl Watches {
@@ -29,12 +35,26 @@ impl Watches {
         let config =
             Config::default().with_event_kinds(EventKindMask::CORE).with_follow_symlinks(false);
         let watcher = RecommendedWatcher::new(handle, config).map_err(|error| error.to_string());
-        Self { root: root.to_owned(), watcher, watched: BTreeSet::new(), limit }
+        Self {
+            root: root.to_owned(),
+            watcher,
+            watched: BTreeSet::new(),
+            is_root_gone: false,
+            limit,
+            started: Instant::now(),
+        }
     }
 
     /// Why changes go unheard, if they do.
     pub fn failure(&self) -> Option<&str> {
-        self.watcher.as_ref().err().map(String::as_str)
+        let gone = self.is_root_gone.then_some("its folder is gone");
+        self.watcher.as_ref().err().map(String::as_str).or(gone)
+    }
+
+    /// Whether new watches under this limit may succeed where these have failed.
+    pub fn is_worth_replacing(&self, limit: usize) -> bool {
+        self.is_root_gone
+            || self.watcher.is_err() && (limit != self.limit || self.started.elapsed() > RETRY)
     }
 
     pub fn add(&mut self, folder: &str) {
@@ -58,6 +78,7 @@ impl Watches {
                     self.limit
                 ));
             }
+            Err(_) if folder.is_empty() => self.is_root_gone = true,
             // A folder that has just gone, or cannot be read, has nothing to index either.
             _ => {}
         }
@@ -75,7 +96,9 @@ fn affected(root: &Path, path: &Path) -> Option<String> {
     let relative = path.strip_prefix(root).ok()?.to_str()?;
     match relative.rsplit('/').next()? {
         // These decide about their whole folder.
-        ".gitignore" | "CACHEDIR.TAG" | "pyvenv.cfg" => Some(parent(relative).to_owned()),
+        ".gitignore" | Hints::FILE | "CACHEDIR.TAG" | "pyvenv.cfg" => {
+            Some(parent(relative).to_owned())
+        }
         name if is_noise(name) && path.is_file() => None,
         _ => Some(relative.to_owned()),
     }

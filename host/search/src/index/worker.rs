@@ -22,6 +22,8 @@ use crate::terms::Analyzer;
 
 /// A save or a checkout is a burst of events.
 const DEBOUNCE: Duration = Duration::from_millis(40);
+/// The least time between updates, while nobody searches. Some files never stop changing.
+const UNHURRIED: Duration = Duration::from_secs(1);
 /// During a long build, how soon the first results appear, and how often more do.
 const FIRST_COMMIT: Duration = Duration::from_millis(1200);
 const LATER_COMMITS: Duration = Duration::from_secs(5);
@@ -73,6 +75,16 @@ fn lock(shared: &Shared) -> std::io::Result<File> {
     lock.lock().map(|()| lock)
 }
 
+fn watches(shared: &Arc<Shared>) -> Watches {
+    let listener = Arc::downgrade(shared);
+    Watches::new(&shared.root, shared.engine.settings().max_watches, move |paths| {
+        if let Some(shared) = listener.upgrade() {
+            (shared.on_change)(&paths);
+            shared.invalidate(paths);
+        }
+    })
+}
+
 struct Worker<'a> {
     shared: &'a Arc<Shared>,
     storage: Storage,
@@ -88,11 +100,6 @@ impl<'a> Worker<'a> {
     fn new(shared: &'a Arc<Shared>) -> tantivy::Result<Self> {
         let storage = Storage::open(&shared.folder.join("segments"))?;
         let view = Arc::new(View::new(storage.segments()?, &[], &View::default())?);
-        let listener = Arc::downgrade(shared);
-        let changed = move |paths| {
-            listener.upgrade().iter().for_each(|shared| shared.invalidate(Vec::clone(&paths)))
-        };
-        let watches = Watches::new(&shared.root, shared.engine.settings().max_watches, changed);
         shared.update(|state| {
             (state.was_stored, state.view) = (!view.files.is_empty(), view.clone())
         });
@@ -100,7 +107,7 @@ impl<'a> Worker<'a> {
             shared,
             storage,
             writer: None,
-            watches: Arc::new(Mutex::new(watches)),
+            watches: Arc::new(Mutex::new(watches(shared))),
             view,
             folders: Folders::new(),
             queue: Vec::new(),
@@ -108,7 +115,7 @@ impl<'a> Worker<'a> {
     }
 
     fn run(mut self) -> tantivy::Result<()> {
-        let mut batch = FIRST_COMMIT;
+        let (mut batch, mut last_update) = (FIRST_COMMIT, Instant::now());
         loop {
             let has_work = |state: &State| {
                 state.rules.is_some() && !(state.changes.0.is_empty() && self.queue.is_empty())
@@ -129,13 +136,17 @@ impl<'a> Worker<'a> {
                 continue;
             };
 
-            let _urgent = self.shared.engine.budget.urgently();
             if should_settle {
                 thread::sleep(DEBOUNCE);
+                let rest = UNHURRIED.saturating_sub(last_update.elapsed());
+                drop(self.shared.wait(Some(rest), |state| {
+                    state.is_hurried || state.is_closed || !self.queue.is_empty()
+                }));
             }
-            let changes = std::mem::take(&mut self.shared.state.lock().changes);
+            let _urgent = self.shared.engine.budget.urgently();
+            let Some(changes) = self.shared.state.lock().begin_scan(&rules) else { continue };
             let removed = self.scan(&rules, &changes);
-            let apps = apps::discover(&self.folders, &rules.app_globs);
+            let apps = self.shared.state.lock().listing.apps.clone();
             let has_edits = !removed.is_empty() || !self.queue.is_empty();
             if self.view.apps.get(1..) != Some(&apps) {
                 self.publish(&apps)?;
@@ -150,10 +161,11 @@ impl<'a> Worker<'a> {
             batch = if self.queue.is_empty() { FIRST_COMMIT } else { LATER_COMMITS };
             self.shared.update(|state| {
                 (state.unread, state.failure) = (self.queue.len(), None);
-                state.busy_since = state
-                    .busy_since
-                    .filter(|_| !(self.queue.is_empty() && state.changes.0.is_empty()));
+                if self.queue.is_empty() {
+                    state.busy_since = state.changed_since;
+                }
             });
+            last_update = Instant::now();
             self.shared.engine.wake_embedder();
         }
     }
@@ -163,6 +175,10 @@ impl<'a> Worker<'a> {
         if changes.0.is_empty() {
             return Vec::new();
         }
+        let limit = self.shared.engine.settings().max_watches;
+        if changes.covers("") && self.watches.lock().is_worth_replacing(limit) {
+            *self.watches.lock() = watches(self.shared);
+        }
         let mut found = walk(&self.shared.root, rules, changes, &self.watches);
         for (folder, _) in self.folders.extract_if(.., |folder, _| {
             changes.covers(folder) && !found.folders.contains_key(folder)
@@ -170,6 +186,13 @@ impl<'a> Worker<'a> {
             self.watches.lock().remove(&folder);
         }
         self.folders.append(&mut found.folders);
+        let apps = apps::discover(&self.folders, &rules.app_globs);
+        self.shared.update(|state| {
+            let listing = Arc::make_mut(&mut state.listing);
+            listing.update(changes, &found.files);
+            (listing.apps, listing.fingerprint) = (apps, rules.fingerprint.clone());
+            state.is_scanning = false;
+        });
 
         let present: HashSet<&str> = found.files.iter().map(|(path, _)| path.as_str()).collect();
         let gone = self
@@ -184,20 +207,19 @@ impl<'a> Worker<'a> {
             !changes.0.contains(path)
                 && self.view.file(path).is_some_and(|file| file.stamp == stamp)
         };
-        found.files.retain(|(path, stamp)| !is_current(path, *stamp));
+        found.files.retain(|(path, file)| !is_current(path, file.stamp));
         found.files.sort_by_cached_key(|(path, _)| {
             std::cmp::Reverse((Role::of(path), path.matches('/').count()))
         });
         self.queue.retain(|(path, _)| !changes.covers(path));
-        self.queue.append(&mut found.files);
+        self.queue.extend(found.files.into_iter().map(|(path, file)| (path, file.stamp)));
         gone
     }
 
     fn report(&self, changes: &Changes) {
         let unwatched = self.watches.lock().failure().map(str::to_owned);
         let new = self.queue.iter().filter(|(path, _)| self.view.file(path).is_none()).count();
-        let suggested_globs = (!changes.0.is_empty())
-            .then(|| apps::as_globs(&apps::detect(&self.folders), &self.folders));
+        let suggested_globs = (!changes.0.is_empty()).then(|| self.suggested_globs());
         self.shared.update(|state| {
             state.is_listed = true;
             state.unread = self.queue.len();
@@ -206,6 +228,19 @@ impl<'a> Worker<'a> {
             state.suggested_globs =
                 suggested_globs.unwrap_or(std::mem::take(&mut state.suggested_globs));
         });
+    }
+
+    fn suggested_globs(&self) -> Vec<String> {
+        let apps = apps::detect(&self.folders);
+        let is_in_an_app = |path: &str| {
+            files::ancestors(path)
+                .any(|folder| apps.binary_search_by(|app| app.as_str().cmp(folder)).is_ok())
+        };
+        let listing = self.shared.state.lock().listing.clone();
+        // The root stays the app of the other files.
+        let root = (apps.is_empty() || !listing.all().all(|(path, _)| is_in_an_app(path)))
+            .then(|| ".".to_owned());
+        root.into_iter().chain(apps::as_globs(&apps, &self.folders)).collect()
     }
 
     /// Reads files until the time is up or others have changed, and commits.

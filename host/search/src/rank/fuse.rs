@@ -5,6 +5,7 @@
 use std::sync::Arc;
 
 use super::lexical::{Lexical, greatest};
+use super::purposes::Purposes;
 use super::words::Words;
 use crate::embed::Model;
 use crate::files::Role;
@@ -23,6 +24,8 @@ const PATH: f32 = 0.5;
 const PATH_WITH_VECTORS: f32 = 0.3;
 /// How much more an app counts when the query has its name.
 const NAMED_APP: f32 = 1.3;
+/// How much is added to that when the whole query is in its purpose, and in no other app's.
+const PURPOSE: f32 = 0.5;
 /// The cosines at which MiniLM finds a text unrelated to a query, and clearly about it.
 const UNRELATED: f32 = 0.1;
 const RELATED: f32 = 0.6;
@@ -67,6 +70,7 @@ impl Semantic {
 pub(super) struct Ranker<'a> {
     pub view: &'a View,
     pub words: &'a Words,
+    pub purposes: &'a Purposes,
     pub lexical: Option<Lexical>,
     pub semantic: Option<Semantic>,
 }
@@ -165,15 +169,17 @@ impl<'a> Ranker<'a> {
     fn favour_apps(&self, ranked: &mut [Ranked<'a>]) {
         let mut tops = vec![TopThree::default(); self.view.apps.len()];
         ranked.iter().for_each(|ranked| tops[ranked.file.app].offer(ranked.score));
-        let fit = |(TopThree([first, second, third]), app): (&TopThree, &String)| {
-            let named = if self.words.names(app.rsplit('/').next().unwrap_or(app)) {
-                NAMED_APP
-            } else {
-                1.0
+        let fit =
+            |((TopThree([first, second, third]), app), purpose): ((&TopThree, &String), f32)| {
+                let named = if self.words.names(app.rsplit('/').next().unwrap_or(app)) {
+                    NAMED_APP
+                } else {
+                    1.0
+                };
+                (first + second / 2.0 + third / 4.0).sqrt() * (named + PURPOSE * purpose)
             };
-            (first + second / 2.0 + third / 4.0).sqrt() * named
-        };
-        let fits: Vec<f32> = tops.iter().zip(&self.view.apps).map(fit).collect();
+        let purposes = self.purposes.fits(&self.view.apps, self.words);
+        let fits: Vec<f32> = tops.iter().zip(&self.view.apps).zip(purposes).map(fit).collect();
         let best = greatest(&fits);
         ranked.iter_mut().for_each(|ranked| ranked.score *= fits[ranked.file.app] / best);
     }

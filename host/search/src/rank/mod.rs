@@ -2,6 +2,7 @@
 
 mod fuse;
 mod lexical;
+mod purposes;
 mod words;
 
 use std::sync::Arc;
@@ -11,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use self::fuse::{Ranked, Ranker, Semantic};
 use self::lexical::Lexical;
+pub(crate) use self::purposes::Purposes;
 use self::words::Words;
 use crate::Status;
 use crate::chunk::{self, Found, Source};
@@ -123,7 +125,8 @@ pub(crate) fn search(
         _ => None,
     };
 
-    let ranker = Ranker { view, words: &words, lexical, semantic };
+    let purposes = index.state.lock().purposes.clone();
+    let ranker = Ranker { view, words: &words, purposes: &purposes, lexical, semantic };
     let mut hits = Vec::new();
     for ranked in ranker
         .rank(&searched, query.limit)
@@ -145,7 +148,7 @@ pub(crate) fn search(
 /// None if the file no longer has this chunk: a result is never stale, even if the index is.
 fn read_hit(index: &Shared, ranker: &Ranker<'_>, ranked: &Ranked<'_>) -> Option<Hit> {
     let (path, chunk) = (&*ranked.file.path, ranker.view.chunk(ranked.chunk));
-    let text = files::open_root(&index.root).and_then(|root| files::read(&root, path));
+    let text = files::read_text(&index.root, path);
     let text = text.ok().flatten().unwrap_or_default();
     let Some(Found { text, .. }) = Source::find(path, &text, chunk.lines.clone(), chunk.key) else {
         index.invalidate([path.to_owned()]);

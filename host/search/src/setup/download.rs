@@ -3,7 +3,6 @@
 use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::Path;
-use std::sync::Arc;
 use std::time::Duration;
 
 use ureq::Agent;
@@ -13,10 +12,6 @@ use ureq::tls::{RootCerts, TlsConfig};
 /// Far above any pinned file, so that a wrong server cannot fill the disk.
 const MAX_BYTES: u64 = 256 << 20;
 
-#[expect(
-    deprecated,
-    reason = "ring has no post-quantum key exchange; these files are public and pinned"
-)]
 pub(super) fn resume(
     url: &str,
     file: &Path,
@@ -24,12 +19,14 @@ pub(super) fn resume(
 ) -> io::Result<()> {
     // The system's roots, because company proxies have their own.
     let tls = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier);
-    let tls =
-        tls.unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
     let patience = Some(Duration::from_secs(120));
     let config = Agent::config_builder().tls_config(tls.build()).http_status_as_error(false);
-    let agent: Agent =
-        config.timeout_connect(patience).timeout_recv_response(patience).build().into();
+    let agent: Agent = config
+        .timeout_recv_body(Some(Duration::from_secs(600)))
+        .timeout_connect(patience)
+        .timeout_recv_response(patience)
+        .build()
+        .into();
 
     let mut file = File::options().create(true).append(true).open(file)?;
     let mut done = file.metadata()?.len();

@@ -8,8 +8,35 @@ mod probe {
     use std::time::Duration;
     use std::{fs, hint, thread};
 
+    use toolbay_sdk::capsules::{App, Capsule};
     use toolbay_sdk::git::{Operation, Repository};
-    use toolbay_sdk::{Result, host};
+    use toolbay_sdk::{Result, host, model};
+
+    /// Stands in for the capsule plugin, and tells what it could reach.
+    #[capsules]
+    fn describe(app: App) -> Result<Capsule> {
+        assert!(app.name != "crash", "as asked");
+        let reached = [
+            fs::read("README.md").is_ok(),
+            fs::read("../other/README.md").is_ok(),
+            fs::write("new", "").is_ok(),
+        ];
+        let entry_points =
+            ["README.md", "../other/README.md", "invented.rs", ".env"].map(String::from).into();
+        Ok(Capsule { entry_points, ..Capsule::new(format!("own, other, write: {reached:?}")) })
+    }
+
+    /// Asks the model, having declared the need.
+    #[tool(needs(model))]
+    fn summarize(text: String) -> Result<String> {
+        summarize_undeclared(text)
+    }
+
+    /// Asks the model without.
+    #[tool]
+    fn summarize_undeclared(text: String) -> Result<String> {
+        Ok(model::summarize("probe", &[model::Snippet { path: "text".into(), text }])?.purpose)
+    }
 
     /// Never returns.
     #[tool(everyday)]

@@ -1,10 +1,7 @@
-//! The module `workspace`: code search, which runs natively, behind the same gate as any plugin.
+//! Keeping a workspace indexed.
 //!
-//! Indexing asks that gate too. What the persona may not see is not read, and a persona without the
-//! module has no indexing at all.
-
-mod apps;
-mod tools;
+//! Indexing asks the gate as a tool would. What the persona may not see is not read, and a persona
+//! without the module `workspace` has no indexing at all.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -12,10 +9,9 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use toolbay_policy::{Permit, Route, Standing};
 use toolbay_sandbox::Veil;
-use toolbay_search::{Index, Rules, Status, Visibility};
+use toolbay_search::{Index, Listing, Rules, Status, Visibility};
 
-pub(crate) use self::tools::{MODULE, all, run};
-use crate::{Host, Window, Workspace, blocking};
+use crate::{Host, Window, Workspace, blocking, capsules, navigation};
 
 /// What `init` and `analyze` need to know of a workspace.
 #[derive(Debug, Serialize, Deserialize)]
@@ -24,20 +20,14 @@ pub struct Analysis {
     pub workspace: String,
     /// Globs for the apps that detection finds.
     pub suggested_globs: Vec<String>,
-    /// The position of the `[[workspaces]]` entry that applies to it now.
-    pub entry: Option<usize>,
 }
 
 impl Host {
-    /// Keeps a window's workspace indexed from now on, whenever its persona has search.
-    pub async fn start_indexing(self: &Arc<Self>, window: &Window) {
-        // Some clients name the home folder as their root. That is indexed only if it is searched.
-        let home = std::env::home_dir().map(|home| toolbay_policy::paths::resolve(&home));
-        if window
-            .workspace
-            .root()
-            .is_some_and(|root| root.parent().is_some() && Some(root) != home.as_deref())
-        {
+    /// Takes a window for an IDE's, which runs in this process, and starts its workspace's background work.
+    pub async fn attend(self: &Arc<Self>, window: &Arc<Window>, process: u32) {
+        let staying = window.clone();
+        blocking(move || staying.stay(process)).await;
+        if window.workspace.is_project() {
             window.workspace.want_index();
             self.update_index(&window.workspace, &self.scene(window).await.standing);
         }
@@ -57,11 +47,7 @@ impl Host {
     pub async fn analyze(self: &Arc<Self>, window: &Window) -> Result<Analysis, String> {
         let index = self.permitted_index(window).await?;
         let suggested_globs = blocking(move || index.suggested_globs()).await;
-        Ok(Analysis {
-            workspace: window.workspace.name(),
-            suggested_globs,
-            entry: self.scene(window).await.standing.entry(),
-        })
+        Ok(Analysis { workspace: window.workspace.name(), suggested_globs })
     }
 
     async fn permitted_index(self: &Arc<Self>, window: &Window) -> Result<Arc<Index>, String> {
@@ -77,14 +63,14 @@ impl Host {
     }
 
     /// Brings every index in line with the configuration and its workspace's persona.
-    pub(crate) fn update_indexes(&self) {
+    pub(crate) fn update_indexes(self: &Arc<Self>) {
         let policy = self.current.borrow().config.policy.clone();
         for workspace in self.registry.loaded().iter().filter(|workspace| workspace.wants_index()) {
             self.update_index(workspace, &workspace.standing(&policy));
         }
     }
 
-    fn update_index(&self, workspace: &Workspace, standing: &Standing) {
+    fn update_index(self: &Arc<Self>, workspace: &Arc<Workspace>, standing: &Standing) {
         match authorize(standing) {
             Ok(permit) => {
                 _ = self
@@ -95,18 +81,22 @@ impl Host {
         }
     }
 
-    fn index_under(&self, workspace: &Workspace, rules: Rules) -> Result<Arc<Index>, String> {
+    pub(crate) fn index_under(
+        self: &Arc<Self>,
+        workspace: &Arc<Workspace>,
+        rules: Rules,
+    ) -> Result<Arc<Index>, String> {
         let root = workspace.root().ok_or("This window has no folder.")?;
         workspace.want_index();
         let mut slot = workspace.index.lock();
         let index = match &*slot {
             Some(index) => index,
-            None => slot.insert(
-                self.search
-                    .open(root)
-                    .map_err(|error| format!("Indexing cannot start: {error}."))?
-                    .into(),
-            ),
+            None => {
+                let opened = self.search.open(root, workspace.capsules.listener());
+                let opened = opened.map_err(|error| format!("Indexing cannot start: {error}."))?;
+                capsules::start_queue(self, workspace);
+                slot.insert(opened.into())
+            }
         };
         index.set_rules(Some(rules));
         Ok(index.clone())
@@ -114,10 +104,10 @@ impl Host {
 }
 
 fn authorize(standing: &Standing) -> Result<Permit, toolbay_policy::Refusal> {
-    standing.authorize(tools::search().facts(), Route::Direct)
+    standing.authorize(navigation::search_tool().facts(), Route::Direct)
 }
 
-fn rules(standing: &Standing, permit: Permit) -> Rules {
+pub(crate) fn rules(standing: &Standing, permit: Permit) -> Rules {
     let (app_globs, ignore) = standing.globs();
     let seen = (
         &permit.folders().read,
@@ -140,4 +130,11 @@ fn visibility(permit: Permit) -> Visibility {
         };
         veil.permit().folders().read.iter().any(reaches) && veil.check(path, is_folder).is_ok()
     })
+}
+
+/// The workspace's files and apps under these rules, once it has been walked.
+pub(crate) async fn listing(index: &Arc<Index>, rules: &Rules) -> Result<Arc<Listing>, String> {
+    let (index, fingerprint) = (index.clone(), rules.fingerprint.clone());
+    let listing = blocking(move || index.listing(&fingerprint)).await;
+    listing.ok_or_else(|| "The persona has just changed, or the index cannot be built. Try again; `toolbay index` says more.".into())
 }

@@ -1,17 +1,65 @@
 //! Naming a workspace's apps, and finding the one that a name means.
 
 use std::path::Path;
+use std::sync::Arc;
 
-use toolbay_policy::paths;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use toolbay_policy::{Standing, paths};
+use toolbay_search::Listing;
+
+use super::Lookup;
 
 /// How a result spells the workspace's root.
 pub(super) const ROOT: &str = ".";
 
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct FindApp {
+    /// All or part of its name or path.
+    #[schemars(length(max = 1000))]
+    name: String,
+    /// The most matches. Default: 10.
+    limit: Option<usize>,
+}
+
 pub(super) struct Apps {
-    /// Relative paths.
+    /// Relative paths, as results spell them.
     pub paths: Vec<String>,
     /// What the root is called.
     pub project: String,
+    pub listing: Arc<Listing>,
+}
+
+pub(super) async fn list_roots(lookup: &Lookup<'_>) -> Result<Value, String> {
+    Ok(json!({ "roots": lookup.apps().await?.paths }))
+}
+
+pub(super) async fn find_app(lookup: &Lookup<'_>, find: FindApp) -> Result<Value, String> {
+    let apps = lookup.apps().await?;
+    let found = apps.find(&find.name).into_iter().take(find.limit.unwrap_or(10));
+    let describe = |(path, score)| json!({ "path": path, "name": apps.name(path), "rel": path, "score": score });
+    Ok(json!({ "matches": found.map(describe).collect::<Value>() }))
+}
+
+/// The apps' relative folders. The root, which is the empty one, is the app of all other files if
+/// apps are detected or `.` is among the globs.
+pub(crate) fn app_folders(listing: &Listing, standing: &Standing) -> Vec<String> {
+    let globs = standing.globs().0.patterns;
+    let takes_the_rest = globs.is_empty() || globs.iter().any(|glob| glob == ROOT);
+    let is_app = listing.apps().is_empty() || takes_the_rest && listing.files("").next().is_some();
+    is_app.then(String::new).into_iter().chain(listing.apps().iter().cloned()).collect()
+}
+
+/// A relative folder as results spell it.
+pub(crate) fn spelled(folder: &str) -> &str {
+    if folder.is_empty() { ROOT } else { folder }
+}
+
+/// The reverse.
+pub(super) fn folder_of(app: &str) -> &str {
+    if app == ROOT { "" } else { app }
 }
 
 impl Apps {
@@ -44,6 +92,12 @@ impl Apps {
         found.retain(|(_, score)| *score > 0.0);
         found.sort_by(|a, b| b.1.total_cmp(&a.1));
         found
+    }
+
+    /// What a search in an app keeps to. Where the root is no app, it can only mean everything.
+    pub fn scope(&self, app: &str) -> Option<String> {
+        (app != ROOT || self.paths.iter().any(|path| path == ROOT))
+            .then(|| folder_of(app).to_owned())
     }
 
     /// The relative folder that `app` names: an app's path or name, or any folder in the workspace.
@@ -81,9 +135,7 @@ impl Apps {
                     .first()
                     .map(|(nearest, _)| format!(" Did you mean {nearest}?"))
                     .unwrap_or_default();
-                Err(format!(
-                    "There is no app {app}.{hint} workspace_list_roots shows them; leave app out to search all."
-                ))
+                Err(format!("There is no app {app}.{hint} workspace_list_roots shows them."))
             }
         }
     }

@@ -1,0 +1,103 @@
+//! What the host heeds in a folder's `.capsule.json`. It can only narrow what is read or sent.
+
+use std::io;
+use std::path::Path;
+
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use serde::Deserialize;
+
+use crate::files;
+
+const MAX_BYTES: usize = 64 << 10;
+
+/// A folder's `.capsule.json`.
+#[derive(Debug, Clone)]
+pub struct Hints {
+    /// As it is written.
+    pub text: String,
+    /// Who looks after the app.
+    pub owners: Vec<String>,
+    /// False if its `ai.mode` keeps the app from any model.
+    pub allows_ai: bool,
+    include: Gitignore,
+    exclude: Gitignore,
+}
+
+/// Any key may be missing or null.
+#[derive(Default, Deserialize)]
+struct Written {
+    schema: Option<u32>,
+    owners: Option<Vec<String>>,
+    indexing: Option<Indexing>,
+    ai: Option<Ai>,
+    // The capsule plugin reads these. They are here so that a wrong type is reported.
+    #[serde(rename = "purpose_hint")]
+    _purpose_hint: Option<String>,
+    #[serde(rename = "intended_role")]
+    _intended_role: Option<String>,
+    #[serde(rename = "important_paths")]
+    _important_paths: Option<Vec<String>>,
+    #[serde(rename = "entrypoints")]
+    _entrypoints: Option<Vec<String>>,
+    #[serde(rename = "tags")]
+    _tags: Option<Vec<String>>,
+}
+
+#[derive(Default, Deserialize)]
+struct Indexing {
+    include: Option<Vec<String>>,
+    exclude: Option<Vec<String>>,
+}
+
+#[derive(Deserialize)]
+struct Ai {
+    mode: Option<String>,
+}
+
+impl Hints {
+    /// The file's name.
+    pub const FILE: &str = ".capsule.json";
+
+    /// Those of a folder, if it has the file. The error says what is wrong with it.
+    pub fn read(folder: &Path) -> Result<Option<Self>, String> {
+        if !folder.join(Self::FILE).is_file() {
+            return Ok(None);
+        }
+        let text = files::read_text(folder, Self::FILE);
+        let text = text.and_then(|text| {
+            text.filter(|text| text.len() <= MAX_BYTES)
+                .ok_or_else(|| io::Error::other("it is not text of at most 64 KiB"))
+        });
+        let text = text.map_err(|error| error.to_string())?;
+        let written: Written = serde_json::from_str(&text).map_err(|error| error.to_string())?;
+        if written.schema > Some(1) {
+            return Err("its schema is newer than this toolbay".into());
+        }
+        let Indexing { include, exclude } = written.indexing.unwrap_or_default();
+        let mode = written.ai.and_then(|ai| ai.mode).unwrap_or_default().trim().to_lowercase();
+        Ok(Some(Self {
+            owners: written.owners.unwrap_or_default(),
+            allows_ai: !matches!(&*mode, "off" | "disabled" | "none" | "never" | "local" | "false"),
+            include: patterns(include)?,
+            exclude: patterns(exclude)?,
+            text,
+        }))
+    }
+
+    /// Whether its lists leave out a path, which is relative to its folder.
+    pub(crate) fn leaves_out(&self, path: &str, is_folder: bool) -> bool {
+        let is_in =
+            |list: &Gitignore| list.matched_path_or_any_parents(path, is_folder).is_ignore();
+        is_in(&self.exclude) || !is_folder && !self.include.is_empty() && !is_in(&self.include)
+    }
+}
+
+fn patterns(list: Option<Vec<String>>) -> Result<Gitignore, String> {
+    let mut builder = GitignoreBuilder::new(".");
+    for pattern in list.iter().flatten() {
+        let pattern = pattern.trim().replace('\\', "/");
+        let anchored = pattern.strip_prefix('.').filter(|rest| rest.starts_with('/'));
+        builder.add_line(None, anchored.unwrap_or(&pattern)).map_err(|error| error.to_string())?;
+    }
+    builder.build().map_err(|error| error.to_string())
+}

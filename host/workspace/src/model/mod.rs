@@ -1,0 +1,174 @@
+//! The model capability: which providers a workspace has, how often they are asked, and what they said.
+
+mod chain;
+mod gemini;
+mod http;
+mod question;
+mod rate;
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::{Arc, Weak};
+use std::time::{Duration, Instant};
+use std::{fmt, fs};
+
+use parking_lot::Mutex;
+use serde_json::json;
+use toolbay_policy::Places;
+use toolbay_sandbox::{Snippet, Summarized, Summarizer};
+
+pub(crate) use self::chain::{Chain, is_disabled_by};
+pub(crate) use self::question::{Answer, Question};
+use self::rate::Rate;
+use crate::dispatch::Scene;
+use crate::store::Store;
+use crate::{Host, Workspace, blocking};
+
+const KEPT_ANSWERS: usize = 5000;
+/// How long a question that every provider failed on is left alone.
+const REST_AFTER_FAILURE: Duration = Duration::from_secs(600);
+
+/// What all workspaces share.
+pub(crate) struct Models {
+    /// Answers by their question's digest, so that no input is paid for twice.
+    answers: PathBuf,
+    scratch: PathBuf,
+    pub rate: Rate,
+    in_flight: Mutex<HashMap<String, Weak<tokio::sync::Mutex<()>>>>,
+    /// By the digests of the question and the chain.
+    failures: Mutex<HashMap<(String, String), (Instant, String)>>,
+}
+
+impl Models {
+    pub fn new(places: &Places) -> Self {
+        Self {
+            answers: places.cache.join("summaries-v1"),
+            scratch: places.cache.join("scratch"),
+            rate: Rate::default(),
+            in_flight: Mutex::default(),
+            failures: Mutex::default(),
+        }
+    }
+
+    fn store(&self, question: &Question) -> (Store<Answer>, Option<Answer>) {
+        Store::open(self.answers.join(format!("{}.json", question.digest)))
+    }
+
+    pub fn known_answer(&self, question: &Question) -> Option<Answer> {
+        self.store(question).1
+    }
+
+    /// Why this chain had no answer a short while ago.
+    pub fn recent_failure(&self, question: &Question, chain: &Chain) -> Option<String> {
+        let mut failures = self.failures.lock();
+        failures.retain(|_, (when, _)| when.elapsed() < REST_AFTER_FAILURE);
+        failures.get(&(question.digest.clone(), chain.digest())).map(|(_, why)| why.clone())
+    }
+
+    /// Waits until nobody else asks the same, as a second worktree would.
+    async fn take_turn(&self, question: &Question) -> impl Drop + use<> {
+        let turn = {
+            let mut in_flight = self.in_flight.lock();
+            in_flight.retain(|_, turn| turn.strong_count() > 0);
+            let slot = in_flight.entry(question.digest.clone()).or_default();
+            let turn = slot.upgrade().unwrap_or_default();
+            *slot = Arc::downgrade(&turn);
+            turn
+        };
+        turn.lock_owned().await
+    }
+
+    /// This blocks.
+    fn keep(&self, question: &Question, answer: &Answer) {
+        self.store(question).0.save_or_log(answer);
+        let mut files: Vec<_> =
+            fs::read_dir(&self.answers).into_iter().flatten().flatten().collect();
+        if files.len() > KEPT_ANSWERS {
+            files.sort_by_cached_key(|file| file.metadata().and_then(|file| file.modified()).ok());
+            files.iter().take(KEPT_ANSWERS / 10).for_each(|file| _ = fs::remove_file(file.path()));
+        }
+    }
+}
+
+impl Host {
+    /// Asks one provider after another, each only if `may_send` still says so. The caller minds the rate.
+    pub(crate) async fn ask_model<MaySend: Future<Output = bool>>(
+        self: &Arc<Self>,
+        workspace: &Workspace,
+        chain: &Chain,
+        question: &Arc<Question>,
+        may_send: impl Fn() -> MaySend,
+    ) -> Result<Answer, String> {
+        let _turn = self.models.take_turn(question).await;
+        if let Some(answer) = self.models.known_answer(question) {
+            return Ok(answer);
+        }
+        let mut failures = Vec::new();
+        for link in &chain.links {
+            if !may_send().await {
+                return Err("The persona or the AI settings have changed.".into());
+            }
+            let started = Instant::now();
+            let result = link.ask(question, chain.timeout, &self.models.scratch).await;
+            let outcome = result.as_ref().map_or_else(String::as_str, |_| "ok");
+            let details = json!({ "subject": question.subject, "provider": link.name(), "outcome": outcome, "ms": started.elapsed().as_millis() });
+            self.telemetry.record("model_call", &workspace.name(), details);
+            match result {
+                Ok(answer) => {
+                    let (host, question, kept) = (self.clone(), question.clone(), answer.clone());
+                    blocking(move || host.models.keep(&question, &kept)).await;
+                    return Ok(answer);
+                }
+                Err(why) => failures.push(format!("{}: {why}", link.name())),
+            }
+        }
+        let why = format!("No model answered ({}).", failures.join("; "));
+        self.models
+            .failures
+            .lock()
+            .insert((question.digest.clone(), chain.digest()), (Instant::now(), why.clone()));
+        Err(why)
+    }
+}
+
+/// A plugin's tool waits for its summary, with the settings of the window that called it.
+struct ForToolCall {
+    host: Arc<Host>,
+    workspace: Arc<Workspace>,
+    chain: Result<Chain, String>,
+}
+
+pub(crate) fn for_tool_call(scene: &Scene<'_>) -> Arc<dyn Summarizer> {
+    let workspace = scene.window.workspace.clone();
+    let chain = Chain::of(&workspace, &scene.standing, &scene.window.environment);
+    Arc::new(ForToolCall { host: scene.host.clone(), workspace, chain })
+}
+
+impl fmt::Debug for ForToolCall {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("ForToolCall").finish_non_exhaustive()
+    }
+}
+
+impl Summarizer for ForToolCall {
+    fn summarize(&self, subject: String, snippets: Vec<Snippet>) -> Summarized<'_> {
+        Box::pin(async move {
+            let chain = self.chain.as_ref().map_err(String::clone)?;
+            let question = Arc::new(Question::new(subject, snippets, None));
+            if let Some(answer) = self.host.models.known_answer(&question) {
+                return Ok(answer.into());
+            }
+            self.host.models.rate.take(chain.calls_per_minute).map_err(|free| {
+                let seconds = free.saturating_duration_since(Instant::now()).as_secs() + 1;
+                format!(
+                    "The model's calls_per_minute under [ai] are used up. Try again in {seconds} s."
+                )
+            })?;
+            let may_send = || async {
+                let policy = self.host.snapshot().await.config.policy.clone();
+                self.workspace.standing(&policy).allows_ai() && !self.workspace.has_ai_disabled()
+            };
+            self.host.ask_model(&self.workspace, chain, &question, may_send).await.map(Answer::into)
+        })
+    }
+}
