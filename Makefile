@@ -14,10 +14,12 @@ VENV := target/venv
 EXAMPLES := echo files
 # The model and ONNX Runtime of the tests and benchmarks. `make run` installs your own.
 ASSETS := TOOLBAY_ASSETS="$(CURDIR)/target/assets"
+# An ONNX Runtime with OpenVINO, for the test of the accelerator path.
+OPENVINO := target/openvino
 # Setup uses pip, which the system's Python may lack.
 WITH_PIP := PATH="$(CURDIR)/$(VENV)/bin:$$PATH"
 
-.PHONY: run build test lint examples bench bench-search bench-scale wasm-target
+.PHONY: run build test openvino lint examples bench bench-search bench-filter bench-scale wasm-target
 
 run: build $(VENV)/.tests
 	$(WITH_PIP) "$(TOOLBAY)" setup || echo "Without the model, search matches words only."
@@ -28,15 +30,19 @@ build: wasm-target
 
 test: wasm-target $(VENV)/.tests
 	cargo test --locked --workspace --no-run
-	$(ASSETS) $(WITH_PIP) "$(TARGET)/debug/toolbay" setup
-	cargo test --locked --workspace
+	$(ASSETS) $(WITH_PIP) "$(TARGET)/debug/toolbay" setup $(if $(wildcard $(OPENVINO)),--accelerator)
+	cargo test --locked --workspace $(if $(wildcard $(OPENVINO)),-- --include-ignored)
 	$(VENV)/bin/pytest -q -p no:cacheprovider tests/client
+
+# With it, `make test` skips nothing. For Linux on x86-64 and Python 3.11 or later.
+openvino: | $(VENV)/bin/pip
+	$(VENV)/bin/pip install --quiet --no-deps --upgrade --target $(OPENVINO) onnxruntime-openvino==1.24.1
 
 lint: wasm-target $(VENV)/.tests $(VENV)/.lint
 	cargo fmt --all --check
 	rustfmt --check --edition 2024 tests/bench/act_echo/src/lib.rs
 	cargo clippy --locked --workspace --all-targets -- -D warnings
-	cargo clippy --locked --target $(WASM) -p toolbay-plugin-git -p toolbay-plugin-capsule -p probe $(EXAMPLES:%=-p %) -- -D warnings
+	cargo clippy --locked --target $(WASM) -p toolbay-plugin-git -p toolbay-plugin-capsule -p probe -p crowd $(EXAMPLES:%=-p %) -- -D warnings
 	RUSTDOCFLAGS="-D warnings" cargo doc --locked --no-deps --package toolbay-sdk
 	$(VENV)/bin/ruff format --check --no-cache
 	$(VENV)/bin/ruff check --no-cache
@@ -56,6 +62,12 @@ bench-search: build $(VENV)/.bench
 	$(ASSETS) $(WITH_PIP) "$(TOOLBAY)" setup
 	$(ASSETS) $(VENV)/bin/python tests/bench/search_quality.py "$(TOOLBAY)" "$(EVAL)" $(WORK)
 	$(ASSETS) $(VENV)/bin/python tests/bench/search_speed.py "$(TOOLBAY)" "$(EVAL)" $(WORK)
+
+bench-filter: build $(VENV)/.bench
+	@test -d "$(EVAL)" || { echo "Usage: make bench-filter EVAL=DIR"; exit 1; }
+	$(ASSETS) $(WITH_PIP) "$(TOOLBAY)" setup
+	cargo build --locked --profile plugin --target $(WASM) --target-dir $(PLUGINS) -p crowd
+	$(ASSETS) $(VENV)/bin/python tests/bench/tool_filter.py "$(TOOLBAY)" "$(EVAL)" $(PLUGINS)/$(WASM)/plugin/crowd.wasm
 
 bench-scale: build
 	@test -d "$(TREE)" || { echo "Usage: make bench-scale TREE=DIR"; exit 1; }

@@ -7,6 +7,7 @@ mod configuration;
 mod daemon;
 mod files;
 mod files_property;
+mod filter;
 mod git;
 mod limits;
 mod plugins;

@@ -17,8 +17,13 @@ struct Arguments {
 }
 
 fn main() -> ExitCode {
+    let command = Arguments::parse().command;
     choose_cryptography();
-    let Err(error) = Arguments::parse().command.run() else {
+    // Not for a client, whose environment goes on to the user's git hooks.
+    if matches!(command, commands::Command::Daemon(_) | commands::Command::Filter(_)) {
+        disable_runtime_telemetry();
+    }
+    let Err(error) = command.run() else {
         return ExitCode::SUCCESS;
     };
     // As with `toolbay audit | head`: the reader has what it wanted.
@@ -40,4 +45,11 @@ fn main() -> ExitCode {
 fn choose_cryptography() {
     // It fails only if one has been chosen.
     let _ = rustls::crypto::ring::default_provider().install_default();
+}
+
+/// ONNX Runtime reports home unless this is set before it is loaded.
+#[expect(unsafe_code, reason = "the library reads only its environment")]
+fn disable_runtime_telemetry() {
+    // SAFETY: the process has no other thread yet.
+    unsafe { std::env::set_var("ORT_DISABLE_TELEMETRY", "1") };
 }

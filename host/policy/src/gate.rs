@@ -91,6 +91,11 @@ impl Standing {
             .map_err(|cause| Refusal { cause, message: self.explain(tool, cause) })
     }
 
+    /// The same decision for listing, without the cost of explaining a refusal.
+    pub fn allows(&self, tool: ToolFacts<'_>, route: Route) -> bool {
+        self.decide(self.persona(), tool, route).is_ok()
+    }
+
     fn decide(
         &self,
         persona: &Persona,

@@ -14,8 +14,8 @@ mod policy;
 mod standing;
 
 pub use config::{
-    ActivitySettings, AiSettings, Budget, CapsuleSettings, ConfigError, Globs, PluginSettings,
-    Provider, SearchSettings,
+    ActivitySettings, AiSettings, Budget, CapsuleSettings, ConfigError, Device, FilterSettings,
+    Globs, PluginSettings, Provider, SearchSettings,
 };
 pub use deny::DenyPaths;
 pub use gate::{Cause, Folders, Permit, Refusal, Route, ToolFacts};

@@ -27,6 +27,8 @@ pub struct Persona {
     pub modules: Vec<String>,
     /// Tools of those modules that it may not use.
     pub deny_tools: Vec<String>,
+    /// Tools that stay in its list and in the filter's choice, whatever the message.
+    pub pinned_tools: Vec<String>,
     /// Files that none of its tools may see.
     pub deny_paths: Arc<DenyPaths>,
     /// Above this many tools, only the everyday and destructive ones are listed.
@@ -50,6 +52,7 @@ impl Persona {
             instructions: String::new(),
             modules: Vec::new(),
             deny_tools: Vec::new(),
+            pinned_tools: Vec::new(),
             deny_paths: DenyPaths::defaults(),
             max_listed_tools: 40,
             allow_indirect: false,
@@ -90,7 +93,10 @@ impl Persona {
             *slot = grant.over(std::mem::take(slot));
         }
         // A tool has two spellings, and denying one must deny both.
-        self.deny_tools = table.deny_tools.iter().map(|tool| tool.replace('.', "_")).collect();
+        let listed_as =
+            |tools: Vec<String>| tools.iter().map(|tool| tool.replace('.', "_")).collect();
+        self.deny_tools = listed_as(table.deny_tools);
+        self.pinned_tools = table.pinned_tools.map_or(self.pinned_tools, listed_as);
         self.description = table.description.unwrap_or(self.description);
         self.instructions = table.instructions.unwrap_or(self.instructions);
         self.max_listed_tools = table.max_listed_tools.unwrap_or(self.max_listed_tools);

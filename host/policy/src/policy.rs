@@ -8,8 +8,8 @@ use std::time::Duration;
 use indexmap::IndexMap;
 
 use crate::config::{
-    AiSettings, CapsuleSettings, Config, ConfigError, Globs, Mistake, Name, PluginSettings,
-    SearchSettings,
+    AiSettings, CapsuleSettings, Config, ConfigError, FilterSettings, Globs, Mistake, Name,
+    PluginSettings, SearchSettings,
 };
 use crate::persona::SHIPPED_MODULES;
 use crate::{CORE_MODULE, Persona, Places, paths, suggestion};
@@ -28,6 +28,7 @@ pub struct Policy {
     grants_nothing: bool,
     plugins: IndexMap<String, PluginSettings>,
     search: Arc<SearchSettings>,
+    filter: FilterSettings,
     capsules: CapsuleSettings,
     ai: Option<AiSettings>,
     idle_exit: Duration,
@@ -105,6 +106,7 @@ impl Policy {
             grants_nothing: true,
             plugins: IndexMap::new(),
             search: Arc::default(),
+            filter: FilterSettings::default(),
             capsules: CapsuleSettings::default(),
             ai: None,
             idle_exit: Duration::from_secs(Config::default().daemon.idle_exit_seconds),
@@ -217,6 +219,7 @@ impl Policy {
             grants_nothing: false,
             plugins,
             search: Arc::new(search),
+            filter: config.filter,
             capsules: config.capsules,
             ai,
             idle_exit: Duration::from_secs(config.daemon.idle_exit_seconds),
@@ -254,6 +257,11 @@ impl Policy {
     /// The `[search]` table.
     pub fn search(&self) -> Arc<SearchSettings> {
         self.search.clone()
+    }
+
+    /// The `[filter]` table.
+    pub fn filter(&self) -> &FilterSettings {
+        &self.filter
     }
 
     /// The `[capsules]` table.

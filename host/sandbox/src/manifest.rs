@@ -45,6 +45,8 @@ pub struct ToolManifest {
     pub destructive: bool,
     /// It stays listed when there are too many tools to list.
     pub everyday: bool,
+    /// Requests that it serves, in a user's words.
+    pub examples: Vec<String>,
     /// What it needs besides the plugin's needs.
     pub needs: Needs,
 }

@@ -27,7 +27,8 @@ pub(crate) type Folders = BTreeMap<String, Folder>;
 
 impl Folder {
     pub fn note(&mut self, name: &str, is_file: bool) {
-        self.is_project |= MANIFESTS.contains(&name) || name.ends_with(".csproj");
+        self.is_project |= MANIFESTS.contains(&name)
+            || [".csproj", ".dist-info"].iter().any(|ending| name.ends_with(ending));
         self.has_source |= matches!(name, "src" | "CMakeLists.txt" | "requirements.txt")
             || is_file
                 && !name.starts_with('.')

@@ -116,6 +116,11 @@ impl Engine {
         is_paused
     }
 
+    /// The model, once it is loaded, or why there is none.
+    pub(crate) fn loaded_model(&self) -> Result<Arc<Model>, String> {
+        self.model(true)?.ok_or_else(|| "it is not loaded.".into())
+    }
+
     /// The model; none if it is not loaded yet and `wait` is not set; or why there is none.
     ///
     /// The files are looked for each time, so that `toolbay setup` needs no restart.
@@ -128,7 +133,7 @@ impl Engine {
             current.insert(kept.unwrap_or_else(|| (files.clone(), Arc::default()))).1.clone()
         };
         if wait {
-            loading.get_or_init(|| Model::load(&files, &self.folder.join("vectors")).map(Arc::new));
+            loading.get_or_init(|| Model::load(&files, &self.folder).map(Arc::new));
         }
         loading.get().cloned().transpose()
     }

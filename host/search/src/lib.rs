@@ -1,8 +1,8 @@
-//! Hybrid code search.
+//! Hybrid code search, and the tool filter.
 //!
 //! The daemon has one [`Engine`], which owns the model and the thread budget. It opens an [`Index`]
 //! per workspace, which keeps itself fresh and answers lexically from the first moment, while the
-//! engine embeds its chunks in the background.
+//! engine embeds its chunks in the background. A [`Toolset`] ranks tools with the same model.
 
 mod apps;
 mod budget;
@@ -10,6 +10,7 @@ mod chunk;
 mod embed;
 mod engine;
 mod files;
+mod filter;
 mod hints;
 mod index;
 mod os;
@@ -20,6 +21,7 @@ mod terms;
 pub use chunk::{Outline, Symbol};
 pub use engine::Engine;
 pub use files::{Rules, Visibility, ancestors, is_under, read_text};
+pub use filter::{Candidate, Method, Ranking, Request, Toolset};
 pub use hints::Hints;
 pub use index::{Index, Listed, Listing, Status};
 pub use rank::{Answer, Hit, Mode, Query, SearchError};

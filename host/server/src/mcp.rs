@@ -23,7 +23,7 @@ const INSTRUCTIONS: &str = "\
 This window's workspace has a persona, which decides what tools exist here and what they may touch. \
 session_start returns the workspace's context and the persona's instructions. \
 workspace_search_semantic, where it is listed, finds code by a question or a name. \
-A persona may permit more tools than are listed: tool_list finds them and tool_exec runs them. \
+A persona may permit more tools than are listed: context_filter finds those that fit a request, and tool_exec runs them. \
 If a tool is refused, the message says why, and whether persona_load can help.";
 
 /// How long requests wait for a client that was asked for its roots.

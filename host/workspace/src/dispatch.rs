@@ -1,10 +1,10 @@
-//! Listing and calling. Both ask the gate, and nothing else decides.
+//! Calling a tool. The gate decides, and nothing else.
 
 use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
 use serde_json::{Map, Value};
-use toolbay_policy::{CORE_MODULE, Permit, Route, Standing, suggestion};
+use toolbay_policy::{Permit, Route, Standing, suggestion};
 use toolbay_sandbox::{Call, CallError, Output, Plugin};
 
 use crate::audit::{Decision, Record};
@@ -49,11 +49,6 @@ pub(crate) struct Scene<'a> {
 }
 
 impl Host {
-    /// The tools that a window's client should list. This never waits for a plugin to compile.
-    pub async fn list(self: &Arc<Self>, window: &Window) -> Vec<Arc<Tool>> {
-        self.scene(window).await.listed()
-    }
-
     /// Calls a tool. Dropping the future cancels the call.
     pub async fn call(
         self: &Arc<Self>,
@@ -193,26 +188,6 @@ impl Host {
 }
 
 impl Scene<'_> {
-    /// Every tool that the gate allows.
-    pub fn permitted(&self) -> impl Iterator<Item = &Arc<Tool>> {
-        let tools = self.snapshot.catalog.tools.values();
-        tools.filter(|tool| self.standing.authorize(tool.facts(), Route::Direct).is_ok())
-    }
-
-    /// All of them if they are few enough. Otherwise the core tools, the destructive ones, which
-    /// cannot run through `tool_exec`, and the everyday ones that there is room for.
-    pub fn listed(&self) -> Vec<Arc<Tool>> {
-        let mut tools: Vec<Arc<Tool>> = self.permitted().cloned().collect();
-        let limit = self.standing.persona().max_listed_tools;
-        if tools.len() > limit {
-            let must_stay = |tool: &Tool| tool.module == CORE_MODULE || tool.destructive;
-            let mut room =
-                0..limit.saturating_sub(tools.iter().filter(|tool| must_stay(tool)).count());
-            tools.retain(|tool| must_stay(tool) || tool.everyday && room.next().is_some());
-        }
-        tools
-    }
-
     fn unknown(&self, name: &str) -> Failure {
         let hint = suggestion(name, self.permitted().map(|tool| tool.name.as_str()));
         let modules = self

@@ -14,6 +14,7 @@ use toolbay_search::Engine;
 use crate::audit::Audit;
 use crate::capsules::Concurrency;
 use crate::catalog::{Catalog, Owners};
+use crate::filter::Filters;
 use crate::model::Models;
 use crate::module::{Compilation, Module};
 use crate::registry::Registry;
@@ -36,8 +37,9 @@ pub struct Host {
     pub(crate) audit: Arc<Audit>,
     pub(crate) telemetry: Telemetry,
     pub(crate) models: Models,
+    pub(crate) filters: Filters,
     pub(crate) capsule_jobs: Concurrency,
-    /// Also signals that some workspace has changed its persona.
+    /// Also signals that some workspace has changed its persona or its filter.
     pub(crate) current: watch::Sender<Arc<Snapshot>>,
     /// Held by whoever makes the next snapshot.
     owners: Mutex<Store<Owners>>,
@@ -114,6 +116,7 @@ impl Host {
             audit: Audit::new(&places),
             telemetry: Telemetry::new(&places),
             models: Models::new(&places),
+            filters: Filters::default(),
             capsule_jobs: Concurrency::default(),
             current: watch::Sender::new(Arc::new(Snapshot { config: before, catalog })),
             owners: Mutex::new(store),
@@ -135,6 +138,11 @@ impl Host {
     /// Signals whenever some workspace's tools may have changed.
     pub fn changes(&self) -> watch::Receiver<impl Send + Sync + use<>> {
         self.current.subscribe()
+    }
+
+    /// Has every session compare its list of tools.
+    pub(crate) fn announce(&self) {
+        self.current.send_modify(|_| {});
     }
 
     /// Waits until every configured plugin's tools are known.

@@ -25,8 +25,9 @@ pub struct Analysis {
 impl Host {
     /// Takes a window for an IDE's, which runs in this process, and starts its workspace's background work.
     pub async fn attend(self: &Arc<Self>, window: &Arc<Window>, process: u32) {
-        let staying = window.clone();
-        blocking(move || staying.stay(process)).await;
+        let (host, noted) = (self.clone(), window.clone());
+        blocking(move || host.models.opt_outs.note(&noted, process)).await;
+        window.stay();
         if window.workspace.is_project() {
             window.workspace.want_index();
             self.update_index(&window.workspace, &self.scene(window).await.standing);

@@ -13,13 +13,18 @@ use crate::dispatch::Failure;
 #[serde(deny_unknown_fields)]
 pub(crate) struct NoArguments {}
 
-pub(crate) fn manifest<Arguments: JsonSchema>(name: &str, description: &str) -> ToolManifest {
+pub(crate) fn manifest<Arguments: JsonSchema>(
+    name: &str,
+    description: &str,
+    examples: [&str; 3],
+) -> ToolManifest {
     let mut schema = schemars::schema_for!(Arguments);
     schema.remove("title");
     ToolManifest {
         name: name.into(),
         description: description.into(),
         input_schema: schema.to_value(),
+        examples: examples.map(str::to_owned).into(),
         ..ToolManifest::default()
     }
 }

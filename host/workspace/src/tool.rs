@@ -32,6 +32,9 @@ pub struct Tool {
     pub output_schema: Option<Arc<Map<String, Value>>>,
     #[serde(skip)]
     pub(crate) everyday: bool,
+    /// For the tool filter. `toolbay tools --json` has them, so that `toolbay filter` ranks alike.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) examples: Vec<String>,
     #[serde(skip)]
     needs: Needs,
     #[serde(skip)]
@@ -98,12 +101,21 @@ impl Tool {
             read_only: manifest.read_only,
             destructive: manifest.destructive,
             everyday: manifest.everyday,
+            examples: manifest.examples,
             needs: plugin_needs.union(manifest.needs),
             input_schema: Arc::new(schema::portable(&manifest.input_schema, Direction::Input)),
             output_schema,
             input: Contract::new(manifest.input_schema),
             output: manifest.output_schema.map(Contract::new),
         }
+    }
+
+    /// About what it takes of a model's prompt, at four bytes a token.
+    pub(crate) fn tokens(&self) -> usize {
+        (self.name.len()
+            + self.description.len()
+            + serde_json::json!(self.input_schema).to_string().len())
+            / 4
     }
 
     pub(crate) fn facts(&self) -> ToolFacts<'_> {

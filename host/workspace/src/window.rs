@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use toolbay_sandbox::Environment;
 
-use crate::{Workspace, model, os};
+use crate::Workspace;
 
 /// One client's view of a workspace. Every request carries one.
 #[non_exhaustive]
@@ -41,16 +41,8 @@ impl Window {
         Self { workspace, environment, other_roots, warnings }
     }
 
-    /// Marks it as an IDE's, which runs in this process. This blocks.
-    pub(crate) fn stay(&self, process: u32) {
-        // A new daemon must know of such a window before it has connected again.
-        if model::is_disabled_by(&self.environment) {
-            let stored = self.workspace.update(|state| {
-                state.ai_disabled_by.retain(|other| os::is_running(*other));
-                state.ai_disabled_by.insert(process);
-            });
-            let _ = stored.inspect_err(|problem| tracing::warn!("{problem}"));
-        }
+    /// Marks it as an IDE's.
+    pub(crate) fn stay(&self) {
         let mut windows = self.workspace.windows.lock();
         windows
             .open
@@ -83,15 +75,8 @@ impl Workspace {
         self.windows.lock().open.iter().any(|(_, stays)| *stays)
     }
 
-    /// Whether any of its windows has switched AI off.
-    pub(crate) fn has_ai_disabled(&self) -> bool {
-        let is_disabled_here = self
-            .windows
-            .lock()
-            .open
-            .iter()
-            .any(|(environment, _)| model::is_disabled_by(environment));
-        is_disabled_here || self.state().ai_disabled_by.into_iter().any(os::is_running)
+    pub(crate) fn has_window(&self, with: impl Fn(&Environment) -> bool) -> bool {
+        self.windows.lock().open.iter().any(|(environment, _)| with(environment))
     }
 }
 

@@ -13,6 +13,7 @@ use toolbay_sandbox::Checkout;
 use toolbay_search::Index;
 
 use crate::capsules::Capsules;
+use crate::filter::Narrowing;
 use crate::projects::{self, Detected, Projects};
 use crate::store::{Format, Store};
 use crate::window::Windows;
@@ -30,9 +31,6 @@ pub(crate) struct State {
     /// The apps that have been given a `.capsule.json`. One that the user deletes stays deleted.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub capsule_files: BTreeSet<String>,
-    /// The processes of the windows that have switched AI off.
-    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
-    pub ai_disabled_by: BTreeSet<u32>,
 }
 
 impl Format for State {
@@ -51,6 +49,8 @@ pub struct Workspace {
     wants_index: AtomicBool,
     pub(crate) capsules: Capsules,
     pub(crate) windows: Mutex<Windows>,
+    /// Not stored: it would soon expire anyway.
+    pub(crate) narrowing: Mutex<Option<Narrowing>>,
 }
 
 /// What a workspace's folder is. That can change: an empty one may become a linked worktree.
@@ -87,7 +87,6 @@ impl Workspace {
                 branch: None,
                 started_at,
                 capsule_files: BTreeSet::new(),
-                ai_disabled_by: BTreeSet::new(),
             };
             store.save_or_log(&state);
             state
@@ -101,6 +100,7 @@ impl Workspace {
             wants_index: AtomicBool::new(false),
             capsules: Capsules::default(),
             windows: Mutex::default(),
+            narrowing: Mutex::default(),
         }
     }
 

@@ -19,7 +19,7 @@ const SNIPPETS: usize = 8;
 const SNIPPET_BYTES: usize = 3000;
 
 pub(crate) fn describe(app: &App) -> Capsule {
-    let (hints, mut reader) = (Hints::read(), Reader::new(app));
+    let (hints, mut reader) = (Hints::parse(app.hints.as_deref()), Reader::new(app));
     let facts = Facts::read(&mut reader);
     let docs = layout::docs(&app.files);
     let readme = docs
@@ -70,7 +70,8 @@ pub(crate) fn describe(app: &App) -> Capsule {
             _ => (from_layout(app, role, &languages, &key_paths), 0.2),
         };
 
-    let snippets: Vec<Snippet> = reader.texts().take(shown.min(SNIPPETS)).map(snippet).collect();
+    let snippets: Vec<Snippet> =
+        reader.texts().take(shown).filter(is_telling).take(SNIPPETS).map(snippet).collect();
     // What the user has written needs no model.
     let summary = (hints.purpose_hint.is_none() && !snippets.is_empty())
         .then(|| model::summarize(&app.name, &snippets).ok())
@@ -184,13 +185,36 @@ fn from_layout(app: &App, role: &str, languages: &[&str], key_paths: &[&str]) ->
     }
 }
 
+/// These say little of a purpose, and often hold the addresses of private servers.
+fn is_telling((path, _): &(&str, &str)) -> bool {
+    !matches!(*path, "Makefile" | "requirements.txt")
+}
+
+/// Without the `user:password@` of any URL.
+fn without_credentials(text: &str) -> String {
+    let strip = |rest: &'_ str| -> String {
+        let authority = rest.split(['/', ' ', '\n', '"', '\'']).next().unwrap_or_default();
+        rest[authority.rfind('@').map_or(0, |at| at + 1)..].into()
+    };
+    let mut parts = text.split("://");
+    parts
+        .next()
+        .map(str::to_owned)
+        .into_iter()
+        .chain(parts.map(strip))
+        .collect::<Vec<_>>()
+        .join("://")
+}
+
 fn snippet((path, text): (&str, &str)) -> Snippet {
     // Badges and sponsors can fill the whole head of a README.
     let is_markup = |line: &&str| {
         layout::is_readme(path)
             && ["<", "[![", "!["].iter().any(|start| line.trim_start().starts_with(start))
     };
-    let text = text.lines().filter(|line| !is_markup(line)).collect::<Vec<_>>().join("\n");
+    let text = without_credentials(
+        &text.lines().filter(|line| !is_markup(line)).collect::<Vec<_>>().join("\n"),
+    );
     Snippet { path: path.into(), text: text[..text.floor_char_boundary(SNIPPET_BYTES)].into() }
 }
 

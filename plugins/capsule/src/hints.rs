@@ -2,8 +2,6 @@
 
 use serde::Deserialize;
 
-use crate::reader::read_text;
-
 pub(crate) const FILE: &str = ".capsule.json";
 
 #[derive(Default, Deserialize)]
@@ -16,10 +14,8 @@ pub(crate) struct Hints {
 }
 
 impl Hints {
-    pub fn read() -> Self {
-        let hints =
-            read_text(FILE, 64 << 10).and_then(|(text, _)| serde_json::from_str(&text).ok());
-        let hints: Self = hints.unwrap_or_default();
+    pub fn parse(text: Option<&str>) -> Self {
+        let hints: Self = text.and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default();
         let given =
             |text: Option<String>| text.filter(|text| !matches!(text.trim(), "" | "unknown"));
         let paths = |paths: Option<Vec<String>>| {

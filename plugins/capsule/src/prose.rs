@@ -1,6 +1,6 @@
 //! The sentences of a README or a doc comment that say what something is.
 
-use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag, TagEnd};
 
 const MAX_CHARACTERS: usize = 300;
 /// Sections whose text is about something else.
@@ -14,11 +14,21 @@ const OTHER_SECTIONS: &[&str] = &[
 #[rustfmt::skip]
 const OTHER_STARTS: &[&str] = &[
     "..", ":", "|", "=", "[!", "[[", "@", "image:", "note:", "warning:", "important:", "copyright", "spdx",
-    "licensed ", "this project was bootstrapped", "this template", "todo", "please ", "see ", "read the ", "eslint",
+    "licensed ", "this project was bootstrapped", "this template", "todo:", "please ", "see ", "read the ", "eslint",
     "-*-", "pylint", "flake8", "shellcheck",
 ];
-const OTHER_SUBJECTS: &[&str] =
-    &["sponsor", "code of conduct", "all rights reserved", " license", "stand with"];
+#[rustfmt::skip]
+const OTHER_SUBJECTS: &[&str] = &[
+    "sponsor", "code of conduct", "all rights reserved", "licensed under", "mit license", "public license",
+    "style license", "license file", "stand with",
+];
+/// A text that has one of these is still a project generator's, and says nothing of the project.
+#[rustfmt::skip]
+const TEMPLATES: &[&str] = &[
+    "bootstrapped with [", "To make it easy for you to get started with GitLab", "This template provides a minimal setup",
+    "This project was generated with [Angular", "This project was generated using [Angular",
+    "Django's command-line utility", "TODO: Give a short introduction",
+];
 
 /// A run of text, with how much of it is links.
 #[derive(Default)]
@@ -33,8 +43,10 @@ pub(crate) fn introduction(path: &str, text: &str) -> Option<String> {
     let text = if is_markdown { text.to_owned() } else { as_markdown(text) };
     let options = Options::ENABLE_TABLES | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS;
     let (mut paragraph, mut html) = (Paragraph::default(), String::new());
-    let (mut unread, mut links, mut headings, mut is_on_topic) = (0, 0, 0, true);
-    for event in Parser::new_ext(&text, options) {
+    let (mut unread, mut links, mut headings) = (0, 0, 0);
+    // The level of the heading whose section, with those inside it, is about something else.
+    let mut aside: Option<HeadingLevel> = None;
+    for (event, range) in Parser::new_ext(&text, options).into_offset_iter() {
         let mut finished = Vec::new();
         match event {
             Event::Start(
@@ -59,20 +71,23 @@ pub(crate) fn introduction(path: &str, text: &str) -> Option<String> {
             Event::Html(text) => html.push_str(&text),
             Event::End(TagEnd::HtmlBlock) => finished = html_paragraphs(&std::mem::take(&mut html)),
             Event::End(TagEnd::Paragraph) => finished.push(std::mem::take(&mut paragraph)),
-            Event::End(TagEnd::Heading(_)) => {
+            Event::End(TagEnd::Heading(level)) => {
                 let heading = std::mem::take(&mut paragraph).text.to_lowercase();
                 let is_other =
                     |word: &str| OTHER_SECTIONS.iter().any(|other| word.starts_with(other));
                 // The title may be `test-runner`.
-                is_on_topic = headings == 0 || !heading.split_whitespace().any(is_other);
+                let is_aside = headings > 0 && heading.split_whitespace().any(is_other);
+                aside = aside.filter(|outer| *outer < level).or(is_aside.then_some(level));
                 headings += 1;
             }
             _ => {}
         }
         if let Some(found) =
-            finished.iter().filter(|_| is_on_topic).find_map(Paragraph::description)
+            finished.iter().filter(|_| aside.is_none()).find_map(Paragraph::description)
         {
-            return Some(found);
+            // Above the template's text, it is the project's own.
+            let template = TEMPLATES.iter().filter_map(|mark| text.find(mark)).min();
+            return template.is_none_or(|start| start >= range.end).then_some(found);
         }
     }
     None
@@ -242,10 +257,13 @@ mod tests {
         ] {
             assert_eq!(introduction(path, text).as_deref(), Some(SAID), "{text}");
         }
-        assert_eq!(
-            introduction("README.md", "# Press\n\n## Install\n\nRun the usual command."),
-            None
-        );
+        for text in [
+            "# Press\n\n## Install\n\n### macOS\n\nRun the usual command.",
+            "This is a Next.js project bootstrapped with [it](a).\n\n## Learn More\n\nTake a look at these.",
+        ] {
+            assert_eq!(introduction("README.md", text), None);
+        }
+        assert!(introduction("README.md", "Todo lists, with a license check.").is_some());
     }
 
     #[test]

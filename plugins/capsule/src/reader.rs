@@ -82,7 +82,7 @@ impl<'a> Reader<'a> {
 }
 
 /// The text of a file's first bytes, and how many those were.
-pub(crate) fn read_text(path: &str, most: u64) -> Option<(String, u64)> {
+fn read_text(path: &str, most: u64) -> Option<(String, u64)> {
     // With room for all of it, one call into the host reads it.
     let mut bytes = Vec::with_capacity(most as usize);
     fs::File::open(path).ok()?.take(most).read_to_end(&mut bytes).ok()?;

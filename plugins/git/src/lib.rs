@@ -20,7 +20,15 @@ mod git {
     const BRANCHES: usize = 300;
 
     /// Shows the current branch and the staged, unstaged, untracked and conflicted files.
-    #[tool(read_only, everyday)]
+    #[tool(
+        read_only,
+        everyday,
+        examples = [
+            "what have I changed?",
+            "which files are modified or untracked?",
+            "is the working tree clean?",
+        ]
+    )]
     fn git_status(
         /// A folder of the workspace, or its project name. Default: the workspace.
         repo: Option<String>,
@@ -29,7 +37,15 @@ mod git {
     }
 
     /// Shows changed lines: the unstaged ones, the staged ones, or those between two revisions.
-    #[tool(read_only, everyday)]
+    #[tool(
+        read_only,
+        everyday,
+        examples = [
+            "show my uncommitted changes",
+            "what is different from main?",
+            "review what I am about to commit",
+        ]
+    )]
     fn git_diff(
         repo: Option<String>,
         /// Show what is staged for the next commit.
@@ -50,7 +66,15 @@ mod git {
     }
 
     /// Lists commits, newest first.
-    #[tool(read_only, everyday)]
+    #[tool(
+        read_only,
+        everyday,
+        examples = [
+            "show the recent commits",
+            "what landed last week?",
+            "what is the history of this file?",
+        ]
+    )]
     #[expect(clippy::too_many_arguments, reason = "they are the tool's parameters")]
     fn git_log(
         repo: Option<String>,
@@ -90,7 +114,15 @@ mod git {
     }
 
     /// Shows a commit: its author, message and changes against its first parent.
-    #[tool(read_only, everyday)]
+    #[tool(
+        read_only,
+        everyday,
+        examples = [
+            "what did that commit change?",
+            "show me the last commit",
+            "open commit 3f2a1c",
+        ]
+    )]
     fn git_show(
         repo: Option<String>,
         /// A hash, branch, tag or expression such as "HEAD~2".
@@ -105,7 +137,14 @@ mod git {
     }
 
     /// Shows which commit last changed each line of a file.
-    #[tool(read_only)]
+    #[tool(
+        read_only,
+        examples = [
+            "who wrote this line?",
+            "when was this code last touched, and by whom?",
+            "which commit introduced this bug?",
+        ]
+    )]
     fn git_blame(
         repo: Option<String>,
         file: String,
@@ -118,7 +157,15 @@ mod git {
     }
 
     /// Lists branches.
-    #[tool(read_only, everyday)]
+    #[tool(
+        read_only,
+        everyday,
+        examples = [
+            "which branches exist?",
+            "is there a branch for this ticket?",
+            "show the remote branches",
+        ]
+    )]
     fn git_branch_list(
         repo: Option<String>,
         /// Include remote-tracking branches.
@@ -135,7 +182,15 @@ mod git {
     }
 
     /// Stages changes for the next commit.
-    #[tool(everyday, needs(git = "write"))]
+    #[tool(
+        everyday,
+        needs(git = "write"),
+        examples = [
+            "stage these files",
+            "commit my changes",
+            "put the new file under version control",
+        ]
+    )]
     fn git_add(
         repo: Option<String>,
         /// Files or folders, without globs; "." is everything.
@@ -145,13 +200,29 @@ mod git {
     }
 
     /// Commits the staged changes.
-    #[tool(everyday, needs(git = "write"))]
+    #[tool(
+        everyday,
+        needs(git = "write"),
+        examples = [
+            "commit my changes",
+            "save my work with a message",
+            "check this in",
+        ]
+    )]
     fn git_commit(repo: Option<String>, message: String) -> Result<Outcome> {
         apply(repo, Operation::Commit(message))
     }
 
     /// Creates a branch and switches to it.
-    #[tool(everyday, needs(git = "write"))]
+    #[tool(
+        everyday,
+        needs(git = "write"),
+        examples = [
+            "start a new branch for this feature",
+            "branch off main",
+            "begin work on a ticket",
+        ]
+    )]
     fn git_branch_create(
         repo: Option<String>,
         branch_name: String,
@@ -166,13 +237,29 @@ mod git {
     }
 
     /// Switches to a branch, or to a commit with a detached HEAD. Never discards changes.
-    #[tool(everyday, needs(git = "write"))]
+    #[tool(
+        everyday,
+        needs(git = "write"),
+        examples = [
+            "switch to the main branch",
+            "go back to the other branch",
+            "check out the release tag",
+        ]
+    )]
     fn git_checkout(repo: Option<String>, target: String) -> Result<Outcome> {
         apply(repo, Operation::Checkout(target))
     }
 
     /// Unstages changes, or moves the current branch to another commit.
-    #[tool(destructive, needs(git = "write"))]
+    #[tool(
+        destructive,
+        needs(git = "write"),
+        examples = [
+            "undo the last commit",
+            "unstage this file",
+            "throw away my local changes",
+        ]
+    )]
     fn git_reset(
         repo: Option<String>,
         /// The commit to move to. Default: HEAD.
@@ -186,7 +273,15 @@ mod git {
     }
 
     /// Sets uncommitted changes aside, or brings them back.
-    #[tool(destructive, needs(git = "write"))]
+    #[tool(
+        destructive,
+        needs(git = "write"),
+        examples = [
+            "put my changes aside for now",
+            "bring back what I stashed",
+            "shelve the unfinished work",
+        ]
+    )]
     fn git_stash(
         repo: Option<String>,
         /// Default: "push".
@@ -201,7 +296,14 @@ mod git {
     }
 
     /// Merges a branch into the current one.
-    #[tool(needs(git = "write"))]
+    #[tool(
+        needs(git = "write"),
+        examples = [
+            "merge the feature branch",
+            "bring main into this branch",
+            "finish the merge now that the conflicts are resolved",
+        ]
+    )]
     fn git_merge(
         repo: Option<String>,
         /// The branch or revision to merge.
@@ -213,7 +315,15 @@ mod git {
     }
 
     /// Replays the current branch's commits on top of another branch.
-    #[tool(destructive, needs(git = "write"))]
+    #[tool(
+        destructive,
+        needs(git = "write"),
+        examples = [
+            "rebase onto main",
+            "replay my commits on the latest code",
+            "abort the rebase",
+        ]
+    )]
     fn git_rebase(
         repo: Option<String>,
         /// The branch or revision to build on.
@@ -225,7 +335,14 @@ mod git {
     }
 
     /// Downloads new commits from a remote, without changing any local branch.
-    #[tool(needs(git = "remote"))]
+    #[tool(
+        needs(git = "remote"),
+        examples = [
+            "see what is new on the remote",
+            "download the latest branches",
+            "refresh origin",
+        ]
+    )]
     fn git_fetch(
         repo: Option<String>,
         /// A configured remote. Default: the current branch's, else "origin".
@@ -236,7 +353,14 @@ mod git {
     }
 
     /// Brings the current branch up to date with a remote branch.
-    #[tool(needs(git = "remote"))]
+    #[tool(
+        needs(git = "remote"),
+        examples = [
+            "get the latest changes",
+            "update my branch from the remote",
+            "sync with upstream",
+        ]
+    )]
     fn git_pull(
         repo: Option<String>,
         /// A configured remote. Default: the current branch's, else "origin".
@@ -247,7 +371,15 @@ mod git {
     }
 
     /// Publishes a branch to a remote, under the same name. Never forces.
-    #[tool(destructive, needs(git = "remote"))]
+    #[tool(
+        destructive,
+        needs(git = "remote"),
+        examples = [
+            "push my branch",
+            "publish these commits",
+            "upload my work to the remote",
+        ]
+    )]
     fn git_push(
         repo: Option<String>,
         /// A configured remote. Default: the branch's own, else "origin".

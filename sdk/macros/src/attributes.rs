@@ -18,6 +18,7 @@ pub(crate) struct ToolOptions {
     pub read_only: bool,
     pub destructive: bool,
     pub everyday: bool,
+    pub examples: Vec<syn::LitStr>,
     pub needs: Needs,
 }
 

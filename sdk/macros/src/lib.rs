@@ -20,6 +20,7 @@ use crate::attributes::{PluginOptions, description};
 /// | `tool` | `read_only` | changes nothing; the host holds it to that |
 /// | `tool` | `destructive` | may lose data, so it must meet the IDE's approval prompt |
 /// | `tool` | `everyday` | stays listed when a persona has too many tools to list |
+/// | `tool` | `examples = ["…"]` | requests that it serves, in a user's words; the tool filter ranks by them |
 /// | parameter | `#[default(…)]` | makes it optional, as `Option<T>` does |
 /// | function | `#[capsules]` | writes the capsules of apps; see `toolbay_sdk::capsules` |
 ///

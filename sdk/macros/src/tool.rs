@@ -12,7 +12,8 @@ pub(crate) fn extract(function: &mut ItemFn) -> darling::Result<Option<TokenStre
     let Some(options) = attributes::take(&mut function.attrs, "tool") else {
         return Ok(None);
     };
-    let ToolOptions { read_only, destructive, everyday, needs } = attributes::parse(options)?;
+    let ToolOptions { read_only, destructive, everyday, examples, needs } =
+        attributes::parse(options)?;
     let ident = function.sig.ident.clone();
     let name = ident.unraw().to_string();
     let description = description(&function.attrs);
@@ -59,6 +60,7 @@ pub(crate) fn extract(function: &mut ItemFn) -> darling::Result<Option<TokenStre
             read_only: #read_only,
             destructive: #destructive,
             everyday: #everyday,
+            examples: &[#(#examples),*],
             needs: #needs,
             input_schema: ::toolbay_sdk::__private::input_schema::<__Arguments>,
             output_schema: ::toolbay_sdk::__private::output_schema::<#returned>,

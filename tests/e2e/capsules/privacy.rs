@@ -14,7 +14,14 @@ fn a_disabled_workspace_sends_nothing_even_when_another_window_has_ai_on() {
     write(home.press("hinted").join(".capsule.json"), r#"{"ai": {"mode": "off"}}"#);
     write(home.press("unreadable").join(".capsule.json"), r#"{"ai": {"mode": "off"},}"#);
     home.press("parent/inner");
-    let cases: [(&str, &[(&str, &str)]); 12] = [
+    // Its last IDE had AI off, and a command does not overrule that.
+    home.window_with(&home.press("closed"), &[("WORKSPACE_MCP_AI", "disabled")]).hang_up();
+    home.toolbay(&["call", "workspace_bootstrap", "--workspace", "closed"])
+        .env(on.0, on.1)
+        .output()
+        .unwrap();
+    let _below = home.window_with(&home.press("above/below"), &[("WORKSPACE_MCP_AI", "disabled")]);
+    let cases: [(&str, &[(&str, &str)]); 13] = [
         ("open", &[on]),
         ("unset", &[]),
         ("key-only", &[("OPENAI_API_KEY", "sk-1"), ("OPENAI_BASE_URL", &server.url)]),
@@ -24,6 +31,7 @@ fn a_disabled_workspace_sends_nothing_even_when_another_window_has_ai_on() {
         ("shared", &[on]),
         ("configured", &[on]),
         ("parent", &[on]),
+        ("above", &[on]),
         ("reviewed", &[on]),
         ("hinted", &[on]),
         ("unreadable", &[on]),
@@ -102,4 +110,35 @@ fn a_call_that_waits_for_its_turn_is_dropped_if_the_persona_changes() {
     home.configure(&config(100));
     linger();
     assert_eq!(server.apps(), ["first"]);
+}
+
+#[test]
+fn a_folder_that_opts_out_a_commands_configuration_and_a_password_in_a_url_are_not_sent() {
+    let (home, server) = (Home::new(""), Server::endpoint("By a model."));
+    let root = home.press("press");
+    plant(
+        &root,
+        &[
+            (
+                "package.json",
+                r#"{"main": "core/index.js", "repository": "https://me:SECRET@example.com/a@b"}"#,
+            ),
+            ("core/index.js", "SECRET"),
+            ("core/.capsule.json", r#"{"ai": {"mode": "off"}}"#),
+            ("Dockerfile", "CMD python main.py --config prod.yaml"),
+            ("prod.yaml", "SECRET"),
+            ("lib/a.py", "pass"),
+        ],
+    );
+    // A proxy is never used for this machine. Here it would be the same server, and see a CONNECT.
+    let mut window = home.window_with(
+        &root,
+        &[("WORKSPACE_MCP_AI_ENDPOINT", &server.url), ("HTTP_PROXY", &server.url)],
+    );
+    // Any folder that is asked for gets its summary too.
+    [".", "lib"]
+        .iter()
+        .for_each(|app| assert_eq!(window.final_capsule(app)["written_by"], "endpoint"));
+    let sent = format!("{:?}", server.requests());
+    assert!(!sent.contains("SECRET") && sent.contains("https://example.com/a@b"), "{sent}");
 }

@@ -17,7 +17,7 @@ pub fn guest(name: &str) -> PathBuf {
     BUILD.call_once(|| {
         let mut cargo = Command::new(env!("CARGO"));
         cargo.args(
-            "build --quiet --profile=plugin --target=wasm32-wasip2 -p echo -p files -p probe"
+            "build --quiet --profile=plugin --target=wasm32-wasip2 -p echo -p files -p probe -p crowd"
                 .split(' '),
         );
         assert!(cargo.arg("--target-dir").arg(target).status().unwrap().success());
@@ -67,10 +67,10 @@ impl Home {
         home
     }
 
-    /// Writes config.toml. `{echo}`, `{files}` and `{probe}` stand for a plugin's table.
+    /// Writes config.toml. `{echo}`, `{files}`, `{probe}` and `{crowd}` stand for a plugin's table.
     pub fn configure(&self, config: &str) {
         let mut config = config.to_owned();
-        for name in ["echo", "files", "probe"] {
+        for name in ["echo", "files", "probe", "crowd"] {
             if config.contains(&format!("{{{name}}}")) {
                 let table = format!("[plugins.{name}]\npath = '{}'", guest(name).display());
                 config = config.replace(&format!("{{{name}}}"), &table);

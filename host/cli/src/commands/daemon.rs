@@ -35,7 +35,6 @@ impl Daemon {
     pub fn run(self, places: Places) -> anyhow::Result<()> {
         match self {
             Self::Run { detach } => {
-                disable_runtime_telemetry();
                 start_logging(&places, detach);
                 daemon::run(places, SHIPPED, detach)
             }
@@ -62,13 +61,6 @@ impl Daemon {
             }
         }
     }
-}
-
-/// ONNX Runtime reports home unless this is set before it is loaded.
-#[expect(unsafe_code, reason = "the library reads only its environment")]
-fn disable_runtime_telemetry() {
-    // SAFETY: the process has no other thread yet.
-    unsafe { std::env::set_var("ORT_DISABLE_TELEMETRY", "1") };
 }
 
 fn start_logging(places: &Places, to_file: bool) {

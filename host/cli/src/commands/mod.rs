@@ -3,6 +3,7 @@
 mod analyze;
 mod audit;
 mod daemon;
+mod filter;
 mod persona;
 mod search;
 mod setup;
@@ -42,6 +43,8 @@ pub enum Command {
     Init(analyze::Analyze),
     /// Detect a workspace's apps, and add the new ones to its app_globs
     Analyze(analyze::Analyze),
+    /// Rank any MCP tool list: {"query": …} lines in, {"tools": [names]} lines out
+    Filter(filter::Filter),
     /// Install the embedding model and ONNX Runtime
     Setup(setup::Setup),
     /// Show the latest calls and refusals
@@ -66,6 +69,7 @@ impl Command {
             Self::Index(index) => index.run(&Client::new(places)?),
             Self::Init(init) => init.run(&places, false),
             Self::Analyze(analyze) => analyze.run(&places, true),
+            Self::Filter(filter) => filter.run(&places),
             Self::Setup(setup) => setup.run(&places),
             Self::Audit(audit) => audit.run(places),
             Self::Daemon(daemon) => daemon.run(places),

@@ -14,6 +14,9 @@ pub struct Setup {
     /// Install from copies in this folder, with no network
     #[arg(long, value_name = "DIR")]
     from: Option<PathBuf>,
+    /// Also install the unquantized model (90 MB), which an NPU or a GPU needs
+    #[arg(long)]
+    accelerator: bool,
     #[command(flatten)]
     format: Format,
 }
@@ -26,11 +29,16 @@ impl Setup {
         let bar = ProgressBar::no_length().with_style(ProgressStyle::with_template(
             "{msg} {wide_bar} {bytes}/{total_bytes} {eta}",
         )?);
-        let model = setup::install_model(&places.assets, &origin, &mut |name, done, total| {
-            bar.set_message(name.to_owned());
-            bar.set_length(total.unwrap_or(done));
-            bar.set_position(done);
-        });
+        let model = setup::install_model(
+            &places.assets,
+            &origin,
+            self.accelerator,
+            &mut |name, done, total| {
+                bar.set_message(name.to_owned());
+                bar.set_length(total.unwrap_or(done));
+                bar.set_position(done);
+            },
+        );
         bar.finish_and_clear();
         // pip shows a bar of its own.
         let installed = json!({ "assets": places.assets, "model": model?, "runtime": setup::install_runtime(&places.assets, &origin)? });

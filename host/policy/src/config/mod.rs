@@ -15,7 +15,7 @@ use crate::Grant;
 pub use capsules::{ActivitySettings, AiSettings, Budget, CapsuleSettings, Provider};
 pub use error::ConfigError;
 pub(crate) use error::Mistake;
-pub use search::{Globs, SearchSettings};
+pub use search::{Device, FilterSettings, Globs, SearchSettings};
 
 /// A name whose position is kept, so that a wrong one can be reported with its line.
 pub(crate) type Name = Spanned<String>;
@@ -31,6 +31,7 @@ pub(crate) struct Config {
     pub credentials: IndexMap<Name, CredentialTable>,
     pub clusters: IndexMap<Name, ClusterTable>,
     pub search: SearchSettings,
+    pub filter: FilterSettings,
     pub capsules: CapsuleSettings,
     pub ai: Option<AiSettings>,
     pub daemon: DaemonTable,
@@ -45,6 +46,7 @@ pub(crate) struct PersonaTable {
     pub add_modules: Vec<String>,
     pub remove_modules: Vec<String>,
     pub deny_tools: Vec<String>,
+    pub pinned_tools: Option<Vec<String>>,
     pub deny_paths: Vec<Name>,
     pub max_listed_tools: Option<usize>,
     pub allow_indirect: Option<bool>,

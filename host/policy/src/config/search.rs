@@ -1,10 +1,11 @@
-//! The settings of search: the `[search]` table, and a workspace's globs.
+//! The settings of search: the `[search]` and `[filter]` tables, and a workspace's globs.
 
+use std::fmt;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Mistake, Name};
 
@@ -18,6 +19,10 @@ pub struct SearchSettings {
     pub model: Option<PathBuf>,
     /// Another ONNX Runtime library.
     pub runtime: Option<PathBuf>,
+    /// Where the model runs.
+    pub device: Device,
+    /// One of OpenVINO's devices to use instead of any other, such as `GPU.1`.
+    pub openvino_device: Option<String>,
     /// What the model wants before a query, as E5 does.
     pub query_prefix: String,
     /// What it wants before a chunk.
@@ -32,12 +37,55 @@ pub struct SearchSettings {
     pub max_watches: usize,
 }
 
+/// A kind of processor.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Device {
+    /// The first of the others that works.
+    Auto,
+    /// A neural processing unit.
+    Npu,
+    /// A graphics processor.
+    Gpu,
+    /// The ordinary one.
+    Cpu,
+}
+
+/// The `[filter]` table.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct FilterSettings {
+    /// How many tools are chosen, unless a call says.
+    pub limit: NonZeroUsize,
+    /// How long `apply_tool_filter` narrows the list.
+    pub expiry_seconds: u32,
+    /// How many rankings are kept, over all workspaces.
+    pub cache_entries: usize,
+    /// For how long.
+    pub cache_seconds: u32,
+}
+
+impl Default for FilterSettings {
+    fn default() -> Self {
+        const TEN: NonZeroUsize = NonZeroUsize::new(10).expect("it is not zero");
+        Self { limit: TEN, expiry_seconds: 900, cache_entries: 500, cache_seconds: 300 }
+    }
+}
+
+impl fmt::Display for Device {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(formatter)
+    }
+}
+
 impl Default for SearchSettings {
     fn default() -> Self {
         Self {
             embeddings: true,
             model: None,
             runtime: None,
+            device: Device::Auto,
+            openvino_device: None,
             query_prefix: String::new(),
             document_prefix: String::new(),
             threads: None,

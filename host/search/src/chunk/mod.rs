@@ -180,13 +180,13 @@ impl<'a> Source<'a> {
     /// The first definition past the least size, or else the best seam before the greatest.
     fn end_of_chunk(&self, start: usize, seams: &[Seam]) -> usize {
         let (mut bytes, mut best) = (0, (Seam::None, start + 1));
-        for end in start + 1..self.lines.len() {
+        for (end, &seam) in (start + 1..self.lines.len()).zip(&seams[start + 1..]) {
             // Indentation costs the model nothing.
             bytes += self.line(end - 1).trim().len();
             if bytes > MAX_BYTES {
                 return best.1;
             }
-            match seams[end] {
+            match seam {
                 _ if self.is_large() && (end == HEAD_LINES || end - start == MAX_LINES) => {
                     return end;
                 }

@@ -116,6 +116,7 @@ fn defined<'tree>(node: Node<'tree>, depth: usize, text: &str) -> Option<Option<
             field("name")
         }
         "assignment_expression" if holds_function("right") => field("left"),
+        "var_spec" if depth <= 3 => field("name"),
         "pair" if holds_function("value") => field("key"),
         // A variable of a Python module.
         "assignment" if depth <= 2 => field("left").filter(|left| left.kind() == "identifier"),

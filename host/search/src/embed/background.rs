@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
-use super::model::Embedder;
+use super::embedder::Embedder;
 use super::{Model, Vector};
 use crate::Engine;
 use crate::chunk::{Found, Source};
@@ -92,7 +92,8 @@ fn embed_a_batch(engine: &Engine, pool: &mut Pool) -> Option<()> {
     indexes.sort_by_cached_key(|index| std::cmp::Reverse(index.state.lock().last_used));
     indexes.first()?;
     let model = engine.model(true).ok()??;
-    let threads = engine.budget.threads();
+    // An accelerator is one device, however many threads feed it.
+    let threads = if model.placement.provider.is_cpu() { engine.budget.threads() } else { 1 };
 
     for index in indexes {
         let (view, recent_apps, is_awaited) = {

@@ -48,6 +48,14 @@ impl Generation {
         Ok(Self { file, positions, records })
     }
 
+    /// Returns the record's position.
+    fn write_at_end(&mut self, record: &[u8]) -> io::Result<u32> {
+        let position = self.file.metadata()?.len() / record.len() as u64;
+        self.file.seek(SeekFrom::Start(position * record.len() as u64))?;
+        self.file.write_all(record)?;
+        position.try_into().map_err(io::Error::other)
+    }
+
     fn get(&mut self, key: u64, record_bytes: usize) -> Option<Vector> {
         self.file
             .seek(SeekFrom::Start(u64::from(*self.positions.get(&key)?) * record_bytes as u64))
@@ -101,10 +109,11 @@ impl Cache {
             fs::rename(&self.path, self.path.with_extension("old"))?;
             *older = std::mem::replace(current, Generation::open(&self.path, self.record_bytes)?);
         }
-        current
-            .file
-            .seek(SeekFrom::Start(u64::from(current.records) * self.record_bytes as u64))?;
-        current.file.write_all(record)?;
+        // `toolbay filter` appends to the same file as the daemon.
+        current.file.lock()?;
+        let written = current.write_at_end(record);
+        current.file.unlock()?;
+        current.records = written?;
         current.positions.insert(key, current.records);
         current.records += 1;
         Ok(())

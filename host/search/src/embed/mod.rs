@@ -1,10 +1,14 @@
-//! Embeddings: the model, the cache of its vectors, and making them in the background.
+//! Embeddings: the model, where it runs, the cache of its vectors, and making them in the background.
 
 mod background;
 mod cache;
+mod device;
+mod embedder;
 mod model;
 mod vector;
 
 pub(crate) use background::{Progress, run_in_background};
 pub(crate) use model::{Model, ModelFiles};
 pub(crate) use vector::Vector;
+
+pub(crate) type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;

@@ -1,35 +1,33 @@
 //! A sentence-embedding model on ONNX Runtime.
 
-use std::error::Error;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use ort::environment::Environment;
-use ort::session::Session;
-use ort::value::Tensor;
 use parking_lot::Mutex;
 use tokenizers::{Tokenizer, TruncationParams};
-use toolbay_policy::SearchSettings;
+use toolbay_policy::{Device, SearchSettings};
 use xxhash_rust::xxh3::Xxh3;
 
-use super::Vector;
 use super::cache::Cache;
+use super::device::{Placement, Provider};
+use super::embedder::{Embedder, MAX_TOKENS, Reading};
+use super::{Result, Vector};
 use crate::{os, setup};
 
-/// What MiniLM was trained on. The time grows faster than the length.
-const MAX_TOKENS: usize = 256;
-/// Where a model's folder has its graph, in the order of preference.
-const GRAPHS: [&str; 4] =
-    ["onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx"];
-
-type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
+/// Where a model's folder has its graph: quantized, which is best for a CPU, and as accelerators need it.
+const QUANTIZED: [&str; 2] = ["onnx/model_quantized.onnx", "model_quantized.onnx"];
+const EXACT: [&str; 2] = ["onnx/model.onnx", "model.onnx"];
 
 /// Everything that decides which model is loaded.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct ModelFiles {
     runtime: PathBuf,
     graph: PathBuf,
+    exact_graph: Option<PathBuf>,
+    device: Device,
+    openvino_device: Option<String>,
     tokenizer: PathBuf,
     stamps: Vec<u64>,
     query_prefix: String,
@@ -43,8 +41,12 @@ impl ModelFiles {
             return Err("embeddings = false under [search] switches the model off.".into());
         }
         let folder = settings.model.clone().unwrap_or_else(|| setup::model_folder(assets));
-        let graph = GRAPHS.iter().map(|name| folder.join(name)).find(|graph| graph.is_file());
-        let graph = graph.unwrap_or_else(|| folder.join("model.onnx"));
+        let first = |names: [&str; 2]| {
+            names.iter().map(|name| folder.join(name)).find(|graph| graph.is_file())
+        };
+        let exact_graph = first(EXACT);
+        let graph =
+            first(QUANTIZED).or(exact_graph.clone()).unwrap_or_else(|| folder.join("model.onnx"));
         let tokenizer = folder.join("tokenizer.json");
         let runtime = settings.runtime.clone().unwrap_or_else(|| setup::runtime_file(assets));
 
@@ -62,36 +64,88 @@ impl ModelFiles {
         ];
         let (query_prefix, document_prefix) =
             (settings.query_prefix.clone(), settings.document_prefix.clone());
-        Ok(Self { runtime, graph, tokenizer, stamps, query_prefix, document_prefix })
+        let (device, openvino_device) = (settings.device, settings.openvino_device.clone());
+        Ok(Self {
+            runtime,
+            graph,
+            exact_graph,
+            device,
+            openvino_device,
+            tokenizer,
+            stamps,
+            query_prefix,
+            document_prefix,
+        })
     }
 }
 
 pub(crate) struct Model {
     files: ModelFiles,
     tokenizer: Arc<Tokenizer>,
+    pub placement: Placement,
     /// Queries have one to themselves, so that they never wait behind background work.
     queries: Mutex<Embedder>,
+    /// The tool filter's latest message, for the code search that follows it.
+    latest_message: Mutex<Option<(String, Vector)>>,
     pub cache: Cache,
 }
 
-/// Embeds one text at a time. Padded batches are slower on a CPU.
-pub(crate) struct Embedder {
-    session: Session,
-    tokenizer: Arc<Tokenizer>,
-    prefix: String,
-}
-
 impl Model {
+    /// On the first of the wanted devices that works.
     pub fn load(files: &ModelFiles, caches: &Path) -> std::result::Result<Self, String> {
-        Self::try_load(files, caches).map_err(|error| {
+        let broken = |graph: &Path, error| {
             format!(
                 "the model {} cannot be loaded: {error}. `toolbay setup` repairs the standard one.",
-                files.graph.display()
+                graph.display()
             )
-        })
+        };
+        let on_cpu = || {
+            Self::load_on(Provider::Cpu, &files.graph, files, caches)
+                .map_err(|error| broken(&files.graph, error))
+        };
+        if files.device == Device::Cpu && files.openvino_device.is_none() {
+            return on_cpu();
+        }
+        environment(&files.runtime).map_err(|error| broken(&files.graph, error))?;
+
+        let mut failures = Vec::new();
+        for provider in Provider::candidates(files.device, files.openvino_device.as_deref()) {
+            let loaded = match &files.exact_graph {
+                _ if !provider.is_in_runtime() => {
+                    Err("this ONNX Runtime is built without it".into())
+                }
+                None => Err(
+                    "it needs the unquantized model, which `toolbay setup --accelerator` installs"
+                        .into(),
+                ),
+                Some(graph) => Self::load_on(provider.clone(), graph, files, caches),
+            };
+            match loaded {
+                Ok(model) => return Ok(model),
+                Err(error) => failures.push(format!(
+                    "{}: {}",
+                    provider.name(),
+                    error.to_string().lines().next().unwrap_or_default().trim()
+                )),
+            }
+        }
+        let failures = failures.join("; ");
+        if files.device == Device::Auto {
+            tracing::info!("the model runs on the CPU ({failures})");
+            return on_cpu();
+        }
+        Err(format!(
+            "no {} can run the model ({failures}). Under [search], set runtime to an ONNX Runtime that is built for the device, or device = \"auto\".",
+            files.device.to_string().to_uppercase()
+        ))
     }
 
-    fn try_load(files: &ModelFiles, caches: &Path) -> Result<Self> {
+    fn load_on(
+        provider: Provider,
+        graph: &Path,
+        files: &ModelFiles,
+        caches: &Path,
+    ) -> Result<Self> {
         let vocabulary = fs::read(&files.tokenizer)?;
         let mut tokenizer = Tokenizer::from_bytes(&vocabulary)?;
         // The file asks for padding to 128 tokens, which makes a query five times slower.
@@ -100,83 +154,54 @@ impl Model {
             ..Default::default()
         }))?;
         let tokenizer = Arc::new(tokenizer);
-        let mut queries = Embedder::new(files, &tokenizer, &files.query_prefix, query_threads())?;
-        let dimensions = queries.embed("a test")?.values.len();
 
         let mut identity = Xxh3::new();
-        std::io::copy(&mut fs::File::open(&files.graph)?, &mut identity)?;
+        std::io::copy(&mut fs::File::open(graph)?, &mut identity)?;
         identity.update(&vocabulary);
         identity.update(files.document_prefix.as_bytes());
-        let cache =
-            Cache::open(caches.join(format!("{:016x}.vectors", identity.digest())), dimensions)?;
-        Ok(Self { files: files.clone(), tokenizer, queries: Mutex::new(queries), cache })
+        let identity = format!("{:016x}", identity.digest());
+
+        let compiled = caches.join("compiled").join(format!("{identity}-{}", provider.name()));
+        let placement = Placement {
+            provider,
+            environment: environment(&files.runtime)?,
+            graph: graph.to_owned(),
+            compiled,
+        };
+        let mut queries =
+            Embedder::for_queries(&placement, tokenizer.clone(), &files.query_prefix)?;
+        let dimensions = queries.embed("a test")?.values.len();
+        let cache = Cache::open(caches.join("vectors").join(identity + ".vectors"), dimensions)?;
+        Ok(Self {
+            files: files.clone(),
+            tokenizer,
+            placement,
+            queries: Mutex::new(queries),
+            latest_message: Mutex::default(),
+            cache,
+        })
     }
 
     pub fn embed_query(&self, query: &str) -> Result<Vector> {
-        self.queries.lock().embed(query)
+        let latest = self.latest_message.lock().take_if(|(message, _)| message == query);
+        latest.map_or_else(|| self.queries.lock().embed(query), |(_, vector)| Ok(vector))
+    }
+
+    /// One run of the model, from which a vector can be made for any part of the message.
+    pub fn read_message(&self, message: &str) -> Result<Reading> {
+        let reading = self.queries.lock().read(message)?;
+        *self.latest_message.lock() = Some((message.to_owned(), reading.whole()));
+        Ok(reading)
     }
 
     /// One for each background thread.
     pub fn embedder(&self) -> Result<Embedder> {
-        Embedder::new(&self.files, &self.tokenizer, &self.files.document_prefix, 1)
+        Embedder::for_documents(
+            &self.placement,
+            self.tokenizer.clone(),
+            &self.files.document_prefix,
+        )
     }
-}
-
-impl Embedder {
-    fn new(
-        files: &ModelFiles,
-        tokenizer: &Arc<Tokenizer>,
-        prefix: &str,
-        threads: usize,
-    ) -> Result<Self> {
-        let builder = Session::builder(&environment(&files.runtime)?)?;
-        let session = builder
-            .with_intra_threads(threads)
-            // A second thread spins between the steps of one run, and sleeps between runs.
-            .and_then(|builder| builder.with_config_entry("session.force_spinning_stop", "1"))
-            .map_err(|error| error.to_string())?
-            .commit_from_file(&files.graph)?;
-        Ok(Self { session, tokenizer: tokenizer.clone(), prefix: prefix.to_owned() })
-    }
-
-    pub fn embed(&mut self, text: &str) -> Result<Vector> {
-        // More than the model reads, but not a whole minified line for the tokenizer.
-        let text = &text[..text.floor_char_boundary(MAX_TOKENS * 16)];
-        let encoding = self.tokenizer.encode_fast(format!("{}{text}", self.prefix), true)?;
-        let mut inputs = Vec::new();
-        for input in self.session.inputs() {
-            let values = match input.name() {
-                "input_ids" => encoding.get_ids(),
-                "attention_mask" => encoding.get_attention_mask(),
-                "token_type_ids" => encoding.get_type_ids(),
-                other => {
-                    return Err(format!(
-                        "it wants the input {other}, which a text encoder has not"
-                    )
-                    .into());
-                }
-            };
-            let values: Vec<i64> = values.iter().copied().map(i64::from).collect();
-            inputs
-                .push((input.name().to_owned(), Tensor::from_array(([1, values.len()], values))?));
-        }
-        let outputs = self.session.run(inputs)?;
-        let (shape, states) = outputs[0].try_extract_tensor::<f32>()?;
-
-        // The mean over the tokens has the direction of their sum.
-        let dimensions =
-            shape.last().and_then(|&size| usize::try_from(size).ok()).filter(|&size| size > 0);
-        let mut sum = vec![0.0; dimensions.ok_or("its output is empty")?];
-        for token in states.chunks_exact(sum.len()) {
-            sum.iter_mut().zip(token).for_each(|(sum, value)| *sum += value);
-        }
-        Ok(Vector::new(&sum))
-    }
-}
-
-/// A second thread takes a quarter off a query's time. More are not worth waking.
-fn query_threads() -> usize {
-    std::thread::available_parallelism().map_or(1, |cores| cores.get().min(2))
 }
 
 /// A process can load only one ONNX Runtime, and any use of `ort` before this would panic.

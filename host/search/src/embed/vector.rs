@@ -18,6 +18,17 @@ impl Vector {
         Self { scale: if length > 0.0 { length.recip() } else { 0.0 }, values }
     }
 
+    /// The direction of a weighted sum.
+    pub fn blend(parts: &[(f32, Self)]) -> Self {
+        let mut sum = vec![0.0; parts.first().map_or(0, |(_, first)| first.values.len())];
+        for (weight, part) in parts {
+            sum.iter_mut()
+                .zip(&part.values)
+                .for_each(|(sum, &value)| *sum += weight * part.scale * f32::from(value));
+        }
+        Self::new(&sum)
+    }
+
     pub fn cosine(&self, other: &Self) -> f32 {
         dot(&self.values, &other.values) as f32 * self.scale * other.scale
     }

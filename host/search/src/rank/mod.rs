@@ -14,6 +14,7 @@ use self::fuse::{Ranked, Ranker, Semantic};
 use self::lexical::Lexical;
 pub(crate) use self::purposes::Purposes;
 use self::words::Words;
+pub(crate) use self::words::is_stop_word;
 use crate::Status;
 use crate::chunk::{self, Found, Source};
 use crate::embed::Model;

@@ -84,7 +84,7 @@ impl Words {
     }
 }
 
-fn is_stop_word(word: &str) -> bool {
+pub(crate) fn is_stop_word(word: &str) -> bool {
     STOP_WORDS.split_whitespace().any(|stop| stop.eq_ignore_ascii_case(word))
 }
 

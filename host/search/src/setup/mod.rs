@@ -21,6 +21,9 @@ const MODEL_FILES: [(&str, &str); 2] = [
         "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1",
     ),
 ];
+/// The graph before it was quantized, which is what accelerators can run.
+const ACCELERATOR_FILE: (&str, &str) =
+    ("onnx/model.onnx", "759c3cd2b7fe7e93933ad23c4c9181b7396442a2ed746ec7c1d46192c469c46e");
 const RUNTIME_VERSION: &str = "1.24.4";
 /// The system, the processor, pip's name for the two, and the library in Microsoft's wheel.
 #[rustfmt::skip]
@@ -59,9 +62,11 @@ pub(crate) fn runtime_file(assets: &Path) -> PathBuf {
 pub fn install_model(
     assets: &Path,
     origin: &Origin,
+    for_accelerator: bool,
     progress: Progress<'_>,
 ) -> Result<PathBuf, SetupError> {
-    for (name, digest) in MODEL_FILES {
+    for (name, digest) in MODEL_FILES.into_iter().chain(for_accelerator.then_some(ACCELERATOR_FILE))
+    {
         let target = model_folder(assets).join(name);
         install(&target, digest, |partial| match origin {
             Origin::Network(hub) => {

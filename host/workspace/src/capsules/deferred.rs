@@ -1,11 +1,14 @@
 //! The model as the capsule plugin gets it: it answers from what is known, and notes what is not.
 
 use std::fmt;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 use toolbay_policy::Budget;
 use toolbay_sandbox::{Snippet, Summarized, Summarizer};
+
+use toolbay_search::{Hints, ancestors};
 
 use crate::Host;
 use crate::model::{Chain, Question};
@@ -13,6 +16,9 @@ use crate::model::{Chain, Question};
 pub(super) struct Deferred {
     pub host: Arc<Host>,
     pub chain: Arc<Chain>,
+    /// The app, relative and absolute.
+    pub app: String,
+    pub folder: PathBuf,
     pub budget: Budget,
     /// Whether a question that has just failed is worth asking again.
     pub retries: bool,
@@ -36,9 +42,10 @@ impl fmt::Debug for Deferred {
 }
 
 impl Summarizer for Deferred {
-    fn summarize(&self, subject: String, snippets: Vec<Snippet>) -> Summarized<'_> {
+    fn summarize(&self, subject: String, mut snippets: Vec<Snippet>) -> Summarized<'_> {
+        snippets.retain(|snippet| hints_allow_ai(&self.folder, &snippet.path));
         let (models, question) =
-            (&self.host.models, Question::new(subject, snippets, Some(self.budget)));
+            (&self.host.models, Question::new(&self.app, subject, snippets, Some(self.budget)));
         let mut outcome = self.outcome.lock();
         let result = if let Some(answer) = models.known_answer(&question) {
             outcome.author = Some(answer.author.clone());
@@ -53,4 +60,12 @@ impl Summarizer for Deferred {
         };
         Box::pin(std::future::ready(result))
     }
+}
+
+/// Whether no `.capsule.json` from a folder down to a path in it forbids a model. One that cannot be read might.
+pub(super) fn hints_allow_ai(folder: &Path, path: &str) -> bool {
+    ancestors(path).all(|above| {
+        Hints::read(&folder.join(above))
+            .is_ok_and(|hints| hints.is_none_or(|hints| hints.allows_ai))
+    })
 }

@@ -12,10 +12,10 @@ use toolbay_policy::{
 };
 use toolbay_sandbox::capsules::{self as guest, App};
 use toolbay_sandbox::{Call, Checkout};
-use toolbay_search::{Hints, Index, Listing, Rules, ancestors};
+use toolbay_search::{Hints, Index, Listing, Rules};
 
 use super::capsule::Stored;
-use super::deferred::{Deferred, Outcome};
+use super::deferred::{Deferred, Outcome, hints_allow_ai};
 use super::{Capsule, Slot, capsule_file};
 use crate::model::Chain;
 use crate::module::Module;
@@ -30,12 +30,21 @@ const GRACE: Duration = Duration::from_secs(2);
 /// Why a capsule is wanted.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Reason {
+    /// The queue looks at every app.
     Queue,
+    /// Its files have been left alone, or have been changing for too long.
+    Settled,
     /// A model has answered, or has failed to.
     Model,
     Query,
     /// A query that wants it built anew.
     Force,
+}
+
+impl Reason {
+    fn is_query(self) -> bool {
+        matches!(self, Self::Query | Self::Force)
+    }
 }
 
 /// What the gate allows the capsule plugin now.
@@ -56,11 +65,11 @@ pub(crate) struct Job {
 /// One app as it is now.
 pub(super) struct Subject {
     app: String,
-    folder: PathBuf,
+    pub folder: PathBuf,
     budget: Budget,
     chain: Option<Arc<Chain>>,
-    /// What is wrong with its `.capsule.json`.
-    fault: Option<String>,
+    /// The text of its `.capsule.json`, or what is wrong with it.
+    hints: Result<Option<String>, String>,
     terms: String,
     pub input: String,
 }
@@ -102,7 +111,7 @@ impl Job {
             {
                 let chain = permit
                     .model()
-                    .then(|| Chain::of(workspace, &standing, &workspace.environment()).ok())
+                    .then(|| Chain::of(host, workspace, &standing, &workspace.environment()).ok())
                     .flatten();
                 let (host, workspace) = (host.clone(), workspace.clone());
                 return Ok(Self {
@@ -127,6 +136,9 @@ impl Job {
     /// The capsule of a relative folder, and whether it is behind files that are still changing.
     pub async fn capsule(&self, app: &str, reason: Reason) -> Result<(Capsule, bool), String> {
         let slot = self.workspace.capsules.slot(app);
+        if reason.is_query() {
+            *slot.asked.lock() = Some(Instant::now());
+        }
         let mut built = slot.built.lock().await;
         let (job, folder, is_loaded) = (self.clone(), app.to_owned(), built.is_some());
         let (subject, loaded) = blocking(move || {
@@ -137,11 +149,13 @@ impl Job {
         .await;
 
         let before = built.clone().or(loaded.map(Arc::new));
-        let holds = |stored: &Arc<Stored>| {
-            matches!(reason, Reason::Queue | Reason::Query)
-                && (stored.input == subject.input
-                    || stored.terms == subject.terms
-                        && slot.is_changing(self.settings().debounce()))
+        let holds = |stored: &Arc<Stored>| match reason {
+            _ if stored.terms != subject.terms => false,
+            Reason::Queue | Reason::Query => {
+                stored.input == subject.input || slot.is_changing(self.settings().debounce())
+            }
+            Reason::Settled => stored.input == subject.input,
+            Reason::Model | Reason::Force => false,
         };
         let stored = match before.filter(holds) {
             Some(stored) => stored,
@@ -157,16 +171,10 @@ impl Job {
         let root = self.workspace.root().unwrap_or("/".as_ref());
         let folder: PathBuf = root.join(&app).components().collect();
         let budget = self.settings().budget(Checkout::find(&folder).is_some());
-        let hints: Vec<_> = ancestors(&app).map(|above| Hints::read(&root.join(above))).collect();
-        // A file that cannot be read may be one that forbids it.
-        let allows_ai = hints.iter().all(|hints| {
-            hints.as_ref().is_ok_and(|hints| hints.as_ref().is_none_or(|hints| hints.allows_ai))
-        });
-        let chain = self.chain.clone().filter(|_| allows_ai);
-        let fault = hints[0]
-            .as_ref()
-            .err()
-            .filter(|_| (self.rules.visibility)(&folder.join(Hints::FILE), false));
+        let chain = self.chain.clone().filter(|_| hints_allow_ai(root, &app));
+        let is_visible = (self.rules.visibility)(&folder.join(Hints::FILE), false);
+        let hints = if is_visible { Hints::read(&folder) } else { Ok(None) };
+        let hints = hints.map(|hints| hints.map(|hints| hints.text));
 
         let plugin = (&self.module.digest, self.standing.policy().plugin(PLUGIN));
         let model = chain.as_ref().map(|chain| chain.digest());
@@ -176,15 +184,9 @@ impl Job {
         ));
         let mut files = DefaultHasher::new();
         self.listing.files(&app).for_each(|file| file.hash(&mut files));
-        let own_hints = hints[0].as_ref().map(|hints| hints.as_ref().map(|hints| &hints.text));
         Subject {
-            input: digest(format!("{:?}", (&terms, files.finish(), own_hints))),
-            fault: fault.map(|why| {
-                format!(
-                    "{} is ignored, and no model is asked, until it is corrected: {why}.",
-                    Hints::FILE
-                )
-            }),
+            input: digest(format!("{:?}", (&terms, files.finish(), &hints))),
+            hints,
             app,
             folder,
             budget,
@@ -200,6 +202,8 @@ impl Job {
             Arc::new(Deferred {
                 host: self.host.clone(),
                 chain,
+                app: subject.app.clone(),
+                folder: subject.folder.clone(),
                 budget: subject.budget,
                 retries: reason == Reason::Force,
                 outcome: Default::default(),
@@ -216,7 +220,13 @@ impl Job {
         let capsule = written.map(|written| {
             let mut capsule =
                 Capsule::new(written, &app, &subject.app, author.unwrap_or_else(|| "local".into()));
-            capsule.notes.extend([subject.fault.clone(), failure, waiting].into_iter().flatten());
+            let fault = subject.hints.as_ref().err().map(|why| {
+                format!(
+                    "{} is ignored, and no model is asked, until it is corrected: {why}.",
+                    Hints::FILE
+                )
+            });
+            capsule.notes.extend([fault, failure, waiting].into_iter().flatten());
             capsule
         });
         let stored = Arc::new(Stored {
@@ -238,7 +248,7 @@ impl Job {
         })
         .await;
         *slot.question.lock() = question.map(|question| (question.into(), subject.input.clone()));
-        if !is_final && reason != Reason::Queue {
+        if !is_final && !matches!(reason, Reason::Queue | Reason::Settled) {
             self.workspace.capsules.wake();
         }
         stored
@@ -260,6 +270,7 @@ impl Job {
                     modified: file.modified,
                 })
                 .collect(),
+            hints: subject.hints.clone().ok().flatten(),
             budget: guest::Budget { max_files, max_bytes, timeout_ms },
         }
     }
@@ -301,8 +312,7 @@ impl Job {
         let is_due = self.permit.capsule_file()
             && is_app
             && self.workspace.is_project()
-            && (matches!(reason, Reason::Query | Reason::Force)
-                || self.workspace.is_open_in_an_ide())
+            && (reason.is_query() || self.workspace.is_open_in_an_ide())
             && self.listing.files(app).next().is_some()
             && Checkout::find(&folder).is_none()
             && (self.rules.visibility)(&folder.join(Hints::FILE), false)

@@ -55,6 +55,8 @@ struct Slot {
     built: tokio::sync::Mutex<Option<Arc<capsule::Stored>>>,
     /// When its files started to change, and when they last did.
     burst: Mutex<Option<(Instant, Instant)>>,
+    /// When a tool last wanted it.
+    asked: Mutex<Option<Instant>>,
     /// What the plugin wanted to ask a model, with the digest of the input that it is from.
     question: Mutex<Option<(Arc<Question>, String)>>,
 }

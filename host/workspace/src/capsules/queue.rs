@@ -1,5 +1,6 @@
 //! The task that keeps one workspace's capsules fresh.
 
+use std::collections::HashSet;
 use std::path::Path;
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
@@ -10,12 +11,14 @@ use tokio::task::JoinSet;
 use tokio_util::task::AbortOnDropHandle;
 use toolbay_policy::ActivitySettings;
 
-use super::{Job, Reason, Shared, activity};
+use super::deferred::hints_allow_ai;
+use super::{Job, Reason, Shared, Slot, activity};
 use crate::model::Question;
 use crate::{Host, Workspace, blocking, navigation};
 
 /// The rest get their capsules when they are asked for.
 const MAX_APPS: usize = 2000;
+const KEPT_AFTER_ASKING: Duration = Duration::from_secs(1800);
 const ACTIVITY_PERIOD: Duration = Duration::from_secs(300);
 
 struct Queue {
@@ -79,17 +82,24 @@ impl Queue {
     async fn pass(&mut self) -> Option<Instant> {
         let (host, workspace) = (self.host.upgrade()?, self.workspace.upgrade()?);
         self.debounce = host.snapshot().await.config.policy.capsules().debounce();
-        for slot in
-            self.shared.slots.lock().values().filter(|slot| !slot.is_changing(self.debounce))
-        {
-            *slot.burst.lock() = None;
-        }
+        let has_settled = |(_, slot): &(&String, &Arc<Slot>)| {
+            !slot.is_changing(self.debounce) && slot.burst.lock().take().is_some()
+        };
+        let settled: HashSet<String> = self
+            .shared
+            .slots
+            .lock()
+            .iter()
+            .filter(has_settled)
+            .map(|(app, _)| app.clone())
+            .collect();
         let job = Job::new(&host, &workspace).await.ok()?;
         let next_scoring = self.score_activity(&job).await;
         let apps = self.apps_in_order(&job);
-        for (app, _) in
-            self.shared.slots.lock().extract_if(|app, _| !app.is_empty() && !apps.contains(app))
-        {
+        let kept: HashSet<&String> = apps.iter().collect();
+        for (app, _) in self.shared.slots.lock().extract_if(|app, slot| {
+            !app.is_empty() && !kept.contains(app) && slot.built.try_lock().is_ok()
+        }) {
             let _ = std::fs::remove_file(job.file(&app));
         }
 
@@ -97,10 +107,11 @@ impl Queue {
         let bring_up_to_date = |app: String| {
             // What is left is for the next pass, which asks the gate again.
             let is_permitted = !current.has_changed().unwrap_or(true);
+            let reason = if settled.contains(&app) { Reason::Settled } else { Reason::Queue };
             async move {
                 if is_permitted {
                     // A failure is kept in the capsule's place, for whoever asks.
-                    let _ = job.capsule(&app, Reason::Queue).await;
+                    let _ = job.capsule(&app, reason).await;
                 }
             }
         };
@@ -110,7 +121,7 @@ impl Queue {
         self.ask_models(job, apps).into_iter().chain(next_scoring).min()
     }
 
-    /// Priority paths first, then the folders that are worked in.
+    /// Priority paths first, then the folders that are worked in, and last any others that a tool has asked for.
     fn apps_in_order(&self, job: &Job) -> Vec<String> {
         let (priority, promoted) =
             (job.standing.priority_paths(), job.workspace.capsules.promoted());
@@ -123,6 +134,20 @@ impl Queue {
             (place.unwrap_or(usize::MAX), !promoted.contains(app))
         });
         apps.truncate(MAX_APPS);
+        let is_wanted = |(folder, slot): &(&String, &Arc<Slot>)| {
+            slot.asked.lock().is_some_and(|when| when.elapsed() < KEPT_AFTER_ASKING)
+                && !apps.contains(folder)
+                && job.listing.files(folder).next().is_some()
+        };
+        let asked_for: Vec<String> = self
+            .shared
+            .slots
+            .lock()
+            .iter()
+            .filter(is_wanted)
+            .map(|(folder, _)| folder.clone())
+            .collect();
+        apps.extend(asked_for);
         apps
     }
 
@@ -174,7 +199,8 @@ async fn ask(job: Job, app: String, question: Arc<Question>, input: String) {
         let (Ok(now), app) = (Job::new(&job.host, &job.workspace).await, app.clone()) else {
             return false;
         };
-        blocking(move || now.subject(app)).await.input == input
+        let subject = blocking(move || now.subject(app)).await;
+        subject.input == input && question.paths().all(|path| hints_allow_ai(&subject.folder, path))
     };
     // The answer or the failure is remembered, and the plugin finds it when it asks again.
     let _ = job.host.ask_model(&job.workspace, chain, &question, may_send).await;

@@ -1,5 +1,6 @@
 //! The tools that every persona has. They run natively, behind the same gate as the others.
 
+mod filter;
 mod listing;
 mod session;
 
@@ -41,31 +42,71 @@ pub(crate) fn all() -> &'static [Arc<Tool>] {
                 !READ_ONLY,
                 "Starts a piece of work in this workspace: records its issue, branch or project, can load a \
                  persona, and returns the context and the persona's instructions.",
+                ["start working on APP-123", "begin a new task", "set the ticket that I am on"],
             ),
             define::<NoArguments>(
                 "session_info",
                 READ_ONLY,
                 "Shows this window's workspace, project, persona, issue, branch and modules, and any warnings.",
+                [
+                    "which project is this?",
+                    "what ticket am I working on?",
+                    "which persona is active?",
+                ],
             ),
             define::<NoArguments>(
                 "persona_list",
                 READ_ONLY,
                 "Lists the personas, and which of them this workspace may load.",
+                [
+                    "which personas are there?",
+                    "what roles can I switch to?",
+                    "show the available profiles",
+                ],
             ),
             define::<session::LoadPersona>(
                 "persona_load",
                 !READ_ONLY,
                 "Switches this workspace to another persona, which changes its tools and what they may touch.",
+                ["switch to the reviewer persona", "act as devops", "change my role"],
             ),
             define::<listing::ToolList>(
                 "tool_list",
                 READ_ONLY,
                 "Lists every tool that the persona permits, including those that are not in your tool list.",
+                [
+                    "what can you do here?",
+                    "list all available tools",
+                    "which capabilities does this workspace have?",
+                ],
+            ),
+            define::<filter::Find>(
+                "context_filter",
+                READ_ONLY,
+                "Finds the few tools that fit a request, among all that the persona permits, with their schemas for \
+                 tool_exec. Also returns the project, issue, branch and the most relevant code.",
+                [
+                    "which tool should I use for this?",
+                    "find the right tools for my request",
+                    "is there a tool that can do that?",
+                ],
+            ),
+            define::<filter::Apply>(
+                "apply_tool_filter",
+                !READ_ONLY,
+                "Narrows this workspace's tool list for a while to the tools that fit a request. An empty message \
+                 restores it.",
+                ["shorten the tool list", "only show the tools for this task", "restore all tools"],
             ),
             define::<ToolExec>(
                 "tool_exec",
                 !READ_ONLY,
                 "Runs any tool that the persona permits, by name.",
+                [
+                    "run a tool by its name",
+                    "call a tool that is not in the list",
+                    "invoke a hidden tool with these arguments",
+                ],
             ),
         ]
     });
@@ -79,6 +120,8 @@ pub(crate) async fn run(scene: &Scene<'_>, name: &str, arguments: Value) -> Resu
         "persona_list" => listing::personas(scene),
         "persona_load" => session::load_persona(scene, parse(arguments)?).await?,
         "tool_list" => listing::tools(scene, parse(arguments)?),
+        "context_filter" => filter::find(scene, parse(arguments)?).await?,
+        "apply_tool_filter" => filter::apply(scene, parse(arguments)?).await?,
         "tool_exec" => {
             return parse(arguments)
                 .map(|ToolExec { tool_name, args }| Next::Call(tool_name, args));
@@ -88,7 +131,13 @@ pub(crate) async fn run(scene: &Scene<'_>, name: &str, arguments: Value) -> Resu
     native::reply(result).map(Next::Done)
 }
 
-fn define<Arguments: JsonSchema>(name: &str, read_only: bool, description: &str) -> Arc<Tool> {
-    let manifest = ToolManifest { read_only, ..native::manifest::<Arguments>(name, description) };
+fn define<Arguments: JsonSchema>(
+    name: &str,
+    read_only: bool,
+    description: &str,
+    examples: [&str; 3],
+) -> Arc<Tool> {
+    let manifest =
+        ToolManifest { read_only, ..native::manifest::<Arguments>(name, description, examples) };
     Arc::new(Tool::new(CORE_MODULE, Needs::default(), manifest))
 }

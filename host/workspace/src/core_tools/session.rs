@@ -57,7 +57,7 @@ pub(super) async fn start(scene: &Scene<'_>, start: Start) -> Result<Value, Fail
             ));
         }
     }
-    change(scene, move |state| {
+    change(scene, persona, move |state| {
         let fields = [
             (&mut state.project, project),
             (&mut state.issue_key, start.issue_key),
@@ -68,7 +68,6 @@ pub(super) async fn start(scene: &Scene<'_>, start: Start) -> Result<Value, Fail
                 *field = Some(given.trim().to_owned()).filter(|text| !text.is_empty());
             }
         }
-        state.persona = persona.or(state.persona.take());
         state.started_at = Timestamp::now();
     })
     .await
@@ -76,7 +75,7 @@ pub(super) async fn start(scene: &Scene<'_>, start: Start) -> Result<Value, Fail
 
 pub(super) async fn load_persona(scene: &Scene<'_>, load: LoadPersona) -> Result<Value, Failure> {
     let persona = loadable(scene, &load.persona_name)?;
-    change(scene, |state| state.persona = Some(persona)).await
+    change(scene, Some(persona), |_| {}).await
 }
 
 pub(super) fn info(scene: &Scene<'_>) -> Value {
@@ -104,13 +103,13 @@ pub(super) fn info(scene: &Scene<'_>) -> Value {
 /// What is wrong besides an invalid configuration, which every result reports by itself.
 pub(crate) fn warnings(scene: &Scene<'_>) -> Vec<String> {
     let (persona, catalog) = (scene.standing.persona(), &scene.snapshot.catalog);
-    let unmatched = persona
-        .deny_tools
-        .iter()
-        .filter(|name| catalog.is_complete && catalog.tool(name).is_none());
-    let unmatched = unmatched.map(|name| {
+    let named = [("deny_tools", &persona.deny_tools), ("pinned_tools", &persona.pinned_tools)];
+    let named =
+        named.into_iter().flat_map(|(key, names)| names.iter().map(move |name| (key, name)));
+    let unmatched = named.filter(|(_, name)| catalog.is_complete && catalog.tool(name).is_none());
+    let unmatched = unmatched.map(|(key, name)| {
         let hint = suggestion(name, catalog.tools.keys().map(String::as_str));
-        format!("deny_tools of the persona {} names {name}, which is no tool.{hint}", persona.name)
+        format!("{key} of the persona {} names {name}, which is no tool.{hint}", persona.name)
     });
     let shared = scene.snapshot.config.policy.warnings().iter().chain(&catalog.problems);
     let known = scene.window.warnings.iter().chain(shared).cloned();
@@ -133,11 +132,21 @@ fn loadable(scene: &Scene<'_>, name: &str) -> Result<String, Failure> {
 /// Stores a change, tells the workspace's windows, and reports the new state.
 async fn change(
     scene: &Scene<'_>,
+    persona: Option<String>,
     change: impl FnOnce(&mut State) + Send + 'static,
 ) -> Result<Value, Failure> {
     let (host, workspace) = (scene.host.clone(), scene.window.workspace.clone());
-    let stored =
-        blocking(move || workspace.update(change).map(|()| host.current.send_modify(|_| {}))).await;
+    let stored = blocking(move || {
+        let is_loading = persona.is_some();
+        workspace.update(|state| {
+            change(state);
+            state.persona = persona.or(state.persona.take());
+        })?;
+        workspace.narrowing.lock().take_if(|_| is_loading);
+        host.announce();
+        Ok::<_, String>(())
+    })
+    .await;
     stored
         .map_err(|problem| Failure::failed("error", format!("Nothing was changed: {problem}")))?;
 

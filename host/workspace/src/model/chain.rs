@@ -10,9 +10,10 @@ use toolbay_sandbox::Environment;
 
 use super::gemini::Gemini;
 use super::http::Server;
+use super::opt_outs::is_disabled_by;
 use super::{Answer, Question};
 use crate::window::variable;
-use crate::{Workspace, blocking};
+use crate::{Host, Workspace, blocking};
 
 /// Any of these switches AI on. An API key alone does not: opening a folder must not upload it by accident.
 const SWITCHES: [&str; 5] = [
@@ -35,16 +36,10 @@ pub(super) enum Link {
     Server(Server),
 }
 
-pub(crate) fn is_disabled_by(environment: &Environment) -> bool {
-    let value = |name| variable(environment, name).map(str::to_lowercase);
-    let is_no = |value: &str| matches!(value, "0" | "false" | "no" | "off");
-    value("WORKSPACE_MCP_AI").is_some_and(|value| value.starts_with("disable") || is_no(&value))
-        || value("WORKSPACE_MCP_AI_DISABLE").is_some_and(|value| !is_no(&value))
-}
-
 impl Chain {
     /// The error says why there is none.
     pub fn of(
+        host: &Host,
         workspace: &Workspace,
         standing: &Standing,
         environment: &Environment,
@@ -52,7 +47,7 @@ impl Chain {
         if !standing.allows_ai() {
             return Err("The configuration switches AI off for this workspace.".into());
         }
-        if is_disabled_by(environment) || workspace.has_ai_disabled() {
+        if is_disabled_by(environment) || host.models.opt_outs.bind(workspace) {
             return Err("A window on this workspace has switched AI off.".into());
         }
         let is_switched_on = SWITCHES.iter().any(|name| variable(environment, name).is_some());

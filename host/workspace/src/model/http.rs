@@ -1,12 +1,14 @@
 //! The two providers that are servers: OpenAI's chat completions, and the generic endpoint.
 
+use std::net::IpAddr;
 use std::time::Duration;
 
 use serde_json::{Value, json};
 use toolbay_policy::AiSettings;
 use toolbay_sandbox::Environment;
-use ureq::Agent;
 use ureq::tls::{RootCerts, TlsConfig};
+use ureq::{Agent, Proxy};
+use url::Url;
 
 use super::Question;
 use super::chain::timed_out;
@@ -18,6 +20,7 @@ pub(super) struct Server {
     pub name: String,
     url: String,
     authorization: Option<String>,
+    environment: Environment,
     /// Set for chat completions.
     model: Option<String>,
 }
@@ -37,6 +40,7 @@ impl Server {
             name: format!("openai:{model}"),
             url: format!("{}/chat/completions", base.trim_end_matches('/')),
             authorization: key.map(|key| format!("Bearer {key}")),
+            environment: environment.clone(),
             model: Some(model.into()),
         })
     }
@@ -50,12 +54,13 @@ impl Server {
                 .or(variable(environment, "WORKSPACE_MCP_AI_ENDPOINT"))?
                 .into(),
             authorization: variable(environment, "WORKSPACE_MCP_AI_AUTH").map(str::to_owned),
+            environment: environment.clone(),
             model: None,
         })
     }
 
     pub fn identity(&self) -> String {
-        format!("{:?}", (&self.url, &self.authorization, &self.model))
+        format!("{:?}", (&self.url, &self.authorization, &self.model, self.proxy()))
     }
 
     /// The text that should hold the answer. This blocks.
@@ -71,13 +76,40 @@ impl Server {
         content.map(str::to_owned).ok_or_else(|| "its reply is not a chat completion".into())
     }
 
+    /// The window's, not that of whichever window started the daemon; and none for this machine.
+    fn proxy(&self) -> Option<&str> {
+        let either_case = |name: &str| {
+            variable(&self.environment, name)
+                .or_else(|| variable(&self.environment, &name.to_uppercase()))
+        };
+        let url = Url::parse(&self.url).ok()?;
+        let host = url.host_str()?.trim_matches(['[', ']']);
+        let is_local =
+            host == "localhost" || host.parse().is_ok_and(|address: IpAddr| address.is_loopback());
+        let covers = |entry: &str| {
+            entry == "*"
+                || format!(".{host}")
+                    .ends_with(&format!(".{}", entry.trim_start_matches(['*', '.'])))
+        };
+        let is_exempt =
+            either_case("no_proxy").is_some_and(|list| list.split(',').map(str::trim).any(covers));
+        either_case(&format!("{}_proxy", url.scheme()))
+            .or(either_case("all_proxy"))
+            .filter(|_| !is_local && !is_exempt)
+    }
+
     fn post(&self, body: &Value, timeout: Duration) -> Result<String, String> {
         // The system's roots, because company proxies have their own.
         let tls = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build();
         // A redirect would take the snippets where the user has not said.
         let config =
             Agent::config_builder().tls_config(tls).max_redirects(0).http_status_as_error(false);
-        let agent: Agent = config.timeout_global(Some(timeout)).build().into();
+        let proxy = self
+            .proxy()
+            .map(Proxy::new)
+            .transpose()
+            .map_err(|_| "the window's proxy variable is malformed")?;
+        let agent: Agent = config.proxy(proxy).timeout_global(Some(timeout)).build().into();
         let mut request = agent.post(&self.url).content_type("application/json");
         if let Some(authorization) = &self.authorization {
             request = request.header("authorization", authorization);
@@ -95,5 +127,34 @@ impl Server {
             return Err(format!("it answered {}", response.status()));
         }
         response.body_mut().with_config().limit(MAX_REPLY_BYTES).read_to_string().map_err(explain)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_windows_proxy_is_used_except_for_this_machine_and_what_it_exempts() {
+        for (url, expected) in [
+            ("https://a.example/x", Some("secure")),
+            ("http://notinner.example", Some("plain")),
+            ("https://ai.inner.example", None),
+            ("http://localhost:1", None),
+            ("http://[::1]:1", None),
+        ] {
+            let variables = [
+                ("HTTPS_PROXY", "secure"),
+                ("http_proxy", "plain"),
+                ("NO_PROXY", "b.example, .inner.example"),
+                ("WORKSPACE_MCP_AI_ENDPOINT", url),
+            ];
+            let environment = variables.map(|(name, value)| (name.into(), value.into())).into();
+            assert_eq!(
+                Server::endpoint(&AiSettings::default(), &environment).unwrap().proxy(),
+                expected,
+                "{url}"
+            );
+        }
     }
 }

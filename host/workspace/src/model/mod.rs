@@ -3,6 +3,7 @@
 mod chain;
 mod gemini;
 mod http;
+mod opt_outs;
 mod question;
 mod rate;
 
@@ -17,7 +18,8 @@ use serde_json::json;
 use toolbay_policy::Places;
 use toolbay_sandbox::{Snippet, Summarized, Summarizer};
 
-pub(crate) use self::chain::{Chain, is_disabled_by};
+pub(crate) use self::chain::Chain;
+use self::opt_outs::OptOuts;
 pub(crate) use self::question::{Answer, Question};
 use self::rate::Rate;
 use crate::dispatch::Scene;
@@ -34,6 +36,7 @@ pub(crate) struct Models {
     answers: PathBuf,
     scratch: PathBuf,
     pub rate: Rate,
+    pub opt_outs: OptOuts,
     in_flight: Mutex<HashMap<String, Weak<tokio::sync::Mutex<()>>>>,
     /// By the digests of the question and the chain.
     failures: Mutex<HashMap<(String, String), (Instant, String)>>,
@@ -45,6 +48,7 @@ impl Models {
             answers: places.cache.join("summaries-v1"),
             scratch: places.cache.join("scratch"),
             rate: Rate::default(),
+            opt_outs: OptOuts::open(places),
             in_flight: Mutex::default(),
             failures: Mutex::default(),
         }
@@ -140,7 +144,7 @@ struct ForToolCall {
 
 pub(crate) fn for_tool_call(scene: &Scene<'_>) -> Arc<dyn Summarizer> {
     let workspace = scene.window.workspace.clone();
-    let chain = Chain::of(&workspace, &scene.standing, &scene.window.environment);
+    let chain = Chain::of(scene.host, &workspace, &scene.standing, &scene.window.environment);
     Arc::new(ForToolCall { host: scene.host.clone(), workspace, chain })
 }
 
@@ -154,7 +158,7 @@ impl Summarizer for ForToolCall {
     fn summarize(&self, subject: String, snippets: Vec<Snippet>) -> Summarized<'_> {
         Box::pin(async move {
             let chain = self.chain.as_ref().map_err(String::clone)?;
-            let question = Arc::new(Question::new(subject, snippets, None));
+            let question = Arc::new(Question::new(&subject, subject.clone(), snippets, None));
             if let Some(answer) = self.host.models.known_answer(&question) {
                 return Ok(answer.into());
             }
@@ -166,7 +170,8 @@ impl Summarizer for ForToolCall {
             })?;
             let may_send = || async {
                 let policy = self.host.snapshot().await.config.policy.clone();
-                self.workspace.standing(&policy).allows_ai() && !self.workspace.has_ai_disabled()
+                self.workspace.standing(&policy).allows_ai()
+                    && !self.host.models.opt_outs.bind(&self.workspace)
             };
             self.host.ask_model(&self.workspace, chain, &question, may_send).await.map(Answer::into)
         })

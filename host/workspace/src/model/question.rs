@@ -19,7 +19,6 @@ pub(crate) struct Question {
     pub subject: String,
     /// The body for the generic endpoint, which the others get as their input.
     pub(super) body: Value,
-    /// Of the snippets alone, because a second worktree has another name.
     pub(super) digest: String,
 }
 
@@ -37,17 +36,31 @@ impl Format for Answer {
 }
 
 impl Question {
-    pub fn new(subject: String, snippets: Vec<Snippet>, limits: Option<Budget>) -> Self {
+    /// `identity` tells subjects apart. It need not be their name, which differs in a second worktree.
+    pub fn new(
+        identity: &str,
+        subject: String,
+        snippets: Vec<Snippet>,
+        limits: Option<Budget>,
+    ) -> Self {
         let snippets: Value = snippets
             .into_iter()
             .map(|Snippet { path, text }| json!({ "path": path, "text": text }))
             .collect();
         let limits = limits.map_or(json!({}), |limits| json!(limits));
         Self {
-            digest: toolbay_policy::digest(snippets.to_string()),
+            digest: toolbay_policy::digest(format!("{identity}{snippets}")),
             body: json!({ "app": subject, "snippets": snippets, "limits": limits }),
             subject,
         }
+    }
+
+    pub fn paths(&self) -> impl Iterator<Item = &str> {
+        self.body["snippets"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter_map(|snippet| snippet["path"].as_str())
     }
 }
 

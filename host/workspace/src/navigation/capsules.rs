@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use toolbay_search::{Hit, Mode, Query};
+use toolbay_search::{Hit, Mode, Query, read_text};
 
 use super::apps::{Apps, ROOT, folder_of};
 use super::files;
@@ -14,6 +14,7 @@ use crate::capsules::{Capsule, Job, Reason};
 
 /// How long a call that spans all apps builds missing capsules, before it names the rest as pending.
 const PATIENCE: Duration = Duration::from_secs(5);
+const MAX_PURPOSES: usize = 100;
 const HOT_TESTS: usize = 15;
 const MAX_TESTS: usize = 500;
 const RELEVANT_HITS: usize = 5;
@@ -57,7 +58,7 @@ pub(super) async fn list_apps(lookup: &Lookup<'_>) -> Result<Value, String> {
     let (ready, mut result) = all_capsules(lookup, &folders).await?;
     let describe = |(app, capsule): &(&str, Capsule)| json!({ "app": app, "name": apps.name(app), "purpose": capsule.purpose, "role": capsule.ai.role, "written_by": capsule.written_by });
     result["apps"] = ready.iter().map(|(app, _)| *app).collect();
-    result["capsules"] = ready.iter().map(describe).collect();
+    result["capsules"] = ready.iter().take(MAX_PURPOSES).map(describe).collect();
     Ok(result)
 }
 
@@ -75,8 +76,8 @@ pub(super) async fn bootstrap(lookup: &Lookup<'_>, bootstrap: Bootstrap) -> Resu
             .await?
             .hits;
         steer(&mut capsule, &hits);
-        let describe = |hit: &Hit| json!({ "path": hit.path, "start_line": hit.start_line, "end_line": hit.end_line, "score": hit.score, "preview": hit.preview });
-        relevant = Some(hits.iter().take(RELEVANT_HITS).map(describe).collect::<Value>());
+        relevant =
+            Some(hits.iter().take(RELEVANT_HITS).map(super::search::brief).collect::<Value>());
     }
     capsule.tests_hot.truncate(HOT_TESTS);
     for (key, value) in json!(capsule).as_object().into_iter().flatten() {
@@ -141,6 +142,13 @@ pub(super) async fn tests_for(lookup: &Lookup<'_>, of: TestsFor) -> Result<Value
             .tests_hot
             .retain(|test| is_named_for_it(test) || hits.iter().any(|hit| hit.path == *test));
         capsule.tests_hot.sort_by_key(|test| !is_named_for_it(test));
+        // Rust keeps a file's tests in the file.
+        if file.ends_with(".rs")
+            && read_text(&lookup.root, file)
+                .is_ok_and(|text| text.is_some_and(|text| text.contains("#[cfg(test)]")))
+        {
+            capsule.tests_hot.insert(0, file.clone());
+        }
         capsule.test_count = capsule.tests_hot.len();
     }
     Ok(

@@ -15,6 +15,7 @@ use toolbay_policy::{Access, Needs, Permit};
 
 pub(crate) use self::apps::{app_folders, spelled};
 use self::lookup::Lookup;
+pub(crate) use self::search::relevant_code;
 use crate::Tool;
 use crate::dispatch::{Failure, Scene};
 use crate::native::{NoArguments, manifest, parse};
@@ -27,23 +28,25 @@ pub(crate) fn all() -> &'static [Arc<Tool>] {
             manifest::<search::Search>(
                 "workspace_search_semantic",
                 "Searches this workspace's code by words and by meaning. Returns the best files with lines and a \
-                 preview, and how complete the index is.",
+                 preview, and how complete the index is.", ["where is authentication handled?", "find the code that parses the configuration", "where is this function defined?"]
             ),
-            manifest::<NoArguments>("workspace_list_roots", "Lists the folders of this workspace's apps."),
-            manifest::<apps::FindApp>("workspace_find_app", "Finds an app of this workspace by a rough name."),
-            manifest::<NoArguments>("workspace_list_apps", "Lists this workspace's apps, each with what it is for. A good first call in an unfamiliar workspace."),
+            manifest::<NoArguments>("workspace_list_roots", "Lists the folders of this workspace's apps.", ["which project folders are there?", "list the packages of this monorepo", "show the app roots"]),
+            manifest::<apps::FindApp>("workspace_find_app", "Finds an app of this workspace by a rough name.", ["where is the billing service?", "locate the app called something like auth", "which folder has the frontend?"]),
+            manifest::<NoArguments>("workspace_list_apps", "Lists this workspace's apps, each with what it is for. A good first call in an unfamiliar workspace.", ["give me an overview of this repository", "what does each service do?", "I am new to this codebase"]),
             manifest::<capsules::Bootstrap>(
                 "workspace_bootstrap",
                 "Returns an app's capsule: its purpose, entry points, key modules, tests, docs and owners. With an \
-                 intent, also the code that bears on it.",
+                 intent, also the code that bears on it.", ["explain how this app is structured", "summarize the payment service", "get me up to speed on this project"]
             ),
-            manifest::<capsules::OfApp>("workspace_list_entrypoints", "Lists the files where an app starts."),
-            manifest::<capsules::TestsFor>("workspace_tests_for", "Lists the tests of an app or of one file, and the command that runs them."),
-            manifest::<files::Describe>("workspace_describe_symbol", "Outlines a file of any size: its first lines, and its functions, classes and types with line numbers."),
-            manifest::<files::Owners>("workspace_owners", "Says who owns a file or folder, according to CODEOWNERS."),
+            manifest::<capsules::OfApp>("workspace_list_entrypoints", "Lists the files where an app starts.", ["where does the program start?", "which file has the main function?", "how is this service launched?"]),
+            manifest::<capsules::TestsFor>("workspace_tests_for", "Lists the tests of an app or of one file, and the command that runs them.", ["how do I run the tests?", "which tests cover this file?", "is this module tested?"]),
+            manifest::<files::Describe>("workspace_describe_symbol", "Outlines a file of any size: its first lines, and its functions, classes and types with line numbers.", ["which functions does this file define?", "outline this module", "list the classes and methods in that file"]),
+            manifest::<files::Owners>("workspace_owners", "Says who owns a file or folder, according to CODEOWNERS.", ["who owns this folder?", "who should review this change?", "which team maintains this service?"]),
         ]
         .map(|mut manifest| {
-            (manifest.read_only, manifest.everyday) = (true, true);
+            // What these three return, others do too.
+let is_redundant = ["list_roots", "find_app", "list_entrypoints"].iter().any(|name| manifest.name.ends_with(name));
+(manifest.read_only, manifest.everyday) = (true, !is_redundant);
             Arc::new(Tool::new(MODULE, Needs { files: Some(Access::Read), search: true, ..Needs::default() }, manifest))
         })
     });

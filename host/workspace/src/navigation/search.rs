@@ -3,9 +3,11 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use toolbay_search::{Mode, Query};
+use toolbay_policy::Route;
+use toolbay_search::{Hit, Mode, Query};
 
 use super::lookup::{Lookup, given};
+use crate::dispatch::Scene;
 
 const MAX_HITS: usize = 50;
 
@@ -58,4 +60,20 @@ pub(super) async fn search(lookup: &Lookup<'_>, search: Search) -> Result<Value,
             others.iter().map(|root| root.display().to_string()).collect();
     }
     Ok(result)
+}
+
+/// A few chunks that clearly bear on a message. None if the persona has no search, or it fails.
+pub(crate) async fn relevant_code(scene: &Scene<'_>, message: &str) -> Option<Vec<Value>> {
+    let permit = scene.standing.authorize(super::search_tool().facts(), Route::Indirect).ok();
+    let lookup =
+        Lookup::new(scene, permit.filter(|_| scene.window.workspace.is_project())?).ok()?;
+    let text = message[..message.floor_char_boundary(10_000)].to_owned();
+    let answer =
+        lookup.search(Query { limit: 3, min_score: 0.3, ..lookup.query(text, None) }).await.ok()?;
+    Some(answer.hits.iter().map(brief).collect())
+}
+
+/// A hit, for a result that is mainly about something else.
+pub(super) fn brief(hit: &Hit) -> Value {
+    json!({ "path": hit.path, "start_line": hit.start_line, "end_line": hit.end_line, "score": hit.score, "preview": hit.preview })
 }

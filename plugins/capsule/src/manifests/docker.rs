@@ -1,6 +1,7 @@
 //! `Dockerfile`.
 
 use super::{Facts, python};
+use crate::layout;
 use crate::reader::Reader;
 
 pub(super) fn read<'a>(reader: &mut Reader<'a>, facts: &mut Facts<'a>) -> Option<()> {
@@ -16,11 +17,19 @@ pub(super) fn read<'a>(reader: &mut Reader<'a>, facts: &mut Facts<'a>) -> Option
                 rest.split_once("description=\"").and_then(|(_, rest)| rest.split('"').next()),
             ),
             "CMD" | "ENTRYPOINT" => {
+                // Not the configuration that it is given.
+                let is_program = |path: &&str| {
+                    layout::language(path).is_some()
+                        || layout::folder(path) == "bin"
+                        || *path == "entrypoint"
+                };
                 let words = rest
                     .split(['[', ']', '"', '\'', ',', ' '])
                     .filter(|word| !word.is_empty() && !word.starts_with('-'));
                 facts.programs.extend(words.filter_map(|word| {
-                    copied_from(reader, word).or_else(|| python::file_of(reader, word))
+                    copied_from(reader, word)
+                        .filter(is_program)
+                        .or_else(|| python::file_of(reader, word))
                 }));
             }
             _ => {}
@@ -28,7 +37,7 @@ pub(super) fn read<'a>(reader: &mut Reader<'a>, facts: &mut Facts<'a>) -> Option
     }
     if facts.programs.is_empty()
         && facts.libraries.is_empty()
-        && crate::layout::usual_entry_points(reader.app).is_empty()
+        && layout::usual_entry_points(reader.app).is_empty()
     {
         facts.programs.push(path);
     }

@@ -20,7 +20,10 @@ pub(super) fn read<'a>(reader: &mut Reader<'a>, facts: &mut Facts<'a>) -> Option
     facts.dependencies.extend(modules.map(str::to_owned));
 
     let is_command = |path: &&str| {
-        *path == "main.go" || path.starts_with("cmd/") && layout::name(path) == "main.go"
+        *path == "main.go"
+            || path.starts_with("cmd/")
+                && path.ends_with(".go")
+                && [layout::name(layout::folder(path)), "main"].contains(&layout::stem(path))
     };
     facts.programs.extend(reader.paths().filter(is_command));
     let top: Vec<&str> = reader

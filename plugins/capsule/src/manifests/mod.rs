@@ -50,11 +50,12 @@ impl<'a> Facts<'a> {
     fn described_as(&mut self, description: Option<&str>) {
         let is_real = |text: &&str| {
             let text = text.trim().to_lowercase();
-            text.chars().any(char::is_alphabetic)
+            text != "todo"
+                && text.chars().any(char::is_alphabetic)
                 && ![
                     "add your description",
                     "demo project for",
-                    "todo",
+                    "todo:",
                     "unknown",
                     "${",
                     "<",

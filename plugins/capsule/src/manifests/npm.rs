@@ -20,6 +20,10 @@ pub(super) fn read<'a>(reader: &mut Reader<'a>, facts: &mut Facts<'a>) -> Option
     if scripts["test"].as_str().is_some_and(|script| !script.contains("no test specified")) {
         let declared =
             manifest["packageManager"].as_str().and_then(|manager| manager.split('@').next());
+        let configured = [("pnpm-workspace.yaml", "pnpm"), (".yarnrc.yml", "yarn")]
+            .into_iter()
+            .find(|(file, _)| reader.existing(file).is_some());
+        let declared = declared.or(configured.map(|(_, manager)| manager));
         let manager =
             declared.filter(|manager| matches!(*manager, "pnpm" | "yarn")).unwrap_or("npm");
         facts.tested_with(&format!("{manager} test"));
@@ -40,6 +44,12 @@ pub(super) fn read<'a>(reader: &mut Reader<'a>, facts: &mut Facts<'a>) -> Option
         .as_str()
         .map(|folder| folder.trim_start_matches("./").trim_end_matches('/'));
     facts.programs.extend(reader.paths().filter(|path| Some(layout::folder(path)) == bin));
+
+    if facts.dependencies.iter().any(|name| name == "next" || name == "react-dom") {
+        let pages = ["app/page", "app/layout", "pages/index", "pages/_app", "main", "index"];
+        let places = pages.iter().flat_map(|page| [format!("src/{page}"), (*page).to_owned()]);
+        facts.programs.extend(places.filter_map(|path| source_of(reader, &path)));
+    }
 
     let exports = &manifest["exports"];
     let exported = [

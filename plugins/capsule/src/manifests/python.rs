@@ -26,6 +26,9 @@ pub(super) fn read<'a>(reader: &mut Reader<'a>, facts: &mut Facts<'a>) -> Option
     }
     for path in reader.paths().filter(|path| is_manifest(path)).take(5) {
         let text = reader.read(path, 16 << 10).unwrap_or_default();
+        if path == "setup.py" {
+            facts.described_as(described_in_setup(&text));
+        }
         // In metadata, the README follows the first empty line.
         let has_body = matches!(layout::name(path), "METADATA" | "PKG-INFO");
         for line in text.lines().map(str::trim).take_while(|line| !(has_body && line.is_empty())) {
@@ -33,10 +36,7 @@ pub(super) fn read<'a>(reader: &mut Reader<'a>, facts: &mut Facts<'a>) -> Option
             match key.trim() {
                 _ if path == "requirements.txt" => facts.dependencies.push(requirement(line)),
                 "Summary" => facts.described_as(Some(value)),
-                "description" if path == "setup.py" => {
-                    facts.described_as(value.split(['"', '\'']).nth(1))
-                }
-                "description" => facts.described_as(Some(value)),
+                "description" if path == "setup.cfg" => facts.described_as(Some(value)),
                 "Requires-Dist" if !value.contains("extra") => {
                     facts.dependencies.push(requirement(value))
                 }
@@ -69,6 +69,20 @@ pub(super) fn read<'a>(reader: &mut Reader<'a>, facts: &mut Facts<'a>) -> Option
         });
     }
     Some(())
+}
+
+/// The string that is given as `description`, and not as `long_description`.
+fn described_in_setup(code: &str) -> Option<&str> {
+    let mut keywords =
+        code.match_indices("description").filter(|(at, _)| !code[..*at].ends_with('_'));
+    keywords.find_map(|(at, keyword)| {
+        let value = code[at + keyword.len()..]
+            .trim_start()
+            .strip_prefix('=')?
+            .trim_start_matches([' ', '\n', '(']);
+        let quote = value.chars().next().filter(|quote| matches!(quote, '"' | '\''))?;
+        value.trim_start_matches(quote).split(quote).next()
+    })
 }
 
 /// One that is read by lines.

@@ -1,0 +1,67 @@
+//! Which of the permitted tools a client is shown. Being left out protects nothing: the gate does.
+
+use std::sync::Arc;
+
+use toolbay_policy::{CORE_MODULE, Route};
+
+use crate::dispatch::Scene;
+use crate::{Host, Tool, Window};
+
+impl Host {
+    /// The tools that a window's client should list. This never waits for a plugin to compile.
+    pub async fn list(self: &Arc<Self>, window: &Window) -> Vec<Arc<Tool>> {
+        self.scene(window).await.listed()
+    }
+}
+
+impl Scene<'_> {
+    /// Every tool that the gate allows.
+    pub fn permitted(&self) -> impl Iterator<Item = &Arc<Tool>> {
+        self.snapshot
+            .catalog
+            .tools
+            .values()
+            .filter(|tool| self.standing.allows(tool.facts(), Route::Direct))
+    }
+
+    /// The persona's baseline, as far as the gate allows it.
+    pub fn pinned(&self) -> impl Iterator<Item = &Arc<Tool>> {
+        let pinned = self
+            .standing
+            .persona()
+            .pinned_tools
+            .iter()
+            .filter_map(|name| self.snapshot.catalog.tool(name));
+        pinned.filter(|tool| self.standing.allows(tool.facts(), Route::Direct))
+    }
+
+    /// The core and pinned tools, and then: under a filter, its choice; else all, if they are few enough;
+    /// else the destructive ones, which cannot run through `tool_exec`, and the everyday ones that fit.
+    pub fn listed(&self) -> Vec<Arc<Tool>> {
+        let persona = self.standing.persona();
+        let is_fixed =
+            |tool: &Tool| tool.module == CORE_MODULE || persona.pinned_tools.contains(&tool.name);
+        let mut tools: Vec<Arc<Tool>> = self.permitted().cloned().collect();
+        let narrowing = self.window.workspace.narrowing.lock();
+        if let Some(narrowing) =
+            narrowing.as_ref().filter(|narrowing| narrowing.persona == persona.name)
+        {
+            let room = persona
+                .max_listed_tools
+                .saturating_sub(tools.iter().filter(|tool| is_fixed(tool)).count());
+            let is_extra = |name: &&String| {
+                self.snapshot.catalog.tool(name).is_some_and(|tool| !is_fixed(tool))
+            };
+            let chosen: Vec<&String> =
+                narrowing.tools.iter().filter(is_extra).take(room.max(1)).collect();
+            tools.retain(|tool| is_fixed(tool) || chosen.contains(&&tool.name));
+        } else if tools.len() > persona.max_listed_tools {
+            let must_stay = |tool: &Tool| is_fixed(tool) || tool.destructive;
+            let mut room = 0..persona
+                .max_listed_tools
+                .saturating_sub(tools.iter().filter(|tool| must_stay(tool)).count());
+            tools.retain(|tool| must_stay(tool) || tool.everyday && room.next().is_some());
+        }
+        tools
+    }
+}
