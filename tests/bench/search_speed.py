@@ -115,9 +115,8 @@ def main() -> int:
     print("| | toolbay, ms | semble, ms | Ratio | Target |\n|---|---|---|---|---|")
     for name, (ours, theirs) in rows.items():
         verdict = "met" if ours / theirs <= TARGETS[name] else "MISSED"
-        print(
-            f"| {name} | {ours:.2f} | {theirs:.2f} | {ours / theirs:.2f} | at most {TARGETS[name]}: {verdict} |"
-        )
+        figures = f"{ours:.2f} | {theirs:.2f} | {ours / theirs:.2f}"
+        print(f"| {name} | {figures} | at most {TARGETS[name]}: {verdict} |")
     return int(any(ours / theirs > TARGETS[name] for name, (ours, theirs) in rows.items()))
 
 

@@ -93,8 +93,11 @@ impl Persona {
             *slot = grant.over(std::mem::take(slot));
         }
         // A tool has two spellings, and denying one must deny both.
-        let listed_as =
-            |tools: Vec<String>| tools.iter().map(|tool| tool.replace('.', "_")).collect();
+        fn listed_as(tools: Vec<String>) -> Vec<String> {
+            let distinct: indexmap::IndexSet<String> =
+                tools.iter().map(|tool| tool.replace('.', "_")).collect();
+            distinct.into_iter().collect()
+        }
         self.deny_tools = listed_as(table.deny_tools);
         self.pinned_tools = table.pinned_tools.map_or(self.pinned_tools, listed_as);
         self.description = table.description.unwrap_or(self.description);

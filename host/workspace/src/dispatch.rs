@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
 use serde_json::{Map, Value};
-use toolbay_policy::{Permit, Route, Standing, suggestion};
+use toolbay_policy::{Cause, Permit, Refusal, Route, Standing, suggestion};
 use toolbay_sandbox::{Call, CallError, Output, Plugin};
 
 use crate::audit::{Decision, Record};
@@ -153,8 +153,7 @@ impl Host {
                 }
             };
             let permit = scene.standing.authorize(tool.facts(), record.route);
-            let permit = permit
-                .map_err(|refusal| Failure::refused(refusal.cause.code(), refusal.to_string()))?;
+            let permit = permit.map_err(|refusal| scene.refused(&refusal))?;
             let accept = |arguments| {
                 tool.accept(arguments).map_err(|message| Failure::failed("arguments", message))
             };
@@ -188,6 +187,17 @@ impl Host {
 }
 
 impl Scene<'_> {
+    fn refused(&self, refusal: &Refusal) -> Failure {
+        let is_filtered_out =
+            refusal.cause == Cause::Indirect && self.window.workspace.narrowing.lock().is_some();
+        let advice = if is_filtered_out {
+            "\nIf it is not in your list, call apply_tool_filter with an empty message."
+        } else {
+            ""
+        };
+        Failure::refused(refusal.cause.code(), format!("{refusal}{advice}"))
+    }
+
     fn unknown(&self, name: &str) -> Failure {
         let hint = suggestion(name, self.permitted().map(|tool| tool.name.as_str()));
         let modules = self

@@ -21,6 +21,8 @@ const PATIENCE: Duration = Duration::from_secs(5);
 
 /// A workspace and a persona.
 type Asker = (String, String);
+/// A ranking, with when it was made and the tools that it is of.
+type Cached = (Instant, Arc<Permitted>, Arc<Ranking>);
 
 /// All of it holds for one snapshot, and is dropped when the tools or the configuration change.
 #[derive(Default)]
@@ -31,7 +33,7 @@ struct Kept {
     snapshot: Weak<Snapshot>,
     /// The oldest first, in both.
     toolsets: IndexMap<Asker, Arc<Permitted>>,
-    rankings: IndexMap<(Asker, String), (Instant, Arc<Permitted>, Arc<Ranking>)>,
+    rankings: IndexMap<(Asker, String), Cached>,
 }
 
 struct Permitted {
@@ -44,6 +46,8 @@ struct Permitted {
 pub(crate) struct Choice {
     /// The best first.
     pub ranked: Vec<Arc<Tool>>,
+    /// How many of the first are each the best for some step.
+    pub leaders: usize,
     pub method: Method,
     pub is_cached: bool,
     /// How many the persona permits, and what all those would cost.
@@ -109,6 +113,7 @@ pub(crate) async fn choose(scene: &Scene<'_>, message: &str) -> Result<Choice, S
     let ranked = ranking.tools.iter().map(|&number| permitted.tools[number].clone());
     Ok(Choice {
         ranked: ranked.filter(|tool| scene.standing.allows(tool.facts(), Route::Direct)).collect(),
+        leaders: ranking.leaders,
         method: ranking.method.clone(),
         is_cached,
         permitted: permitted.tools.len(),
@@ -122,8 +127,10 @@ async fn permitted(scene: &Scene<'_>, asker: Asker) -> Arc<Permitted> {
     {
         return known;
     }
-    let (tools, engine): (Vec<_>, _) =
-        (scene.permitted().cloned().collect(), scene.host.search.clone());
+    // Whoever asks has these two at hand.
+    let tools =
+        scene.permitted().filter(|tool| !matches!(&*tool.name, "tool_exec" | "context_filter"));
+    let (tools, engine): (Vec<_>, _) = (tools.cloned().collect(), scene.host.search.clone());
     let made = blocking(move || {
         let candidate = |tool: &Arc<Tool>| Candidate {
             name: tool.name.clone(),

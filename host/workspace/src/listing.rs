@@ -35,26 +35,24 @@ impl Scene<'_> {
         pinned.filter(|tool| self.standing.allows(tool.facts(), Route::Direct))
     }
 
+    pub fn is_always_listed(&self, tool: &Tool) -> bool {
+        tool.module == CORE_MODULE || self.standing.persona().pinned_tools.contains(&tool.name)
+    }
+
     /// The core and pinned tools, and then: under a filter, its choice; else all, if they are few enough;
     /// else the destructive ones, which cannot run through `tool_exec`, and the everyday ones that fit.
     pub fn listed(&self) -> Vec<Arc<Tool>> {
         let persona = self.standing.persona();
-        let is_fixed =
-            |tool: &Tool| tool.module == CORE_MODULE || persona.pinned_tools.contains(&tool.name);
+        let is_fixed = |tool: &Tool| self.is_always_listed(tool);
         let mut tools: Vec<Arc<Tool>> = self.permitted().cloned().collect();
-        let narrowing = self.window.workspace.narrowing.lock();
-        if let Some(narrowing) =
-            narrowing.as_ref().filter(|narrowing| narrowing.persona == persona.name)
-        {
+        let mut narrowing = self.window.workspace.narrowing.lock();
+        narrowing.take_if(|narrowing| narrowing.persona != persona.name);
+        if let Some(narrowing) = &*narrowing {
             let room = persona
                 .max_listed_tools
                 .saturating_sub(tools.iter().filter(|tool| is_fixed(tool)).count());
-            let is_extra = |name: &&String| {
-                self.snapshot.catalog.tool(name).is_some_and(|tool| !is_fixed(tool))
-            };
-            let chosen: Vec<&String> =
-                narrowing.tools.iter().filter(is_extra).take(room.max(1)).collect();
-            tools.retain(|tool| is_fixed(tool) || chosen.contains(&&tool.name));
+            let chosen = &narrowing.tools[..room.max(1).min(narrowing.tools.len())];
+            tools.retain(|tool| is_fixed(tool) || chosen.contains(&tool.name));
         } else if tools.len() > persona.max_listed_tools {
             let must_stay = |tool: &Tool| is_fixed(tool) || tool.destructive;
             let mut room = 0..persona

@@ -161,10 +161,7 @@ pub(crate) fn usual_entry_points(app: &App) -> Vec<&str> {
 }
 
 /// The source files that are large, near the top, and named by the entry points.
-pub(crate) fn key_modules<'a>(
-    files: &'a [File],
-    is_imported: impl Fn(&str) -> bool,
-) -> Vec<&'a str> {
+pub(crate) fn key_modules(files: &[File], is_imported: impl Fn(&str) -> bool) -> Vec<&str> {
     let declared: HashSet<&str> =
         files.iter().filter_map(|file| file.path.strip_suffix(".d.ts")).collect();
     // The TypeScript compiler leaves a declaration beside each file that it writes.

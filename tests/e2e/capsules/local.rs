@@ -2,12 +2,14 @@
 
 use super::*;
 
+type Files<'a> = &'a [(&'a str, &'a str)];
+
 #[test]
 fn every_ecosystem_gives_its_purpose_entry_points_and_tests() {
     let home = Home::new("");
     let repo = home.repo("orchard");
     #[rustfmt::skip]
-    let apps: [(&str, &[(&str, &str)], &str); 9] = [
+    let apps: [(&str, Files<'_>, &str); 9] = [
         ("rust", &[
             ("Cargo.toml", "[package]\nname = 'a'\ndescription = 'Weighs crates of apples'\n[dependencies]\naxum = '1'\n[[bin]]\npath = 'tools/scale.rs'"),
             ("tools/scale.rs", ""), ("src/main.rs", "mod tare;"), ("src/tare.rs", "//! Subtracts the empty crate.\n"), ("tests/weigh.rs", ""),

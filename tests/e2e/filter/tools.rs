@@ -95,7 +95,7 @@ fn two_workspaces_get_only_their_own_tools_cached_or_not() {
 
 #[test]
 fn the_cache_is_bounded_in_entries_and_in_time() {
-    let home = Home::new("[filter]\ncache_entries = 2");
+    let home = Home::new("search.embeddings = false\n[filter]\ncache_entries = 2");
     let mut window = home.window(home.repo("app"));
     home.settle();
     let mut is_cached =
@@ -104,7 +104,7 @@ fn the_cache_is_bounded_in_entries_and_in_time() {
         ["a", "b", "a", "c", "b", "a"].map(&mut is_cached),
         [false, false, true, false, true, false]
     );
-    home.configure("[filter]\ncache_seconds = 1");
+    home.configure("search.embeddings = false\n[filter]\ncache_seconds = 1");
     assert!(!is_cached("a"));
     std::thread::sleep(std::time::Duration::from_millis(1100));
     assert!(!is_cached("a"));
@@ -134,6 +134,9 @@ fn a_filter_narrows_one_workspace_until_it_is_lifted_or_expires() {
     assert_eq!((twin.tools(), other.tools()), (window.tools(), all.clone()));
     other.expect_silence();
     window.call("git_status", json!({})).ok();
+    window
+        .call("tool_exec", json!({"tool_name": "git_reset"}))
+        .fails_with("apply_tool_filter with an empty message");
     assert_eq!(window.tools_for("blame", 3), ["git_blame", "git_log"]);
 
     for (tool, arguments) in [
@@ -156,8 +159,9 @@ fn among_two_thousand_tools_few_are_listed_and_the_filter_finds_the_rest() {
     let home = Home::new(
         "{crowd}\n[personas.developer]\nmodules = ['crowd']\npinned_tools = ['barrel_count']",
     );
-    home.settle();
     let mut window = home.window(home.folder("app"));
+    // It waits for the plugin to say what it has.
+    assert_eq!(window.tools_for("cancel my flight", 1), ["flight_cancel"]);
     assert_eq!(column(&window.tools(), "name")[8..], ["invoice_delete", "barrel_count"]);
 
     let result =
@@ -172,7 +176,7 @@ fn among_two_thousand_tools_few_are_listed_and_the_filter_finds_the_rest() {
             result["tools_permitted"],
             result["context"]["code"]
         ]),
-        json!(["bm25", null, 2008, []])
+        json!(["bm25", null, 2006, []])
     );
     assert_eq!(
         window.call("tool_exec", json!({"tool_name": "lease_renew", "args": {}})).ok().text(),

@@ -80,7 +80,8 @@ fn a_damaged_or_deleted_index_is_built_again() {
     let root = home.folder("app");
     plant(&root, &[("a.py", "apple\n")]);
     let mut window = home.window(&root);
-    let damages: [(&str, fn(&mut Vec<u8>)); 3] = [
+    type Case = (&'static str, fn(&mut Vec<u8>));
+    let damages: [Case; 3] = [
         ("json", Vec::clear),
         ("idx", |bytes| bytes[3] ^= 0xff),
         ("term", |bytes| bytes.truncate(9)),

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use ort::environment::Environment;
+use ort::logging::LogLevel;
 use parking_lot::Mutex;
 use tokenizers::{Tokenizer, TruncationParams};
 use toolbay_policy::{Device, SearchSettings};
@@ -103,17 +104,21 @@ impl Model {
             Self::load_on(Provider::Cpu, &files.graph, files, caches)
                 .map_err(|error| broken(&files.graph, error))
         };
-        if files.device == Device::Cpu && files.openvino_device.is_none() {
+        if files.device == Device::Cpu {
             return on_cpu();
         }
-        environment(&files.runtime).map_err(|error| broken(&files.graph, error))?;
+        let (_, library) =
+            environment(&files.runtime).map_err(|error| broken(&files.graph, error))?;
+        let lacking = if library == files.runtime {
+            "this ONNX Runtime is built without it"
+        } else {
+            "another runtime is still loaded, until `toolbay daemon stop`"
+        };
 
         let mut failures = Vec::new();
         for provider in Provider::candidates(files.device, files.openvino_device.as_deref()) {
             let loaded = match &files.exact_graph {
-                _ if !provider.is_in_runtime() => {
-                    Err("this ONNX Runtime is built without it".into())
-                }
+                _ if !provider.is_in_runtime() => Err(lacking.into()),
                 None => Err(
                     "it needs the unquantized model, which `toolbay setup --accelerator` installs"
                         .into(),
@@ -135,7 +140,7 @@ impl Model {
             return on_cpu();
         }
         Err(format!(
-            "no {} can run the model ({failures}). Under [search], set runtime to an ONNX Runtime that is built for the device, or device = \"auto\".",
+            "no {} can run the model ({failures}). It takes the device, its driver, and an ONNX Runtime that is built for it as runtime under [search]. device = \"auto\" does without.",
             files.device.to_string().to_uppercase()
         ))
     }
@@ -164,7 +169,7 @@ impl Model {
         let compiled = caches.join("compiled").join(format!("{identity}-{}", provider.name()));
         let placement = Placement {
             provider,
-            environment: environment(&files.runtime)?,
+            environment: environment(&files.runtime)?.0,
             graph: graph.to_owned(),
             compiled,
         };
@@ -205,11 +210,18 @@ impl Model {
 }
 
 /// A process can load only one ONNX Runtime, and any use of `ort` before this would panic.
-fn environment(library: &Path) -> Result<Environment> {
-    static LOADED: Mutex<Option<Environment>> = Mutex::new(None);
+/// Returns it with the library that it is from.
+fn environment(library: &Path) -> Result<(Environment, PathBuf)> {
+    static LOADED: Mutex<Option<(Environment, PathBuf)>> = Mutex::new(None);
     let mut loaded = LOADED.lock();
     if let Some(environment) = &*loaded {
         return Ok(environment.clone());
     }
-    Ok(loaded.insert(ort::init_from(library)?.with_telemetry(false).build()?).clone())
+    // Its errors say why a provider failed. They belong in the log, not on a terminal.
+    let log =
+        |_, _: &str, _: &str, _: &str, message: &str| tracing::info!("ONNX Runtime: {message}");
+    let environment =
+        ort::init_from(library)?.with_telemetry(false).with_logger(Arc::new(log)).build()?;
+    environment.set_log_level(LogLevel::Error);
+    Ok(loaded.insert((environment, library.to_owned())).clone())
 }

@@ -1,6 +1,6 @@
 //! BM25 over the names, descriptions, parameters and examples of some tools.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
@@ -11,9 +11,10 @@ use crate::terms::{self, Analyzer};
 const K1: f32 = 1.2;
 const B: f32 = 0.75;
 /// How much a word counts in each place, beside one in the description.
-const IN_NAME: f32 = 2.0;
 const IN_EXAMPLE: f32 = 0.6;
 const IN_PARAMETER: f32 = 0.3;
+/// What a word of its name adds besides, for being rare among names. Repeating it elsewhere cannot make up for that.
+const IN_NAME: f32 = 0.4;
 const MAX_TEXT_BYTES: usize = 4000;
 
 pub(super) struct Lexicon {
@@ -26,10 +27,13 @@ impl Lexicon {
     pub fn new(tools: &[Candidate]) -> Self {
         let mut analyzer = Analyzer::default();
         let mut postings: HashMap<String, Vec<(usize, f32)>> = HashMap::new();
+        let mut names: HashMap<String, Vec<usize>> = HashMap::new();
         let mut lengths = vec![0.0; tools.len()];
         for (number, tool) in tools.iter().enumerate() {
-            let own =
-                [(&*tool.name, IN_NAME), (tool.description.as_deref().unwrap_or_default(), 1.0)];
+            let own = [(&*tool.name, 1.0), (tool.description.as_deref().unwrap_or_default(), 1.0)];
+            for term in telling(&tool.name, &mut analyzer).iter().collect::<HashSet<_>>() {
+                names.entry(term.to_owned()).or_default().push(number);
+            }
             let examples = tool.examples.iter().map(|text| (text.as_str(), IN_EXAMPLE));
             for (text, weight) in own
                 .into_iter()
@@ -51,13 +55,20 @@ impl Lexicon {
 
         let count = tools.len() as f32;
         let average = lengths.iter().sum::<f32>() / count;
+        let rarity =
+            |having: usize| (1.0 + (count - having as f32 + 0.5) / (having as f32 + 0.5)).ln();
         for having in postings.values_mut() {
-            let rarity =
-                (1.0 + (count - having.len() as f32 + 0.5) / (having.len() as f32 + 0.5)).ln();
+            let rarity = rarity(having.len());
             for (number, frequency) in having {
                 *frequency *= rarity * (K1 + 1.0)
                     / (*frequency + K1 * (1.0 - B + B * lengths[*number] / average));
             }
+        }
+        for (term, named) in names {
+            postings
+                .entry(term)
+                .or_default()
+                .extend(named.iter().map(|&number| (number, IN_NAME * rarity(named.len()))));
         }
         Self { tools: tools.len(), postings }
     }

@@ -38,8 +38,14 @@ pub struct Candidate {
     #[serde(default, alias = "input_schema")]
     pub input_schema: Value,
     /// Requests that it serves.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "strings")]
     pub examples: Vec<String>,
+}
+
+/// Other servers use the same key for example arguments, which are passed over.
+fn strings<'de, D: serde::Deserializer<'de>>(list: D) -> Result<Vec<String>, D::Error> {
+    let list = Value::deserialize(list)?;
+    Ok(list.as_array().into_iter().flatten().filter_map(Value::as_str).map(str::to_owned).collect())
 }
 
 /// Some tools, ready to be ranked.
@@ -66,9 +72,11 @@ pub struct Request<'a> {
 pub struct Ranking {
     /// Positions among the candidates, the best first.
     pub tools: Vec<usize>,
+    /// How many of the first are each the best for some step.
+    pub leaders: usize,
     /// How.
     pub method: Method,
-    /// Some tools' vectors are still being made, so asking again will give a better answer.
+    /// The model or the vectors may yet arrive, and asking again then gives a better answer.
     pub is_provisional: bool,
 }
 
@@ -138,14 +146,15 @@ impl Toolset {
     pub fn rank(&self, request: &Request<'_>) -> Result<Ranking, String> {
         let message = &request.message[..request.message.floor_char_boundary(MAX_MESSAGE_BYTES)];
         let steps = if request.split { steps::of(message) } else { Vec::new() };
-        let by_words = |why: &str, is_provisional| Ranking {
-            tools: self.order(message, &steps, None, request.limit),
-            method: Method::Bm25 {
-                note: format!("Tools are ranked by words only, not meaning: {why}"),
-            },
-            is_provisional,
+        let ranking = |meaning: Option<Meaning>, method, is_provisional| {
+            let (tools, leaders) = self.order(message, &steps, meaning.as_ref(), request.limit);
+            Ranking { tools, leaders, method, is_provisional }
         };
         let settings = self.engine.settings();
+        let by_words = |why: &str| {
+            let note = format!("Tools are ranked by words only, not meaning: {why}");
+            ranking(None, Method::Bm25 { note }, settings.embeddings)
+        };
         let model = match self.engine.loaded_model() {
             Err(why)
                 if settings.embeddings && matches!(settings.device, Device::Npu | Device::Gpu) =>
@@ -155,35 +164,30 @@ impl Toolset {
                     settings.device
                 ));
             }
-            Err(why) => return Ok(by_words(&why, false)),
+            Err(why) => return Ok(by_words(&why)),
             Ok(model) => model,
         };
         let Some(tools) = self.vectors.get(&self.engine, &model, request.patience) else {
-            return Ok(by_words("their vectors are still being made.", true));
+            return Ok(by_words("their vectors are still being made."));
         };
         let provider = &model.placement.provider;
-        Ok(
-            match tools.and_then(|tools| {
-                Meaning::of(&model, tools, message, &steps).map_err(|error| error.to_string())
-            }) {
-                Err(error) => by_words(&format!("the model failed: {error}."), false),
-                Ok(meaning) => Ranking {
-                    tools: self.order(message, &steps, Some(&meaning), request.limit),
-                    method: Method::Hybrid { device: provider.device(), provider: provider.name() },
-                    is_provisional: false,
-                },
-            },
-        )
+        let method = Method::Hybrid { device: provider.device(), provider: provider.name() };
+        match tools.and_then(|tools| {
+            Meaning::of(&model, tools, message, &steps).map_err(|error| error.to_string())
+        }) {
+            Ok(meaning) => Ok(ranking(Some(meaning), method, false)),
+            Err(error) => Ok(by_words(&format!("the model failed: {error}."))),
+        }
     }
 
-    /// The best tool of the whole and of each step first, and then the others.
+    /// The best tool of each step first, and then the others; and how many the first are.
     fn order(
         &self,
         message: &str,
         steps: &[Step<'_>],
         meaning: Option<&Meaning>,
         limit: usize,
-    ) -> Vec<usize> {
+    ) -> (Vec<usize>, usize) {
         let near = meaning.map(|meaning| meaning.cosines(&meaning.whole)).unwrap_or_default();
         let words = self.lexicon.scores(message);
         // Steps are put on the scale of the whole, so that a weak one stays weak.
@@ -221,7 +225,8 @@ impl Toolset {
                 .iter_mut()
                 .zip(best_step)
                 .for_each(|(score, step)| *score += BEST_STEP * (step - *score));
-            leaders.extend(best(&scores));
+            // What fits a list of commands as a whole may be for none of them.
+            leaders.extend(best(&scores).filter(|_| !steps::are_commands(message)));
         }
 
         let mut order: Vec<usize> =
@@ -238,7 +243,8 @@ impl Toolset {
             order.truncate(limit);
         }
         order.sort_unstable_by(compare);
-        order
+        let leaders = order.iter().take_while(|number| leaders.contains(number)).count();
+        (order, leaders)
     }
 }
 

@@ -48,7 +48,9 @@ impl ToolVectors {
     ) -> Option<Made> {
         let making = {
             let mut current = self.making.lock();
-            current.take_if(|(of, _)| of.as_ptr() != Arc::as_ptr(model));
+            current.take_if(|(of, making)| {
+                of.as_ptr() != Arc::as_ptr(model) || matches!(*making.made.lock(), Some(Err(_)))
+            });
             current
                 .get_or_insert_with(|| {
                     (Arc::downgrade(model), self.start(engine.clone(), model.clone()))

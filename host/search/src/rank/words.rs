@@ -10,8 +10,12 @@ const MAX_TERMS: usize = 64;
 const GUESS: f32 = 0.5;
 
 /// Words that make a question, but say nothing of its subject.
-const STOP_WORDS: &str = "a an and are as at be by can do does for from how i if in into is it its of on or \
-                          that the their this to was we what when where which who why with";
+#[rustfmt::skip]
+const STOP_WORDS: &[&str] = &[
+    "a", "an", "and", "are", "as", "at", "be", "by", "can", "do", "does", "for", "from", "how", "i", "if", "in", "into",
+    "is", "it", "its", "of", "on", "or", "that", "the", "their", "this", "to", "was", "we", "what",
+    "when", "where", "which", "who", "why", "with",
+];
 
 pub(super) struct Term {
     pub text: String,
@@ -85,7 +89,7 @@ impl Words {
 }
 
 pub(crate) fn is_stop_word(word: &str) -> bool {
-    STOP_WORDS.split_whitespace().any(|stop| stop.eq_ignore_ascii_case(word))
+    STOP_WORDS.iter().any(|stop| stop.eq_ignore_ascii_case(word))
 }
 
 /// What else a plain word may be in this code: shortened in a file's name, as authentication is

@@ -42,24 +42,25 @@ pub(super) async fn find(scene: &Scene<'_>, find: Find) -> Result<Value, Failure
                 .into(),
         ));
     }
+    let scene = &described(scene).await;
     let limit = find.limit.unwrap_or(scene.standing.policy().filter().limit.get()).min(MAX_TOOLS);
     let choice = choose(scene, message).await?;
 
-    // Pinned tools take the last places, but never the better half.
-    let mut tools: Vec<&Arc<Tool>> = choice.ranked.iter().take(limit).collect();
-    let is_safe = |tool: &&Arc<Tool>| {
-        tools.iter().take(limit.div_ceil(2)).any(|other| other.name == tool.name)
-    };
-    let pinned: Vec<&Arc<Tool>> =
-        scene.pinned().filter(|tool| !is_safe(tool)).take(limit / 2).collect();
-    let mut room = 0..limit - pinned.len();
-    tools
-        .retain(|tool| pinned.iter().any(|other| other.name == tool.name) || room.next().is_some());
-    let missing: Vec<_> = pinned
-        .into_iter()
-        .filter(|tool| tools.iter().all(|other| other.name != tool.name))
+    // Pinned tools take the last places, but never the better half or a step's own tool.
+    let (safe, rest) = choice
+        .ranked
+        .split_at(limit.div_ceil(2).max(choice.leaders).min(limit).min(choice.ranked.len()));
+    let is_among =
+        |tool: &Arc<Tool>, others: &[Arc<Tool>]| others.iter().any(|other| other.name == tool.name);
+    let pinned: Vec<Arc<Tool>> = scene
+        .pinned()
+        .filter(|tool| !is_among(tool, safe))
+        .take(limit - safe.len())
+        .cloned()
         .collect();
-    tools.extend(missing);
+    let others =
+        rest.iter().filter(|tool| !is_among(tool, &pinned)).take(limit - safe.len() - pinned.len());
+    let tools: Vec<&Arc<Tool>> = safe.iter().chain(others).chain(&pinned).collect();
 
     let describe = |tool: &&Arc<Tool>| {
         let mut described = json!({ "name": tool.name, "description": tool.description, "inputSchema": tool.input_schema });
@@ -89,18 +90,28 @@ pub(super) async fn apply(scene: &Scene<'_>, apply: Apply) -> Result<Value, Fail
         filter::narrow(scene, None);
         return Ok(json!({ "filtered": false, "tools": names(&scene.listed()) }));
     }
+    let scene = &described(scene).await;
     let (settings, choice) = (scene.standing.policy().filter(), choose(scene, message).await?);
+    let is_filtered = !choice.ranked.is_empty();
+    let extra = choice.ranked.iter().filter(|tool| !scene.is_always_listed(tool));
     filter::narrow(
         scene,
-        Some(
-            choice.ranked.iter().take(settings.limit.get()).map(|tool| tool.name.clone()).collect(),
-        ),
+        is_filtered
+            .then(|| extra.take(settings.limit.get()).map(|tool| tool.name.clone()).collect()),
     );
     let listed = scene.listed();
     let mut result = report(&choice, names(&listed), listed.iter());
-    result["filtered"] = true.into();
-    result["expires_in_seconds"] = settings.expiry_seconds.into();
+    result["filtered"] = is_filtered.into();
+    result["expires_in_seconds"] = is_filtered.then_some(settings.expiry_seconds).into();
     Ok(result)
+}
+
+/// The scene once every plugin has said what tools it has, as a call of one of them would wait for.
+async fn described<'a>(scene: &Scene<'a>) -> Scene<'a> {
+    if !scene.snapshot.catalog.is_complete {
+        scene.host.described().await;
+    }
+    scene.host.scene(scene.window).await
 }
 
 async fn choose(scene: &Scene<'_>, message: &str) -> Result<Choice, Failure> {
