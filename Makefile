@@ -11,6 +11,7 @@ TOOLBAY := $(TARGET)/$(PROFILE:dev=debug)/toolbay
 # The same folder as in .cargo/config.toml, so that all plugins share one build.
 PLUGINS := target/plugins
 VENV := target/venv
+SHIPPED := git capsule workbook
 EXAMPLES := echo files
 # The model and ONNX Runtime of the tests and benchmarks. `make run` installs your own.
 ASSETS := TOOLBAY_ASSETS="$(CURDIR)/target/assets"
@@ -19,7 +20,7 @@ OPENVINO := target/openvino
 # Setup uses pip, which the system's Python may lack.
 WITH_PIP := PATH="$(CURDIR)/$(VENV)/bin:$$PATH"
 
-.PHONY: run build test openvino lint examples bench bench-search bench-filter bench-scale wasm-target
+.PHONY: run build test openvino lint examples bench bench-search bench-filter bench-workbooks bench-scale wasm-target
 
 run: build $(VENV)/.tests
 	$(WITH_PIP) "$(TOOLBAY)" setup || echo "Without the model, search matches words only."
@@ -42,7 +43,7 @@ lint: wasm-target $(VENV)/.tests $(VENV)/.lint
 	cargo fmt --all --check
 	rustfmt --check --edition 2024 tests/bench/act_echo/src/lib.rs
 	cargo clippy --locked --workspace --all-targets -- -D warnings
-	cargo clippy --locked --target $(WASM) -p toolbay-plugin-git -p toolbay-plugin-capsule -p probe -p crowd $(EXAMPLES:%=-p %) -- -D warnings
+	cargo clippy --locked --target $(WASM) $(SHIPPED:%=-p toolbay-plugin-%) -p probe -p crowd $(EXAMPLES:%=-p %) -- -D warnings
 	RUSTDOCFLAGS="-D warnings" cargo doc --locked --no-deps --package toolbay-sdk
 	$(VENV)/bin/ruff format --check --no-cache
 	$(VENV)/bin/ruff check --no-cache
@@ -68,6 +69,9 @@ bench-filter: build $(VENV)/.bench
 	$(ASSETS) $(WITH_PIP) "$(TOOLBAY)" setup
 	cargo build --locked --profile plugin --target $(WASM) --target-dir $(PLUGINS) -p crowd
 	$(ASSETS) $(VENV)/bin/python tests/bench/tool_filter.py "$(TOOLBAY)" "$(EVAL)" $(PLUGINS)/$(WASM)/plugin/crowd.wasm
+
+bench-workbooks: build
+	$(PYTHON) tests/bench/workbooks.py "$(TOOLBAY)"
 
 bench-scale: build
 	@test -d "$(TREE)" || { echo "Usage: make bench-scale TREE=DIR"; exit 1; }

@@ -16,17 +16,7 @@
 
 pub use bindings::exports::toolbay::plugin::capsules::{App, Budget, Capsule, File, KeyModule};
 
-#[doc(hidden)]
-#[allow(unsafe_code, missing_docs, clippy::undocumented_unsafe_blocks, reason = "generated")]
-pub mod bindings {
-    wit_bindgen::generate!({
-        path: "../wit/0.1.0",
-        world: "capsule-writer",
-        pub_export_macro: true,
-        export_macro_name: "export_capsules",
-        default_bindings_module: "::toolbay_sdk::capsules::bindings",
-    });
-}
+optional_export!("capsule-writer", "export_capsules", "::toolbay_sdk::capsules::bindings");
 
 impl Capsule {
     /// A capsule with a purpose and nothing else.

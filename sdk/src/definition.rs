@@ -13,6 +13,10 @@ pub struct Needs {
     pub files: Option<&'static str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub git: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub data: Option<&'static str>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub search: bool,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub model: bool,
 }
@@ -30,6 +34,12 @@ pub struct Plugin {
     pub needs: Needs,
     #[doc(hidden)]
     pub tools: &'static [Tool],
+    #[doc(hidden)]
+    pub prompts: &'static [Tool],
+    #[doc(hidden)]
+    pub has_resources: bool,
+    #[doc(hidden)]
+    pub watches_data: bool,
 }
 
 #[doc(hidden)]
@@ -41,6 +51,7 @@ pub struct Tool {
     pub destructive: bool,
     pub everyday: bool,
     pub examples: &'static [&'static str],
+    pub acts_as: &'static [&'static str],
     pub needs: Needs,
     pub input_schema: fn() -> Value,
     pub output_schema: fn() -> Option<Value>,
@@ -57,6 +68,9 @@ impl Plugin {
             "description": self.description,
             "needs": self.needs,
             "tools": tools,
+            "prompts": self.prompts.iter().map(Tool::describe).collect::<Value>(),
+            "hasResources": self.has_resources,
+            "watchesData": self.watches_data,
         })
         .to_string()
     }
@@ -70,19 +84,49 @@ impl Plugin {
 
     #[doc(hidden)]
     pub fn serve(&self, name: &str, arguments: &str) -> std::result::Result<tools::Output, String> {
-        let own_needs = self.tools.iter().filter(|tool| tool.name == name).map(|tool| &tool.needs);
-        // wasi-libc starts in `/`, and does not ask for `initial-cwd`.
-        if own_needs.chain([&self.needs]).any(|needs| needs.files.is_some())
-            && let Some(workspace) = crate::host::context().workspace
-        {
-            std::env::set_current_dir(workspace)
-                .map_err(|error| format!("The workspace cannot be entered: {error}"))?;
-        }
+        self.enter_workspace(self.tools.iter().find(|tool| tool.name == name))?;
         match self.call(name, arguments) {
             Ok(Output::Text(text)) => Ok(tools::Output::Text(text)),
             Ok(Output::Structured(json)) => Ok(tools::Output::Structured(json)),
             Err(error) => Err(error.to_string()),
         }
+    }
+
+    #[doc(hidden)]
+    pub fn serve_prompt(&self, name: &str, arguments: &str) -> std::result::Result<String, String> {
+        let prompt = self
+            .prompts
+            .iter()
+            .find(|prompt| prompt.name == name)
+            .ok_or("There is no such prompt.")?;
+        self.enter_workspace(Some(prompt))?;
+        let (Output::Text(text) | Output::Structured(text)) =
+            (prompt.run)(arguments).map_err(|error| error.to_string())?;
+        Ok(text)
+    }
+
+    #[doc(hidden)]
+    pub fn serve_export<T>(
+        &self,
+        function: impl FnOnce() -> Result<T>,
+    ) -> std::result::Result<T, String> {
+        self.enter_workspace(None)?;
+        function().map_err(|error| error.to_string())
+    }
+
+    /// wasi-libc starts in `/`, and does not ask for `initial-cwd`.
+    fn enter_workspace(&self, tool: Option<&Tool>) -> std::result::Result<(), String> {
+        if tool
+            .iter()
+            .map(|tool| &tool.needs)
+            .chain([&self.needs])
+            .any(|needs| needs.files.is_some())
+            && let Some(workspace) = crate::host::context().workspace
+        {
+            std::env::set_current_dir(workspace)
+                .map_err(|error| format!("The workspace cannot be entered: {error}"))?;
+        }
+        Ok(())
     }
 }
 
@@ -95,6 +139,7 @@ impl Tool {
             "destructive": self.destructive,
             "everyday": self.everyday,
             "examples": self.examples,
+            "actsAs": self.acts_as,
             "needs": self.needs,
             "inputSchema": (self.input_schema)(),
             "outputSchema": (self.output_schema)(),

@@ -27,15 +27,34 @@
 //! ```
 //!
 //! Files are plain [`std::fs`], with relative paths starting at the workspace's root. The other
-//! capabilities are the modules [`host`], [`git`] and [`model`].
+//! capabilities are the modules [`host`], [`git`], [`data`], [`search`] and [`model`].
+
+/// The bindings of one optional export.
+macro_rules! optional_export {
+    ($world:tt, $macro:tt, $module:tt) => {
+        #[doc(hidden)]
+        #[allow(unsafe_code, missing_docs, clippy::undocumented_unsafe_blocks, reason = "generated")]
+        pub mod bindings {
+            wit_bindgen::generate!({
+                path: "../wit/0.1.0",
+                world: $world,
+                pub_export_macro: true,
+                export_macro_name: $macro,
+                default_bindings_module: $module,
+            });
+        }
+    };
+}
 
 pub mod capsules;
 mod definition;
+mod exports;
 pub mod host;
 mod output;
 
-pub use bindings::toolbay::plugin::{git, model};
+pub use bindings::toolbay::plugin::{data, git, model, search};
 pub use definition::Plugin;
+pub use exports::{extractor, prompts, resources, watcher};
 pub use output::Output;
 pub use toolbay_sdk_macros::plugin;
 

@@ -94,7 +94,9 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as scratch:
         # An installed toolbay has compiled its plugins once.
         warm_up = {**os.environ, "TOOLBAY_HOME": scratch}
-        subprocess.run([toolbay, "call", "git_status"], env=warm_up, capture_output=True, check=False)
+        subprocess.run([toolbay, "tools"], env=warm_up, capture_output=True, check=True)
+        while b"compiling" in subprocess.check_output([toolbay, "daemon", "status"], env=warm_up):
+            time.sleep(0.1)
         server.stop_daemon(toolbay, warm_up)
 
         peers, indexing = index_with_semble(corpora, Path(scratch))

@@ -53,9 +53,12 @@ pub struct Needs {
     /// Summaries from a language model.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub model: bool,
-    /// The search engine. Only the host's own tools can use it.
-    #[serde(skip)]
+    /// The search engine.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub search: bool,
+    /// Folders of its own.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub data: Option<Access>,
 }
 
 impl Needs {
@@ -65,6 +68,7 @@ impl Needs {
         Self {
             files: self.files.max(other.files),
             git: self.git.max(other.git),
+            data: self.data.max(other.data),
             model: self.model || other.model,
             search: self.search || other.search,
         }
@@ -75,6 +79,7 @@ impl Needs {
         Self {
             files: self.files.map(|_| Access::Read),
             git: self.git.map(|_| GitAccess::Read),
+            data: self.data.map(|_| Access::Read),
             ..self
         }
     }

@@ -18,7 +18,7 @@ pub use config::{
     Globs, PluginSettings, Provider, SearchSettings,
 };
 pub use deny::DenyPaths;
-pub use gate::{Cause, Folders, Permit, Refusal, Route, ToolFacts};
+pub use gate::{Cause, DataFolders, Folders, Permit, Refusal, Route, ToolFacts};
 pub use grant::{Access, GitAccess, Grant, Needs};
 pub use persona::{CORE_MODULE, Persona};
 pub use places::Places;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use crate::config::{Config, Mistake, PersonaTable};
-use crate::{DenyPaths, GitAccess, Grant};
+use crate::{Access, DenyPaths, GitAccess, Grant};
 
 /// The module of the session and persona tools, which every persona has.
 pub const CORE_MODULE: &str = "core";
@@ -46,6 +46,7 @@ impl Persona {
         let git = Grant { git: Some(GitAccess::Read), ..Grant::default() };
         let workspace =
             Grant { read: Some(vec![".".into()]), search: Some(true), ..Grant::default() };
+        let workbook = Grant { data: Some(Access::Read), search: Some(true), ..Grant::default() };
         Self {
             name: name.to_owned(),
             description: String::new(),
@@ -56,7 +57,9 @@ impl Persona {
             deny_paths: DenyPaths::defaults(),
             max_listed_tools: 40,
             allow_indirect: false,
-            grants: IndexMap::from([("workspace".to_owned(), workspace), ("git".to_owned(), git)]),
+            grants: [("workspace", workspace), ("git", git), ("workbook", workbook)]
+                .map(|(module, grant)| (module.to_owned(), grant))
+                .into(),
         }
     }
 

@@ -31,6 +31,8 @@ pub(crate) struct Guest {
     pub refusal: Option<String>,
     pub console: Console,
     pub log_lines: u32,
+    pub events: u32,
+    pub holds_lock: bool,
     memory_left: usize,
 }
 
@@ -60,6 +62,8 @@ impl Guest {
             refusal: None,
             console,
             log_lines: 0,
+            events: 0,
+            holds_lock: false,
             memory_left: usize::try_from(memory_mb << 20).unwrap_or(usize::MAX),
         };
         let mut store = Store::new(engine, guest);

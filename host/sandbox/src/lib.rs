@@ -6,31 +6,45 @@
 mod binary;
 mod cache;
 mod capability;
-pub mod capsules;
 mod console;
 mod engine;
 mod epoch;
+pub mod exports;
 mod guest;
 mod manifest;
 mod os;
 mod plugin;
+mod turns;
 
 pub use binary::{Binary, LoadError};
+pub use capability::files::Seen;
 pub use capability::git::Checkout;
+pub use capability::host::{Audience, Emitted};
 pub use capability::model::{Snippet, Summarized, Summarizer, Summary};
+pub use capability::search;
 pub use capability::veil::{Hidden, Veil};
 pub use engine::Sandbox;
 pub use manifest::{Manifest, ToolManifest};
 pub use os::ProcessGroup;
 pub use plugin::{Call, CallError, Environment, Output, Plugin};
+pub use turns::Turns;
 
 #[allow(unsafe_code, missing_docs, clippy::undocumented_unsafe_blocks, reason = "generated")]
 mod bindings {
     wasmtime::component::bindgen!({
         path: "../../wit/0.1.0",
         world: "plugin",
-        imports: { "toolbay:plugin/git": async | trappable, "toolbay:plugin/model": async | trappable, default: trappable },
+        imports: {
+            "toolbay:plugin/git": async | trappable,
+            "toolbay:plugin/data": async | trappable,
+            "toolbay:plugin/search": async | trappable,
+            "toolbay:plugin/model": async | trappable,
+            default: trappable,
+        },
         exports: { default: async },
-        with: { "toolbay:plugin/git.repository": crate::capability::git::Handle },
+        with: {
+            "toolbay:plugin/git.repository": crate::capability::git::Handle,
+            "toolbay:plugin/data.lock": crate::capability::data::Lock,
+        },
     });
 }

@@ -12,6 +12,7 @@ const MAX_TOOLS: usize = 4096;
 
 /// A plugin's description of itself. Nothing in it grants anything.
 #[derive(Debug, Clone, PartialEq, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Manifest {
     /// The name that its author gave it. The configuration names the module.
     pub name: String,
@@ -25,6 +26,15 @@ pub struct Manifest {
     pub needs: Needs,
     /// Its tools.
     pub tools: Vec<ToolManifest>,
+    /// Its prompts, which are described as tools are.
+    #[serde(default)]
+    pub prompts: Vec<ToolManifest>,
+    /// It exports `resources`.
+    #[serde(default)]
+    pub has_resources: bool,
+    /// It exports `watcher`.
+    #[serde(default)]
+    pub watches_data: bool,
 }
 
 /// One tool of a [`Manifest`].
@@ -47,6 +57,8 @@ pub struct ToolManifest {
     pub everyday: bool,
     /// Requests that it serves, in a user's words.
     pub examples: Vec<String>,
+    /// For a prompt, the tools whose work it does.
+    pub acts_as: Vec<String>,
     /// What it needs besides the plugin's needs.
     pub needs: Needs,
 }
@@ -61,11 +73,15 @@ impl Manifest {
     }
 
     fn check(&self) -> Result<(), String> {
-        if self.tools.len() > MAX_TOOLS {
+        Self::check_list(&self.tools).and_then(|()| Self::check_list(&self.prompts))
+    }
+
+    fn check_list(tools: &[ToolManifest]) -> Result<(), String> {
+        if tools.len() > MAX_TOOLS {
             return Err(format!("it has more than {MAX_TOOLS} tools"));
         }
         let mut names = HashSet::new();
-        for ToolManifest { name, input_schema, output_schema, .. } in &self.tools {
+        for ToolManifest { name, input_schema, output_schema, .. } in tools {
             let portable = |byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_');
             if !(1..=40).contains(&name.len()) || !name.bytes().all(portable) {
                 return Err(format!("the tool name {name:?} is not 1 to 40 of a-z, 0-9 and _"));

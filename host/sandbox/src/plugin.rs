@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::sync::Semaphore;
+use tokio::sync::{Semaphore, broadcast};
 use toolbay_policy::{Permit, PluginSettings};
 use wasmtime::component::InstancePre;
 use wasmtime::{Store, Trap};
@@ -12,7 +12,8 @@ use wasmtime::{Store, Trap};
 use crate::bindings::PluginPre;
 use crate::bindings::exports::toolbay::plugin::tools;
 use crate::guest::{Guest, MAX_TRANSFER_BYTES, OutOfMemory};
-use crate::{Binary, LoadError, Manifest, Sandbox, Summarizer};
+use crate::search::Library;
+use crate::{Binary, Emitted, LoadError, Manifest, Sandbox, Summarizer};
 
 /// How many calls of one plugin run at once, so that a stuck one leaves room for the others.
 const INSTANCES: usize = 16;
@@ -23,7 +24,7 @@ const MANIFEST_MEMORY_MB: u64 = 256;
 pub type Environment = Arc<[(OsString, OsString)]>;
 
 /// Everything that one call runs with.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Call {
     /// What the gate allowed.
     pub permit: Arc<Permit>,
@@ -37,6 +38,10 @@ pub struct Call {
     pub environment: Environment,
     /// For a call whose permit has the model.
     pub summarizer: Option<Arc<dyn Summarizer>>,
+    /// For one whose permit has search.
+    pub library: Option<Arc<dyn Library>>,
+    /// Where its events go.
+    pub events: broadcast::Sender<Arc<Emitted>>,
 }
 
 /// What a tool answered.
@@ -71,6 +76,13 @@ pub enum CallError {
     Crashed(String),
 }
 
+/// What an instance waits its turn behind.
+pub(crate) enum Queue {
+    Calls,
+    /// Work that a call of the same plugin waits for. Behind those calls, it would never start.
+    Nested,
+}
+
 /// A plugin that is ready to be instantiated.
 pub struct Plugin {
     sandbox: Arc<Sandbox>,
@@ -89,7 +101,7 @@ impl Plugin {
             let plugin = self.linked.instantiate_async(&mut *store).await?;
             plugin.toolbay_plugin_tools().call_manifest(store).await.map(Ok)
         };
-        let json = self.run(None, MANIFEST_DEADLINE, MANIFEST_MEMORY_MB, ask).await;
+        let json = self.run(None, Queue::Calls, ask).await;
         let json = json.map_err(|error| LoadError::Manifest(error.to_string()))?;
         let manifest = Manifest::parse(&json)?;
         self.sandbox.cache.store_manifest(binary, &json);
@@ -98,31 +110,35 @@ impl Plugin {
 
     /// Runs a tool in a fresh instance. Dropping the future stops the guest.
     pub async fn call(&self, call: Call, tool: &str, arguments: &str) -> Result<Output, CallError> {
-        let (deadline, memory_mb) = (call.settings.timeout, call.settings.memory_mb);
         let ask = async |store: &mut Store<Guest>| {
             let plugin = self.linked.instantiate_async(&mut *store).await?;
             plugin.toolbay_plugin_tools().call_call(store, tool, arguments).await
         };
-        Ok(match self.run(Some(call.into()), deadline, memory_mb, ask).await? {
+        Ok(match self.run(Some(call.into()), Queue::Calls, ask).await? {
             tools::Output::Text(text) => Output::Text(text),
             tools::Output::Structured(json) => Output::Structured(json),
         })
     }
 
-    pub(crate) fn instance_pre(&self) -> &InstancePre<Guest> {
-        self.linked.instance_pre()
+    pub(crate) fn instance_pre(&self) -> InstancePre<Guest> {
+        self.linked.instance_pre().clone()
     }
 
     /// `ask` instantiates the plugin in the store, and calls one of its exports.
     pub(crate) async fn run<T>(
         &self,
         call: Option<Arc<Call>>,
-        deadline: Duration,
-        memory_mb: u64,
+        queue: Queue,
         ask: impl AsyncFnOnce(&mut Store<Guest>) -> wasmtime::Result<Result<T, String>>,
     ) -> Result<T, CallError> {
+        let (deadline, memory_mb) =
+            call.as_ref().map_or((MANIFEST_DEADLINE, MANIFEST_MEMORY_MB), |call| {
+                (call.settings.timeout, call.settings.memory_mb)
+            });
         // Declared before the store, so that they are given back after its instance is.
-        let _slots = (self.slots.acquire().await, self.sandbox.slots.acquire().await);
+        let own_slot =
+            if matches!(queue, Queue::Calls) { Some(self.slots.acquire().await) } else { None };
+        let _slots = (own_slot, self.sandbox.slots.acquire().await);
         let _ticking = self.sandbox.ticker.keep_ticking();
         let mut store = Guest::store(&self.sandbox.engine, call, memory_mb);
 

@@ -143,6 +143,12 @@ pub fn ancestors(path: &str) -> impl Iterator<Item = &str> {
     std::iter::successors(Some(path), |path| (!path.is_empty()).then(|| parent(path)))
 }
 
+/// The part of a path that says something of its content. A file that stands for a document is
+/// named by an id, a tab, and its title.
+pub(crate) fn telling_part(path: &str) -> &str {
+    path.rsplit('\t').next().unwrap_or(path)
+}
+
 pub(crate) fn parent(path: &str) -> &str {
     path.rsplit_once('/').map_or("", |(folder, _)| folder)
 }

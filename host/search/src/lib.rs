@@ -7,6 +7,7 @@
 mod apps;
 mod budget;
 mod chunk;
+mod documents;
 mod embed;
 mod engine;
 mod files;
@@ -19,6 +20,7 @@ pub mod setup;
 mod terms;
 
 pub use chunk::{Outline, Symbol};
+pub use documents::{Collection, Found, Header, Section};
 pub use engine::Engine;
 pub use files::{Rules, Visibility, ancestors, is_under, read_text};
 pub use filter::{Candidate, Method, Ranking, Request, Toolset};

@@ -65,6 +65,7 @@ fn a_cancelled_search_does_not_go_on() {
         text: "login".into(),
         mode: Mode::Hybrid,
         app: None,
+        files: None,
         limit: 10,
         min_score: 0.0,
         visibility,

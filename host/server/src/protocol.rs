@@ -96,12 +96,16 @@ pub enum Request {
     Stop,
 }
 
+pub(crate) const MAX_SUBSCRIPTIONS: usize = 2000;
+
 /// Where a session has settled. A new daemon keeps it there, even if the client is slow to repeat
 /// its roots or the folder has gone, rather than fall to another signal and another repository.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Settled {
     pub(crate) roots: Vec<String>,
     pub(crate) folder: Option<std::ffi::OsString>,
+    /// The resources that the client has subscribed to.
+    pub(crate) subscribed: Vec<String>,
 }
 
 /// The state of a running daemon.

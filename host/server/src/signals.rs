@@ -83,7 +83,11 @@ impl Signals {
     }
 
     pub(crate) fn settle(&self, roots: Vec<String>) -> Settled {
-        Settled { folder: self.select(&roots).folder.map(PathBuf::into_os_string), roots }
+        Settled {
+            folder: self.select(&roots).folder.map(PathBuf::into_os_string),
+            roots,
+            subscribed: Vec::new(),
+        }
     }
 
     pub(crate) async fn open(

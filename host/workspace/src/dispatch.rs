@@ -4,13 +4,12 @@ use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
 use serde_json::{Map, Value};
-use toolbay_policy::{Cause, Permit, Refusal, Route, Standing, suggestion};
-use toolbay_sandbox::{Call, CallError, Output, Plugin};
+use toolbay_policy::{Cause, Refusal, Route, Standing, suggestion};
 
 use crate::audit::{Decision, Record};
 use crate::core_tools::{self, Next};
 use crate::host::Snapshot;
-use crate::{Host, Reply, Tool, Window, model, native, navigation};
+use crate::{Host, Reply, Window, native, navigation};
 
 /// How much of a name that no tool has is repeated in an error and in the audit log.
 const MAX_NAME_BYTES: usize = 64;
@@ -22,10 +21,10 @@ pub struct UnknownTool(String);
 
 /// A call that gave no result.
 pub(crate) struct Failure {
-    decision: Decision,
+    pub decision: Decision,
     /// A stable word for the audit log.
-    outcome: &'static str,
-    message: String,
+    pub outcome: &'static str,
+    pub message: String,
 }
 
 impl Failure {
@@ -170,7 +169,7 @@ impl Host {
             match module.plugin.get() {
                 Some(Ok(plugin)) => {
                     return scene
-                        .run(plugin, tool, permit, &accept(arguments)?)
+                        .run(module, plugin, tool, permit, &accept(arguments)?)
                         .await
                         .map(Next::Done);
                 }
@@ -187,7 +186,7 @@ impl Host {
 }
 
 impl Scene<'_> {
-    fn refused(&self, refusal: &Refusal) -> Failure {
+    pub fn refused(&self, refusal: &Refusal) -> Failure {
         let is_filtered_out =
             refusal.cause == Cause::Indirect && self.window.workspace.narrowing.lock().is_some();
         let advice = if is_filtered_out {
@@ -211,64 +210,5 @@ impl Scene<'_> {
         let lines: Vec<String> =
             [first].into_iter().chain(modules.filter_map(|module| module.problem())).collect();
         Failure::refused(UNKNOWN_TOOL, lines.join("\n"))
-    }
-
-    async fn run(
-        &self,
-        plugin: &Plugin,
-        tool: &Tool,
-        permit: Permit,
-        arguments: &Value,
-    ) -> Result<Reply, Failure> {
-        let Tool { name, module, .. } = tool;
-        let call = Call {
-            summarizer: permit.model().then(|| model::for_tool_call(self)),
-            permit: permit.into(),
-            module: module.clone(),
-            project: self.window.workspace.project(&self.standing),
-            settings: self.snapshot.config.policy.plugin(module),
-            environment: self.window.environment.clone(),
-        };
-        let output = plugin.call(call, name, &arguments.to_string()).await.map_err(|error| {
-            let stopped = |outcome, advice: &str| {
-                Failure::failed(outcome, format!("{name} was stopped: {error}.\n{advice}"))
-            };
-            let raise = |key| {
-                format!("Ask for less, or the user can raise {key} under [plugins.{module}].")
-            };
-            match &error {
-                CallError::Failed(message) => {
-                    // A granted folder that is missing is a likely cause, which the guest cannot know.
-                    let missing = self.standing.missing_folders(module);
-                    Failure::failed("error", [vec![message.clone()], missing].concat().join("\n"))
-                }
-                CallError::Denied(message) => Failure::refused("capability", message.clone()),
-                CallError::Deadline(_) => stopped("deadline", &raise("timeout_ms")),
-                CallError::Memory(_) => stopped("memory", &raise("memory_mb")),
-                CallError::Transfer => stopped("output", "Ask for less."),
-                CallError::Crashed(_) => {
-                    stopped("crash", &format!("This is a bug in the plugin {module}."))
-                }
-            }
-        })?;
-
-        let unusable = |problem| {
-            Failure::failed(
-                "bad_result",
-                format!(
-                    "{name} gave an unusable result: {problem}.\nThis is a bug in the plugin {module}."
-                ),
-            )
-        };
-        let mut reply = match output {
-            Output::Text(text) => Reply::text(text),
-            Output::Structured(json) => Reply::json(&json).map_err(unusable)?,
-        };
-        match tool.check_result(reply.structured()) {
-            // It is the cut that broke the schema, and only an error may do without one.
-            Err(_) if reply.is_cut() => reply = Reply::error(reply.into_parts().0.join("\n")),
-            checked => checked.map_err(unusable)?,
-        }
-        Ok(reply)
     }
 }

@@ -6,14 +6,16 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
-use tokio::sync::watch;
+use tokio::sync::{broadcast, watch};
 use toolbay_policy::{ConfigError, Places, Policy};
-use toolbay_sandbox::Sandbox;
+use toolbay_sandbox::{Emitted, Sandbox};
 use toolbay_search::Engine;
 
 use crate::audit::Audit;
 use crate::capsules::Concurrency;
 use crate::catalog::{Catalog, Owners};
+use crate::data::DataWatches;
+use crate::documents::Collections;
 use crate::filter::Filters;
 use crate::model::Models;
 use crate::module::{Compilation, Module};
@@ -27,9 +29,12 @@ use crate::{ModuleStatus, Shipped, Workspace, blocking};
 /// is not fooled by links, missing folders or network drives, and it cannot run out of watches.
 const POLL: Duration = Duration::from_millis(400);
 
+/// How far a client may fall behind with events.
+const EVENTS_KEPT: usize = 4096;
+
 /// Serves every workspace of one toolbay home.
 pub struct Host {
-    places: Places,
+    pub(crate) places: Places,
     shipped: &'static [Shipped],
     sandbox: Arc<Sandbox>,
     pub(crate) search: Arc<Engine>,
@@ -38,6 +43,9 @@ pub struct Host {
     pub(crate) telemetry: Telemetry,
     pub(crate) models: Models,
     pub(crate) filters: Filters,
+    pub(crate) collections: Collections,
+    pub(crate) data_watches: DataWatches,
+    pub(crate) events: broadcast::Sender<Arc<Emitted>>,
     pub(crate) capsule_jobs: Concurrency,
     /// Also signals that some workspace has changed its persona or its filter.
     pub(crate) current: watch::Sender<Arc<Snapshot>>,
@@ -117,6 +125,9 @@ impl Host {
             telemetry: Telemetry::new(&places),
             models: Models::new(&places),
             filters: Filters::default(),
+            collections: Collections::default(),
+            data_watches: DataWatches::default(),
+            events: broadcast::Sender::new(EVENTS_KEPT),
             capsule_jobs: Concurrency::default(),
             current: watch::Sender::new(Arc::new(Snapshot { config: before, catalog })),
             owners: Mutex::new(store),
@@ -235,9 +246,12 @@ impl Host {
         self.current.send_replace(Arc::new(snapshot));
 
         // New plugins go one by one, so that the configuration's order decides a contested name.
+        // So do shipped ones, so that git need not share the processor with the larger ones.
         let (known, new): (Vec<_>, Vec<_>) =
             compilations.into_iter().flatten().partition(Compilation::is_described);
-        for queue in known.into_iter().map(|compilation| vec![compilation]).chain([new]) {
+        let (shipped, known): (Vec<_>, Vec<_>) =
+            known.into_iter().partition(Compilation::is_shipped);
+        for queue in known.into_iter().map(|compilation| vec![compilation]).chain([shipped, new]) {
             self.compile(queue);
         }
     }
@@ -246,8 +260,11 @@ impl Host {
         let host = self.clone();
         tokio::spawn(async move {
             for compilation in queue {
-                compilation.run(host.sandbox.clone()).await;
-                host.refresh().await;
+                // One that was listed already, and works, changes nothing that a snapshot holds.
+                let was_listed = compilation.is_described();
+                if !(compilation.run(host.sandbox.clone()).await && was_listed) {
+                    host.refresh().await;
+                }
             }
         });
     }

@@ -7,7 +7,7 @@ use semver::Version;
 use serde::{Deserialize, Serialize};
 use tokio::sync::SetOnce;
 use toolbay_policy::Needs;
-use toolbay_sandbox::{Binary, LoadError, Manifest, Plugin, Sandbox};
+use toolbay_sandbox::{Binary, LoadError, Manifest, Plugin, Sandbox, ToolManifest};
 
 use crate::stamp::Stamp;
 use crate::{Tool, blocking};
@@ -48,7 +48,13 @@ pub(crate) struct Module {
     pub plugin: SetOnce<Result<Plugin, LoadError>>,
 }
 
-struct Description {
+pub(crate) struct Description {
+    /// The plugin's own, which its resources' URIs start with.
+    pub name: String,
+    /// Each with the tools whose work it does.
+    pub prompts: Vec<(Arc<Tool>, Vec<String>)>,
+    pub has_resources: bool,
+    pub watches_data: bool,
     version: String,
     needs: Needs,
     tools: Vec<Arc<Tool>>,
@@ -103,10 +109,12 @@ impl Module {
 
     /// None until the plugin has described itself, and if it is broken.
     pub fn tools(&self) -> Option<&[Arc<Tool>]> {
-        self.described
-            .get()
-            .filter(|_| self.problem().is_none())
-            .map(|described| &described.tools[..])
+        self.description().map(|described| &described.tools[..])
+    }
+
+    /// Likewise.
+    pub fn description(&self) -> Option<&Description> {
+        self.described.get().filter(|_| self.problem().is_none())
     }
 
     /// What its manifest declares for all that it does.
@@ -155,7 +163,21 @@ impl Description {
             .tools
             .into_iter()
             .map(|tool| Arc::new(Tool::new(module, manifest.needs, tool)));
-        Self { tools: tools.collect(), version: manifest.version, needs: manifest.needs }
+        let prompt = |prompt: ToolManifest| {
+            (prompt.acts_as.clone(), Arc::new(Tool::new(module, manifest.needs, prompt)))
+        };
+        let prompts =
+            manifest.prompts.into_iter().map(prompt).map(|(acts_as, prompt)| (prompt, acts_as));
+        let Manifest { name, version, needs, has_resources, watches_data, .. } = manifest;
+        Self {
+            tools: tools.collect(),
+            prompts: prompts.collect(),
+            name,
+            version,
+            needs,
+            has_resources,
+            watches_data,
+        }
     }
 }
 
@@ -165,7 +187,12 @@ impl Compilation {
         self.module.described.initialized()
     }
 
-    pub async fn run(self, sandbox: Arc<Sandbox>) {
+    pub fn is_shipped(&self) -> bool {
+        self.module.file.is_none()
+    }
+
+    /// Whether the plugin works.
+    pub async fn run(self, sandbox: Arc<Sandbox>) -> bool {
         let Self { module, binary } = self;
         let (compiled, binary) = blocking(move || (sandbox.compile(&binary), binary)).await;
         let described = async {
@@ -178,5 +205,6 @@ impl Compilation {
             Ok(plugin)
         };
         module.finish(described.await);
+        module.problem().is_none()
     }
 }

@@ -19,19 +19,23 @@ pub(crate) struct ToolOptions {
     pub destructive: bool,
     pub everyday: bool,
     pub examples: Vec<syn::LitStr>,
+    pub acts_as: Vec<syn::LitStr>,
     pub needs: Needs,
 }
 
 #[derive(FromMeta, Default)]
 pub(crate) struct Needs {
-    files: Option<Files>,
+    files: Option<Access>,
+    data: Option<Access>,
     git: Option<Git>,
+    #[darling(default)]
+    search: bool,
     #[darling(default)]
     model: bool,
 }
 
 #[derive(FromMeta, Debug)]
-enum Files {
+enum Access {
     Read,
     Write,
 }
@@ -49,11 +53,12 @@ impl ToTokens for Needs {
             let level = access.map(|access| format!("{access:?}").to_lowercase());
             level.map_or(quote!(None), |level| quote!(Some(#level)))
         }
-        let (files, git, model) =
-            (level(self.files.as_ref()), level(self.git.as_ref()), self.model);
-        tokens.extend(
-            quote!(::toolbay_sdk::__private::Needs { files: #files, git: #git, model: #model }),
-        );
+        let (files, data, git) =
+            (level(self.files.as_ref()), level(self.data.as_ref()), level(self.git.as_ref()));
+        let Self { search, model, .. } = self;
+        tokens.extend(quote! {
+            ::toolbay_sdk::__private::Needs { files: #files, git: #git, data: #data, search: #search, model: #model }
+        });
     }
 }
 

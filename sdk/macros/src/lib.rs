@@ -1,7 +1,7 @@
 //! The `plugin` macro. Use it through `toolbay-sdk`.
 
 mod attributes;
-mod capsules;
+mod exports;
 mod tool;
 
 use proc_macro2::TokenStream;
@@ -15,13 +15,18 @@ use crate::attributes::{PluginOptions, description};
 /// | Where | Option | Meaning |
 /// |---|---|---|
 /// | `plugin` | `name = "…"` | the plugin's name |
-/// | `plugin` | `needs(files = "read", git = "read", model)` | what every tool needs |
+/// | `plugin` | `needs(files = "read", git = "read", data = "write", search, model)` | what every tool needs |
 /// | `tool` | `needs(…)` | what this tool needs besides |
 /// | `tool` | `read_only` | changes nothing; the host holds it to that |
 /// | `tool` | `destructive` | may lose data, so it must meet the IDE's approval prompt |
 /// | `tool` | `everyday` | stays listed when a persona has too many tools to list |
 /// | `tool` | `examples = ["…"]` | requests that it serves, in a user's words; the tool filter ranks by them |
 /// | parameter | `#[default(…)]` | makes it optional, as `Option<T>` does |
+/// | function | `#[prompt]` | a prompt, with the options of a tool; it returns the message for the model |
+/// | `prompt` | `acts_as = ["…"]` | tools whose work it does; a persona that denies one of them has no such prompt |
+/// | function | `#[resources]`, `#[read_resource]` | see `toolbay_sdk::resources` |
+/// | function | `#[extract]` | see `toolbay_sdk::extractor` |
+/// | function | `#[data_changed]` | `fn() -> Result<()>`, called after the shared data folder has changed |
 /// | function | `#[capsules]` | writes the capsules of apps; see `toolbay_sdk::capsules` |
 ///
 /// Doc comments on the module, the functions and their parameters become descriptions.
@@ -42,14 +47,17 @@ fn expand(options: TokenStream, module: TokenStream) -> darling::Result<TokenStr
         return Err(darling::Error::custom("a plugin module needs a body: `mod name { … }`"));
     };
 
-    let (mut tools, mut exports) = (Vec::new(), Vec::new());
+    let (mut tools, mut prompts, mut exports) =
+        (Vec::new(), Vec::new(), exports::Exports::default());
     for item in items.iter_mut() {
         if let Item::Fn(function) = item {
-            tools.extend(tool::extract(function)?);
-            exports.extend(capsules::extract(function));
+            tools.extend(tool::extract(function, "tool")?);
+            prompts.extend(tool::extract(function, "prompt")?);
+            exports.note(function);
         }
     }
-    items.extend(exports);
+    items.extend(exports.items(!prompts.is_empty())?);
+    let (has_resources, watches_data) = (exports.has("resources"), exports.has("data_changed"));
     items.push(parse_quote! {
         /// This crate's plugin.
         pub const PLUGIN: ::toolbay_sdk::Plugin = ::toolbay_sdk::Plugin {
@@ -58,6 +66,9 @@ fn expand(options: TokenStream, module: TokenStream) -> darling::Result<TokenStr
             description: #description,
             needs: #needs,
             tools: &[#(#tools),*],
+            prompts: &[#(#prompts),*],
+            has_resources: #has_resources,
+            watches_data: #watches_data,
         };
     });
 

@@ -1,4 +1,4 @@
-//! From a `#[tool]` function to its entry in the plugin's table.
+//! From a `#[tool]` or `#[prompt]` function to its entry in the plugin's table.
 
 use darling::Error;
 use proc_macro2::TokenStream;
@@ -7,12 +7,12 @@ use syn::{FnArg, Ident, ItemFn, Pat, ReturnType, Type, ext::IdentExt};
 
 use crate::attributes::{self, ToolOptions, description};
 
-/// Strips the macro's attributes from a function and returns its entry, if it is a tool.
-pub(crate) fn extract(function: &mut ItemFn) -> darling::Result<Option<TokenStream>> {
-    let Some(options) = attributes::take(&mut function.attrs, "tool") else {
+/// Strips the macro's attributes from a function and returns its entry, if it has that marker.
+pub(crate) fn extract(function: &mut ItemFn, marker: &str) -> darling::Result<Option<TokenStream>> {
+    let Some(options) = attributes::take(&mut function.attrs, marker) else {
         return Ok(None);
     };
-    let ToolOptions { read_only, destructive, everyday, examples, needs } =
+    let ToolOptions { read_only, destructive, everyday, examples, acts_as, needs } =
         attributes::parse(options)?;
     let ident = function.sig.ident.clone();
     let name = ident.unraw().to_string();
@@ -61,6 +61,7 @@ pub(crate) fn extract(function: &mut ItemFn) -> darling::Result<Option<TokenStre
             destructive: #destructive,
             everyday: #everyday,
             examples: &[#(#examples),*],
+            acts_as: &[#(#acts_as),*],
             needs: #needs,
             input_schema: ::toolbay_sdk::__private::input_schema::<__Arguments>,
             output_schema: ::toolbay_sdk::__private::output_schema::<#returned>,

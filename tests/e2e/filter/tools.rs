@@ -65,7 +65,9 @@ fn each_step_of_a_request_gets_its_tool_and_the_workspace_adds_its_context() {
 
 #[test]
 fn every_shipped_tool_has_examples() {
-    let home = Home::new("[personas.developer]\ngrants.git.git = 'remote'");
+    let home = Home::new(
+        "[personas.developer]\nadd_modules = ['workbook']\nmax_listed_tools = 99\ngrants.git.git = 'remote'\ngrants.workbook = { data = 'write', read = ['.'] }",
+    );
     home.repo("app");
     for tool in home.json(&["tools", "--workspace", "app"])["tools"].as_array().unwrap() {
         assert!(tool["examples"].as_array().is_some_and(|examples| examples.len() >= 3), "{tool}");

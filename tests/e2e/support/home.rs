@@ -41,6 +41,13 @@ pub struct Home {
 impl Home {
     /// Shares compiled plugins with the other tests.
     pub fn new(config: &str) -> Self {
+        // Otherwise every short test would start to compile the shipped plugins, and none would finish.
+        static COMPILE: Once = Once::new();
+        COMPILE.call_once(|| Self::sharing("").settle());
+        Self::sharing(config)
+    }
+
+    fn sharing(config: &str) -> Self {
         let home = Self::cold(config);
         let shared = Path::new(env!("CARGO_TARGET_TMPDIR")).join("compiled");
         fs::create_dir_all(&shared).unwrap();

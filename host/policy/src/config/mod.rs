@@ -90,10 +90,8 @@ pub(crate) struct PluginTable {
     pub settings: serde_json::Map<String, serde_json::Value>,
     pub timeout_ms: Option<Spanned<u64>>,
     pub memory_mb: Option<Spanned<u64>>,
-    #[serde(rename = "data_dir")]
-    _data_dir: Option<PathBuf>,
-    #[serde(rename = "data_dir_env")]
-    _data_dir_env: Option<String>,
+    data_dir: Option<PathBuf>,
+    data_dir_env: Option<String>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -149,17 +147,28 @@ pub struct PluginSettings {
     pub timeout: Duration,
     /// The memory cap of one call, in MiB.
     pub memory_mb: u64,
+    /// Its shared data folder, if the user has chosen one.
+    pub data_dir: Option<PathBuf>,
+    /// A variable of the window that names one, and comes first.
+    pub data_dir_env: Option<String>,
 }
 
 impl PluginSettings {
     pub(crate) fn default_for(module: &str) -> Self {
-        // Git waits for the user's hooks and for the network.
-        let seconds = if module == "git" { 120 } else { 30 };
+        let (seconds, memory_mb, data_dir_env) = match module {
+            // It waits for the user's hooks and for the network.
+            "git" => (120, 256, None),
+            // It parses whole documents.
+            "workbook" => (60, 1024, Some("INSIGHTLM_DATA_DIR".into())),
+            _ => (30, 256, None),
+        };
         Self {
             path: None,
             settings: "{}".into(),
             timeout: Duration::from_secs(seconds),
-            memory_mb: 256,
+            memory_mb,
+            data_dir: None,
+            data_dir_env,
         }
     }
 }
@@ -178,7 +187,11 @@ impl PluginTable {
         };
         let default = PluginSettings::default_for(module);
         Ok(PluginSettings {
-            path: self.path.as_deref().map(locate),
+            path: self.path.as_deref().map(&locate),
+            data_dir_env: self
+                .data_dir_env
+                .or(default.data_dir_env.filter(|_| self.data_dir.is_none())),
+            data_dir: self.data_dir.as_deref().map(&locate),
             settings: serde_json::Value::Object(self.settings).to_string(),
             timeout: within("timeout_ms", self.timeout_ms, 3_600_000)?
                 .map_or(default.timeout, Duration::from_millis),

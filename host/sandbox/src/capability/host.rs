@@ -1,12 +1,27 @@
 //! The `host` interface: what every guest may ask.
 
+use std::sync::Arc;
+
 use wasmtime::component::{HasSelf, Linker};
 
+use crate::Call;
 use crate::bindings::toolbay::plugin::host::{self, Context, Level};
+pub use crate::bindings::toolbay::plugin::host::{Audience, Event};
 use crate::guest::Guest;
 
 const MAX_LOG_LINES: u32 = 100;
 const MAX_LOG_BYTES: usize = 2000;
+const MAX_EVENTS: u32 = 10_000;
+const MAX_EVENT_BYTES: usize = 64 << 10;
+
+/// An event, with the call that it is from.
+#[derive(Debug)]
+pub struct Emitted {
+    /// It says whose data the event is about.
+    pub call: Arc<Call>,
+    /// As the guest gave it.
+    pub event: Event,
+}
 
 pub(super) fn link(linker: &mut Linker<Guest>) -> wasmtime::Result<()> {
     host::add_to_linker::<_, HasSelf<_>>(linker, |guest| guest)
@@ -26,6 +41,19 @@ impl host::Host for Guest {
 
     fn settings(&mut self) -> wasmtime::Result<String> {
         Ok(self.call.as_ref().map_or("{}", |call| &call.settings.settings).to_owned())
+    }
+
+    fn emit(&mut self, event: Event) -> wasmtime::Result<()> {
+        self.events = self.events.saturating_add(1);
+        let bytes = event.details.len()
+            + event.resources.iter().chain(&event.paths).map(|text| text.len() + 1).sum::<usize>();
+        if let Some(call) =
+            self.call.as_ref().filter(|_| self.events <= MAX_EVENTS && bytes <= MAX_EVENT_BYTES)
+        {
+            // It fails only if nobody listens.
+            let _ = call.events.send(Arc::new(Emitted { call: call.clone(), event }));
+        }
+        Ok(())
     }
 
     fn log(&mut self, level: Level, message: String) -> wasmtime::Result<()> {

@@ -1,9 +1,11 @@
 //! What guests can import. Each capability is linked once, and asks the call's permit when used.
 
+pub(crate) mod data;
 pub(crate) mod files;
 pub(crate) mod git;
-mod host;
+pub(crate) mod host;
 pub(crate) mod model;
+pub mod search;
 pub(crate) mod veil;
 
 use wasmtime::component::Linker;
@@ -16,6 +18,8 @@ pub(crate) fn link(linker: &mut Linker<Guest>) -> wasmtime::Result<()> {
     wasmtime_wasi::p2::add_to_linker_async(linker)?;
     files::link(linker)?;
     git::link(linker)?;
+    data::link(linker)?;
+    search::link(linker)?;
     model::link(linker)?;
     host::link(linker)
 }

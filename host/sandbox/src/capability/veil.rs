@@ -64,7 +64,7 @@ impl Veil {
         {
             return Err(Hidden::GitData);
         }
-        if is_under_any(path, &permit.own_files().hidden) {
+        if !permit.is_own_data(path) && is_under_any(path, &permit.own_files().hidden) {
             return Err(Hidden::Own);
         }
         let deny = permit.deny_paths();

@@ -130,9 +130,10 @@ impl<'a> Source<'a> {
     /// What the model gets for a chunk's text. The last folders say much about it, and unlike the
     /// whole path they are the same from any worktree or parent folder.
     pub fn passage(&self, text: &str) -> String {
-        let start = self.path.rmatch_indices('/').nth(2).map_or(0, |(slash, _)| slash + 1);
+        let path = crate::files::telling_part(self.path);
+        let start = path.rmatch_indices('/').nth(2).map_or(0, |(slash, _)| slash + 1);
         let mut passage = String::with_capacity(self.path.len() + text.len() + 1);
-        passage.push_str(&self.path[start..]);
+        passage.push_str(&path[start..]);
         let separators = std::iter::once("\n").chain(std::iter::repeat(" "));
         passage.extend(separators.zip(text.split_ascii_whitespace()).flat_map(<[&str; 2]>::from));
         passage

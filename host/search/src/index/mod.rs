@@ -240,6 +240,11 @@ impl Index {
         }
     }
 
+    /// Has relative paths looked at again, without waiting for the watcher to report them.
+    pub fn refresh(&self, paths: impl IntoIterator<Item = String>) {
+        self.0.invalidate(paths);
+    }
+
     /// Searches. It blocks, and gives up early once `cancelled` is set.
     pub fn search(&self, query: &Query, cancelled: &AtomicBool) -> Result<Answer, SearchError> {
         let asked = self.0.hurry();

@@ -132,7 +132,10 @@ impl Writer {
             document.add_text(NAMES, analyzer.terms(&chunk.names.join(" ")).text);
             chunk.names.iter().for_each(|name| document.add_text(SYMBOLS, terms::symbol(name)));
             if number == 0 {
-                document.add_text(PATH, analyzer.terms(&path_words(path)).text);
+                document.add_text(
+                    PATH,
+                    analyzer.terms(&path_words(crate::files::telling_part(path))).text,
+                );
             }
             self.0.add_document(document)?;
         }

@@ -5,6 +5,7 @@ mod lexical;
 mod purposes;
 mod words;
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -43,6 +44,8 @@ pub struct Query {
     pub mode: Mode,
     /// An app or another folder to keep to, relative to the workspace.
     pub app: Option<String>,
+    /// Or else, exactly the files to search.
+    pub files: Option<HashSet<String>>,
     /// The most hits.
     pub limit: usize,
     /// The least score of a hit.
@@ -106,7 +109,7 @@ pub(crate) fn search(
     cancelled: &AtomicBool,
 ) -> Result<Vec<Hit>, SearchError> {
     let is_searched = |file: &File| match query.app.as_deref() {
-        None => true,
+        None => query.files.as_ref().is_none_or(|files| files.contains(&*file.path)),
         // The root is the app of what no other app has.
         Some("") => file.app == 0,
         Some(folder) => is_under(&file.path, folder),

@@ -1,10 +1,10 @@
 //! What the relay remembers of a session, so that it can outlive a daemon.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use rmcp::model::RequestId;
 
-use super::message::{Envelope, Line, id_at};
+use super::message::{Envelope, Line, id_at, uri_in};
 use crate::protocol::DAEMON_LEFT;
 
 /// How often a request is sent at most. One that kills daemons must not go on doing so.
@@ -16,6 +16,8 @@ pub(super) struct Ledger {
     initialize: Option<Line>,
     initialized: Option<Line>,
     subscriptions: HashMap<RequestId, Subscription>,
+    /// The URIs of `resources/subscribe`, which is how clients before 2026-07-28 do it.
+    subscribed: BTreeSet<String>,
     unanswered: HashMap<RequestId, Request>,
     /// The id of the last message sent, if it was a request.
     last_sent: Option<RequestId>,
@@ -79,11 +81,17 @@ impl Ledger {
                     return false;
                 }
                 self.subscriptions.remove(id);
-                if let Some(request) = self.unanswered.remove(id)
-                    && request.method == "initialize"
-                    && envelope.error.is_none()
+                if let Some(request) =
+                    self.unanswered.remove(id).filter(|_| envelope.error.is_none())
                 {
-                    self.initialize = Some(request.line);
+                    match &*request.method {
+                        "initialize" => self.initialize = Some(request.line),
+                        "resources/subscribe" => self.subscribed.extend(uri_in(&request.line)),
+                        "resources/unsubscribe" => {
+                            _ = uri_in(&request.line).map(|uri| self.subscribed.remove(&uri))
+                        }
+                        _ => {}
+                    }
                 }
                 true
             }
@@ -98,18 +106,23 @@ impl Ledger {
         (self.initialize.clone(), self.initialized.iter().chain(subscriptions).cloned().collect())
     }
 
+    pub fn subscribed(&self) -> Vec<String> {
+        self.subscribed.iter().cloned().collect()
+    }
+
     pub fn is_waiting(&self) -> bool {
         !self.unanswered.is_empty()
     }
 
     /// Takes the requests that a daemon left unanswered, each with its line if it may be sent again.
     ///
-    /// A tool call may be only if it cannot have started. That is so for the last message when the
+    /// A tool call or a prompt may be only if it cannot have started. That is so for the last message when the
     /// daemon closed its end with input unread.
     pub fn take_unanswered(&mut self, input_was_unread: bool) -> Vec<(RequestId, Option<Request>)> {
         let unread = self.last_sent.take().filter(|_| input_was_unread);
         let orphans = self.unanswered.drain().map(|(id, request)| {
-            let is_harmless = request.method != "tools/call" || unread.as_ref() == Some(&id);
+            let is_harmless = !matches!(&*request.method, "tools/call" | "prompts/get")
+                || unread.as_ref() == Some(&id);
             (id, Some(request).filter(|request| is_harmless && request.attempts < MAX_ATTEMPTS))
         });
         orphans.collect()

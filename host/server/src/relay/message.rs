@@ -70,6 +70,11 @@ pub(super) fn id_at(line: &[u8], pointer: &str) -> Option<RequestId> {
     RequestId::deserialize(message.pointer(pointer)?).ok()
 }
 
+/// The resource that a request is about.
+pub(super) fn uri_in(line: &[u8]) -> Option<String> {
+    serde_json::from_slice::<Value>(line).ok()?["params"]["uri"].as_str().map(str::to_owned)
+}
+
 /// The URIs in a client's answer to `roots/list`.
 pub(super) fn roots_in(line: &[u8]) -> Option<Vec<String>> {
     let message: Value = serde_json::from_slice(line).ok()?;

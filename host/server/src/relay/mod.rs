@@ -118,7 +118,8 @@ impl Relay {
         if let Some(alive) = link.take().filter(Link::is_alive) {
             return Ok(link.insert(alive));
         }
-        let resumed = self.settled.lock().clone();
+        let subscribed = self.ledger.lock().subscribed();
+        let resumed = self.settled.lock().clone().map(|settled| Settled { subscribed, ..settled });
         let mut connection =
             self.client.connect(&Request::Mcp { signals: self.signals.clone(), resumed })?;
         self.settled.lock().get_or_insert_with(|| self.signals.settle(Vec::new()));

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use toolbay_sandbox::capsules::{self as guest, App};
+use toolbay_sandbox::exports::{self as guest, App};
 use toolbay_search::Hints;
 
 use crate::store::Format;

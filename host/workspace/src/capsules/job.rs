@@ -10,7 +10,7 @@ use serde_json::json;
 use toolbay_policy::{
     Access, Budget, CapsuleSettings, Needs, Permit, Route, Standing, ToolFacts, digest,
 };
-use toolbay_sandbox::capsules::{self as guest, App};
+use toolbay_sandbox::exports::{self as guest, App};
 use toolbay_sandbox::{Call, Checkout};
 use toolbay_search::{Hints, Index, Listing, Rules};
 
@@ -293,6 +293,8 @@ impl Job {
             project: self.workspace.project(&self.standing),
             settings,
             environment: self.workspace.environment(),
+            library: None,
+            events: self.host.events.clone(),
             summarizer: deferred.map(|deferred| deferred as _),
         };
         plugin.capsule(call, app).await.map_err(|error| {

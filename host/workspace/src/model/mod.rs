@@ -9,14 +9,14 @@ mod rate;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 use std::{fmt, fs};
 
 use parking_lot::Mutex;
 use serde_json::json;
 use toolbay_policy::Places;
-use toolbay_sandbox::{Snippet, Summarized, Summarizer};
+use toolbay_sandbox::{Snippet, Summarized, Summarizer, Turns};
 
 pub(crate) use self::chain::Chain;
 use self::opt_outs::OptOuts;
@@ -37,7 +37,8 @@ pub(crate) struct Models {
     scratch: PathBuf,
     pub rate: Rate,
     pub opt_outs: OptOuts,
-    in_flight: Mutex<HashMap<String, Weak<tokio::sync::Mutex<()>>>>,
+    /// By digest: a second worktree asks the same at the same time.
+    in_flight: Turns<String>,
     /// By the digests of the question and the chain.
     failures: Mutex<HashMap<(String, String), (Instant, String)>>,
 }
@@ -49,7 +50,7 @@ impl Models {
             scratch: places.cache.join("scratch"),
             rate: Rate::default(),
             opt_outs: OptOuts::open(places),
-            in_flight: Mutex::default(),
+            in_flight: Turns::new(),
             failures: Mutex::default(),
         }
     }
@@ -67,19 +68,6 @@ impl Models {
         let mut failures = self.failures.lock();
         failures.retain(|_, (when, _)| when.elapsed() < REST_AFTER_FAILURE);
         failures.get(&(question.digest.clone(), chain.digest())).map(|(_, why)| why.clone())
-    }
-
-    /// Waits until nobody else asks the same, as a second worktree would.
-    async fn take_turn(&self, question: &Question) -> impl Drop + use<> {
-        let turn = {
-            let mut in_flight = self.in_flight.lock();
-            in_flight.retain(|_, turn| turn.strong_count() > 0);
-            let slot = in_flight.entry(question.digest.clone()).or_default();
-            let turn = slot.upgrade().unwrap_or_default();
-            *slot = Arc::downgrade(&turn);
-            turn
-        };
-        turn.lock_owned().await
     }
 
     /// This blocks.
@@ -103,7 +91,7 @@ impl Host {
         question: &Arc<Question>,
         may_send: impl Fn() -> MaySend,
     ) -> Result<Answer, String> {
-        let _turn = self.models.take_turn(question).await;
+        let _turn = self.models.in_flight.take(question.digest.clone()).await;
         if let Some(answer) = self.models.known_answer(question) {
             return Ok(answer);
         }

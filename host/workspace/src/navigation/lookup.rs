@@ -77,6 +77,7 @@ impl<'a> Lookup<'a> {
             text,
             mode: Mode::Hybrid,
             app,
+            files: None,
             limit: 10,
             min_score: 0.0,
             visibility: self.rules.visibility.clone(),

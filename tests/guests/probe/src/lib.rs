@@ -9,8 +9,10 @@ mod probe {
     use std::{fs, hint, thread};
 
     use toolbay_sdk::capsules::{App, Capsule};
+    use toolbay_sdk::data::{self, Part};
+    use toolbay_sdk::extractor::{Extracted, Section};
     use toolbay_sdk::git::{Operation, Repository};
-    use toolbay_sdk::{Result, host, model};
+    use toolbay_sdk::{Result, host, model, search};
 
     /// Stands in for the capsule plugin, and tells what it could reach.
     #[capsules]
@@ -36,6 +38,38 @@ mod probe {
     #[tool]
     fn summarize_undeclared(text: String) -> Result<String> {
         Ok(model::summarize("probe", &[model::Snippet { path: "text".into(), text }])?.purpose)
+    }
+
+    /// The path of one of its data folders.
+    #[tool(needs(data = "write"))]
+    fn data_folder(part: String) -> Result<String> {
+        let parts =
+            [("shared", Part::Shared), ("workspace", Part::Workspace), ("project", Part::Project)];
+        Ok(data::folder(
+            parts.into_iter().find(|(name, _)| *name == part).ok_or("no such part")?.1,
+        )?)
+    }
+
+    /// Writes a file, with the authority of a tool that has data.
+    #[tool(read_only, needs(data = "write"))]
+    fn data_write(path: String) -> Result<()> {
+        Ok(fs::write(path, "text")?)
+    }
+
+    /// Searches files. Its extractor crashes on one that says so, and allocates without end on another.
+    #[tool(read_only, needs(data = "read", files = "read", search))]
+    fn data_search(paths: Vec<String>) -> Result<String> {
+        Ok(format!("{:?}", search::query("text", &paths, 5)?))
+    }
+
+    #[extract]
+    fn extract(path: String) -> Result<Extracted> {
+        let text = fs::read_to_string(path)?;
+        assert!(text != "crash", "as asked");
+        if text == "allocate" {
+            allocate()?;
+        }
+        Ok(Extracted { sections: vec![Section { label: None, text }], warning: None })
     }
 
     /// Never returns.

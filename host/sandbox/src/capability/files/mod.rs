@@ -3,6 +3,7 @@
 //! WASI's own preopens are all or nothing per folder, so they cannot express `deny_paths`. A guest
 //! gets one stand-in for `/` instead, and sees the host's real paths beneath it.
 
+mod bulk;
 mod operations;
 mod protected;
 mod scope;
@@ -14,7 +15,8 @@ use wasmtime::component::{HasSelf, Linker};
 use wasmtime_wasi::p2::bindings::filesystem::{preopens, types};
 use wasmtime_wasi::p2::{FsError, FsResult};
 
-use self::scope::Error;
+pub use self::bulk::Seen;
+pub(super) use self::scope::Error;
 pub(crate) use self::scope::Scope;
 use crate::guest::Guest;
 
@@ -28,7 +30,7 @@ pub(super) fn link(linker: &mut Linker<Guest>) -> wasmtime::Result<()> {
 
 impl Guest {
     /// Runs a blocking file operation within the call's scope.
-    async fn in_scope<T: Send + 'static>(
+    pub(super) async fn in_scope<T: Send + 'static>(
         &mut self,
         operation: impl FnOnce(&Scope) -> Result<T, Error> + Send + 'static,
     ) -> FsResult<T> {

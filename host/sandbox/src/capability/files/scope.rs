@@ -20,7 +20,7 @@ use crate::capability::veil::Veil;
 const MAX_PATH_BYTES: usize = 4096;
 
 #[derive(Debug)]
-pub(super) enum Error {
+pub(in crate::capability) enum Error {
     /// The policy forbids it, for this reason.
     Refused(String),
     Io(io::Error),

@@ -1,19 +1,18 @@
 //! Running the user's git.
 
-use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock, Weak};
+use std::sync::Arc;
 
 use gix::bstr::BStr;
 use tempfile::TempPath;
-use tokio::sync::{Mutex, OwnedMutexGuard};
+use tokio::sync::OwnedMutexGuard;
 
 use super::repo::literal_pathspec;
 use super::{Checkout, Error, Result, fail};
-use crate::Environment;
 use crate::os::ProcessGroup;
+use crate::{Environment, Turns};
 
 const KEPT_OUTPUT_BYTES: u64 = 8 << 10;
 
@@ -156,15 +155,6 @@ impl Plan {
 
 /// Waits until no other call changes this checkout. Git itself would fail on the index's lock.
 pub(super) async fn take_turn(checkout: &Checkout) -> OwnedMutexGuard<()> {
-    type Turns = HashMap<PathBuf, Weak<Mutex<()>>>;
-    static TURNS: LazyLock<parking_lot::Mutex<Turns>> = LazyLock::new(Default::default);
-    let turn = {
-        let mut turns = TURNS.lock();
-        turns.retain(|_, turn| turn.strong_count() > 0);
-        let slot = turns.entry(checkout.git_folder.clone()).or_default();
-        let turn = slot.upgrade().unwrap_or_default();
-        *slot = Arc::downgrade(&turn);
-        turn
-    };
-    turn.lock_owned().await
+    static TURNS: Turns<PathBuf> = Turns::new();
+    TURNS.take(checkout.git_folder.clone()).await
 }

@@ -1,23 +1,30 @@
 //! One client's MCP session, on the revisions that start with `initialize` and on 2026-07-28.
 
+mod convert;
+mod follow;
+
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
 use rmcp::model::{
-    self, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, ErrorCode,
-    Implementation, ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
-    SubscriptionFilter, ToolAnnotations,
+    CallToolRequestParams, CallToolResponse, ErrorCode, GetPromptRequestParams, GetPromptResponse,
+    GetPromptResult, Implementation, ListPromptsResult, ListResourcesResult, ListToolsResult,
+    PaginatedRequestParams, PromptMessage, ReadResourceRequestParams, ReadResourceResponse,
+    ReadResourceResult, ResourceContents, Role, ServerCapabilities, ServerConfig,
+    SubscribeRequestParams, SubscriptionFilter, UnsubscribeRequestParams,
 };
 use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, Peer, RoleServer, ServerHandler};
 use tokio::sync::watch;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
-use toolbay_workspace::{Host, Reply, Tool, Window};
+use toolbay_workspace::{Host, Tool, Window};
 
+use self::follow::Route;
 use crate::Signals;
-use crate::protocol::{DAEMON_LEFT, Settled};
+use crate::protocol::{DAEMON_LEFT, MAX_SUBSCRIPTIONS, Settled};
 
 const INSTRUCTIONS: &str = "\
 This window's workspace has a persona, which decides what tools exist here and what they may touch. \
@@ -43,6 +50,8 @@ struct State {
     window: tokio::sync::Mutex<Option<(Vec<String>, Arc<Window>)>>,
     /// The tools as the client has last had a chance to see them.
     known: Mutex<Option<Vec<Arc<Tool>>>>,
+    /// The resources that a client before 2026-07-28 wants to hear of.
+    subscribed: Mutex<BTreeSet<String>>,
     /// The connection is over, or the daemon is leaving.
     ended: CancellationToken,
     out_of_time: CancellationToken,
@@ -70,7 +79,19 @@ impl Session {
         // What an earlier daemon listed is unknown, so the first comparison must differ.
         let known = Mutex::new(resumed.as_ref().map(|_| Vec::new()));
         let window = tokio::sync::Mutex::default();
-        Self(Arc::new(State { host, signals, resumed, roots, window, known, ended, out_of_time }))
+        let subscribed =
+            Mutex::new(resumed.iter().flat_map(|settled| settled.subscribed.clone()).collect());
+        Self(Arc::new(State {
+            host,
+            signals,
+            resumed,
+            roots,
+            window,
+            known,
+            subscribed,
+            ended,
+            out_of_time,
+        }))
     }
 
     /// Asks for the roots if the client offers them. An answer that comes late still counts.
@@ -132,31 +153,20 @@ impl Session {
         known.lock().get_or_insert(tools);
         window.insert((uris, opened)).1.clone()
     }
-
-    /// Calls `notify` whenever this window's tools change, and only then.
-    async fn follow_tools<Sent: Future>(&self, peer: &Peer<RoleServer>, notify: impl Fn() -> Sent) {
-        let (mut changes, mut roots) = (self.0.host.changes(), self.0.roots.subscribe());
-        self.window(peer).await;
-        let mut announced = self.0.known.lock().clone();
-        loop {
-            let tools = self.0.host.list(&*self.window(peer).await).await;
-            if announced.as_ref() != Some(&tools) {
-                announced = Some(tools);
-                notify().await;
-            }
-            // Neither sender can be gone: this session holds both.
-            tokio::select! {
-                _ = changes.changed() => {}
-                _ = roots.changed() => {}
-            }
-        }
-    }
 }
 
 impl ServerHandler for Session {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(
-            ServerCapabilities::builder().enable_tools().enable_tool_list_changed().build(),
+            ServerCapabilities::builder()
+                .enable_tools()
+                .enable_tool_list_changed()
+                .enable_prompts()
+                .enable_prompts_list_changed()
+                .enable_resources()
+                .enable_resources_list_changed()
+                .enable_resources_subscribe()
+                .build(),
         )
         .with_server_info(Implementation::new("toolbay", env!("CARGO_PKG_VERSION")))
         .with_instructions(INSTRUCTIONS)
@@ -169,7 +179,7 @@ impl ServerHandler for Session {
     ) -> Result<ListToolsResult, ErrorData> {
         let tools = self.0.host.list(&*self.window(&context.peer).await).await;
         let result =
-            ListToolsResult::with_all_items(tools.iter().map(|tool| describe(tool)).collect());
+            ListToolsResult::with_all_items(tools.iter().map(|tool| convert::tool(tool)).collect());
         *self.0.known.lock() = Some(tools);
         Ok(result)
     }
@@ -188,16 +198,89 @@ impl ServerHandler for Session {
             () = context.ct.cancelled() => Err(ErrorData::internal_error("The call was cancelled.", None)),
             () = self.0.out_of_time.cancelled() => Err(daemon_left()),
             reply = call => match reply {
-                Ok(reply) => Ok(result_of(reply).into()),
+                Ok(reply) => Ok(convert::result(reply).into()),
                 Err(unknown) => Err(ErrorData::invalid_params(unknown.to_string(), None)),
             },
         }
     }
 
+    async fn list_prompts(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        context: RequestContext<RoleServer>,
+    ) -> Result<ListPromptsResult, ErrorData> {
+        let offers = self.0.host.offers(&*self.window(&context.peer).await).await;
+        Ok(ListPromptsResult::with_all_items(
+            offers.prompts.iter().map(|prompt| convert::prompt(prompt)).collect(),
+        ))
+    }
+
+    async fn get_prompt(
+        &self,
+        request: GetPromptRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<GetPromptResponse, ErrorData> {
+        let window = self.window(&context.peer).await;
+        let text =
+            self.0.host.prompt(&window, &request.name, request.arguments.unwrap_or_default()).await;
+        let text = text.map_err(|why| ErrorData::invalid_params(why, None))?;
+        Ok(GetPromptResult::new(vec![PromptMessage::new_text(Role::User, text)]).into())
+    }
+
+    async fn list_resources(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        context: RequestContext<RoleServer>,
+    ) -> Result<ListResourcesResult, ErrorData> {
+        let resources = self.0.host.resources(&*self.window(&context.peer).await).await;
+        Ok(ListResourcesResult::with_all_items(
+            resources.into_iter().map(convert::resource).collect(),
+        ))
+    }
+
+    async fn read_resource(
+        &self,
+        request: ReadResourceRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<ReadResourceResponse, ErrorData> {
+        let read =
+            self.0.host.read_resource(&*self.window(&context.peer).await, &request.uri).await;
+        let (mime_type, text) = read.map_err(|why| ErrorData::resource_not_found(why, None))?;
+        let contents = ResourceContents::text(text, request.uri)
+            .with_mime_type(mime_type.unwrap_or_else(|| "text/plain".into()));
+        Ok(ReadResourceResult::new(vec![contents]).into())
+    }
+
+    /// Whether the persona may hear of it is decided for each event.
+    async fn subscribe(
+        &self,
+        request: SubscribeRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<(), ErrorData> {
+        let mut subscribed = self.0.subscribed.lock();
+        if subscribed.len() >= MAX_SUBSCRIPTIONS {
+            return Err(ErrorData::invalid_params(
+                format!("A client has at most {MAX_SUBSCRIPTIONS} subscriptions. End one."),
+                None,
+            ));
+        }
+        subscribed.insert(request.uri);
+        Ok(())
+    }
+
+    async fn unsubscribe(
+        &self,
+        request: UnsubscribeRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<(), ErrorData> {
+        self.0.subscribed.lock().remove(&request.uri);
+        Ok(())
+    }
+
     async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
         let (session, peer) = (self.clone(), context.peer);
         tokio::spawn(self.0.ended.clone().run_until_cancelled_owned(async move {
-            session.follow_tools(&peer, || peer.notify_tool_list_changed()).await;
+            session.follow(&peer, Route::Session).await;
         }));
     }
 
@@ -214,9 +297,8 @@ impl ServerHandler for Session {
     }
 
     async fn listen(&self, context: SubscriptionContext) -> Result<(), ErrorData> {
-        let notify = || context.sink().notify_tool_list_changed();
         tokio::select! {
-            () = self.follow_tools(&context.request_context().peer, notify) => Ok(()),
+            () = self.follow(&context.request_context().peer, Route::Subscription(context.sink())) => Ok(()),
             () = context.cancelled() => Ok(()),
             // The relay keeps this from the client, and listens again on the next daemon.
             () = self.0.ended.cancelled() => Err(daemon_left()),
@@ -228,22 +310,4 @@ pub(crate) fn daemon_left() -> ErrorData {
     let message = "The toolbay daemon stopped during this call. The call was not repeated, and may or may not \
                    have taken effect: check before you try again. The next request starts a new daemon.";
     ErrorData::new(ErrorCode(DAEMON_LEFT), message, None)
-}
-
-fn describe(tool: &Tool) -> model::Tool {
-    let mut described =
-        model::Tool::new(tool.name.clone(), tool.description.clone(), tool.input_schema.clone());
-    described.output_schema.clone_from(&tool.output_schema);
-    described.annotations =
-        Some(ToolAnnotations::new().read_only(tool.read_only).destructive(tool.destructive));
-    described
-}
-
-fn result_of(reply: Reply) -> CallToolResult {
-    let is_error = reply.is_error;
-    let (texts, structured) = reply.into_parts();
-    let mut result = CallToolResult::success(texts.into_iter().map(ContentBlock::text).collect());
-    result.structured_content = structured;
-    result.is_error = Some(is_error);
-    result
 }

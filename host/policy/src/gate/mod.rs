@@ -1,11 +1,13 @@
 //! The one gate. Listing a tool and every way of calling it ask [`Standing::authorize`].
 
+mod permit;
+
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Access, DenyPaths, GitAccess, Grant, Needs, OwnFiles, Persona, Standing, paths};
+pub use self::permit::{DataFolders, Folders, Permit};
+use crate::{Access, GitAccess, Grant, Needs, Persona, Standing, paths};
 
 /// What the gate needs to know about a tool.
 #[derive(Debug, Clone, Copy)]
@@ -32,28 +34,6 @@ pub enum Route {
     Indirect,
 }
 
-/// The authority for one call: what the tool declares and the persona grants, and no more.
-#[derive(Debug, Clone)]
-pub struct Permit {
-    persona: String,
-    workspace: Option<PathBuf>,
-    folders: Folders,
-    git: Option<GitAccess>,
-    model: bool,
-    capsule_file: bool,
-    deny_paths: Arc<DenyPaths>,
-    own_files: Arc<OwnFiles>,
-}
-
-/// The folders that a call may use, as absolute paths. They need not exist.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Folders {
-    /// For reading; it includes those for writing.
-    pub read: Vec<PathBuf>,
-    /// For writing.
-    pub write: Vec<PathBuf>,
-}
-
 /// Why the gate said no.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Cause {
@@ -67,6 +47,8 @@ pub enum Cause {
     Files(Access),
     /// It needs git access that is not granted.
     Git(GitAccess),
+    /// It needs access to its data that is not granted.
+    Data(Access),
     /// It needs the search engine, which is not granted.
     Search,
     /// It needs a model, which is not granted.
@@ -114,11 +96,15 @@ impl Standing {
             Some(access) => self.folders_for(grant, access)?,
             None => Folders::default(),
         };
-        if (needs.git.is_some() || needs.search) && self.root.is_none() {
+        if needs.git.is_some() && self.root.is_none() {
             return Err(Cause::NoFolder);
         }
         if let Some(access) = needs.git.filter(|_| grant.and_then(|grant| grant.git) < needs.git) {
             return Err(Cause::Git(access));
+        }
+        let granted_data = grant.and_then(|grant| grant.data);
+        if let Some(access) = needs.data.filter(|_| granted_data < needs.data) {
+            return Err(Cause::Data(access));
         }
         if needs.search && grant.and_then(|grant| grant.search) != Some(true) {
             return Err(Cause::Search);
@@ -134,6 +120,10 @@ impl Standing {
             workspace: self.root.clone(),
             folders,
             git: needs.git,
+            // A read-only tool may keep its own records up to date, where the persona allows that.
+            data: tool.needs.data.min(granted_data),
+            data_folders: None,
+            search: needs.search,
             model: needs.model,
             capsule_file: grant.and_then(|grant| grant.capsule_file) == Some(true),
             deny_paths: persona.deny_paths.clone(),
@@ -161,7 +151,7 @@ impl Standing {
 
     /// Where a granted folder is. Inside the workspace no link is followed: a repository could
     /// ship `notes` as a link to anywhere, and nothing in a workspace may widen a grant.
-    fn locate(&self, granted: &Path) -> Option<PathBuf> {
+    pub fn locate(&self, granted: &Path) -> Option<PathBuf> {
         let Some(root) = &self.root else {
             let stands_alone = granted.is_absolute() || granted.starts_with("~");
             return stands_alone.then(|| paths::resolve(&paths::expand(granted, Path::new("/"))));
@@ -214,6 +204,12 @@ impl Standing {
                 ),
                 format!("set git = \"{access}\" under [personas.{persona}.grants.{module}]"),
             ),
+            Cause::Data(access) => (
+                format!(
+                    "{name} needs to {access} its data, which the persona {persona} does not grant to {module}."
+                ),
+                format!("set data = \"{access}\" under [personas.{persona}.grants.{module}]"),
+            ),
             Cause::Search => (
                 format!("{name} needs search, which the persona {persona} does not grant."),
                 format!("set search = true under [personas.{persona}.grants.{module}]"),
@@ -258,68 +254,8 @@ impl Cause {
             Self::Module => "module",
             Self::Denied => "deny_tools",
             Self::NoFolder => "no_folder",
-            Self::Files(_) | Self::Git(_) | Self::Search | Self::Model => "grant",
+            Self::Files(_) | Self::Git(_) | Self::Data(_) | Self::Search | Self::Model => "grant",
             Self::Indirect => "indirect",
         }
-    }
-}
-
-impl Permit {
-    /// The persona that permitted the call.
-    pub fn persona(&self) -> &str {
-        &self.persona
-    }
-
-    /// The workspace's canonical root, if it has one.
-    pub fn workspace(&self) -> Option<&Path> {
-        self.workspace.as_deref()
-    }
-
-    /// The folders that the call may use.
-    pub fn folders(&self) -> &Folders {
-        &self.folders
-    }
-
-    /// The call's access to git.
-    pub fn git(&self) -> Option<GitAccess> {
-        self.git
-    }
-
-    /// Whether the call may ask a language model.
-    pub fn model(&self) -> bool {
-        self.model
-    }
-
-    /// Whether the host may create a `.capsule.json` in the folders that the call can read.
-    pub fn capsule_file(&self) -> bool {
-        self.capsule_file
-    }
-
-    /// The same, with no file outside one folder.
-    #[must_use]
-    pub fn within(&self, folder: &Path) -> Self {
-        let narrow = |granted: &[PathBuf]| {
-            let inner = granted
-                .iter()
-                .map(|granted| if folder.starts_with(granted) { folder } else { granted });
-            inner.filter(|inner| inner.starts_with(folder)).map(Path::to_owned).collect()
-        };
-        Self {
-            folders: Folders {
-                read: narrow(&self.folders.read),
-                write: narrow(&self.folders.write),
-            },
-            ..self.clone()
-        }
-    }
-
-    /// What the persona keeps from every tool.
-    pub fn deny_paths(&self) -> &DenyPaths {
-        &self.deny_paths
-    }
-
-    /// What toolbay keeps from every tool.
-    pub fn own_files(&self) -> &OwnFiles {
-        &self.own_files
     }
 }

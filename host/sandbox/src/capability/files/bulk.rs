@@ -1,0 +1,127 @@
+//! Looking at many files at once, for the data and search capabilities.
+
+use std::collections::HashMap;
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+use std::time::UNIX_EPOCH;
+
+use cap_fs_ext::{DirExt, MetadataExt};
+use cap_std::fs::{Dir, Metadata};
+use toolbay_policy::Access;
+
+use super::scope::{Error, Location, Named, Scope};
+
+const MAX_ENTRIES: usize = 200_000;
+const MAX_DEPTH: usize = 32;
+
+/// A file or a folder that the call may see.
+#[derive(Debug, Clone)]
+pub struct Seen {
+    /// Where it really is.
+    pub path: PathBuf,
+    /// Whether it is a folder.
+    pub is_folder: bool,
+    /// In bytes.
+    pub size: u64,
+    /// In nanoseconds since 1970.
+    pub modified: u128,
+    /// It stays the same through a rename.
+    pub identity: u64,
+}
+
+impl Seen {
+    /// None for a link, a device or the like.
+    fn of(path: PathBuf, metadata: &Metadata) -> Option<Self> {
+        let modified = metadata
+            .modified()
+            .ok()?
+            .into_std()
+            .duration_since(UNIX_EPOCH)
+            .unwrap_or_default()
+            .as_nanos();
+        (metadata.is_file() || metadata.is_dir()).then(|| Self {
+            path,
+            is_folder: metadata.is_dir(),
+            size: metadata.len(),
+            modified,
+            identity: metadata.ino(),
+        })
+    }
+}
+
+impl Scope {
+    fn open_folder(&self, path: &Path) -> Result<(PathBuf, Dir), Error> {
+        let named =
+            Named { base: "/".into(), path: path.to_string_lossy().into_owned(), follow: true };
+        let Location { path, parent, name } = self.locate(self.resolve(&named)?, Access::Read)?;
+        Ok((path, parent.open_dir_nofollow(name)?))
+    }
+
+    /// Where a folder really is, and all that lies below it.
+    pub(in crate::capability) fn scan(&self, folder: &Path) -> Result<(PathBuf, Vec<Seen>), Error> {
+        let mut found = Vec::new();
+        match self.open_folder(folder) {
+            Err(Error::Io(error)) if error.kind() == ErrorKind::NotFound => {
+                Ok((folder.to_owned(), found))
+            }
+            opened => {
+                let (path, folder) = opened?;
+                self.scan_into(&path, &folder, 0, &mut found).map(|()| (path, found))
+            }
+        }
+    }
+
+    fn scan_into(
+        &self,
+        path: &Path,
+        folder: &Dir,
+        depth: usize,
+        found: &mut Vec<Seen>,
+    ) -> Result<(), Error> {
+        for entry in folder.entries()? {
+            let entry = entry?;
+            // One that has just gone is not there.
+            let seen = entry
+                .metadata()
+                .ok()
+                .and_then(|metadata| Seen::of(path.join(entry.file_name()), &metadata));
+            let Some(seen) =
+                seen.filter(|seen| self.judge(&seen.path, Access::Read, seen.is_folder).is_ok())
+            else {
+                continue;
+            };
+            if seen.is_folder
+                && depth < MAX_DEPTH
+                && let Ok(inner) = folder.open_dir_nofollow(entry.file_name())
+            {
+                self.scan_into(&seen.path, &inner, depth + 1, found)?;
+            }
+            found.push(seen);
+            if found.len() > MAX_ENTRIES {
+                return Err(io::Error::other(format!(
+                    "{} has more than {MAX_ENTRIES} entries",
+                    path.display()
+                ))
+                .into());
+            }
+        }
+        Ok(())
+    }
+
+    /// Each path's file, if the call may read it. A link is not followed.
+    pub(in crate::capability) fn files(&self, paths: &[String]) -> Vec<Option<Seen>> {
+        let mut open: HashMap<&Path, Option<(PathBuf, Dir)>> = HashMap::new();
+        let look = |path| {
+            let path = Path::new::<String>(path);
+            // The files of a folder come together, and descriptors are few.
+            open.retain(|folder, _| Some(*folder) == path.parent());
+            let (parent, name) = (path.parent()?, path.file_name()?);
+            let (real, folder) =
+                open.entry(parent).or_insert_with(|| self.open_folder(parent).ok()).as_ref()?;
+            self.judge(&real.join(name), Access::Read, false).ok()?;
+            Seen::of(real.join(name), &folder.symlink_metadata(name).ok()?)
+                .filter(|seen| !seen.is_folder)
+        };
+        paths.iter().map(look).collect()
+    }
+}

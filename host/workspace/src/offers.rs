@@ -1,0 +1,226 @@
+//! What plugins offer besides tools: prompts and resources. They meet the same gate, and are audited.
+
+use std::sync::Arc;
+
+use serde_json::{Map, Value};
+use toolbay_policy::{Permit, Refusal, Route, ToolFacts};
+use toolbay_sandbox::exports::Content;
+pub use toolbay_sandbox::exports::ResourceInfo as Resource;
+use toolbay_sandbox::{Call, CallError, Plugin};
+
+use crate::dispatch::{Failure, Scene};
+use crate::module::Module;
+use crate::{Host, Tool, Window};
+
+const MAX_RESOURCES: usize = 1000;
+const MAX_BYTES: usize = 1 << 20;
+
+/// What a window has. It changes when a client's lists do.
+#[derive(Default, PartialEq)]
+pub struct Offers {
+    /// Each is described as a tool is.
+    pub prompts: Vec<Arc<Tool>>,
+    /// The modules whose resources it may read.
+    pub resources_of: Vec<String>,
+}
+
+impl Host {
+    /// This never waits for a plugin to compile.
+    pub async fn offers(self: &Arc<Self>, window: &Window) -> Offers {
+        let scene = self.scene(window).await;
+        let prompts = scene
+            .prompts()
+            .filter(|(_, prompt, acts_as)| scene.authorize_prompt(prompt, acts_as).is_ok());
+        let has_resources = |module: &&Arc<Module>| {
+            module.description().is_some_and(|described| described.has_resources)
+                && scene.authorize_reading(module).is_ok()
+        };
+        Offers {
+            prompts: prompts.map(|(_, prompt, _)| prompt.clone()).collect(),
+            resources_of: scene
+                .snapshot
+                .catalog
+                .modules
+                .iter()
+                .filter(has_resources)
+                .map(|module| module.name.clone())
+                .collect(),
+        }
+    }
+
+    /// A prompt's message.
+    pub async fn prompt(
+        self: &Arc<Self>,
+        window: &Window,
+        name: &str,
+        arguments: Map<String, Value>,
+    ) -> Result<String, String> {
+        let choose = |scene: &Scene<'_>| {
+            let (module, prompt, acts_as) =
+                scene.prompts().find(|(_, prompt, _)| prompt.name == name)?;
+            Some((
+                module.clone(),
+                scene.authorize_prompt(prompt, acts_as),
+                prompt.accept(arguments.clone()),
+            ))
+        };
+        let ask = async |plugin: &Plugin, call, arguments: Result<Value, String>| {
+            plugin.prompt(call, name, &arguments.map_err(CallError::Failed)?.to_string()).await
+        };
+        within_limit(self.use_offer(window, Some("prompt"), name, choose, ask).await?)
+    }
+
+    /// A module that fails has none.
+    pub async fn resources(self: &Arc<Self>, window: &Window) -> Vec<Resource> {
+        let mut all = Vec::new();
+        for name in self.offers(window).await.resources_of {
+            let choose = |scene: &Scene<'_>| {
+                let module = scene.snapshot.catalog.module(&name)?;
+                Some((
+                    module.clone(),
+                    scene.authorize_reading(module),
+                    format!("{}://", module.description()?.name),
+                ))
+            };
+            let ask = async |plugin: &Plugin, call, scheme: String| {
+                Ok(plugin
+                    .resources(call)
+                    .await?
+                    .into_iter()
+                    .filter(|resource| resource.uri.starts_with(&scheme))
+                    .take(MAX_RESOURCES)
+                    .collect::<Vec<_>>())
+            };
+            all.extend(
+                self.use_offer(window, None, &name, choose, ask)
+                    .await
+                    .inspect_err(|why| tracing::warn!("{why}"))
+                    .unwrap_or_default(),
+            );
+        }
+        all
+    }
+
+    /// A resource's type and text.
+    pub async fn read_resource(
+        self: &Arc<Self>,
+        window: &Window,
+        uri: &str,
+    ) -> Result<(Option<String>, String), String> {
+        let scheme = uri.split_once("://").map_or("", |(scheme, _)| scheme);
+        let choose = |scene: &Scene<'_>| {
+            let serves = |module: &&Arc<Module>| {
+                module
+                    .description()
+                    .is_some_and(|described| described.has_resources && described.name == scheme)
+            };
+            let module = scene.snapshot.catalog.modules.iter().find(serves)?;
+            Some((module.clone(), scene.authorize_reading(module), ()))
+        };
+        let ask = async |plugin: &Plugin, call, ()| plugin.read_resource(call, uri).await;
+        let Content { mime_type, text } =
+            self.use_offer(window, Some("resource"), scheme, choose, ask).await?;
+        Ok((mime_type, within_limit(text)?))
+    }
+
+    /// Decides on an export and runs it. After waiting for the plugin, it decides afresh. With a kind, it is audited.
+    pub(crate) async fn use_offer<Extra, T>(
+        self: &Arc<Self>,
+        window: &Window,
+        kind: Option<&str>,
+        name: &str,
+        choose: impl Fn(&Scene<'_>) -> Option<(Arc<Module>, Result<Permit, Refusal>, Extra)>,
+        ask: impl AsyncFnOnce(&Plugin, Call, Extra) -> Result<T, CallError>,
+    ) -> Result<T, String> {
+        let mut entry = kind.map(|_| self.audit.begin(window.workspace.name()));
+        let (kind, name) = (kind.unwrap_or("module"), &name[..name.floor_char_boundary(64)]);
+        let result = loop {
+            let scene = self.scene(window).await;
+            let chosen = choose(&scene);
+            if let Some(record) = entry.as_mut().map(|entry| &mut entry.record) {
+                (record.persona, record.tool) =
+                    (scene.standing.persona().name.clone(), format!("{kind}:{name}"));
+                (record.module, record.digest) = chosen
+                    .as_ref()
+                    .map(|(module, ..)| (Some(module.name.clone()), module.digest.clone()))
+                    .unwrap_or_default();
+            }
+            let (module, permit, extra) = match chosen {
+                Some((module, Ok(permit), extra)) => (module, permit, extra),
+                Some((_, Err(refusal), _)) => break Err(scene.refused(&refusal)),
+                None => {
+                    break Err(Failure::refused(
+                        "unknown_tool",
+                        format!("There is no such {kind}: {name}."),
+                    ));
+                }
+            };
+            match (module.plugin.get(), scene.prepare(&module, permit)) {
+                (_, Err(failure)) => break Err(failure),
+                (Some(Ok(plugin)), Ok(call)) => {
+                    break ask(plugin, call, extra)
+                        .await
+                        .map_err(|error| scene.failure(name, &module.name, &error));
+                }
+                // A broken one offers nothing the next time round.
+                _ => _ = module.plugin.wait().await,
+            }
+        };
+        if let Some(record) = entry.as_mut().map(|entry| &mut entry.record) {
+            record.outcome =
+                result.as_ref().map_or_else(|failure| failure.outcome, |_| "ok").into();
+            record.decision =
+                result.as_ref().err().map_or(record.decision, |failure| failure.decision);
+        }
+        let notice = self.current.borrow().config.notice.clone();
+        result.map_err(|failure| {
+            [failure.message].into_iter().chain(notice).collect::<Vec<_>>().join("\n")
+        })
+    }
+}
+
+impl Scene<'_> {
+    /// Of two with one name, the first module's.
+    fn prompts(&self) -> impl Iterator<Item = (&Arc<Module>, &Arc<Tool>, &[String])> {
+        let mut names = std::collections::HashSet::new();
+        let modules = self
+            .snapshot
+            .catalog
+            .modules
+            .iter()
+            .filter_map(|module| Some((module, module.description()?)));
+        let all = modules.flat_map(|(module, described)| {
+            described.prompts.iter().map(move |(prompt, acts_as)| (module, prompt, &acts_as[..]))
+        });
+        all.filter(move |(_, prompt, _)| names.insert(&prompt.name))
+    }
+
+    fn authorize_prompt(&self, prompt: &Tool, acts_as: &[String]) -> Result<Permit, Refusal> {
+        for name in acts_as {
+            self.standing.authorize(ToolFacts { name, ..prompt.facts() }, Route::Direct)?;
+        }
+        self.standing.authorize(prompt.facts(), Route::Direct)
+    }
+
+    /// For a module's resources and events, and for its watcher.
+    pub fn authorize_reading(&self, module: &Module) -> Result<Permit, Refusal> {
+        self.standing.authorize(
+            ToolFacts {
+                name: "This resource",
+                module: &module.name,
+                needs: module.needs(),
+                read_only: true,
+                destructive: false,
+            },
+            Route::Direct,
+        )
+    }
+}
+
+fn within_limit(text: String) -> Result<String, String> {
+    if text.len() > MAX_BYTES {
+        Err("It is larger than 1 MiB. Use the module's tools, which give it in parts.".into())
+    } else {
+        Ok(text)
+    }
+}

@@ -1,0 +1,88 @@
+//! One call into a plugin: what it runs with, and what is made of its result.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+use toolbay_policy::Permit;
+use toolbay_sandbox::{Call, CallError, Output, Plugin};
+
+use crate::dispatch::{Failure, Scene};
+use crate::module::Module;
+use crate::{Reply, Tool, documents, model};
+
+impl Scene<'_> {
+    pub fn prepare(&self, module: &Arc<Module>, permit: Permit) -> Result<Call, Failure> {
+        let permit = self
+            .with_data(&module.name, permit)
+            .map_err(|message| Failure::failed("error", message))?;
+        Ok(Call {
+            summarizer: permit.model().then(|| model::for_tool_call(self)),
+            library: (permit.search() && permit.data().is_some())
+                .then(|| documents::for_call(self, module)),
+            events: self.host.events.clone(),
+            permit: permit.into(),
+            module: module.name.clone(),
+            project: self.window.workspace.project(&self.standing),
+            settings: self.snapshot.config.policy.plugin(&module.name),
+            environment: self.window.environment.clone(),
+        })
+    }
+
+    /// `name` is what was called.
+    pub fn failure(&self, name: &str, module: &str, error: &CallError) -> Failure {
+        let stopped = |outcome, advice: &str| {
+            Failure::failed(outcome, format!("{name} was stopped: {error}.\n{advice}"))
+        };
+        let raise =
+            |key| format!("Ask for less, or the user can raise {key} under [plugins.{module}].");
+        match error {
+            CallError::Failed(message) => {
+                // A granted folder that is missing is a likely cause, which the guest cannot know.
+                let missing = self.standing.missing_folders(module);
+                Failure::failed("error", [vec![message.clone()], missing].concat().join("\n"))
+            }
+            CallError::Denied(message) => Failure::refused("capability", message.clone()),
+            CallError::Deadline(_) => stopped("deadline", &raise("timeout_ms")),
+            CallError::Memory(_) => stopped("memory", &raise("memory_mb")),
+            CallError::Transfer => stopped("output", "Ask for less."),
+            CallError::Crashed(_) => {
+                stopped("crash", &format!("This is a bug in the plugin {module}."))
+            }
+        }
+    }
+
+    pub async fn run(
+        &self,
+        module: &Arc<Module>,
+        plugin: &Plugin,
+        tool: &Tool,
+        permit: Permit,
+        arguments: &Value,
+    ) -> Result<Reply, Failure> {
+        let call = self.prepare(module, permit)?;
+        let Tool { name, module, .. } = tool;
+        let output = plugin
+            .call(call, name, &arguments.to_string())
+            .await
+            .map_err(|error| self.failure(name, module, &error))?;
+
+        let unusable = |problem| {
+            Failure::failed(
+                "bad_result",
+                format!(
+                    "{name} gave an unusable result: {problem}.\nThis is a bug in the plugin {module}."
+                ),
+            )
+        };
+        let mut reply = match output {
+            Output::Text(text) => Reply::text(text),
+            Output::Structured(json) => Reply::json(&json).map_err(unusable)?,
+        };
+        match tool.check_result(reply.structured()) {
+            // It is the cut that broke the schema, and only an error may do without one.
+            Err(_) if reply.is_cut() => reply = Reply::error(reply.into_parts().0.join("\n")),
+            checked => checked.map_err(unusable)?,
+        }
+        Ok(reply)
+    }
+}
