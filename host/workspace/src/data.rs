@@ -6,12 +6,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
-use notify::{Config, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
+use notify::{Config, Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 use toolbay_policy::{DataFolders, Permit, digest, paths};
 
 use crate::dispatch::Scene;
+use crate::os;
 use crate::window::variable;
 
 /// A copy or a save is a burst of changes.
@@ -25,7 +26,8 @@ pub(crate) struct DataWatches(Mutex<HashMap<(String, String, PathBuf), Weak<Data
 
 pub(crate) struct DataWatch {
     folder: PathBuf,
-    watcher: Mutex<Option<RecommendedWatcher>>,
+    /// With the identity of the folder that it watches, which another may have replaced.
+    watcher: Mutex<Option<(u64, RecommendedWatcher)>>,
     signal: Arc<Signal>,
 }
 
@@ -114,21 +116,32 @@ impl DataWatch {
     /// Whether watching has begun just now. None if it cannot. This blocks.
     fn start(&self) -> Option<bool> {
         let mut watcher = self.watcher.lock();
-        watcher.take_if(|_| !self.folder.is_dir());
+        let identity = os::identity(&self.folder);
+        watcher.take_if(|(watched, _)| Some(*watched) != identity);
         if watcher.is_some() {
             return Some(false);
         }
-        let signal = self.signal.clone();
-        let hear = move |_| {
-            signal.has_changed.store(true, Ordering::Relaxed);
-            signal.woken.notify_one();
+        let (signal, folder) = (self.signal.clone(), self.folder.clone());
+        let hear = move |event: notify::Result<Event>| {
+            // A plugin's own scratch work must not have it called again.
+            let is_hidden = |path: &PathBuf| {
+                path.strip_prefix(&folder).is_ok_and(|rest| {
+                    rest.iter().any(|name| name.as_encoded_bytes().starts_with(b"."))
+                })
+            };
+            if !event
+                .is_ok_and(|event| !event.paths.is_empty() && event.paths.iter().all(is_hidden))
+            {
+                signal.has_changed.store(true, Ordering::Relaxed);
+                signal.woken.notify_one();
+            }
         };
         // Not accesses: the plugin itself reads everything.
         let config =
             Config::default().with_event_kinds(EventKindMask::CORE).with_follow_symlinks(false);
         let mut started = RecommendedWatcher::new(hear, config).ok()?;
         started.watch(&self.folder, RecursiveMode::Recursive).ok()?;
-        *watcher = Some(started);
+        *watcher = Some((identity?, started));
         Some(true)
     }
 }

@@ -1,6 +1,6 @@
 //! The search capability: having a plugin's documents extracted, each once and in an instance of its own.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -69,9 +69,10 @@ impl Library for ForCall {
             let shelf = self.shelf(&call).await?;
             let files: Vec<Option<(String, Seen)>> =
                 files.into_iter().map(|file| file.map(|file| (self.key(&file), file))).collect();
-            let behind: Vec<(String, Seen)> = files
-                .iter()
-                .flatten()
+            // Hard links have one key, and the first stands for them all.
+            let mut keys = HashSet::new();
+            let distinct = files.iter().flatten().filter(|(key, _)| keys.insert(key));
+            let behind: Vec<(String, Seen)> = distinct
                 .filter(|(key, file)| !is_current(&shelf, key, file, &call))
                 .cloned()
                 .collect();

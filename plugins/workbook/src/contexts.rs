@@ -181,12 +181,11 @@ pub(crate) fn find_active(library: &Library) -> Result<Option<Context>> {
     Ok(global_choice(library)?.map(|id| with_id(&id)).transpose()?.flatten())
 }
 
-/// None for "all" and "none", unless a context is called so.
+/// None for "all" and "none". A context of such a name is found by its id.
 pub(crate) fn find_unless_all(library: &Library, wanted: &str) -> Result<Option<Context>> {
-    match find(library, wanted) {
-        Err(_) if matches!(&*wanted.trim().to_lowercase(), "all" | "none") => Ok(None),
-        found => found.map(Some),
-    }
+    (!matches!(&*wanted.trim().to_lowercase(), "all" | "none"))
+        .then(|| find(library, wanted))
+        .transpose()
 }
 
 fn find(library: &Library, wanted: &str) -> Result<Context> {
@@ -287,7 +286,20 @@ fn save(library: &Library, mut context: Context, updates: Updates) -> Result<Val
     let mut change = Change::new(library);
     change.write_json(&context.file, &context)?;
     change.commit()?;
-    Ok(json!(context))
+
+    let (workbooks, _) = library.load(|folder| context.workbook_ids.contains(&name_of(folder)))?;
+    let unknown = context
+        .folders
+        .iter()
+        .flatten()
+        .filter(|name| workbooks.iter().all(|workbook| workbook.known_folder(name).is_err()));
+    let problems: Vec<String> =
+        unknown.map(|name| format!("None of its workbooks has a folder {name}.")).collect();
+    let mut result = json!(context);
+    if !problems.is_empty() {
+        result["problems"] = problems.into();
+    }
+    Ok(result)
 }
 
 fn global_choice(library: &Library) -> Result<Option<String>> {

@@ -151,7 +151,7 @@ mod workbook {
         retrieval::search(&query, limit, workbook_ids, context_id)
     }
 
-    /// Lists the documents that rag_search_content searches.
+    /// Lists the documents in the active context, or in some of its workbooks.
     #[tool(
         read_only, everyday,
         examples = ["which documents can be searched?", "what sources do you have?", "list the indexed files"]

@@ -69,7 +69,11 @@ pub(crate) fn files(
         paged(json!({ "workbookId": workbook.id, "folderName": folder }), &files, offset, |file| {
             json!(file)
         });
-    Ok(scope.sign(result, Vec::new()))
+    let outside = folder.filter(|name| !scope.has_folder(Some(name)));
+    let problem = outside.map(|name| {
+        format!("The folder {name} is outside the context. Give context_id \"all\" to see it.")
+    });
+    Ok(scope.sign(result, Vec::from_iter(problem)))
 }
 
 pub(crate) fn metadata(id: &str, path: &str) -> Result<Value> {

@@ -1,5 +1,6 @@
 //! What a listing or a search covers.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use serde_json::Value;
@@ -38,7 +39,11 @@ impl Scope {
             .map(|wanted| library.find(wanted))
             .collect::<Result<Vec<_>>>()?;
         if !named.is_empty() {
-            return Ok(named.into_iter().filter(|workbook| self.admits(workbook)).collect());
+            let mut ids = HashSet::new();
+            return Ok(named
+                .into_iter()
+                .filter(|workbook| ids.insert(workbook.id.clone()) && self.admits(workbook))
+                .collect());
         }
         let (mut workbooks, problems) =
             library.load(|folder: &Path| self.has_workbook(&name_of(folder)))?;
@@ -97,7 +102,7 @@ impl Scope {
             .is_none_or(|context| context.workbook_ids.iter().any(|other| other == id))
     }
 
-    fn has_folder(&self, name: Option<&String>) -> bool {
+    pub fn has_folder(&self, name: Option<&String>) -> bool {
         let folders = self
             .context
             .as_ref()

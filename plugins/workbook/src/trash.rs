@@ -7,11 +7,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use toolbay_sdk::Result;
 
+use crate::edit;
 use crate::store::{
     Change, Document, Library, Workbook, checked_name, entries, is_withheld, name_of, new_id, now,
     read_json,
 };
-use crate::{edit, events};
 
 const TRASH: &str = ".toolbay/trash";
 const NOTE: &str = "item.json";
@@ -90,7 +90,6 @@ pub(crate) fn list() -> Result<Value> {
 
 pub(crate) fn restore(id: &str) -> Result<Value> {
     let library = Library::open()?;
-    events::prepare(&library)?;
     let folder = library.root.join(TRASH).join(checked_name(id)?);
     let item = read(&library, &folder)?;
     let result =

@@ -118,3 +118,29 @@ fn a_move_between_workbooks_that_stopped_after_any_step_is_finished_by_the_next_
         assert_eq!(desk.stored("workbooks/bees/workbook.json"), bees);
     }
 }
+
+#[test]
+fn a_journal_neither_overwrites_a_later_edit_nor_blocks_the_rest_when_it_cannot_be_finished() {
+    for (target, replaced) in [
+        (
+            "workbooks/bees/workbook.json",
+            json!({"workbooks/bees/workbook.json": "00000000-0000-5000-8000-000000000000"}),
+        ),
+        ("workbooks/bees/workbook.json/impossible", json!({})),
+    ] {
+        let desk = Desk::new(RESEARCHER);
+        let renames = [
+            [".toolbay/staging/1", "workbooks/bees/documents/new.md"],
+            [".toolbay/staging/2", target],
+        ];
+        let journal = json!({"version": 1, "renames": renames, "replaced": replaced}).to_string();
+        plant(
+            &desk.data.join(".toolbay"),
+            &[("staging/1", ""), ("staging/2", r#"{"name": "Stale"}"#), ("journal.json", &journal)],
+        );
+        let listed = desk.window("a").data("list_workbooks", json!({}))["workbooks"][0].take();
+        let count = if target.ends_with("impossible") { 3 } else { 4 };
+        assert_eq!(json!([listed["name"], listed["fileCount"]]), json!(["Bee Keeping", count]));
+        assert!(!desk.data.join(".toolbay/journal.json").exists());
+    }
+}

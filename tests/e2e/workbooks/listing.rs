@@ -148,3 +148,28 @@ fn a_denied_document_is_on_no_route_and_keeps_its_entry() {
     desk.home.configure(RESEARCHER);
     assert_eq!(window.doc_id("bees", "prices.txt"), "d3");
 }
+
+#[test]
+fn entries_stay_right_beside_another_program_with_no_client_watching() {
+    let desk = Desk::new(RESEARCHER);
+    let ids = || {
+        let mut call = desk.home.toolbay(&["call", "list_workbooks", "--workspace", "insight"]);
+        assert!(call.env("INSIGHTLM_DATA_DIR", &desk.data).output().unwrap().status.success());
+        column(&desk.stored("workbooks/bees/workbook.json")["documents"], "docId")
+    };
+    let documents = desk.data.join("workbooks/bees/documents");
+    ids();
+    std::fs::rename(documents.join("map.md"), documents.join("plan.md")).unwrap();
+    plant(&documents, &[("copied.txt", "a"), ("passing.txt", "bb")]);
+    assert_eq!(ids().len(), 5);
+
+    // The desktop app enters the file that it has been copying.
+    let mut stored = desk.stored("workbooks/bees/workbook.json");
+    stored["documents"]
+        .as_array_mut()
+        .unwrap()
+        .push(json!({"docId": "theirs", "path": "documents/copied.txt"}));
+    write(desk.data.join("workbooks/bees/workbook.json"), stored.to_string());
+    std::fs::remove_file(documents.join("passing.txt")).unwrap();
+    assert_eq!(ids(), ["d1", "d2", "d3", "theirs"]);
+}

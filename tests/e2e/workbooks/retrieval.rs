@@ -79,6 +79,8 @@ fn each_format_is_found_by_its_content_and_the_unreadable_are_named() {
         (read("yields.csv"), read("yields.xlsx")),
         (table.into(), format!("[sheet Yields]\n{table}\n\n[sheet Spare parts]\nLadder | 4"))
     );
+    write(folder.join("open.csv"), "a,b\nc,\"d\ne,f");
+    assert_eq!(read("open.csv"), "a,b\nc,\"d\ne,f");
     assert_eq!(read("queens.csv"), "hive | honey\nnorth | 12,5");
     ["The medlar trees flowered first, beside the café.", "North | 12", "beekeepers"]
         .iter()

@@ -72,7 +72,7 @@ impl Session {
                 .next(&self.0.host, || self.window(peer))
                 .await
             {
-                Heard::Missed => (subscribed(), false),
+                Heard::Missed => (subscribed(), true),
                 Heard::Event { module, details, resources, resource_list_changed } => {
                     if matches!(route, Route::Session) {
                         let notification = CustomNotification::new(

@@ -50,7 +50,17 @@ pub(crate) fn rename(id: &str, path: &str, new_name: &str) -> Result<Value> {
     let library = Library::open()?;
     let workbook = open(&library, id)?;
     let document = workbook.document(path)?.clone();
-    relocate(&library, workbook, None, document.folder.clone(), checked_name(new_name)?, document)
+    // Another program may have put it deeper than one folder.
+    let inner = document
+        .path
+        .split('/')
+        .skip(2)
+        .collect::<Vec<_>>()
+        .split_last()
+        .map(|(_, inner)| inner.to_vec())
+        .unwrap_or_default();
+    let name = [inner, vec![checked_name(new_name)?]].concat().join("/");
+    relocate(&library, workbook, None, document.folder.clone(), &name, document)
 }
 
 pub(crate) fn move_to(

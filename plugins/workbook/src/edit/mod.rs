@@ -11,7 +11,6 @@ use crate::store::{Change, Library, Workbook};
 
 /// A workbook to change. What other programs have done to it is told first, so that events keep their order.
 pub(crate) fn open(library: &Library, id: &str) -> Result<Workbook> {
-    events::prepare(library)?;
     let workbook = library.find(id)?;
     events::compare(library, &[&workbook], &[])?;
     Ok(workbook)

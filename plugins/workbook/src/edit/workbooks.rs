@@ -9,7 +9,6 @@ use crate::{events, trash};
 
 pub(crate) fn create(name: &str) -> Result<Value> {
     let (name, library, id, time) = (checked_title(name)?, Library::open()?, new_id(), now());
-    events::prepare(&library)?;
     let folder = library.root.join("workbooks").join(&id);
     let stored = json!({ "id": id, "name": name, "created": time, "updated": time, "archived": false, "folders": [], "documents": [] });
     create_folder(&folder.join("documents"))?;
@@ -43,11 +42,8 @@ pub(crate) fn archive(id: &str, archived: bool) -> Result<Value> {
         }
         change.rename(&workbook.folder, &target)?;
     }
-    workbook
-        .stored
-        .fields
-        .extend([("archived".into(), archived.into()), ("updated".into(), now().into())]);
-    change.write_json(&target.join("workbook.json"), &workbook.stored)?;
+    workbook.stored.fields.insert("archived".into(), archived.into());
+    workbook.save_in(&target, &mut change)?;
     change.commit()?;
     announce(&library, &[&workbook.id])?;
     Ok(json!({ "workbookId": workbook.id, "archived": archived }))

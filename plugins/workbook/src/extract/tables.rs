@@ -90,6 +90,14 @@ pub(super) fn of_csv(text: String) -> String {
     else {
         return text;
     };
+    // A quote that is never closed would make one cell of all the rest.
+    let closed = format!("{body}\n");
+    if records(&closed, separator)
+        .last()
+        .is_some_and(|last| last.iter().next_back().is_some_and(|cell| cell.ends_with('\n')))
+    {
+        return text;
+    }
     records(body, separator)
         .map(|record| row(&record))
         .filter(|line| !line.is_empty())

@@ -3,14 +3,16 @@
 //! Every change is a list of renames: new content is staged first, and renamed into place. The list
 //! is on disk before the first, so after a crash the next call carries out the rest.
 
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use toolbay_sdk::Result;
+use uuid::Uuid;
 
-use super::{Library, entries, new_id, read_json};
+use super::{Library, entries, is_withheld, new_id, read_json};
 
 const STAGING: &str = ".toolbay/staging";
 const JOURNAL: &str = ".toolbay/journal.json";
@@ -20,23 +22,29 @@ struct Journal {
     version: u32,
     /// From and to, relative to the data folder.
     renames: Vec<(PathBuf, PathBuf)>,
+    /// The digests of the files that are replaced. One that another program has changed since stays.
+    #[serde(default)]
+    replaced: BTreeMap<PathBuf, Uuid>,
 }
 
-/// A change that is being put together. Its first step is the one that may be refused.
+/// A change that is being put together.
 pub(crate) struct Change<'a> {
     library: &'a Library,
-    renames: Vec<(PathBuf, PathBuf)>,
+    journal: Journal,
 }
 
 impl<'a> Change<'a> {
     pub fn new(library: &'a Library) -> Self {
-        Self { library, renames: Vec::new() }
+        Self {
+            library,
+            journal: Journal { version: 1, renames: Vec::new(), replaced: BTreeMap::new() },
+        }
     }
 
     /// The caller has made sure that nothing is at `to`.
     pub fn rename(&mut self, from: &Path, to: &Path) -> Result<()> {
         let root = &self.library.root;
-        self.renames.push((from.strip_prefix(root)?.into(), to.strip_prefix(root)?.into()));
+        self.journal.renames.push((from.strip_prefix(root)?.into(), to.strip_prefix(root)?.into()));
         Ok(())
     }
 
@@ -47,6 +55,14 @@ impl<'a> Change<'a> {
         Ok(staged.metadata()?.len())
     }
 
+    /// Replaces a file, unless it no longer has this content when its turn comes.
+    pub fn replace(&mut self, file: &Path, original: &[u8], content: &[u8]) -> Result<()> {
+        self.journal
+            .replaced
+            .insert(file.strip_prefix(&self.library.root)?.into(), digest(original));
+        self.write(file, content).map(drop)
+    }
+
     pub fn write_json(&mut self, file: &Path, content: &impl Serialize) -> Result<()> {
         self.write(file, &*serde_json::to_vec_pretty(content)?).map(drop)
     }
@@ -54,7 +70,7 @@ impl<'a> Change<'a> {
     /// Once this returns, the change survives a crash.
     pub fn commit(self) -> Result<()> {
         let root = &self.library.root;
-        let journal = Journal { version: 1, renames: self.renames };
+        let journal = self.journal;
         if journal.renames.len() > 1 {
             let staged = stage(root, &*serde_json::to_vec(&journal)?)?;
             sync(&root.join(STAGING))?;
@@ -70,44 +86,59 @@ pub(super) fn recover(root: &Path) -> Result<()> {
         Some(journal) if journal.version > 1 => {
             return Err("A newer toolbay has left a change unfinished. Upgrade this one.".into());
         }
-        Some(journal) => apply(root, &journal)?,
+        // One that cannot be finished is undone, and stands in nobody's way.
+        Some(journal) => _ = apply(root, &journal),
         None => {}
     }
     entries(&root.join(STAGING))?.iter().try_for_each(|abandoned| Ok(fs::remove_file(abandoned)?))
 }
 
 fn apply(root: &Path, journal: &Journal) -> Result<()> {
-    let forget = || {
-        fs::remove_file(root.join(JOURNAL))
-            .or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(()) } else { Err(error) })
-    };
+    let mut result = Ok(());
     for (number, (from, to)) in journal.renames.iter().enumerate() {
-        let (is_staged, from, to) = (from.starts_with(STAGING), root.join(from), root.join(to));
+        let (is_staged, expected) = (from.starts_with(STAGING), journal.replaced.get(to));
+        let (from, to) = (root.join(from), root.join(to));
         // On a disk that ignores case, a new spelling seems to be there already.
         let is_respelling =
             from.to_string_lossy().to_lowercase() == to.to_string_lossy().to_lowercase();
-        let is_done = !from.try_exists()? || !is_staged && !is_respelling && to.exists();
-        if is_done {
+        let is_done =
+            !from.exists() && !is_withheld(&from) || !is_staged && !is_respelling && to.exists();
+        let is_overtaken = || {
+            expected.is_some_and(|expected| {
+                fs::read(&to).is_ok_and(|bytes| digest(&bytes) != *expected)
+            })
+        };
+        if is_done || is_overtaken() {
             continue;
         }
         if let Err(error) = rename(&from, &to, is_staged) {
-            // Nothing has happened yet, so nothing has to.
-            if number == 0 {
-                forget()?;
-            }
+            // A workbook.json that is replaced already only has an entry too many.
+            let undone = journal.renames[..number]
+                .iter()
+                .rev()
+                .filter(|(_, to)| !journal.replaced.contains_key(to));
+            undone.for_each(|(from, to)| _ = rename(&root.join(to), &root.join(from), false));
             let cause = if error.kind() == ErrorKind::PermissionDenied {
-                " It may hold files that the persona may not see, or links."
+                " It may be read-only, or hold links or files that the persona may not see."
             } else {
                 ""
             };
-            return Err(format!(
+            result = Err(format!(
                 "{} cannot be written: {error}.{cause}",
                 if is_staged { to } else { from }.display()
             )
             .into());
+            break;
         }
     }
-    Ok(forget()?)
+    match fs::remove_file(root.join(JOURNAL)) {
+        Err(error) if error.kind() != ErrorKind::NotFound => Err(error.into()),
+        _ => result,
+    }
+}
+
+fn digest(bytes: &[u8]) -> Uuid {
+    Uuid::new_v5(&Uuid::NAMESPACE_OID, bytes)
 }
 
 fn rename(from: &Path, to: &Path, is_staged: bool) -> io::Result<()> {

@@ -2,8 +2,10 @@
 
 mod journal;
 mod names;
+mod reconcile;
 mod workbook;
 
+use std::collections::HashSet;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
@@ -40,14 +42,18 @@ impl Library {
         if library.is_writable {
             journal::recover(&library.root)?;
         }
+        // What another program moves later is known by how it was seen now.
+        crate::events::prepare(&library)?;
         Ok(library)
     }
 
-    /// The folders of all workbooks, the archived ones last.
+    /// The folders of all workbooks, the archived ones last. A copy in the archive does not count.
     pub fn folders(&self) -> Result<Vec<PathBuf>> {
         let mut folders =
             [entries(&self.root.join("workbooks"))?, entries(&self.root.join("archive"))?].concat();
-        folders.retain(|folder| folder.join(workbook::FILE).is_file());
+        let mut ids = HashSet::new();
+        folders
+            .retain(|folder| folder.join(workbook::FILE).is_file() && ids.insert(name_of(folder)));
         Ok(folders)
     }
 

@@ -27,7 +27,7 @@ pub(crate) fn checked_name(name: &str) -> Result<&str> {
         || name.ends_with('.')
         || is_litter(name)
     {
-        return Err(format!(r#"{name:?} cannot be a name. Give one without / \ : * ? " < > |, that does not start or end with a dot, and give a folder separately."#).into());
+        return Err(format!(r#"{name:?} cannot be a name. Give one without / \ : * ? " < > |, that is not hidden or temporary, and give a folder separately."#).into());
     }
     Ok(name)
 }
@@ -36,8 +36,7 @@ pub(crate) fn checked_name(name: &str) -> Result<&str> {
 pub(super) fn is_litter(name: &str) -> bool {
     name.starts_with('.')
         || name.starts_with("~$")
-        || name.ends_with(['~'])
-        || name.ends_with(".crdownload")
+        || ["~", ".crdownload", ".part", ".tmp"].iter().any(|ending| name.ends_with(ending))
         || matches!(name, "Thumbs.db" | "desktop.ini")
 }
 

@@ -1,17 +1,14 @@
-//! `workbook.json`, brought in line with the files that are really there.
+//! One workbook, and its `workbook.json`.
 
-use std::collections::{BTreeMap, HashSet};
-use std::path::PathBuf;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use toolbay_sdk::Result;
-use toolbay_sdk::data::{self, Entry};
-use uuid::Uuid;
 
-use super::names::{canonical, is_litter};
-use super::{Change, Library, is_withheld, name_of, now, parse_json, read_bytes, time_of};
-use crate::events::Snapshot;
+use super::names::canonical;
+use super::{Change, Library, is_withheld, name_of, now, parse_json, read_bytes};
 
 pub(super) const FILE: &str = "workbook.json";
 
@@ -89,12 +86,6 @@ impl Document {
     pub fn is_archived(&self) -> bool {
         self.others.get("archived") == Some(&Value::Bool(true))
     }
-
-    fn found_as(&mut self, file: &Entry) {
-        self.place(&format!("documents/{}", file.path));
-        (self.size, self.modified_at, self.identity) =
-            (Some(file.size), Some(time_of(file.modified_ms)), Some(file.identity));
-    }
 }
 
 impl Workbook {
@@ -113,7 +104,7 @@ impl Workbook {
             let mut change = Change::new(library);
             // If it fails, the same ids are worked out again next time.
             if workbook
-                .write(&mut change)
+                .write(&workbook.folder, &mut change)
                 .and_then(|bytes| change.commit().map(|()| workbook.original = bytes))
                 .is_err()
             {
@@ -197,11 +188,16 @@ impl Workbook {
 
     /// Adds it to a change, as updated now.
     pub fn save(&mut self, change: &mut Change<'_>) -> Result<()> {
-        self.stored.fields.insert("updated".into(), now().into());
-        self.write(change).map(drop)
+        self.save_in(&self.folder.clone(), change)
     }
 
-    fn write(&self, change: &mut Change<'_>) -> Result<Vec<u8>> {
+    /// The same, where the change first moves its folder.
+    pub fn save_in(&mut self, folder: &Path, change: &mut Change<'_>) -> Result<()> {
+        self.stored.fields.insert("updated".into(), now().into());
+        self.write(folder, change).map(drop)
+    }
+
+    fn write(&self, folder: &Path, change: &mut Change<'_>) -> Result<Vec<u8>> {
         let file = self.folder.join(FILE);
         // The desktop app does not know of the lock.
         if read_bytes(&file)?.as_ref() != Some(&self.original) {
@@ -212,105 +208,6 @@ impl Workbook {
             .into());
         }
         let bytes = serde_json::to_vec_pretty(&self.stored)?;
-        change.write(&file, &*bytes).map(|_| bytes)
-    }
-
-    /// Whether it has learned something that the file does not say yet. Sizes and times alone do not count.
-    fn reconcile(&mut self, library: &Library) -> Result<bool> {
-        let mut entries = data::scan(&self.folder.join("documents").to_string_lossy())?;
-        entries.retain(|entry| !entry.path.split('/').any(is_litter));
-        let (folders, files): (Vec<Entry>, Vec<Entry>) =
-            entries.into_iter().partition(|entry| entry.is_folder);
-        self.folders_on_disk = folders
-            .into_iter()
-            .filter(|folder| !folder.path.contains('/'))
-            .map(|folder| (folder.path, folder.identity))
-            .collect();
-        let mut unclaimed: BTreeMap<String, Entry> =
-            files.into_iter().map(|file| (format!("documents/{}", file.path), file)).collect();
-        for document in &mut self.stored.documents {
-            let written =
-                if document.path.is_empty() { &document.filename } else { &document.path };
-            if let Some(file) =
-                unclaimed.remove(written).or_else(|| unclaimed.remove(&canonical(written)))
-            {
-                document.found_as(&file);
-            }
-        }
-
-        let has_new_files = !unclaimed.is_empty();
-        let lacks_a_folder =
-            self.stored.folders.iter().any(|name| !self.folders_on_disk.contains_key(name));
-        let before =
-            (has_new_files || lacks_a_folder).then(|| Snapshot::read(library, &self.id)).flatten();
-        self.follow_moves(&mut unclaimed, before.as_ref());
-        for file in unclaimed.into_values() {
-            let mut document =
-                Document { added_at: Some(time_of(file.modified_ms)), ..Document::default() };
-            document.found_as(&file);
-            self.stored.documents.push(document);
-        }
-        Ok(has_new_files | self.give_ids() | self.reconcile_folders(before.as_ref()))
-    }
-
-    /// A file that another program has moved or renamed keeps its entry.
-    fn follow_moves(&mut self, unclaimed: &mut BTreeMap<String, Entry>, before: Option<&Snapshot>) {
-        for document in
-            self.stored.documents.iter_mut().filter(|document| document.identity.is_none())
-        {
-            let last = before
-                .and_then(|before| before.documents.get(&document.doc_id))
-                .unwrap_or(&*document);
-            let is_same = |file: &&Entry| {
-                Some(file.size) == last.size
-                    && (Some(time_of(file.modified_ms)) == last.modified_at
-                        || file.path.rsplit('/').next() == Some(&last.filename))
-            };
-            // Files that were copied in together can agree in size and time.
-            let best = unclaimed
-                .values()
-                .filter(is_same)
-                .max_by_key(|file| file.path.rsplit('/').next() == Some(&last.filename));
-            let moved = best
-                .filter(|_| !is_withheld(&self.folder.join(canonical(&document.path))))
-                .map(|file| format!("documents/{}", file.path));
-            if let Some(file) = moved.and_then(|path| unclaimed.remove(&path)) {
-                document.found_as(&file);
-            }
-        }
-    }
-
-    /// They follow from the entry, so that a persona that may not write sees those that will be stored.
-    fn give_ids(&mut self) -> bool {
-        let (mut taken, mut has_given) = (HashSet::new(), false);
-        for document in &mut self.stored.documents {
-            while document.doc_id.is_empty() || !taken.insert(document.doc_id.clone()) {
-                let seed = format!(
-                    "{}\n{}\n{:?}\n{}",
-                    self.id,
-                    canonical(&document.path),
-                    document.added_at,
-                    document.doc_id
-                );
-                (document.doc_id, has_given) =
-                    (Uuid::new_v5(&Uuid::NAMESPACE_URL, seed.as_bytes()).to_string(), true);
-            }
-        }
-        has_given
-    }
-
-    /// A listed folder that has never been on disk is just empty, as after a copy through git.
-    fn reconcile_folders(&mut self, before: Option<&Snapshot>) -> bool {
-        let was_removed = |name: &String| {
-            !self.folders_on_disk.contains_key(name)
-                && before.is_some_and(|before| before.seen_folders.contains(name))
-                && !is_withheld(&self.folder_path(name).join("_"))
-        };
-        let kept = self.stored.folders.iter().filter(|name| !was_removed(name));
-        let folders: Vec<String> = kept
-            .chain(self.folders_on_disk.keys().filter(|name| !self.stored.folders.contains(name)))
-            .cloned()
-            .collect();
-        std::mem::replace(&mut self.stored.folders, folders) != self.stored.folders
+        change.replace(&folder.join(FILE), &self.original, &bytes).map(|()| bytes)
     }
 }
