@@ -64,6 +64,7 @@ def start(command: Sequence[str | Path], environment: Mapping[str, str]) -> Iter
                 "initialize", {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client}
             )
             process.stdin.write(b'{"jsonrpc": "2.0", "method": "notifications/initialized"}\n')
+            process.stdin.flush()
             yield server
         finally:
             process.terminate()
