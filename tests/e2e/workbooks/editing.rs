@@ -145,3 +145,13 @@ fn whatever_is_deleted_can_be_restored_with_its_ids() {
     assert_eq!(all(&mut window), before);
     restore(&mut window, 0).fails_with("The trash has no");
 }
+
+#[test]
+fn a_file_that_lies_deeper_than_one_folder_is_renamed_where_it_is() {
+    let desk = Desk::new(RESEARCHER);
+    let documents = desk.data.join("workbooks/bees/documents");
+    plant(&documents, &[("sales/2026/may/old.txt", "Ten jars.")]);
+    let arguments = json!({"workbook_id": "bees", "file_path": "documents/sales/2026/may/old.txt", "new_name": "new.txt"});
+    desk.window("a").data("rename_workbook_file", arguments);
+    assert_eq!(std::fs::read(documents.join("sales/2026/may/new.txt")).unwrap(), b"Ten jars.");
+}

@@ -50,16 +50,13 @@ pub(crate) fn rename(id: &str, path: &str, new_name: &str) -> Result<Value> {
     let library = Library::open()?;
     let workbook = open(&library, id)?;
     let document = workbook.document(path)?.clone();
+    let new_name = checked_name(new_name)?;
     // Another program may have put it deeper than one folder.
-    let inner = document
-        .path
-        .split('/')
-        .skip(2)
-        .collect::<Vec<_>>()
-        .split_last()
-        .map(|(_, inner)| inner.to_vec())
-        .unwrap_or_default();
-    let name = [inner, vec![checked_name(new_name)?]].concat().join("/");
+    let within_folder = document.path.splitn(3, '/').nth(2);
+    let name = match within_folder.and_then(|path| path.rsplit_once('/')) {
+        Some((subfolders, _)) => format!("{subfolders}/{new_name}"),
+        None => new_name.to_owned(),
+    };
     relocate(&library, workbook, None, document.folder.clone(), &name, document)
 }
 

@@ -90,19 +90,14 @@ pub(super) fn of_csv(text: String) -> String {
     else {
         return text;
     };
-    // A quote that is never closed would make one cell of all the rest.
-    let closed = format!("{body}\n");
-    if records(&closed, separator)
-        .last()
-        .is_some_and(|last| last.iter().next_back().is_some_and(|cell| cell.ends_with('\n')))
-    {
-        return text;
+    // A quote that is never closed would make one cell of all the rest, this line end included.
+    let (mut lines, mut is_unclosed) = (Vec::new(), false);
+    for record in records(&format!("{body}\n"), separator) {
+        is_unclosed = record.iter().next_back().is_some_and(|cell| cell.ends_with('\n'));
+        lines.push(row(&record));
     }
-    records(body, separator)
-        .map(|record| row(&record))
-        .filter(|line| !line.is_empty())
-        .collect::<Vec<_>>()
-        .join("\n")
+    lines.retain(|line| !line.is_empty());
+    if is_unclosed { text } else { lines.join("\n") }
 }
 
 fn records(text: &str, separator: u8) -> impl Iterator<Item = csv::StringRecord> {
