@@ -11,16 +11,23 @@ TOOLBAY := $(TARGET)/$(PROFILE:dev=debug)/toolbay
 # The same folder as in .cargo/config.toml, so that all plugins share one build.
 PLUGINS := target/plugins
 VENV := target/venv
-SHIPPED := git capsule workbook
+SHIPPED := git capsule k8s workbook
 EXAMPLES := echo files
 # The model and ONNX Runtime of the tests and benchmarks. `make run` installs your own.
 ASSETS := TOOLBAY_ASSETS="$(CURDIR)/target/assets"
 # An ONNX Runtime with OpenVINO, for the test of the accelerator path.
 OPENVINO := target/openvino
+# kube-apiserver, etcd and kubectl.
+KUBERNETES := target/kubernetes
+# The suites that lack what they need. Each word is in the names of its tests. With NO_SKIP=1, any is a failure.
+SKIPPED = $(strip \
+	$(if $(wildcard $(OPENVINO)),,openvino) \
+	$(if $(wildcard $(KUBERNETES)/bin/kube-apiserver),,kubernetes) \
+	$(if $(shell command -v secret-tool >/dev/null && command -v gnome-keyring-daemon),,keychain))
 # Setup uses pip, which the system's Python may lack.
 WITH_PIP := PATH="$(CURDIR)/$(VENV)/bin:$$PATH"
 
-.PHONY: run build test openvino lint examples bench bench-search bench-filter bench-workbooks bench-scale wasm-target
+.PHONY: run build test kubernetes openvino lint examples bench bench-search bench-filter bench-workbooks bench-scale wasm-target
 
 run: build $(VENV)/.tests
 	$(WITH_PIP) "$(TOOLBAY)" setup || echo "Without the model, search matches words only."
@@ -32,10 +39,15 @@ build: wasm-target
 test: wasm-target $(VENV)/.tests
 	cargo test --locked --workspace --no-run
 	$(ASSETS) $(WITH_PIP) "$(TARGET)/debug/toolbay" setup $(if $(wildcard $(OPENVINO)),--accelerator)
-	cargo test --locked --workspace $(if $(wildcard $(OPENVINO)),-- --include-ignored)
+	cargo test --locked --workspace -- --include-ignored $(SKIPPED:%=--skip %)
 	$(VENV)/bin/pytest -q -p no:cacheprovider tests/client
+	@$(if $(SKIPPED),echo "Skipped: $(SKIPPED). docs/architecture.md says what each needs."; test -z "$(NO_SKIP)")
 
-# With it, `make test` skips nothing. For Linux on x86-64 and Python 3.11 or later.
+kubernetes:
+	test -x $(KUBERNETES)/bin/kube-apiserver || \
+		micromamba create --yes --quiet --prefix "$(CURDIR)/$(KUBERNETES)" --channel conda-forge kubernetes-server=1.34 kubernetes-client=1.34 etcd
+
+# For Linux on x86-64 and Python 3.11 or later.
 openvino: | $(VENV)/bin/pip
 	$(VENV)/bin/pip install --quiet --no-deps --upgrade --target $(OPENVINO) onnxruntime-openvino==1.24.1
 

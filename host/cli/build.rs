@@ -11,6 +11,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let plugins = [
         ("git", toolbay_plugin_git::PLUGIN.manifest()),
         ("capsule", toolbay_plugin_capsule::PLUGIN.manifest()),
+        ("k8s", toolbay_plugin_k8s::PLUGIN.manifest()),
         ("workbook", toolbay_plugin_workbook::PLUGIN.manifest()),
     ];
 

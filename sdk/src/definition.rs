@@ -15,6 +15,10 @@ pub struct Needs {
     pub git: Option<&'static str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub data: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cluster: Option<&'static str>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    pub http: &'static [&'static str],
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub search: bool,
     #[serde(skip_serializing_if = "std::ops::Not::not")]

@@ -27,7 +27,7 @@
 //! ```
 //!
 //! Files are plain [`std::fs`], with relative paths starting at the workspace's root. The other
-//! capabilities are the modules [`host`], [`git`], [`data`], [`search`] and [`model`].
+//! capabilities are the modules [`host`], [`git`], [`http`], [`cluster`], [`data`], [`search`] and [`model`].
 
 /// The bindings of one optional export.
 macro_rules! optional_export {
@@ -50,9 +50,10 @@ pub mod capsules;
 mod definition;
 mod exports;
 pub mod host;
+pub mod http;
 mod output;
 
-pub use bindings::toolbay::plugin::{data, git, model, search};
+pub use bindings::toolbay::plugin::{cluster, data, git, model, search};
 pub use definition::Plugin;
 pub use exports::{extractor, prompts, resources, watcher};
 pub use output::Output;
@@ -63,6 +64,11 @@ pub type Error = Box<dyn std::error::Error>;
 
 /// What a tool returns.
 pub type Result<T> = std::result::Result<T, Error>;
+
+/// An optional text argument, unless it is blank. Models often send `""` for one that they mean to leave out.
+pub fn given(text: Option<String>) -> Option<String> {
+    text.filter(|text| !text.trim().is_empty())
+}
 
 #[doc(hidden)]
 #[allow(unsafe_code, missing_docs, clippy::undocumented_unsafe_blocks, reason = "generated")]

@@ -107,3 +107,48 @@ fn every_call_and_refusal_is_on_record_without_its_arguments() {
     );
     assert!(!format!("{:?}", snapshot(&home.toolbay.join("state"))).contains("PRIVATE"));
 }
+
+#[test]
+fn cluster_add_checks_the_context_and_keeps_the_rest_of_the_file() {
+    let home = Home::new("# Mine\r\ndefault_persona = 'devops' # on call\r\n");
+    let context = |name: &str| format!("contexts:\n- name: {name}\n  context: {{cluster: c}}\n");
+    plant(
+        &home.root,
+        &[
+            ("a", &format!("{}current-context: stage-admin", context("stage-admin"))),
+            ("b", &context("prod-admin")),
+        ],
+    );
+    let cluster = |arguments: &str| {
+        let output = home
+            .toolbay(&["cluster"])
+            .args(arguments.split(' '))
+            .env("KUBECONFIG", "a:missing:b")
+            .output()
+            .unwrap();
+        (
+            output.status.success(),
+            String::from_utf8([output.stdout, output.stderr].concat()).unwrap(),
+        )
+    };
+    for (arguments, succeeds, says) in [
+        ("add stage", true, "is the context stage-admin"),
+        ("add stage", true, "already"),
+        ("add stage --context prod-admin", false, "already the context stage-admin"),
+        ("add prod --context prod-admn", false, "Did you mean prod-admin?"),
+        ("add pr.od --context prod-admin", false, "cannot be named"),
+        ("add prod --kubeconfig b", false, "give --context"),
+        ("add prod --kubeconfig b --context prod-admin", true, "without Secrets"),
+        ("remove stage", true, "removed"),
+        ("list", true, "prod  prod-admin"),
+    ] {
+        let (succeeded, said) = cluster(arguments);
+        assert!(succeeded == succeeds && said.contains(says), "{arguments}: {said}");
+    }
+    let expected = format!(
+        "# Mine\r\ndefault_persona = 'devops' # on call\r\n\r\n[clusters.prod]\r\ncontext = \"prod-admin\"\r\nkubeconfig = \"{}/b\"\r\n",
+        home.root.display()
+    );
+    assert_eq!(std::fs::read_to_string(home.toolbay.join("config.toml")).unwrap(), expected);
+    assert_contains(home.json(&["call", "k8s_clusters"]), "prod");
+}

@@ -10,6 +10,8 @@ mod files;
 mod files_property;
 mod filter;
 mod git;
+mod http;
+mod kubernetes;
 mod limits;
 mod plugins;
 mod protocol;

@@ -1,6 +1,7 @@
 //! The `toolbay` program.
 
 mod commands;
+mod config_file;
 mod output;
 
 use std::io::{self, Write};

@@ -6,6 +6,9 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use crate::cluster::ClusterGrant;
+use crate::http::{HostPattern, HttpGrant};
+
 /// Access to files, data or a cluster. Writing includes reading.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -41,7 +44,7 @@ impl fmt::Display for GitAccess {
 }
 
 /// The capabilities that a manifest declares.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Needs {
     /// Files in the granted folders.
@@ -59,28 +62,38 @@ pub struct Needs {
     /// Folders of its own.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub data: Option<Access>,
+    /// The hosts that it sends requests to.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub http: Vec<HostPattern>,
+    /// The user's Kubernetes clusters.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cluster: Option<Access>,
 }
 
 impl Needs {
     /// Whatever either needs.
     #[must_use]
-    pub fn union(self, other: Self) -> Self {
+    pub fn union(&self, other: &Self) -> Self {
+        let more_hosts = other.http.iter().filter(|host| !self.http.contains(host));
         Self {
             files: self.files.max(other.files),
             git: self.git.max(other.git),
             data: self.data.max(other.data),
+            cluster: self.cluster.max(other.cluster),
+            http: self.http.iter().chain(more_hosts).cloned().collect(),
             model: self.model || other.model,
             search: self.search || other.search,
         }
     }
 
     /// The same capabilities, for reading only.
-    pub(crate) fn reading(self) -> Self {
+    pub(crate) fn reading(&self) -> Self {
         Self {
             files: self.files.map(|_| Access::Read),
             git: self.git.map(|_| GitAccess::Read),
             data: self.data.map(|_| Access::Read),
-            ..self
+            cluster: self.cluster.map(|_| Access::Read),
+            ..self.clone()
         }
     }
 }
@@ -111,23 +124,6 @@ pub struct Grant {
     pub(crate) capsule_file: Option<bool>,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct HttpGrant {
-    host: String,
-    methods: Option<Vec<String>>,
-    pub credential: Option<String>,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct ClusterGrant {
-    access: Access,
-    namespaces: Option<Vec<String>>,
-    #[serde(default)]
-    secrets: bool,
-}
-
 impl Grant {
     /// This grant, with the keys that it leaves out taken from `base`.
     pub(crate) fn over(self, base: Self) -> Self {
@@ -137,7 +133,10 @@ impl Grant {
             git: self.git.or(base.git),
             data: self.data.or(base.data),
             http: self.http.or(base.http),
-            clusters: self.clusters.or(base.clusters),
+            clusters: base.clusters.into_iter().chain(self.clusters).reduce(|mut all, given| {
+                all.extend(given);
+                all
+            }),
             search: self.search.or(base.search),
             model: self.model.or(base.model),
             tools: self.tools.or(base.tools),

@@ -3,10 +3,12 @@
 //! A [`Policy`] is one reading of the configuration. It gives each workspace a [`Standing`], and
 //! [`Standing::authorize`] is the only source of the [`Permit`] that running a tool takes.
 
+pub mod cluster;
 mod config;
 mod deny;
 mod gate;
 mod grant;
+pub mod http;
 pub mod paths;
 mod persona;
 mod places;
@@ -14,8 +16,8 @@ mod policy;
 mod standing;
 
 pub use config::{
-    ActivitySettings, AiSettings, Budget, CapsuleSettings, ConfigError, Device, FilterSettings,
-    Globs, PluginSettings, Provider, SearchSettings,
+    ActivitySettings, AiSettings, Budget, CapsuleSettings, Cluster, ConfigError, Credential,
+    Device, FilterSettings, Globs, PluginSettings, Provider, Scheme, SearchSettings, Source,
 };
 pub use deny::DenyPaths;
 pub use gate::{Cause, DataFolders, Folders, Permit, Refusal, Route, ToolFacts};

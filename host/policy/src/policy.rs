@@ -7,9 +7,10 @@ use std::time::Duration;
 
 use indexmap::IndexMap;
 
+use crate::cluster::EVERY_CLUSTER;
 use crate::config::{
-    AiSettings, CapsuleSettings, Config, ConfigError, FilterSettings, Globs, Mistake, Name,
-    PluginSettings, SearchSettings,
+    AiSettings, CapsuleSettings, Cluster, Config, ConfigError, Credential, FilterSettings, Globs,
+    Mistake, Name, PluginSettings, SearchSettings, Source, is_plain,
 };
 use crate::persona::SHIPPED_MODULES;
 use crate::{CORE_MODULE, Persona, Places, paths, suggestion};
@@ -25,6 +26,8 @@ pub struct Policy {
     pub(crate) default: Choice,
     pub(crate) workspaces: Vec<Entry>,
     pub(crate) own_files: Arc<OwnFiles>,
+    pub(crate) credentials: IndexMap<String, Arc<Credential>>,
+    pub(crate) clusters: Vec<Arc<Cluster>>,
     grants_nothing: bool,
     plugins: IndexMap<String, PluginSettings>,
     search: Arc<SearchSettings>,
@@ -103,6 +106,8 @@ impl Policy {
             personas: IndexMap::from([(persona.name.clone(), Arc::new(persona))]),
             workspaces: Vec::new(),
             own_files: Arc::default(),
+            credentials: IndexMap::new(),
+            clusters: Vec::new(),
             grants_nothing: true,
             plugins: IndexMap::new(),
             search: Arc::default(),
@@ -177,12 +182,23 @@ impl Policy {
             });
         }
 
-        let secrets = config.credentials.into_values().filter_map(|credential| credential.file);
-        let secrets =
-            secrets.chain(config.clusters.into_values().filter_map(|cluster| cluster.kubeconfig));
+        let mut credentials = IndexMap::new();
+        for (name, table) in config.credentials {
+            credentials.insert(name.get_ref().clone(), Arc::new(table.resolve(&name, locate)?));
+        }
+        let clusters = config
+            .clusters
+            .into_iter()
+            .map(|(name, table)| table.resolve(&name, locate).map(Arc::new));
+        let clusters: Vec<Arc<Cluster>> = clusters.collect::<Result<_, _>>()?;
+
+        let secrets = credentials.values().filter_map(|credential| match &credential.source {
+            Source::File(file) => Some(file),
+            Source::Variable(_) | Source::Keychain(_) => None,
+        });
+        let secrets = secrets.chain(clusters.iter().flat_map(|cluster| &cluster.kubeconfig));
         let Places { config: file, data, state, cache, run, assets } = places.clone();
-        let hidden =
-            secrets.map(|path| locate(&path)).chain([file, data, state, cache, run, assets]);
+        let hidden = secrets.cloned().chain([file, data, state, cache, run, assets]);
         let mut search = config.search;
         (search.model, search.runtime) =
             (search.model.as_deref().map(locate), search.runtime.as_deref().map(locate));
@@ -216,6 +232,8 @@ impl Policy {
             default,
             workspaces,
             own_files: Arc::new(own_files),
+            credentials,
+            clusters,
             grants_nothing: false,
             plugins,
             search: Arc::new(search),
@@ -252,6 +270,11 @@ impl Policy {
     /// Whether the configuration gives some workspace this project name.
     pub fn configures_project(&self, name: &str) -> bool {
         self.workspaces.iter().any(|entry| entry.project.as_deref() == Some(name))
+    }
+
+    /// The clusters that the user has named.
+    pub fn clusters(&self) -> &[Arc<Cluster>] {
+        &self.clusters
     }
 
     /// The `[search]` table.
@@ -322,12 +345,7 @@ impl Choice {
 fn check_references(config: &Config) -> Result<(), Mistake> {
     for (module, table) in &config.plugins {
         let name = module.get_ref().as_str();
-        let plain = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
-        if name == CORE_MODULE
-            || name == "workspace" && table.path.is_some()
-            || name.is_empty()
-            || !name.chars().all(plain)
-        {
+        if name == CORE_MODULE || name == "workspace" && table.path.is_some() || !is_plain(name) {
             let message = format!(
                 "a module cannot be named {name:?}. Use letters, digits, _ and -, and not \"core\" or \"workspace\"."
             );
@@ -340,20 +358,12 @@ fn check_references(config: &Config) -> Result<(), Mistake> {
             ));
         }
     }
-    for (name, table) in &config.credentials {
-        let sources = [table.file.is_some(), table.env.is_some(), table.keychain.is_some()];
-        if sources.into_iter().filter(|given| *given).count() != 1 {
-            return Err(Mistake::at(
-                name,
-                format!("[credentials.{name}] needs one of file, env and keychain."),
-            ));
-        }
-    }
     for (module, grant) in config.personas.values().flat_map(|persona| &persona.grants) {
         let credentials = grant.http.iter().flatten().filter_map(|http| http.credential.as_deref());
         let credentials = credentials.filter(|name| !config.credentials.contains_key(*name));
         let clusters = grant.clusters.iter().flatten().map(|(name, _)| name.as_str());
-        let clusters = clusters.filter(|name| !config.clusters.contains_key(*name));
+        let clusters =
+            clusters.filter(|name| *name != EVERY_CLUSTER && !config.clusters.contains_key(*name));
         let mut missing = credentials
             .map(|name| ("credentials", name))
             .chain(clusters.map(|name| ("clusters", name)));

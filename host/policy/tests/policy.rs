@@ -18,7 +18,7 @@ fn tool(module: &'static str, files: Option<Access>, git: Option<GitAccess>) -> 
     ToolFacts {
         name: "t",
         module,
-        needs: Needs { files, git, ..Needs::default() },
+        needs: Box::leak(Box::new(Needs { files, git, ..Needs::default() })),
         read_only: false,
         destructive: false,
     }

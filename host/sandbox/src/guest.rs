@@ -8,6 +8,7 @@ use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 
 use crate::Call;
 use crate::capability::files::Scope;
+use crate::capability::{cluster, http};
 use crate::console::Console;
 
 pub(crate) const MAX_MEMORIES: u32 = 2;
@@ -27,6 +28,8 @@ pub(crate) struct Guest {
     pub wasi: WasiCtx,
     /// Made on first use, because most calls touch no file.
     pub files: Option<Arc<Scope>>,
+    pub http: http::State,
+    pub clusters: cluster::State,
     /// Why the latest use of a capability was refused, if it was. WASI has only error numbers.
     pub refusal: Option<String>,
     pub console: Console,
@@ -42,7 +45,7 @@ pub(crate) struct Guest {
 pub(crate) struct OutOfMemory;
 
 impl Guest {
-    /// A store with no environment, arguments, input or network.
+    /// A store with no environment, arguments, input or sockets.
     pub fn store(engine: &Engine, call: Option<Arc<Call>>, memory_mb: u64) -> Store<Self> {
         let console = Console::default();
         let mut wasi = WasiCtx::builder();
@@ -55,6 +58,8 @@ impl Guest {
         table.set_max_capacity(MAX_RESOURCES);
 
         let guest = Self {
+            http: http::State::new(call.clone()),
+            clusters: cluster::State::default(),
             call,
             table,
             wasi: wasi.build(),

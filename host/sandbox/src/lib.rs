@@ -8,6 +8,7 @@ mod cache;
 mod capability;
 mod console;
 mod engine;
+pub mod environment;
 mod epoch;
 pub mod exports;
 mod guest;
@@ -17,6 +18,7 @@ mod plugin;
 mod turns;
 
 pub use binary::{Binary, LoadError};
+pub use capability::cluster::Kubeconfig;
 pub use capability::files::Seen;
 pub use capability::git::Checkout;
 pub use capability::host::{Audience, Emitted};
@@ -24,9 +26,10 @@ pub use capability::model::{Snippet, Summarized, Summarizer, Summary};
 pub use capability::search;
 pub use capability::veil::{Hidden, Veil};
 pub use engine::Sandbox;
+pub use environment::Environment;
 pub use manifest::{Manifest, ToolManifest};
 pub use os::ProcessGroup;
-pub use plugin::{Call, CallError, Environment, Output, Plugin};
+pub use plugin::{Call, CallError, Output, Plugin};
 pub use turns::Turns;
 
 #[allow(unsafe_code, missing_docs, clippy::undocumented_unsafe_blocks, reason = "generated")]
@@ -39,6 +42,7 @@ mod bindings {
             "toolbay:plugin/data": async | trappable,
             "toolbay:plugin/search": async | trappable,
             "toolbay:plugin/model": async | trappable,
+            "toolbay:plugin/cluster": async | trappable,
             default: trappable,
         },
         exports: { default: async },

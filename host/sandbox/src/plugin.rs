@@ -1,6 +1,5 @@
 //! A compiled plugin, and one call of it.
 
-use std::ffi::OsString;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -13,15 +12,12 @@ use crate::bindings::PluginPre;
 use crate::bindings::exports::toolbay::plugin::tools;
 use crate::guest::{Guest, MAX_TRANSFER_BYTES, OutOfMemory};
 use crate::search::Library;
-use crate::{Binary, Emitted, LoadError, Manifest, Sandbox, Summarizer};
+use crate::{Binary, Emitted, Environment, LoadError, Manifest, Sandbox, Summarizer};
 
 /// How many calls of one plugin run at once, so that a stuck one leaves room for the others.
 const INSTANCES: usize = 16;
 const MANIFEST_DEADLINE: Duration = Duration::from_secs(10);
 const MANIFEST_MEMORY_MB: u64 = 256;
-
-/// The environment variables of the window that a call comes from. Guests never see them.
-pub type Environment = Arc<[(OsString, OsString)]>;
 
 /// Everything that one call runs with.
 #[derive(Debug, Clone)]
@@ -152,7 +148,7 @@ impl Plugin {
         }
         match result {
             Ok(Ok(Ok(answer))) => Ok(answer),
-            Ok(Ok(Err(message))) => Err(match guest.refusal {
+            Ok(Ok(Err(message))) => Err(match guest.refusal.or_else(|| guest.http.refusal()) {
                 None => CallError::Failed(message),
                 Some(reason) if message.contains(&reason) => CallError::Denied(message),
                 Some(reason) => CallError::Denied(format!("{message}\n{reason}")),

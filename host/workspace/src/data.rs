@@ -10,10 +10,10 @@ use notify::{Config, Event, EventKindMask, RecommendedWatcher, RecursiveMode, Wa
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 use toolbay_policy::{DataFolders, Permit, digest, paths};
+use toolbay_sandbox::environment::variable;
 
 use crate::dispatch::Scene;
 use crate::os;
-use crate::window::variable;
 
 /// A copy or a save is a burst of changes.
 const DEBOUNCE: Duration = Duration::from_millis(300);

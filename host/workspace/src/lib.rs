@@ -43,7 +43,7 @@ pub use module::{ModuleStatus, Shipped};
 pub use offers::{Offers, Resource};
 pub use reply::Reply;
 pub use tool::Tool;
-pub use toolbay_sandbox::Environment;
+pub use toolbay_sandbox::{Environment, Kubeconfig};
 pub use window::Window;
 pub use workspace::Workspace;
 

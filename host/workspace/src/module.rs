@@ -119,7 +119,7 @@ impl Module {
 
     /// What its manifest declares for all that it does.
     pub fn needs(&self) -> Needs {
-        self.described.get().map(|described| described.needs).unwrap_or_default()
+        self.described.get().map(|described| described.needs.clone()).unwrap_or_default()
     }
 
     /// Whether tools may yet appear.
@@ -159,16 +159,13 @@ impl Module {
 
 impl Description {
     fn new(module: &str, manifest: Manifest) -> Self {
-        let tools = manifest
-            .tools
-            .into_iter()
-            .map(|tool| Arc::new(Tool::new(module, manifest.needs, tool)));
+        let Manifest { name, version, needs, tools, prompts, has_resources, watches_data, .. } =
+            manifest;
+        let tools = tools.into_iter().map(|tool| Arc::new(Tool::new(module, &needs, tool)));
         let prompt = |prompt: ToolManifest| {
-            (prompt.acts_as.clone(), Arc::new(Tool::new(module, manifest.needs, prompt)))
+            (prompt.acts_as.clone(), Arc::new(Tool::new(module, &needs, prompt)))
         };
-        let prompts =
-            manifest.prompts.into_iter().map(prompt).map(|(acts_as, prompt)| (prompt, acts_as));
-        let Manifest { name, version, needs, has_resources, watches_data, .. } = manifest;
+        let prompts = prompts.into_iter().map(prompt).map(|(acts_as, prompt)| (prompt, acts_as));
         Self {
             tools: tools.collect(),
             prompts: prompts.collect(),

@@ -208,7 +208,7 @@ impl Scene<'_> {
             ToolFacts {
                 name: "This resource",
                 module: &module.name,
-                needs: module.needs(),
+                needs: &module.needs(),
                 read_only: true,
                 destructive: false,
             },

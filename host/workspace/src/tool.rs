@@ -85,7 +85,7 @@ impl Contract {
 }
 
 impl Tool {
-    pub(crate) fn new(module: &str, plugin_needs: Needs, manifest: ToolManifest) -> Self {
+    pub(crate) fn new(module: &str, plugin_needs: &Needs, manifest: ToolManifest) -> Self {
         let output_schema = manifest.output_schema.as_ref().map(|declared| {
             let mut listed = schema::portable(declared, Direction::Output);
             // A schema that limits its keys must still admit the one that the host may add.
@@ -102,7 +102,7 @@ impl Tool {
             destructive: manifest.destructive,
             everyday: manifest.everyday,
             examples: manifest.examples,
-            needs: plugin_needs.union(manifest.needs),
+            needs: plugin_needs.union(&manifest.needs),
             input_schema: Arc::new(schema::portable(&manifest.input_schema, Direction::Input)),
             output_schema,
             input: Contract::new(manifest.input_schema),
@@ -120,7 +120,7 @@ impl Tool {
 
     pub(crate) fn facts(&self) -> ToolFacts<'_> {
         let Self { name, module, needs, read_only, destructive, .. } = self;
-        ToolFacts { name, module, needs: *needs, read_only: *read_only, destructive: *destructive }
+        ToolFacts { name, module, needs, read_only: *read_only, destructive: *destructive }
     }
 
     /// The arguments as the tool wants them, or why they will not do.

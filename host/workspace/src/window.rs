@@ -1,6 +1,5 @@
 //! A client's window onto a workspace, and whose environment the workspace's background work has.
 
-use std::ffi::OsStr;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -78,10 +77,4 @@ impl Workspace {
     pub(crate) fn has_window(&self, with: impl Fn(&Environment) -> bool) -> bool {
         self.windows.lock().open.iter().any(|(environment, _)| with(environment))
     }
-}
-
-/// A variable that is set, and not to nothing.
-pub(crate) fn variable<'a>(environment: &'a Environment, name: &str) -> Option<&'a str> {
-    let value = environment.iter().find(|(key, _)| key == OsStr::new(name))?.1.to_str()?.trim();
-    Some(value).filter(|value| !value.is_empty())
 }

@@ -7,10 +7,10 @@ mod results;
 /// Reads and changes the workspace's git repository.
 #[toolbay_sdk::plugin(name = "git", needs(git = "read"))]
 mod git {
-    use toolbay_sdk::Result;
     use toolbay_sdk::git::{Budget, LogQuery, NewBranch, Operation, RemoteBranch, Sides};
+    use toolbay_sdk::{Result, given};
 
-    use crate::parameters::{self, Files, Lines, ResetMode, StashAction, StepAction, given, open};
+    use crate::parameters::{self, Files, Lines, ResetMode, StashAction, StepAction, open};
     use crate::results::{Blame, Branches, Diff, Log, Outcome, Shown, Status};
 
     const STATUS_PATHS: u32 = 300;

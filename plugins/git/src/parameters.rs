@@ -2,13 +2,8 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use toolbay_sdk::Result;
 use toolbay_sdk::git::{self, Operation, Repository, Step};
-
-/// Models often send an empty string for a parameter that they mean to leave out.
-pub(crate) fn given(text: Option<String>) -> Option<String> {
-    text.filter(|text| !text.trim().is_empty())
-}
+use toolbay_sdk::{Result, given};
 
 pub(crate) fn open(repo: Option<String>) -> Result<Repository> {
     Ok(Repository::open(given(repo).as_deref())?)

@@ -28,6 +28,9 @@ pub(crate) struct Needs {
     files: Option<Access>,
     data: Option<Access>,
     git: Option<Git>,
+    cluster: Option<Access>,
+    #[darling(default)]
+    http: Vec<syn::LitStr>,
     #[darling(default)]
     search: bool,
     #[darling(default)]
@@ -55,9 +58,12 @@ impl ToTokens for Needs {
         }
         let (files, data, git) =
             (level(self.files.as_ref()), level(self.data.as_ref()), level(self.git.as_ref()));
-        let Self { search, model, .. } = self;
+        let cluster = level(self.cluster.as_ref());
+        let Self { http, search, model, .. } = self;
         tokens.extend(quote! {
-            ::toolbay_sdk::__private::Needs { files: #files, git: #git, data: #data, search: #search, model: #model }
+            ::toolbay_sdk::__private::Needs {
+                files: #files, git: #git, data: #data, cluster: #cluster, http: &[#(#http),*], search: #search, model: #model
+            }
         });
     }
 }

@@ -15,7 +15,7 @@ use crate::attributes::{PluginOptions, description};
 /// | Where | Option | Meaning |
 /// |---|---|---|
 /// | `plugin` | `name = "…"` | the plugin's name |
-/// | `plugin` | `needs(files = "read", git = "read", data = "write", search, model)` | what every tool needs |
+/// | `plugin` | `needs(files = "read", git = "read", data = "write", cluster = "read", http = ["example.com"], search, model)` | what every tool needs |
 /// | `tool` | `needs(…)` | what this tool needs besides |
 /// | `tool` | `read_only` | changes nothing; the host holds it to that |
 /// | `tool` | `destructive` | may lose data, so it must meet the IDE's approval prompt |

@@ -1,9 +1,6 @@
 //! A stand-in on loopback for a paid model service.
 
-use std::io::{BufRead, BufReader, Read, Write};
-use std::net::{TcpListener, TcpStream};
-use std::sync::{Arc, Mutex};
-
+use crate::support::web::{Web, response};
 use crate::support::*;
 
 #[derive(Clone, Debug)]
@@ -15,36 +12,16 @@ pub struct Request {
 
 pub struct Server {
     pub url: String,
-    requests: Arc<Mutex<Vec<Request>>>,
+    web: Web,
 }
 
 impl Server {
     /// Answers every request alike. With an empty status, it never answers.
     pub fn answering(status: &str, body: impl ToString) -> Self {
-        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let server = Self {
-            url: format!("http://{}", listener.local_addr().unwrap()),
-            requests: Arc::default(),
-        };
-        let (requests, is_silent, body) =
-            (server.requests.clone(), status.is_empty(), body.to_string());
-        let response = format!(
-            "HTTP/1.1 {status}\r\ncontent-length: {}\r\nconnection: close\r\n\r\n{body}",
-            body.len()
-        );
-        std::thread::spawn(move || {
-            let mut kept_open = Vec::new();
-            for mut stream in listener.incoming().flatten() {
-                let request = read(&stream);
-                requests.lock().unwrap().push(request);
-                if is_silent {
-                    kept_open.push(stream);
-                } else {
-                    let _ = stream.write_all(response.as_bytes());
-                }
-            }
-        });
-        server
+        let answer =
+            if status.is_empty() { Vec::new() } else { response(status, body.to_string()) };
+        let web = Web::serving(move |_| answer.clone());
+        Self { url: web.url.clone(), web }
     }
 
     pub fn endpoint(purpose: &str) -> Self {
@@ -60,19 +37,15 @@ impl Server {
     }
 
     pub fn requests(&self) -> Vec<Request> {
-        self.requests.lock().unwrap().clone()
+        let parse = |request: web::Request| Request {
+            head: request.head.to_lowercase(),
+            body: serde_json::from_slice(&request.body).unwrap(),
+        };
+        self.web.requests().into_iter().map(parse).collect()
     }
 
     /// The app of each request.
     pub fn apps(&self) -> Vec<String> {
         column(&self.requests().into_iter().map(|request| request.body).collect(), "app")
     }
-}
-
-fn read(stream: &TcpStream) -> Request {
-    let (mut reader, mut head) = (BufReader::new(stream), String::new());
-    while !head.ends_with("\r\n\r\n") && reader.read_line(&mut head).unwrap() > 0 {}
-    let head = head.to_lowercase();
-    let length = head.lines().find_map(|line| line.strip_prefix("content-length: ")).unwrap();
-    Request { body: serde_json::from_reader(reader.take(length.parse().unwrap())).unwrap(), head }
 }

@@ -3,6 +3,7 @@
 mod client;
 mod home;
 mod repo;
+pub mod web;
 
 use std::fs;
 use std::path::Path;
@@ -15,6 +16,16 @@ pub use serde_json::{Value, json};
 
 /// Generous, because tests share two cores. Nothing waits this long unless it is broken.
 pub const PATIENCE: Duration = Duration::from_secs(60);
+
+/// A server that a test has started. It ends with the test.
+pub struct Running(pub std::process::Child);
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
 
 /// Writes a file, and the folders above it.
 pub fn write(path: impl AsRef<Path>, content: impl AsRef<[u8]>) {

@@ -1,17 +1,17 @@
 //! `init` and `analyze`: saving the detected apps as `app_globs`.
 
-use std::io::{self, Write};
 use std::path::Path;
 
 use anyhow::Context;
 use serde_json::json;
 use toml_edit::{Array, ArrayOfTables, DocumentMut, Item, Table, value};
-use toolbay_policy::{Places, Policy, paths};
+use toolbay_policy::{Places, paths};
 use toolbay_server::Client;
 use toolbay_server::protocol::Request;
 use toolbay_workspace::Analysis;
 
 use super::Workspace;
+use crate::config_file::ConfigFile;
 use crate::output::Format;
 
 #[derive(clap::Args)]
@@ -31,15 +31,8 @@ impl Analyze {
         let analysis: Analysis =
             Client::new(places.clone())?.ask(&Request::Analyze(self.workspace.signals()?))?;
         let file = &places.config;
-        let text = match std::fs::read_to_string(file) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => String::new(),
-            text => text.with_context(|| format!("cannot read {}", file.display()))?,
-        };
-        Policy::parse(&text, places)
-            .context("nothing is saved, because the configuration is invalid")?;
-        let mut document: DocumentMut = text.parse()?;
-
-        let entry = own_entry(&mut document, &analysis, file)?;
+        let mut config = ConfigFile::open(places)?;
+        let entry = own_entry(&mut config.document, &analysis, file)?;
         let mut globs: Vec<String> = strings(entry.get("app_globs"));
         let count = globs.len();
         if extend || globs.is_empty() {
@@ -55,14 +48,7 @@ impl Analyze {
         if is_changed && !self.dry_run {
             let list = entry.entry("app_globs").or_insert(value(Array::new())).as_array_mut();
             list.context("app_globs is not a list")?.extend(&globs[count..]);
-            let edited = if text.contains("\r\n") {
-                document.to_string().replace("\r\n", "\n").replace('\n', "\r\n")
-            } else {
-                document.to_string()
-            };
-            Policy::parse(&edited, places)
-                .context("nothing is saved, because the result would be invalid")?;
-            replace(file, &edited).with_context(|| format!("cannot write {}", file.display()))?;
+            config.save()?;
         }
 
         let saved = is_changed && !self.dry_run;
@@ -115,19 +101,4 @@ fn strings(list: Option<&Item>) -> Vec<String> {
         .flatten()
         .filter_map(|item| item.as_str().map(str::to_owned))
         .collect()
-}
-
-/// Atomically, and through a link, as into a folder of dotfiles.
-fn replace(file: &Path, text: &str) -> io::Result<()> {
-    let file = paths::resolve(file);
-    let folder = file.parent().ok_or(io::ErrorKind::InvalidInput)?;
-    paths::create_private_folder(folder)?;
-    let mut temporary = tempfile::NamedTempFile::new_in(folder)?;
-    temporary.write_all(text.as_bytes())?;
-    if let Ok(old) = file.metadata() {
-        temporary.as_file().set_permissions(old.permissions())?;
-    }
-    temporary.as_file().sync_all()?;
-    temporary.persist(&file)?;
-    std::fs::File::open(folder)?.sync_all()
 }

@@ -2,6 +2,7 @@
 
 mod analyze;
 mod audit;
+mod cluster;
 mod daemon;
 mod filter;
 mod persona;
@@ -45,6 +46,9 @@ pub enum Command {
     Analyze(analyze::Analyze),
     /// Rank any MCP tool list: {"query": …} lines in, {"tools": [names]} lines out
     Filter(filter::Filter),
+    /// Name the Kubernetes clusters that tools may reach
+    #[command(subcommand)]
+    Cluster(cluster::Cluster),
     /// Install the embedding model and ONNX Runtime
     Setup(setup::Setup),
     /// Show the latest calls and refusals
@@ -70,6 +74,7 @@ impl Command {
             Self::Init(init) => init.run(&places, false),
             Self::Analyze(analyze) => analyze.run(&places, true),
             Self::Filter(filter) => filter.run(&places),
+            Self::Cluster(cluster) => cluster.run(&places),
             Self::Setup(setup) => setup.run(&places),
             Self::Audit(audit) => audit.run(places),
             Self::Daemon(daemon) => daemon.run(places),

@@ -2,6 +2,7 @@
 
 mod capsules;
 mod error;
+mod remote;
 mod search;
 
 use std::path::PathBuf;
@@ -15,10 +16,17 @@ use crate::Grant;
 pub use capsules::{ActivitySettings, AiSettings, Budget, CapsuleSettings, Provider};
 pub use error::ConfigError;
 pub(crate) use error::Mistake;
+pub use remote::{Cluster, Credential, Scheme, Source};
+use remote::{ClusterTable, CredentialTable};
 pub use search::{Device, FilterSettings, Globs, SearchSettings};
 
 /// A name whose position is kept, so that a wrong one can be reported with its line.
 pub(crate) type Name = Spanned<String>;
+
+/// Whether a name is fit for a folder, a key and a message alike.
+pub(crate) fn is_plain(name: &str) -> bool {
+    !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-')
+}
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -95,36 +103,6 @@ pub(crate) struct PluginTable {
 }
 
 #[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct CredentialTable {
-    #[serde(rename = "scheme")]
-    _scheme: Scheme,
-    #[serde(rename = "name")]
-    _name: Option<String>,
-    #[serde(rename = "user")]
-    _user: Option<String>,
-    pub file: Option<PathBuf>,
-    pub env: Option<String>,
-    pub keychain: Option<String>,
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum Scheme {
-    Basic,
-    Bearer,
-    Header,
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct ClusterTable {
-    #[serde(rename = "context")]
-    _context: Option<String>,
-    pub kubeconfig: Option<PathBuf>,
-}
-
-#[derive(Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct DaemonTable {
     pub idle_exit_seconds: u64,
@@ -158,6 +136,8 @@ impl PluginSettings {
         let (seconds, memory_mb, data_dir_env) = match module {
             // It waits for the user's hooks and for the network.
             "git" => (120, 256, None),
+            // It may wait for a credential helper, and then page through thousands of pods.
+            "k8s" => (60, 512, None),
             // It parses whole documents.
             "workbook" => (60, 1024, Some("INSIGHTLM_DATA_DIR".into())),
             _ => (30, 256, None),

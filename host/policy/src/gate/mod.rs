@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 pub use self::permit::{DataFolders, Folders, Permit};
-use crate::{Access, GitAccess, Grant, Needs, Persona, Standing, paths};
+use crate::cluster::{self, EVERY_CLUSTER};
+use crate::{Access, GitAccess, Grant, Needs, Persona, Standing, http, paths};
 
 /// What the gate needs to know about a tool.
 #[derive(Debug, Clone, Copy)]
@@ -17,7 +18,7 @@ pub struct ToolFacts<'a> {
     /// The module that offers it.
     pub module: &'a str,
     /// What its manifest declares.
-    pub needs: Needs,
+    pub needs: &'a Needs,
     /// It claims to change nothing, and is held to that.
     pub read_only: bool,
     /// It may lose data.
@@ -49,6 +50,10 @@ pub enum Cause {
     Git(GitAccess),
     /// It needs access to its data that is not granted.
     Data(Access),
+    /// None of the hosts that it needs is granted.
+    Http,
+    /// No cluster is granted with the access that it needs.
+    Cluster(Access),
     /// It needs the search engine, which is not granted.
     Search,
     /// It needs a model, which is not granted.
@@ -90,7 +95,7 @@ impl Standing {
         if persona.deny_tools.iter().any(|name| name == tool.name) {
             return Err(Cause::Denied);
         }
-        let needs = if tool.read_only { tool.needs.reading() } else { tool.needs };
+        let needs = if tool.read_only { &tool.needs.reading() } else { tool.needs };
         let grant = persona.grants.get(tool.module);
         let folders = match needs.files {
             Some(access) => self.folders_for(grant, access)?,
@@ -112,6 +117,8 @@ impl Standing {
         if needs.model && grant.and_then(|grant| grant.model) != Some(true) {
             return Err(Cause::Model);
         }
+        let http = self.http_for(grant, needs)?;
+        let clusters = needs.cluster.map(|access| self.clusters_for(grant, access)).transpose()?;
         if tool.destructive && route == Route::Indirect && !persona.allow_indirect {
             return Err(Cause::Indirect);
         }
@@ -123,12 +130,46 @@ impl Standing {
             // A read-only tool may keep its own records up to date, where the persona allows that.
             data: tool.needs.data.min(granted_data),
             data_folders: None,
+            http,
+            clusters: clusters.unwrap_or_default(),
             search: needs.search,
             model: needs.model,
             capsule_file: grant.and_then(|grant| grant.capsule_file) == Some(true),
             deny_paths: persona.deny_paths.clone(),
             own_files: self.policy.own_files.clone(),
         })
+    }
+
+    fn http_for(&self, grant: Option<&Grant>, needs: &Needs) -> Result<http::Rules, Cause> {
+        let entries = grant.into_iter().flat_map(|grant| grant.http.iter().flatten());
+        let entries =
+            entries.filter(|entry| needs.http.iter().any(|host| host.overlaps(&entry.host)));
+        let credential = |name: &String| self.policy.credentials[name].clone();
+        let granted: Vec<_> = entries
+            .map(|entry| (entry.clone(), entry.credential.as_ref().map(credential)))
+            .collect();
+        if granted.is_empty() && !needs.http.is_empty() {
+            return Err(Cause::Http);
+        }
+        Ok(http::Rules { declared: needs.http.clone(), granted })
+    }
+
+    fn clusters_for(
+        &self,
+        grant: Option<&Grant>,
+        access: Access,
+    ) -> Result<Vec<cluster::Rules>, Cause> {
+        let granted =
+            grant.and_then(|grant| grant.clusters.as_ref()).ok_or(Cause::Cluster(access))?;
+        let rules = self.policy.clusters.iter().filter_map(|cluster| {
+            granted.get(&cluster.name).or(granted.get(EVERY_CLUSTER))?.rules(cluster, access)
+        });
+        let rules: Vec<_> = rules.collect();
+        if rules.iter().any(|rules| rules.access == access) {
+            Ok(rules)
+        } else {
+            Err(Cause::Cluster(access))
+        }
     }
 
     fn folders_for(&self, grant: Option<&Grant>, access: Access) -> Result<Folders, Cause> {
@@ -210,6 +251,34 @@ impl Standing {
                 ),
                 format!("set data = \"{access}\" under [personas.{persona}.grants.{module}]"),
             ),
+            Cause::Http => {
+                let hosts: Vec<String> = tool.needs.http.iter().map(ToString::to_string).collect();
+                let example =
+                    hosts.iter().find(|host| *host != "*").map_or("<host>", String::as_str);
+                (
+                    format!(
+                        "{name} needs to reach {}, which the persona {persona} does not grant to {module}.",
+                        hosts.join(", ")
+                    ),
+                    format!(
+                        "set http = [{{ host = \"{example}\" }}] under [personas.{persona}.grants.{module}]"
+                    ),
+                )
+            }
+            Cause::Cluster(_) if self.policy.clusters.is_empty() => {
+                return format!(
+                    "{name} needs a cluster, and none is named in the configuration.\n\
+                     The user can name one with: toolbay cluster add NAME --context CONTEXT"
+                );
+            }
+            Cause::Cluster(access) => (
+                format!(
+                    "{name} needs to {access} a cluster, which the persona {persona} does not grant to {module}."
+                ),
+                format!(
+                    "set access = \"{access}\" under [personas.{persona}.grants.{module}.clusters.<name>]"
+                ),
+            ),
             Cause::Search => (
                 format!("{name} needs search, which the persona {persona} does not grant."),
                 format!("set search = true under [personas.{persona}.grants.{module}]"),
@@ -254,7 +323,13 @@ impl Cause {
             Self::Module => "module",
             Self::Denied => "deny_tools",
             Self::NoFolder => "no_folder",
-            Self::Files(_) | Self::Git(_) | Self::Data(_) | Self::Search | Self::Model => "grant",
+            Self::Files(_)
+            | Self::Git(_)
+            | Self::Data(_)
+            | Self::Http
+            | Self::Cluster(_)
+            | Self::Search
+            | Self::Model => "grant",
             Self::Indirect => "indirect",
         }
     }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::{Access, DenyPaths, GitAccess, OwnFiles};
+use crate::{Access, DenyPaths, GitAccess, OwnFiles, cluster, http};
 
 /// The authority for one call: what the tool declares and the persona grants, and no more.
 #[derive(Debug, Clone)]
@@ -14,6 +14,8 @@ pub struct Permit {
     pub(super) git: Option<GitAccess>,
     pub(super) data: Option<Access>,
     pub(super) data_folders: Option<DataFolders>,
+    pub(super) http: http::Rules,
+    pub(super) clusters: Vec<cluster::Rules>,
     pub(super) search: bool,
     pub(super) model: bool,
     pub(super) capsule_file: bool,
@@ -99,6 +101,16 @@ impl Permit {
                 .chain([&folders.workspace, &folders.project, &folders.scratch])
                 .any(|folder| path.starts_with(folder))
         })
+    }
+
+    /// The requests that the call may send.
+    pub fn http(&self) -> &http::Rules {
+        &self.http
+    }
+
+    /// The clusters that the call may reach.
+    pub fn clusters(&self) -> &[cluster::Rules] {
+        &self.clusters
     }
 
     /// Whether the call may use the search engine.

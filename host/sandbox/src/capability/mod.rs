@@ -1,9 +1,11 @@
 //! What guests can import. Each capability is linked once, and asks the call's permit when used.
 
+pub(crate) mod cluster;
 pub(crate) mod data;
 pub(crate) mod files;
 pub(crate) mod git;
 pub(crate) mod host;
+pub(crate) mod http;
 pub(crate) mod model;
 pub mod search;
 pub(crate) mod veil;
@@ -12,12 +14,19 @@ use wasmtime::component::Linker;
 
 use crate::guest::Guest;
 
+/// The innermost cause of a network error. The outer ones say only where it passed through.
+fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
+    std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error).to_string()
+}
+
 pub(crate) fn link(linker: &mut Linker<Guest>) -> wasmtime::Result<()> {
     // All of WASI, sockets too: language runtimes import what they never use. A guest's context
     // allows none of it but clocks and random bytes.
     wasmtime_wasi::p2::add_to_linker_async(linker)?;
     files::link(linker)?;
     git::link(linker)?;
+    http::link(linker)?;
+    cluster::link(linker)?;
     data::link(linker)?;
     search::link(linker)?;
     model::link(linker)?;

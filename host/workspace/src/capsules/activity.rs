@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 use std::time::{SystemTime, UNIX_EPOCH};
 
+use toolbay_sandbox::environment::variable;
 use toolbay_search::{Listing, ancestors, read_text};
 
 use super::Job;
-use crate::window::variable;
 
 const IN_IDE_STATE: f32 = 1.0;
 const IN_A_SESSION: f32 = 0.8;

@@ -88,7 +88,7 @@ impl Job {
                 let facts = ToolFacts {
                     name: "A capsule",
                     module: navigation::MODULE,
-                    needs,
+                    needs: &needs,
                     read_only: true,
                     destructive: false,
                 };

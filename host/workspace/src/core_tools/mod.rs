@@ -139,5 +139,5 @@ fn define<Arguments: JsonSchema>(
 ) -> Arc<Tool> {
     let manifest =
         ToolManifest { read_only, ..native::manifest::<Arguments>(name, description, examples) };
-    Arc::new(Tool::new(CORE_MODULE, Needs::default(), manifest))
+    Arc::new(Tool::new(CORE_MODULE, &Needs::default(), manifest))
 }

@@ -7,12 +7,12 @@ use std::time::Duration;
 
 use toolbay_policy::{AiSettings, Provider, Standing};
 use toolbay_sandbox::Environment;
+use toolbay_sandbox::environment::variable;
 
 use super::gemini::Gemini;
 use super::http::Server;
 use super::opt_outs::is_disabled_by;
 use super::{Answer, Question};
-use crate::window::variable;
 use crate::{Host, Workspace, blocking};
 
 /// Any of these switches AI on. An API key alone does not: opening a folder must not upload it by accident.

@@ -7,12 +7,12 @@ use std::time::Duration;
 
 use tokio::process::Command;
 use toolbay_policy::{AiSettings, paths};
+use toolbay_sandbox::environment::variable;
 use toolbay_sandbox::{Environment, ProcessGroup};
 
 use super::Question;
 use super::chain::timed_out;
 use super::question::{INSTRUCTION, MAX_REPLY_BYTES};
-use crate::window::variable;
 
 const DEFAULT_MODEL: &str = "gemini-2.5-flash";
 /// These would lead it, or the MCP servers that it starts, back to the workspace.

@@ -1,11 +1,11 @@
 //! The two providers that are servers: OpenAI's chat completions, and the generic endpoint.
 
-use std::net::IpAddr;
 use std::time::Duration;
 
 use serde_json::{Value, json};
 use toolbay_policy::AiSettings;
 use toolbay_sandbox::Environment;
+use toolbay_sandbox::environment::{proxy, variable};
 use ureq::tls::{RootCerts, TlsConfig};
 use ureq::{Agent, Proxy};
 use url::Url;
@@ -13,7 +13,6 @@ use url::Url;
 use super::Question;
 use super::chain::timed_out;
 use super::question::{INSTRUCTION, MAX_REPLY_BYTES};
-use crate::window::variable;
 
 #[derive(Clone)]
 pub(super) struct Server {
@@ -76,26 +75,8 @@ impl Server {
         content.map(str::to_owned).ok_or_else(|| "its reply is not a chat completion".into())
     }
 
-    /// The window's, not that of whichever window started the daemon; and none for this machine.
     fn proxy(&self) -> Option<&str> {
-        let either_case = |name: &str| {
-            variable(&self.environment, name)
-                .or_else(|| variable(&self.environment, &name.to_uppercase()))
-        };
-        let url = Url::parse(&self.url).ok()?;
-        let host = url.host_str()?.trim_matches(['[', ']']);
-        let is_local =
-            host == "localhost" || host.parse().is_ok_and(|address: IpAddr| address.is_loopback());
-        let covers = |entry: &str| {
-            entry == "*"
-                || format!(".{host}")
-                    .ends_with(&format!(".{}", entry.trim_start_matches(['*', '.'])))
-        };
-        let is_exempt =
-            either_case("no_proxy").is_some_and(|list| list.split(',').map(str::trim).any(covers));
-        either_case(&format!("{}_proxy", url.scheme()))
-            .or(either_case("all_proxy"))
-            .filter(|_| !is_local && !is_exempt)
+        proxy(&self.environment, &Url::parse(&self.url).ok()?)
     }
 
     fn post(&self, body: &Value, timeout: Duration) -> Result<String, String> {
@@ -127,34 +108,5 @@ impl Server {
             return Err(format!("it answered {}", response.status()));
         }
         response.body_mut().with_config().limit(MAX_REPLY_BYTES).read_to_string().map_err(explain)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_windows_proxy_is_used_except_for_this_machine_and_what_it_exempts() {
-        for (url, expected) in [
-            ("https://a.example/x", Some("secure")),
-            ("http://notinner.example", Some("plain")),
-            ("https://ai.inner.example", None),
-            ("http://localhost:1", None),
-            ("http://[::1]:1", None),
-        ] {
-            let variables = [
-                ("HTTPS_PROXY", "secure"),
-                ("http_proxy", "plain"),
-                ("NO_PROXY", "b.example, .inner.example"),
-                ("WORKSPACE_MCP_AI_ENDPOINT", url),
-            ];
-            let environment = variables.map(|(name, value)| (name.into(), value.into())).into();
-            assert_eq!(
-                Server::endpoint(&AiSettings::default(), &environment).unwrap().proxy(),
-                expected,
-                "{url}"
-            );
-        }
     }
 }

@@ -8,9 +8,9 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use toolbay_policy::Places;
 use toolbay_sandbox::Environment;
+use toolbay_sandbox::environment::variable;
 
 use crate::store::{Format, Store};
-use crate::window::variable;
 use crate::{Window, Workspace, os};
 
 pub(crate) struct OptOuts(Mutex<(Store<Stored>, Stored)>);

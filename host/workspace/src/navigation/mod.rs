@@ -47,7 +47,7 @@ pub(crate) fn all() -> &'static [Arc<Tool>] {
             // What these three return, others do too.
 let is_redundant = ["list_roots", "find_app", "list_entrypoints"].iter().any(|name| manifest.name.ends_with(name));
 (manifest.read_only, manifest.everyday) = (true, !is_redundant);
-            Arc::new(Tool::new(MODULE, Needs { files: Some(Access::Read), search: true, ..Needs::default() }, manifest))
+            Arc::new(Tool::new(MODULE, &Needs { files: Some(Access::Read), search: true, ..Needs::default() }, manifest))
         })
     });
     &*TOOLS

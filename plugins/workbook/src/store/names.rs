@@ -4,9 +4,9 @@ use toolbay_sdk::Result;
 
 const MAX_BYTES: usize = 240;
 
-/// An optional text that is more than spaces.
+/// An optional name, without the spaces around it.
 pub(crate) fn given(text: Option<String>) -> Option<String> {
-    text.map(|text| text.trim().to_owned()).filter(|text| !text.is_empty())
+    toolbay_sdk::given(text).map(|text| text.trim().to_owned())
 }
 
 /// The name of a workbook or a context, which is no file's.

@@ -12,7 +12,9 @@ mod probe {
     use toolbay_sdk::data::{self, Part};
     use toolbay_sdk::extractor::{Extracted, Section};
     use toolbay_sdk::git::{Operation, Repository};
-    use toolbay_sdk::{Result, host, model, search};
+    use toolbay_sdk::{Result, cluster, host, http, model, search};
+
+    type Headers = BTreeMap<String, String>;
 
     /// Stands in for the capsule plugin, and tells what it could reach.
     #[capsules]
@@ -70,6 +72,79 @@ mod probe {
             allocate()?;
         }
         Ok(Extracted { sections: vec![Section { label: None, text }], warning: None })
+    }
+
+    /// Sends an HTTP request as it is told, some number of times, and reports the last answer.
+    #[tool(needs(http = ["*"]))]
+    fn fetch(
+        url: String,
+        #[default("GET")] method: String,
+        headers: Option<Headers>,
+        #[default(0)] body_bytes: usize,
+        #[default(1)] times: u32,
+    ) -> Result<String> {
+        let request = http::Request::new(&method, url).body(vec![b'b'; body_bytes]);
+        let request = headers
+            .iter()
+            .flatten()
+            .fold(request, |request, (name, value)| request.header(name, value));
+        (1..times).try_for_each(|_| request.clone().send().map(drop))?;
+        let response = request.send()?;
+        Ok(format!(
+            "{} {:?} {:.2000}",
+            response.status,
+            response.headers,
+            String::from_utf8_lossy(&response.body)
+        ))
+    }
+
+    /// Sends one, having declared only another host.
+    #[tool(needs(http = ["localhost"]))]
+    fn fetch_elsewhere(url: String) -> Result<String> {
+        fetch_undeclared(url)
+    }
+
+    /// Sends one without declaring the need.
+    #[tool]
+    fn fetch_undeclared(url: String) -> Result<String> {
+        http::Request::get(url).send()?.text()
+    }
+
+    /// Sends a request to a cluster as it is told, with as much access as is granted.
+    #[tool(needs(cluster = "write"))]
+    fn raw_write(
+        name: String,
+        method: String,
+        path: String,
+        headers: Option<Headers>,
+        #[default("")] body: String,
+    ) -> Result<String> {
+        let request = cluster::Request {
+            method,
+            path,
+            headers: headers.into_iter().flatten().collect(),
+            body: body.into(),
+        };
+        let response = cluster::send(&name, &request)?;
+        Ok(format!("{} {}", response.status, String::from_utf8_lossy(&response.body)))
+    }
+
+    /// The same, although it is marked read-only.
+    #[tool(read_only, needs(cluster = "write"))]
+    fn raw_read(
+        name: String,
+        method: String,
+        path: String,
+        headers: Option<Headers>,
+        #[default("")] body: String,
+    ) -> Result<String> {
+        raw_write(name, method, path, headers, body)
+    }
+
+    /// The same, without declaring the need.
+    #[tool]
+    fn raw_undeclared(name: String, path: String) -> Result<String> {
+        raw_write(name, "GET".into(), path, None, String::new())
     }
 
     /// Never returns.

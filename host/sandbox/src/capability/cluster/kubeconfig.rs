@@ -1,0 +1,127 @@
+//! The user's kubeconfig. No error quotes it: it holds tokens and keys.
+
+use std::path::{Path, PathBuf};
+
+use kube::Config;
+use kube::config::{self, KubeconfigError};
+use toolbay_policy::{paths, suggestion};
+
+use crate::environment::{self, Environment};
+
+/// Kubeconfig files, merged as `kubectl` merges them.
+pub struct Kubeconfig {
+    files: Vec<PathBuf>,
+    merged: config::Kubeconfig,
+}
+
+impl Kubeconfig {
+    /// Reads the files. This blocks. Errors here are the ends of sentences.
+    pub fn read(files: &[PathBuf]) -> Result<Self, String> {
+        let mut merged = config::Kubeconfig::default();
+        for file in files {
+            let read = config::Kubeconfig::read_from(file).and_then(|next| merged.merge(next));
+            merged = read.map_err(|error| match error {
+                KubeconfigError::ReadConfig(cause, _) => {
+                    format!("{} cannot be read: {cause}.", file.display())
+                }
+                _ => format!(
+                    "{} is not a valid kubeconfig. `kubectl config view` says why.",
+                    file.display()
+                ),
+            })?;
+        }
+        Ok(Self { files: files.to_vec(), merged })
+    }
+
+    /// The context that `kubectl` uses now.
+    pub fn current_context(&self) -> Option<&str> {
+        self.merged.current_context.as_deref().filter(|name| !name.is_empty())
+    }
+
+    /// Checks that there is such a context.
+    pub fn check_context(&self, name: &str) -> Result<(), String> {
+        let names: Vec<&str> =
+            self.merged.contexts.iter().map(|context| context.name.as_str()).collect();
+        if names.contains(&name) {
+            return Ok(());
+        }
+        let hint = suggestion(name, names);
+        Err(format!(
+            "the kubeconfig has no context {name}.{hint} `kubectl config get-contexts` lists them."
+        ))
+    }
+
+    /// How a window reaches the cluster of a context.
+    pub(super) fn config(
+        mut self,
+        context: &str,
+        workspace: Option<&Path>,
+        environment: &Environment,
+    ) -> Result<Config, String> {
+        self.check_context(context)?;
+        let named = self
+            .merged
+            .contexts
+            .iter()
+            .find(|named| named.name == context)
+            .and_then(|named| named.context.as_ref());
+        let cluster = self
+            .merged
+            .clusters
+            .iter()
+            .find(|cluster| named.is_some_and(|named| named.cluster == cluster.name));
+        let cluster = cluster.and_then(|named| named.cluster.clone()).unwrap_or_default();
+        self.merged.current_context = Some(context.to_owned());
+        let mut config = Config::try_from(self.merged)
+            .map_err(|error| format!("its context {context} is incomplete: {error}."))?;
+
+        let user = &config.auth_info;
+        let helper = user.exec.as_ref().and_then(|helper| helper.command.clone());
+        let named_files = [
+            &helper,
+            &user.client_certificate,
+            &user.client_key,
+            &user.token_file,
+            &cluster.certificate_authority,
+        ];
+        let files = self
+            .files
+            .iter()
+            .map(PathBuf::as_path)
+            .chain(named_files.into_iter().flatten().map(Path::new));
+        if let Some(file) = workspace.and_then(|root| first_within(root, files)) {
+            return Err(format!(
+                "{} is inside this workspace, where a checkout could change whom it trusts and what it runs. The user can move it elsewhere.",
+                file.display()
+            ));
+        }
+
+        // kube would take the daemon's proxy variables.
+        let of_window = config
+            .cluster_url
+            .to_string()
+            .parse()
+            .ok()
+            .and_then(|url| environment::proxy(environment, &url));
+        let proxy = cluster.proxy_url.as_deref().filter(|url| !url.is_empty()).or(of_window);
+        let with_scheme = |url: &str| {
+            if url.contains("://") { url.parse() } else { format!("http://{url}").parse() }
+        };
+        config.proxy_url =
+            proxy.map(with_scheme).transpose().map_err(|_| "its proxy's URL is malformed.")?;
+        Ok(config)
+    }
+}
+
+/// The home folder is no repository's, even where a window has it open.
+fn first_within<'a>(
+    workspace: &Path,
+    mut files: impl Iterator<Item = &'a Path>,
+) -> Option<&'a Path> {
+    if std::env::home_dir().is_some_and(|home| paths::resolve(&home).starts_with(workspace)) {
+        return None;
+    }
+    files.find(|file| {
+        file.is_absolute() && paths::spellings(file).any(|path| path.starts_with(workspace))
+    })
+}

@@ -1,0 +1,99 @@
+//! The environment of the window that a call comes from, never that of whichever window started the daemon.
+
+use std::ffi::{OsStr, OsString};
+use std::process::Stdio;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::io::AsyncReadExt;
+use tokio::process::Command;
+use toolbay_policy::http::is_loopback;
+use url::Url;
+
+use crate::ProcessGroup;
+
+const MAX_PRINTED_BYTES: u64 = 1 << 20;
+
+/// A window's variables. Guests never see them.
+pub type Environment = Arc<[(OsString, OsString)]>;
+
+/// A variable that is set, and not to nothing.
+pub fn variable<'a>(environment: &'a Environment, name: &str) -> Option<&'a str> {
+    let value = environment.iter().find(|(key, _)| key == OsStr::new(name))?.1.to_str()?.trim();
+    Some(value).filter(|value| !value.is_empty())
+}
+
+/// The proxy that a window has for a URL. There is none for this machine.
+pub fn proxy<'a>(environment: &'a Environment, url: &Url) -> Option<&'a str> {
+    let either_case = |name: &str| {
+        variable(environment, name).or_else(|| variable(environment, &name.to_uppercase()))
+    };
+    let host = url.host_str()?.trim_matches(['[', ']']);
+    let covers = |entry: &str| {
+        let in_network =
+            entry.parse::<ipnet::IpNet>().ok().zip(host.parse::<std::net::IpAddr>().ok());
+        entry == "*"
+            || format!(".{host}").ends_with(&format!(".{}", entry.trim_start_matches(['*', '.'])))
+            || in_network.is_some_and(|(network, address)| network.contains(&address))
+    };
+    let is_exempt =
+        either_case("no_proxy").is_some_and(|list| list.split(',').map(str::trim).any(covers));
+    either_case(&format!("{}_proxy", url.scheme()))
+        .or(either_case("all_proxy"))
+        .filter(|_| !is_loopback(url) && !is_exempt)
+}
+
+/// A program as the window would start it, but in no workspace.
+pub(crate) fn command(environment: &Environment, program: &str) -> Command {
+    let mut command = Command::new(program);
+    command.env_clear().envs(environment.iter().cloned()).current_dir("/");
+    command
+}
+
+/// Runs a program that prints a secret. The error completes a sentence about the program, and
+/// quotes nothing that it printed.
+pub(crate) async fn secret_from(
+    mut command: Command,
+    patience: Duration,
+) -> Result<String, String> {
+    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
+    let run = async {
+        let (mut process, mut printed) = (ProcessGroup::spawn(&mut command)?, String::new());
+        if let Some(output) = process.0.stdout.take() {
+            output.take(MAX_PRINTED_BYTES).read_to_string(&mut printed).await?;
+        }
+        std::io::Result::Ok((process.0.wait().await?, printed))
+    };
+    match tokio::time::timeout(patience, run).await {
+        Ok(Ok((status, printed))) if status.success() => Ok(printed),
+        Ok(Ok((status, _))) => Err(format!("failed with {status}")),
+        Ok(Err(error)) => Err(format!("cannot be run: {error}")),
+        Err(_) => Err(format!("gave no answer in {} s", patience.as_secs())),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_windows_proxy_is_used_except_for_this_machine_and_what_it_exempts() {
+        let variables = [
+            ("HTTPS_PROXY", "secure"),
+            ("http_proxy", "plain"),
+            ("NO_PROXY", "b.example, .inner.example,192.0.2.0/25"),
+        ];
+        let environment = variables.map(|(name, value)| (name.into(), value.into())).into();
+        for (url, expected) in [
+            ("https://a.example/x", Some("secure")),
+            ("http://notinner.example", Some("plain")),
+            ("https://ai.inner.example", None),
+            ("https://192.0.2.7:6443", None),
+            ("https://192.0.2.200:6443", Some("secure")),
+            ("http://localhost:1", None),
+            ("http://[::1]:1", None),
+        ] {
+            assert_eq!(proxy(&environment, &url.parse().unwrap()), expected, "{url}");
+        }
+    }
+}
