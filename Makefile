@@ -11,7 +11,7 @@ TOOLBAY := $(TARGET)/$(PROFILE:dev=debug)/toolbay
 # The same folder as in .cargo/config.toml, so that all plugins share one build.
 PLUGINS := target/plugins
 VENV := target/venv
-SHIPPED := git capsule k8s workbook
+SHIPPED := git capsule k8s workbook memory skills
 EXAMPLES := echo files
 # The model and ONNX Runtime of the tests and benchmarks. `make run` installs your own.
 ASSETS := TOOLBAY_ASSETS="$(CURDIR)/target/assets"

@@ -13,6 +13,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         ("capsule", toolbay_plugin_capsule::PLUGIN.manifest()),
         ("k8s", toolbay_plugin_k8s::PLUGIN.manifest()),
         ("workbook", toolbay_plugin_workbook::PLUGIN.manifest()),
+        ("memory", toolbay_plugin_memory::PLUGIN.manifest()),
+        ("skills", toolbay_plugin_skills::PLUGIN.manifest()),
     ];
 
     let root = Path::new(&env::var("CARGO_MANIFEST_DIR")?).join("../..");

@@ -23,6 +23,8 @@ pub struct Needs {
     pub search: bool,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub model: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub tools: bool,
 }
 
 /// A plugin's tools. The [`plugin`](crate::plugin) macro defines one, named `PLUGIN`.
@@ -40,10 +42,6 @@ pub struct Plugin {
     pub tools: &'static [Tool],
     #[doc(hidden)]
     pub prompts: &'static [Tool],
-    #[doc(hidden)]
-    pub has_resources: bool,
-    #[doc(hidden)]
-    pub watches_data: bool,
 }
 
 #[doc(hidden)]
@@ -73,8 +71,7 @@ impl Plugin {
             "needs": self.needs,
             "tools": tools,
             "prompts": self.prompts.iter().map(Tool::describe).collect::<Value>(),
-            "hasResources": self.has_resources,
-            "watchesData": self.watches_data,
+
         })
         .to_string()
     }

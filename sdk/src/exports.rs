@@ -24,3 +24,24 @@ pub mod resources {
 pub mod watcher {
     optional_export!("data-watcher", "export_watcher", "::toolbay_sdk::watcher::bindings");
 }
+
+/// What an agent is told when it starts work: `#[brief] fn(occasion: Occasion) -> Result<T>`, where `T` is
+/// serialized as an object.
+pub mod briefing {
+    pub use bindings::exports::toolbay::plugin::briefing::Occasion;
+
+    optional_export!("briefer", "export_briefing", "::toolbay_sdk::briefing::bindings");
+}
+
+/// Advice on other tools' errors: `#[advise] fn(tool: String, error: String) -> Result<Option<String>>`.
+/// It is called only where the persona grants the plugin `tools`.
+pub mod advisor {
+    optional_export!("error-advisor", "export_advisor", "::toolbay_sdk::advisor::bindings");
+}
+
+/// Sequences of tool calls, for prompts and the tool filter: `#[workflows] fn() -> Result<Vec<Workflow>>`.
+pub mod workflows {
+    pub use bindings::exports::toolbay::plugin::workflows::Workflow;
+
+    optional_export!("workflow-provider", "export_workflows", "::toolbay_sdk::workflows::bindings");
+}

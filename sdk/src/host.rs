@@ -3,7 +3,9 @@
 use serde::de::DeserializeOwned;
 
 use crate::bindings::toolbay::plugin::host as raw;
-pub use raw::{Audience, Context, Event, Level, current_context as context, emit, log};
+pub use raw::{
+    Audience, Context, Event, Level, current_context as context, emit, local_time, log, progress,
+};
 
 /// Reads the `settings` table of this plugin's configuration.
 pub fn settings<T: DeserializeOwned>() -> crate::Result<T> {

@@ -27,7 +27,8 @@
 //! ```
 //!
 //! Files are plain [`std::fs`], with relative paths starting at the workspace's root. The other
-//! capabilities are the modules [`host`], [`git`], [`http`], [`cluster`], [`data`], [`search`] and [`model`].
+//! capabilities are the modules [`host`], [`git`], [`http`], [`cluster`], [`data`], [`search`], [`model`]
+//! and [`toolbox`].
 
 /// The bindings of one optional export.
 macro_rules! optional_export {
@@ -47,15 +48,16 @@ macro_rules! optional_export {
 }
 
 pub mod capsules;
+pub mod data;
 mod definition;
 mod exports;
 pub mod host;
 pub mod http;
 mod output;
 
-pub use bindings::toolbay::plugin::{cluster, data, git, model, search};
+pub use bindings::toolbay::plugin::{cluster, git, model, search, toolbox};
 pub use definition::Plugin;
-pub use exports::{extractor, prompts, resources, watcher};
+pub use exports::{advisor, briefing, extractor, prompts, resources, watcher, workflows};
 pub use output::Output;
 pub use toolbay_sdk_macros::plugin;
 

@@ -60,6 +60,7 @@ fn a_call_in_flight_gets_an_error_once_and_the_client_carries_on() {
         window.expect_list_change();
         window.data("persona_load", json!({"persona_name": "reviewer"}));
         window.expect_list_change();
+        window.forget("notifications/prompts/list_changed");
         window.expect_silence();
     }
 }

@@ -6,7 +6,9 @@ use crate::support::*;
 
 #[test]
 fn listing_does_not_wait_for_compiling_and_a_call_does() {
-    let home = Home::cold("{probe}\n[personas.developer]\nmodules = ['git', 'probe']");
+    let home = Home::cold(
+        "{probe}\n[personas.developer]\nmodules = ['git', 'probe']\nmax_listed_tools = 100",
+    );
     let mut window = home.window(home.repo("app"));
     let names = column(&window.tools(), "name");
     assert!(names.contains(&"git_status".into()));
@@ -27,6 +29,19 @@ fn listing_does_not_wait_for_compiling_and_a_call_does() {
 }
 
 #[test]
+fn small_plugins_are_listed_beside_a_persona_with_too_many_tools() {
+    let home = Home::new(
+        "{echo}\n{files}\n[personas.developer]\nadd_modules = ['echo', 'files']\ngrants.files.write = ['.']",
+    );
+    home.settle();
+    let mut window = home.window(home.repo("app"));
+    assert_eq!(
+        ["echo", "list_dir", "git_status", "memory_query"].map(|name| window.has_tool(name)),
+        [true, true, true, false]
+    );
+}
+
+#[test]
 fn a_damaged_cache_is_made_again() {
     let home = Home::cold("{echo}\n[personas.developer]\nadd_modules = ['echo']");
     home.settle();
@@ -41,10 +56,15 @@ fn a_damaged_cache_is_made_again() {
 fn the_shipped_plugin_is_the_same_when_loaded_as_anyone_elses() {
     let home = Home::new("");
     let mut window = home.window(home.repo("app"));
-    let shipped = window.tools();
+    let tools = |window: &mut Client| {
+        let mut tools = window.tools().as_array().unwrap().clone();
+        tools.sort_by_key(|tool| tool["name"].to_string());
+        tools
+    };
+    let shipped = tools(&mut window);
     home.configure(&format!("[plugins.git]\npath = '{}'", guest("toolbay_plugin_git").display()));
     home.settle();
-    assert_eq!(window.tools(), shipped);
+    assert!(tools(&mut window) == shipped);
     window.data("git_status", json!({}));
 }
 
@@ -69,7 +89,7 @@ fn a_newcomer_never_shadows_a_tool() {
         let list = window.data("tool_list", json!({}));
         let mut modules = column(&list["tools"], "module");
         modules.dedup();
-        assert_eq!(modules, ["core", "workspace", "git", "old"]);
+        assert_eq!(modules, ["core", "workspace", "git", "memory", "skills", "old"]);
         assert_contains(
             &list["warnings"],
             "echo of the module new is not offered: the module old had that name first",

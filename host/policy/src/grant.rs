@@ -59,6 +59,9 @@ pub struct Needs {
     /// The search engine.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub search: bool,
+    /// Calling other tools.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub tools: bool,
     /// Folders of its own.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub data: Option<Access>,
@@ -83,6 +86,7 @@ impl Needs {
             http: self.http.iter().chain(more_hosts).cloned().collect(),
             model: self.model || other.model,
             search: self.search || other.search,
+            tools: self.tools || other.tools,
         }
     }
 

@@ -47,6 +47,7 @@ impl Persona {
         let workspace =
             Grant { read: Some(vec![".".into()]), search: Some(true), ..Grant::default() };
         let workbook = Grant { data: Some(Access::Read), search: Some(true), ..Grant::default() };
+        let caller = Grant { data: Some(Access::Read), tools: Some(true), ..Grant::default() };
         Self {
             name: name.to_owned(),
             description: String::new(),
@@ -57,9 +58,15 @@ impl Persona {
             deny_paths: DenyPaths::defaults(),
             max_listed_tools: 40,
             allow_indirect: false,
-            grants: [("workspace", workspace), ("git", git), ("workbook", workbook)]
-                .map(|(module, grant)| (module.to_owned(), grant))
-                .into(),
+            grants: [
+                ("workspace", workspace),
+                ("git", git),
+                ("workbook", workbook),
+                ("memory", caller.clone()),
+                ("skills", caller),
+            ]
+            .map(|(module, grant)| (module.to_owned(), grant))
+            .into(),
         }
     }
 

@@ -345,9 +345,12 @@ impl Choice {
 fn check_references(config: &Config) -> Result<(), Mistake> {
     for (module, table) in &config.plugins {
         let name = module.get_ref().as_str();
-        if name == CORE_MODULE || name == "workspace" && table.path.is_some() || !is_plain(name) {
+        if name == CORE_MODULE
+            || ["workspace", "schedule"].contains(&name) && table.path.is_some()
+            || !is_plain(name)
+        {
             let message = format!(
-                "a module cannot be named {name:?}. Use letters, digits, _ and -, and not \"core\" or \"workspace\"."
+                "a module cannot be named {name:?}. Use letters, digits, _ and -, and not \"core\", \"workspace\" or \"schedule\"."
             );
             return Err(Mistake::at(module, message));
         }

@@ -52,6 +52,17 @@ impl Policy {
         }
     }
 
+    /// The standing of work that is bound to one persona, whichever the workspace has now. It fails once the
+    /// workspace may not load that persona.
+    pub fn bound_standing(
+        self: &Arc<Self>,
+        folder: Option<&Folder>,
+        persona: &str,
+    ) -> Result<Standing, String> {
+        let standing = self.standing(folder, Some(persona));
+        standing.may_load(persona).map(|()| standing)
+    }
+
     fn entry_for(&self, folder: &Folder, counts: impl Fn(&Entry) -> bool) -> Option<usize> {
         let longest_match = |path: &Path| {
             let entries = self.workspaces.iter().enumerate();

@@ -8,8 +8,6 @@ use semver::{Version, VersionReq};
 use wasmparser::{Parser, Payload};
 
 const MAX_BYTES: u64 = 128 << 20;
-/// The export that every plugin has. The API version follows it.
-const TOOLS_EXPORT: &str = "toolbay:plugin/tools@";
 const SUPPORTED_API: &str = "0.1";
 
 /// Why a plugin cannot be used.
@@ -34,12 +32,24 @@ pub enum LoadError {
     Manifest(String),
 }
 
+/// An optional export that the host uses without being asked to.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[allow(missing_docs, reason = "each is the interface of its name")]
+pub enum Export {
+    Advisor,
+    Briefing,
+    Resources,
+    Watcher,
+    Workflows,
+}
+
 /// A component that claims to be a plugin of a supported API version.
 #[derive(Debug)]
 pub struct Binary {
     pub(crate) bytes: Cow<'static, [u8]>,
     digest: String,
     api_version: Version,
+    exports: Vec<Export>,
 }
 
 impl Binary {
@@ -60,12 +70,12 @@ impl Binary {
     /// Checks a component in memory.
     pub fn new(bytes: impl Into<Cow<'static, [u8]>>) -> Result<Self, LoadError> {
         let bytes = bytes.into();
-        let api_version = stamped_version(&bytes)?;
+        let (api_version, exports) = read_exports(&bytes)?;
         if !VersionReq::parse(SUPPORTED_API).is_ok_and(|supported| supported.matches(&api_version))
         {
             return Err(LoadError::UnknownApi(api_version));
         }
-        Ok(Self { digest: toolbay_policy::digest(&bytes), api_version, bytes })
+        Ok(Self { digest: toolbay_policy::digest(&bytes), api_version, exports, bytes })
     }
 
     /// The SHA-256 of the bytes, in hexadecimal.
@@ -77,22 +87,36 @@ impl Binary {
     pub fn api_version(&self) -> &Version {
         &self.api_version
     }
+
+    /// The optional exports that it has.
+    pub fn exports(&self) -> &[Export] {
+        &self.exports
+    }
 }
 
-fn stamped_version(bytes: &[u8]) -> Result<Version, LoadError> {
+/// The API version is that of `tools`, which every plugin exports.
+fn read_exports(bytes: &[u8]) -> Result<(Version, Vec<Export>), LoadError> {
     if !Parser::is_component(bytes) {
         return Err(LoadError::NotComponent);
     }
     let malformed = |error: wasmparser::BinaryReaderError| LoadError::Compile(error.to_string());
+    let (mut api_version, mut optional) = (None, Vec::new());
     for payload in Parser::new(0).parse_all(bytes) {
         let Payload::ComponentExportSection(exports) = payload.map_err(malformed)? else {
             continue;
         };
         for export in exports {
-            if let Some(version) = export.map_err(malformed)?.name.name.strip_prefix(TOOLS_EXPORT) {
-                return version.parse().map_err(|_| LoadError::NotPlugin);
+            let name = export.map_err(malformed)?.name.name.strip_prefix("toolbay:plugin/");
+            match name.and_then(|name| name.split_once('@')) {
+                Some(("tools", version)) => api_version = version.parse().ok(),
+                Some(("advisor", _)) => optional.push(Export::Advisor),
+                Some(("briefing", _)) => optional.push(Export::Briefing),
+                Some(("resources", _)) => optional.push(Export::Resources),
+                Some(("watcher", _)) => optional.push(Export::Watcher),
+                Some(("workflows", _)) => optional.push(Export::Workflows),
+                _ => {}
             }
         }
     }
-    Err(LoadError::NotPlugin)
+    Ok((api_version.ok_or(LoadError::NotPlugin)?, optional))
 }

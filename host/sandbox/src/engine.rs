@@ -15,12 +15,15 @@ use crate::{Binary, LoadError, Manifest, Plugin, capability};
 
 /// How many calls run at once. More wait their turn.
 const INSTANCES: u32 = 64;
+/// How many of them call other tools. With all their nested calls they leave room, so none waits for ever.
+const CHAINS: usize = 8;
 
 /// Compiles plugins, and holds what their calls share.
 pub struct Sandbox {
     pub(crate) engine: Engine,
     pub(crate) ticker: Ticker,
     pub(crate) slots: Semaphore,
+    pub(crate) chains: Semaphore,
     pub(crate) cache: Cache,
     linker: Linker<Guest>,
 }
@@ -35,6 +38,7 @@ impl Sandbox {
         Ok(Arc::new(Self {
             ticker: Ticker::start(engine.clone())?,
             slots: Semaphore::new(INSTANCES as usize),
+            chains: Semaphore::new(CHAINS),
             cache: Cache::new(cache, &engine),
             engine,
             linker,

@@ -5,6 +5,7 @@ use std::process::Stdio;
 use std::sync::Arc;
 use std::time::Duration;
 
+use jiff::tz::TimeZone;
 use tokio::io::AsyncReadExt;
 use tokio::process::Command;
 use toolbay_policy::http::is_loopback;
@@ -21,6 +22,14 @@ pub type Environment = Arc<[(OsString, OsString)]>;
 pub fn variable<'a>(environment: &'a Environment, name: &str) -> Option<&'a str> {
     let value = environment.iter().find(|(key, _)| key == OsStr::new(name))?.1.to_str()?.trim();
     Some(value).filter(|value| !value.is_empty())
+}
+
+/// The zone that a window's `TZ` names, or else the system's.
+pub fn time_zone(environment: &Environment) -> TimeZone {
+    let named = variable(environment, "TZ").map(|name| name.trim_start_matches(':'));
+    named
+        .and_then(|name| TimeZone::get(name).or_else(|_| TimeZone::posix(name)).ok())
+        .unwrap_or_else(TimeZone::system)
 }
 
 /// The proxy that a window has for a URL. There is none for this machine.

@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use wasmtime::Store;
 
+pub use self::briefing::exports::toolbay::plugin::briefing::Occasion;
 pub use self::capsules::exports::toolbay::plugin::capsules::{
     App, Budget, Capsule, File, KeyModule,
 };
 pub use self::extractor::exports::toolbay::plugin::extractor::Extracted;
 pub use self::resources::exports::toolbay::plugin::resources::{Content, ResourceInfo};
+pub use self::workflows::exports::toolbay::plugin::workflows::Workflow;
 use crate::guest::Guest;
-use crate::plugin::Queue;
 use crate::{Call, CallError, Plugin};
 
 macro_rules! bindings {
@@ -22,41 +23,39 @@ macro_rules! bindings {
     )*};
 }
 
-bindings!(capsules: "capsule-writer", extractor: "text-extractor", prompts: "prompt-provider", resources: "resource-provider", watcher: "data-watcher");
+bindings!(
+    advisor: "error-advisor",
+    briefing: "briefer",
+    capsules: "capsule-writer",
+    extractor: "text-extractor",
+    prompts: "prompt-provider",
+    resources: "resource-provider",
+    watcher: "data-watcher",
+    workflows: "workflow-provider"
+);
 
-fn lacks(interface: &str) -> impl FnOnce(wasmtime::Error) -> CallError {
-    move |_| CallError::Failed(format!("it does not export toolbay:plugin/{interface}"))
+/// Calls one function of an interface, whose module here has its name.
+macro_rules! call {
+    ($plugin:ident, $call:ident, $module:ident::$world:ident.$interface:ident.$function:ident($($argument:expr),*)) => {{
+        let lacks = |_| CallError::Failed(concat!("it does not export toolbay:plugin/", stringify!($module)).into());
+        let linked = $module::$world::new($plugin.instance_pre()).map_err(lacks)?;
+        let ask = async |store: &mut Store<Guest>| {
+            let instance = linked.instantiate_async(&mut *store).await?;
+            instance.$interface().$function(store, $($argument),*).await
+        };
+        $plugin.run(Some($call.into()), ask).await
+    }};
 }
 
 impl Plugin {
     /// Has an app described.
     pub async fn capsule(&self, call: Call, app: &App) -> Result<Capsule, CallError> {
-        let linked =
-            capsules::CapsuleWriterPre::new(self.instance_pre()).map_err(lacks("capsules"))?;
-        let ask = async |store: &mut Store<Guest>| {
-            linked
-                .instantiate_async(&mut *store)
-                .await?
-                .toolbay_plugin_capsules()
-                .call_describe(store, app)
-                .await
-        };
-        self.run(Some(call.into()), Queue::Calls, ask).await
+        call!(self, call, capsules::CapsuleWriterPre.toolbay_plugin_capsules.call_describe(app))
     }
 
-    /// Has a document read, on behalf of a call that waits for it.
+    /// Has a document read.
     pub async fn extract(&self, call: Arc<Call>, path: &str) -> Result<Extracted, CallError> {
-        let linked =
-            extractor::TextExtractorPre::new(self.instance_pre()).map_err(lacks("extractor"))?;
-        let ask = async |store: &mut Store<Guest>| {
-            linked
-                .instantiate_async(&mut *store)
-                .await?
-                .toolbay_plugin_extractor()
-                .call_extract(store, path)
-                .await
-        };
-        self.run(Some(call), Queue::Nested, ask).await
+        call!(self, call, extractor::TextExtractorPre.toolbay_plugin_extractor.call_extract(path))
     }
 
     /// Gets a prompt's message.
@@ -66,60 +65,45 @@ impl Plugin {
         name: &str,
         arguments: &str,
     ) -> Result<String, CallError> {
-        let linked =
-            prompts::PromptProviderPre::new(self.instance_pre()).map_err(lacks("prompts"))?;
-        let ask = async |store: &mut Store<Guest>| {
-            linked
-                .instantiate_async(&mut *store)
-                .await?
-                .toolbay_plugin_prompts()
-                .call_get(store, name, arguments)
-                .await
-        };
-        self.run(Some(call.into()), Queue::Calls, ask).await
+        call!(
+            self,
+            call,
+            prompts::PromptProviderPre.toolbay_plugin_prompts.call_get(name, arguments)
+        )
     }
 
     /// Lists its resources.
     pub async fn resources(&self, call: Call) -> Result<Vec<ResourceInfo>, CallError> {
-        let linked =
-            resources::ResourceProviderPre::new(self.instance_pre()).map_err(lacks("resources"))?;
-        let ask = async |store: &mut Store<Guest>| {
-            linked
-                .instantiate_async(&mut *store)
-                .await?
-                .toolbay_plugin_resources()
-                .call_all(store)
-                .await
-        };
-        self.run(Some(call.into()), Queue::Calls, ask).await
+        call!(self, call, resources::ResourceProviderPre.toolbay_plugin_resources.call_all())
     }
 
     /// Reads one.
     pub async fn read_resource(&self, call: Call, uri: &str) -> Result<Content, CallError> {
-        let linked =
-            resources::ResourceProviderPre::new(self.instance_pre()).map_err(lacks("resources"))?;
-        let ask = async |store: &mut Store<Guest>| {
-            linked
-                .instantiate_async(&mut *store)
-                .await?
-                .toolbay_plugin_resources()
-                .call_read(store, uri)
-                .await
-        };
-        self.run(Some(call.into()), Queue::Calls, ask).await
+        call!(self, call, resources::ResourceProviderPre.toolbay_plugin_resources.call_read(uri))
     }
 
     /// Tells it that its shared data may have changed.
     pub async fn data_changed(&self, call: Call) -> Result<(), CallError> {
-        let linked = watcher::DataWatcherPre::new(self.instance_pre()).map_err(lacks("watcher"))?;
-        let ask = async |store: &mut Store<Guest>| {
-            linked
-                .instantiate_async(&mut *store)
-                .await?
-                .toolbay_plugin_watcher()
-                .call_data_changed(store)
-                .await
-        };
-        self.run(Some(call.into()), Queue::Calls, ask).await
+        call!(self, call, watcher::DataWatcherPre.toolbay_plugin_watcher.call_data_changed())
+    }
+
+    /// Gets what it has to tell an agent, as what it claims is a JSON object.
+    pub async fn brief(&self, call: Call, occasion: Occasion) -> Result<String, CallError> {
+        call!(self, call, briefing::BrieferPre.toolbay_plugin_briefing.call_brief(occasion))
+    }
+
+    /// Tells it of a tool's error, and gets its advice.
+    pub async fn advise(
+        &self,
+        call: Call,
+        tool: &str,
+        error: &str,
+    ) -> Result<Option<String>, CallError> {
+        call!(self, call, advisor::ErrorAdvisorPre.toolbay_plugin_advisor.call_advise(tool, error))
+    }
+
+    /// Lists its workflows.
+    pub async fn workflows(&self, call: Call) -> Result<Vec<Workflow>, CallError> {
+        call!(self, call, workflows::WorkflowProviderPre.toolbay_plugin_workflows.call_all())
     }
 }

@@ -35,6 +35,7 @@ pub(crate) struct Guest {
     pub console: Console,
     pub log_lines: u32,
     pub events: u32,
+    pub tool_calls: u32,
     pub holds_lock: bool,
     memory_left: usize,
 }
@@ -68,6 +69,7 @@ impl Guest {
             console,
             log_lines: 0,
             events: 0,
+            tool_calls: 0,
             holds_lock: false,
             memory_left: usize::try_from(memory_mb << 20).unwrap_or(usize::MAX),
         };

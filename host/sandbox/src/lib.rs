@@ -17,14 +17,14 @@ mod os;
 mod plugin;
 mod turns;
 
-pub use binary::{Binary, LoadError};
+pub use binary::{Binary, Export, LoadError};
 pub use capability::cluster::Kubeconfig;
 pub use capability::files::Seen;
 pub use capability::git::Checkout;
-pub use capability::host::{Audience, Emitted};
+pub use capability::host::{Audience, Emitted, Report, Reporter};
 pub use capability::model::{Snippet, Summarized, Summarizer, Summary};
-pub use capability::search;
 pub use capability::veil::{Hidden, Veil};
+pub use capability::{search, toolbox};
 pub use engine::Sandbox;
 pub use environment::Environment;
 pub use manifest::{Manifest, ToolManifest};
@@ -43,6 +43,7 @@ mod bindings {
             "toolbay:plugin/search": async | trappable,
             "toolbay:plugin/model": async | trappable,
             "toolbay:plugin/cluster": async | trappable,
+            "toolbay:plugin/toolbox": async | trappable,
             default: trappable,
         },
         exports: { default: async },

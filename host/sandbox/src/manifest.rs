@@ -29,12 +29,6 @@ pub struct Manifest {
     /// Its prompts, which are described as tools are.
     #[serde(default)]
     pub prompts: Vec<ToolManifest>,
-    /// It exports `resources`.
-    #[serde(default)]
-    pub has_resources: bool,
-    /// It exports `watcher`.
-    #[serde(default)]
-    pub watches_data: bool,
 }
 
 /// One tool of a [`Manifest`].

@@ -12,7 +12,8 @@ use crate::bindings::PluginPre;
 use crate::bindings::exports::toolbay::plugin::tools;
 use crate::guest::{Guest, MAX_TRANSFER_BYTES, OutOfMemory};
 use crate::search::Library;
-use crate::{Binary, Emitted, Environment, LoadError, Manifest, Sandbox, Summarizer};
+use crate::toolbox::Toolbox;
+use crate::{Binary, Emitted, Environment, LoadError, Manifest, Reporter, Sandbox, Summarizer};
 
 /// How many calls of one plugin run at once, so that a stuck one leaves room for the others.
 const INSTANCES: usize = 16;
@@ -36,6 +37,12 @@ pub struct Call {
     pub summarizer: Option<Arc<dyn Summarizer>>,
     /// For one whose permit has search.
     pub library: Option<Arc<dyn Library>>,
+    /// For one whose permit has other tools.
+    pub toolbox: Option<Arc<dyn Toolbox>>,
+    /// Another call waits for it. In a queue behind that one's kind, it might never start.
+    pub is_nested: bool,
+    /// Where its progress goes, if the client wants it.
+    pub reporter: Option<Reporter>,
     /// Where its events go.
     pub events: broadcast::Sender<Arc<Emitted>>,
 }
@@ -72,13 +79,6 @@ pub enum CallError {
     Crashed(String),
 }
 
-/// What an instance waits its turn behind.
-pub(crate) enum Queue {
-    Calls,
-    /// Work that a call of the same plugin waits for. Behind those calls, it would never start.
-    Nested,
-}
-
 /// A plugin that is ready to be instantiated.
 pub struct Plugin {
     sandbox: Arc<Sandbox>,
@@ -97,7 +97,7 @@ impl Plugin {
             let plugin = self.linked.instantiate_async(&mut *store).await?;
             plugin.toolbay_plugin_tools().call_manifest(store).await.map(Ok)
         };
-        let json = self.run(None, Queue::Calls, ask).await;
+        let json = self.run(None, ask).await;
         let json = json.map_err(|error| LoadError::Manifest(error.to_string()))?;
         let manifest = Manifest::parse(&json)?;
         self.sandbox.cache.store_manifest(binary, &json);
@@ -110,7 +110,7 @@ impl Plugin {
             let plugin = self.linked.instantiate_async(&mut *store).await?;
             plugin.toolbay_plugin_tools().call_call(store, tool, arguments).await
         };
-        Ok(match self.run(Some(call.into()), Queue::Calls, ask).await? {
+        Ok(match self.run(Some(call.into()), ask).await? {
             tools::Output::Text(text) => Output::Text(text),
             tools::Output::Structured(json) => Output::Structured(json),
         })
@@ -124,7 +124,6 @@ impl Plugin {
     pub(crate) async fn run<T>(
         &self,
         call: Option<Arc<Call>>,
-        queue: Queue,
         ask: impl AsyncFnOnce(&mut Store<Guest>) -> wasmtime::Result<Result<T, String>>,
     ) -> Result<T, CallError> {
         let (deadline, memory_mb) =
@@ -132,9 +131,11 @@ impl Plugin {
                 (call.settings.timeout, call.settings.memory_mb)
             });
         // Declared before the store, so that they are given back after its instance is.
-        let own_slot =
-            if matches!(queue, Queue::Calls) { Some(self.slots.acquire().await) } else { None };
-        let _slots = (own_slot, self.sandbox.slots.acquire().await);
+        let is_nested = call.as_ref().is_some_and(|call| call.is_nested);
+        let starts_chain = !is_nested && call.as_ref().is_some_and(|call| call.toolbox.is_some());
+        let _chain = if starts_chain { Some(self.sandbox.chains.acquire().await) } else { None };
+        let _own_slot = if is_nested { None } else { Some(self.slots.acquire().await) };
+        let _slot = self.sandbox.slots.acquire().await;
         let _ticking = self.sandbox.ticker.keep_ticking();
         let mut store = Guest::store(&self.sandbox.engine, call, memory_mb);
 

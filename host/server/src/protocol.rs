@@ -90,8 +90,8 @@ pub enum Request {
     Analyze(Signals),
     /// Answered with a [`Status`].
     Status,
-    /// Answered once the waiting audit records are written.
-    FlushAudit,
+    /// Answered once the waiting audit records and statistics are written.
+    Flush,
     /// Answered before the daemon leaves.
     Stop,
 }

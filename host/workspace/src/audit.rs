@@ -10,6 +10,8 @@ use serde::{Deserialize, Serialize};
 use toolbay_policy::{Places, Route};
 
 use crate::LogFile;
+use crate::dispatch::Failure;
+use crate::stats::Counters;
 
 const FILE_BYTES: u64 = 8 << 20;
 /// How long records gather before they are written. A crash loses at most these.
@@ -42,6 +44,13 @@ pub struct Record {
     pub duration_us: u64,
 }
 
+impl Record {
+    pub(crate) fn conclude(&mut self, failure: Option<&Failure>) {
+        self.outcome = failure.map_or("ok", |failure| failure.outcome).into();
+        self.decision = failure.map_or(Decision::Allowed, |failure| failure.decision);
+    }
+}
+
 /// What the gate said.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -71,6 +80,7 @@ fn log_file(places: &Places) -> LogFile {
 pub(crate) struct Audit {
     waiting: Mutex<Vec<Record>>,
     file: Mutex<LogFile>,
+    counters: Arc<Counters>,
 }
 
 /// The record of a call in progress. Dropping it files it, so that a cancelled call has one too.
@@ -81,8 +91,8 @@ pub(crate) struct Entry {
 }
 
 impl Audit {
-    pub fn new(places: &Places) -> Arc<Self> {
-        Arc::new(Self { waiting: Mutex::default(), file: Mutex::new(log_file(places)) })
+    pub fn new(places: &Places, counters: Arc<Counters>) -> Arc<Self> {
+        Arc::new(Self { waiting: Mutex::default(), file: Mutex::new(log_file(places)), counters })
     }
 
     pub fn begin(self: &Arc<Self>, workspace: String) -> Entry {
@@ -105,6 +115,7 @@ impl Audit {
     pub fn flush(&self) {
         let mut file = self.file.lock();
         let records = std::mem::take(&mut *self.waiting.lock());
+        self.counters.count_calls(&records);
         let lines = records.iter().filter_map(|record| serde_json::to_string(record).ok());
         let text: String = lines.map(|line| line + "\n").collect();
         if let Err(error) = file.write_all(text.as_bytes()) {

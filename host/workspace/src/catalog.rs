@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::module::Module;
 use crate::store::Format;
-use crate::{Tool, core_tools, navigation};
+use crate::{Tool, core_tools, navigation, schedule};
 
 /// Which third-party module had each tool name first. It is stored, so that a newcomer cannot
 /// take a name by loading faster after a restart.
@@ -46,6 +46,7 @@ impl Catalog {
         let mut tools: IndexMap<_, _> = core_tools::all()
             .iter()
             .chain(navigation::all())
+            .chain(schedule::tools::all())
             .map(|tool| (tool.name.clone(), tool.clone()))
             .collect();
         let mut problems = Vec::new();

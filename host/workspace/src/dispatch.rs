@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
 use serde_json::{Map, Value};
-use toolbay_policy::{Cause, Refusal, Route, Standing, suggestion};
+use toolbay_policy::{Cause, Policy, Refusal, Route, Standing, suggestion};
 
 use crate::audit::{Decision, Record};
 use crate::core_tools::{self, Next};
 use crate::host::Snapshot;
-use crate::{Host, Reply, Window, native, navigation};
+use crate::{Host, Reply, Tool, Window, native, navigation, schedule};
 
 /// How much of a name that no tool has is repeated in an error and in the audit log.
 const MAX_NAME_BYTES: usize = 64;
@@ -37,7 +37,7 @@ impl Failure {
     }
 }
 
-const UNKNOWN_TOOL: &str = "unknown_tool";
+pub(crate) const UNKNOWN_TOOL: &str = "unknown_tool";
 
 /// One workspace's view of one snapshot.
 pub(crate) struct Scene<'a> {
@@ -55,39 +55,63 @@ impl Host {
         name: &str,
         arguments: Map<String, Value>,
     ) -> Result<Reply, UnknownTool> {
-        let mut entry = self.audit.begin(window.workspace.name());
-        let record = &mut entry.record;
-        let mut next = Next::Call(name.to_owned(), arguments);
-        let result = loop {
-            match next {
-                Next::Done(reply) => break Ok(reply),
-                Next::Call(name, arguments) => {
-                    match self.step(window, &name, arguments, record).await {
-                        Ok(step) => next = step,
-                        Err(failure) => break Err(failure),
-                    }
-                }
-            }
-            if matches!(next, Next::Call(..)) {
-                record.route = Route::Indirect;
-            }
-        };
-
+        let result = self.call_for_result(window, name, arguments).await;
         let notice = self.current.borrow().config.notice.clone();
-        record.outcome = result.as_ref().map_or_else(|failure| failure.outcome, |_| "ok").into();
-        let reply = match result {
-            Ok(reply) => reply,
-            Err(Failure { decision, outcome, message }) => {
-                record.decision = decision;
-                if (outcome, record.route) == (UNKNOWN_TOOL, Route::Direct) {
-                    return Err(UnknownTool(
-                        [message].into_iter().chain(notice).collect::<Vec<_>>().join("\n"),
-                    ));
-                }
-                Reply::error(message)
+        match result {
+            Ok(reply) => Ok(reply.with_notice(notice)),
+            Err(Failure { outcome: UNKNOWN_TOOL, message, .. })
+                if name.replace('.', "_") != "tool_exec" =>
+            {
+                Err(UnknownTool([message].into_iter().chain(notice).collect::<Vec<_>>().join("\n")))
             }
-        };
-        Ok(reply.with_notice(notice))
+            Err(failure) => Ok(Reply::error(failure.message).with_notice(notice)),
+        }
+    }
+
+    /// The same for tools and jobs. Boxed, because a call may lead to another.
+    pub(crate) fn call_for_result<'a>(
+        self: &'a Arc<Self>,
+        window: &'a Window,
+        name: &'a str,
+        arguments: Map<String, Value>,
+    ) -> BoxFuture<'a, Result<Reply, Failure>> {
+        Box::pin(async move {
+            let mut entry = self.audit.begin(window.workspace.name());
+            let record = &mut entry.record;
+            record.route = window.caller.route;
+            let mut step = self.step(window, name, arguments, record).await;
+            let result = loop {
+                match step {
+                    Ok(Next::Call(name, arguments)) => {
+                        record.route = Route::Indirect;
+                        step = self.step(window, &name, arguments, record).await;
+                    }
+                    Ok(Next::Done(reply)) => break Ok(reply),
+                    Err(failure) => break Err(failure),
+                }
+            };
+            record.conclude(result.as_ref().err());
+            match result {
+                Err(failure) => Err(self.with_advice(window, &record.tool, failure).await),
+                reply => reply,
+            }
+        })
+    }
+
+    /// A tool that the window's caller may run, or why it may not.
+    pub(crate) async fn permitted_tool(
+        self: &Arc<Self>,
+        window: &Window,
+        name: &str,
+    ) -> Result<Arc<Tool>, Failure> {
+        if self.snapshot().await.catalog.tool(name).is_none() {
+            self.described().await;
+        }
+        let scene = self.scene(window).await;
+        let name = &name[..name.floor_char_boundary(MAX_NAME_BYTES)];
+        let tool = scene.snapshot.catalog.tool(name).ok_or_else(|| scene.unknown(name))?;
+        let permit = scene.standing.authorize(tool.facts(), window.caller.route);
+        permit.map(|_| tool.clone()).map_err(|refusal| scene.refused(&refusal))
     }
 
     /// Everything that is wrong for a window.
@@ -116,7 +140,12 @@ impl Host {
 
     pub(crate) async fn scene<'a>(self: &'a Arc<Self>, window: &'a Window) -> Scene<'a> {
         let snapshot = self.snapshot().await;
-        let standing = window.workspace.standing(&snapshot.config.policy);
+        let standing =
+            window.workspace.standing_as(&snapshot.config.policy, window.caller.persona.as_deref());
+        // A job whose persona is taken away while it runs is left with nothing.
+        let standing = standing.unwrap_or_else(|_| {
+            window.workspace.standing(&Policy::granting_nothing(&self.places).into())
+        });
         Scene { host: self, window, snapshot, standing }
     }
 
@@ -163,8 +192,15 @@ impl Host {
                 let result = running.await?;
                 return native::reply(result).map(Next::Done);
             }
+            if module.is_none() && tool.module == schedule::MODULE {
+                let running: BoxFuture<'_, _> =
+                    Box::pin(schedule::tools::run(&scene, &tool.name, accept(arguments)?));
+                return native::reply(running.await?).map(Next::Done);
+            }
             let Some(module) = module else {
-                return core_tools::run(&scene, &tool.name, accept(arguments)?).await;
+                let running: BoxFuture<'_, _> =
+                    Box::pin(core_tools::run(&scene, &tool.name, accept(arguments)?));
+                return running.await;
             };
             match module.plugin.get() {
                 Some(Ok(plugin)) => {
@@ -197,7 +233,7 @@ impl Scene<'_> {
         Failure::refused(refusal.cause.code(), format!("{refusal}{advice}"))
     }
 
-    fn unknown(&self, name: &str) -> Failure {
+    pub fn unknown(&self, name: &str) -> Failure {
         let hint = suggestion(name, self.permitted().map(|tool| tool.name.as_str()));
         let modules = self
             .snapshot

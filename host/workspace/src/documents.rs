@@ -200,7 +200,13 @@ impl ForCall {
         parsed: Arc<AtomicU32>,
     ) -> std::io::Result<()> {
         // An extractor has no use for a search of its own, and would wait for itself.
-        let reader = Arc::new(Call { library: None, summarizer: None, ..Call::clone(&call) });
+        let reader = Arc::new(Call {
+            library: None,
+            summarizer: None,
+            toolbox: None,
+            is_nested: true,
+            ..Call::clone(&call)
+        });
         let new: HashMap<PathBuf, String> =
             files.iter().map(|(key, file)| (file.path.clone(), key.clone())).collect();
         for (key, file) in files {

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use futures_util::future::join_all;
 use serde_json::{Map, Value};
 use tokio::sync::broadcast::{self, error::RecvError};
-use toolbay_sandbox::{Audience, Emitted, Plugin, Veil};
+use toolbay_policy::paths;
+use toolbay_sandbox::{Audience, Emitted, Export, Plugin, Veil};
 
 use crate::data::DataWatch;
 use crate::dispatch::Scene;
@@ -95,44 +96,43 @@ impl Host {
     async fn follow(self: &Arc<Self>, window: &Window, name: &str, watch: &Arc<DataWatch>) {
         let mut last_failure = None;
         loop {
-            let choose = |scene: &Scene<'_>| {
-                let module = scene
-                    .snapshot
-                    .catalog
-                    .module(name)
-                    .filter(|module| module.description().is_some())?;
-                Some((module.clone(), scene.authorize_reading(module), ()))
+            let has = |export| {
+                self.current.borrow().catalog.module(name).is_some_and(|module| module.has(export))
             };
-            let failure = self
-                .use_offer(window, None, name, choose, async |plugin: &Plugin, call, ()| {
-                    plugin.data_changed(call).await
-                })
-                .await
-                .err();
-            if let Some(why) = failure.as_ref().filter(|_| failure != last_failure) {
-                tracing::warn!("{name} cannot look for changes: {why}");
+            if has(Export::Watcher) {
+                let tell = async |plugin: &Plugin, call| plugin.data_changed(call).await;
+                let failure = self.consult(window, name, tell).await.err();
+                if let Some(why) = failure.as_ref().filter(|_| failure != last_failure) {
+                    tracing::warn!("{name} cannot look for changes: {why}");
+                }
+                last_failure = failure;
             }
-            last_failure = failure;
             watch.changed().await;
+            if has(Export::Workflows) {
+                self.announce();
+            }
         }
     }
 }
 
 impl Scene<'_> {
     fn data_watches(&self) -> Vec<(String, Arc<DataWatch>)> {
-        let watching =
-            self.snapshot.catalog.modules.iter().filter(|module| {
-                module.description().is_some_and(|described| described.watches_data)
-            });
+        let watching = self
+            .snapshot
+            .catalog
+            .modules
+            .iter()
+            .filter(|module| module.has(Export::Watcher) || module.has(Export::Workflows));
         let watch = |module: &Arc<crate::module::Module>| {
             let permit = self.with_data(&module.name, self.authorize_reading(module).ok()?).ok()?;
+            // It could not be watched before its first use, and would be looked at every few seconds.
+            let folders = permit.data_folders()?;
+            if module.has(Export::Workflows) && !folders.is_shared_chosen {
+                paths::create_private_folder(&folders.shared).ok()?;
+            }
             Some((
                 module.name.clone(),
-                self.host.data_watches.watch(
-                    &module.name,
-                    permit.persona(),
-                    &permit.data_folders()?.shared,
-                ),
+                self.host.data_watches.watch(&module.name, permit.persona(), &folders.shared),
             ))
         };
         watching.filter_map(watch).collect()

@@ -1,5 +1,6 @@
 //! The tool filter's state: the tools that each workspace ranks, recent rankings, and narrowed lists.
 
+use std::collections::HashSet;
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
@@ -11,6 +12,7 @@ use toolbay_search::{Candidate, Method, Ranking, Request, Toolset};
 
 use crate::dispatch::Scene;
 use crate::host::Snapshot;
+use crate::workflows::Workflow;
 use crate::{Tool, blocking};
 
 /// The most that one message is given.
@@ -38,6 +40,8 @@ struct Kept {
 
 struct Permitted {
     tools: Vec<Arc<Tool>>,
+    /// In the toolset, they follow the tools.
+    workflows: Vec<Workflow>,
     toolset: Toolset,
     tokens: usize,
 }
@@ -48,6 +52,8 @@ pub(crate) struct Choice {
     pub ranked: Vec<Arc<Tool>>,
     /// How many of the first are each the best for some step.
     pub leaders: usize,
+    /// The workflow that fits better than any tool, if one does.
+    pub skill: Option<Arc<Tool>>,
     pub method: Method,
     pub is_cached: bool,
     /// How many the persona permits, and what all those would cost.
@@ -78,15 +84,22 @@ pub(crate) async fn choose(scene: &Scene<'_>, message: &str) -> Result<Choice, S
     let asker = (scene.window.workspace.name(), scene.standing.persona().name.clone());
     let key = (asker.clone(), digest(message));
     let lifetime = Duration::from_secs(settings.cache_seconds.into());
+    let workflows =
+        tokio::time::timeout(PATIENCE, scene.offered_workflows()).await.unwrap_or_default();
     let cached = filters.under(&scene.snapshot, |kept| {
-        kept.rankings.get(&key).filter(|(made, ..)| made.elapsed() < lifetime).cloned()
+        kept.rankings
+            .get(&key)
+            .filter(|(made, permitted, _)| {
+                made.elapsed() < lifetime && permitted.workflows == workflows
+            })
+            .cloned()
     });
 
     let is_cached = cached.is_some();
     let (permitted, ranking) = match cached {
         Some((_, permitted, ranking)) => (permitted, ranking),
         None => {
-            let permitted = permitted(scene, asker).await;
+            let permitted = permitted(scene, asker, workflows).await;
             let (tools, message) = (permitted.clone(), message.to_owned());
             let rank = move || {
                 tools.toolset.rank(&Request {
@@ -110,10 +123,32 @@ pub(crate) async fn choose(scene: &Scene<'_>, message: &str) -> Result<Choice, S
             (permitted, ranking)
         }
     };
-    let ranked = ranking.tools.iter().map(|&number| permitted.tools[number].clone());
+    let leaders = ranking.tools.iter().take(ranking.leaders.max(1));
+    let skill = leaders
+        .clone()
+        .find_map(|number| permitted.workflows.get(number.checked_sub(permitted.tools.len())?));
+    let mut ranked: Vec<&Arc<Tool>> =
+        ranking.tools.iter().filter_map(|&number| permitted.tools.get(number)).collect();
+    let mut leaders = leaders.filter(|&&number| number < permitted.tools.len()).count();
+    if let Some(skill) = skill {
+        // After the best tool, in case the message only resembles the skill.
+        let place = leaders.max(1).min(ranked.len());
+        let of_skill = [&skill.runner]
+            .into_iter()
+            .chain(&skill.tools)
+            .filter_map(|name| scene.snapshot.catalog.tool(name));
+        ranked.splice(place..place, of_skill);
+        leaders = place + 1;
+    }
+    let mut seen = HashSet::new();
+    ranked.retain(|tool| {
+        seen.insert(&tool.name) && scene.standing.allows(tool.facts(), Route::Direct)
+    });
+    scene.host.counters.count_filter(scene.window.workspace.name(), is_cached, skill.is_some());
     Ok(Choice {
-        ranked: ranked.filter(|tool| scene.standing.allows(tool.facts(), Route::Direct)).collect(),
-        leaders: ranking.leaders,
+        ranked: ranked.into_iter().cloned().collect(),
+        leaders,
+        skill: skill.map(|skill| skill.prompt.clone()),
         method: ranking.method.clone(),
         is_cached,
         permitted: permitted.tools.len(),
@@ -121,9 +156,10 @@ pub(crate) async fn choose(scene: &Scene<'_>, message: &str) -> Result<Choice, S
     })
 }
 
-async fn permitted(scene: &Scene<'_>, asker: Asker) -> Arc<Permitted> {
+async fn permitted(scene: &Scene<'_>, asker: Asker, workflows: Vec<Workflow>) -> Arc<Permitted> {
     if let Some(known) =
         scene.host.filters.under(&scene.snapshot, |kept| kept.toolsets.get(&asker).cloned())
+        && known.workflows == workflows
     {
         return known;
     }
@@ -138,8 +174,14 @@ async fn permitted(scene: &Scene<'_>, asker: Asker) -> Arc<Permitted> {
             input_schema: (*tool.input_schema).clone().into(),
             examples: tool.examples.clone(),
         };
-        let toolset = Toolset::new(engine, tools.iter().map(candidate).collect());
-        Arc::new(Permitted { tokens: tools.iter().map(|tool| tool.tokens()).sum(), tools, toolset })
+        let all = tools.iter().chain(workflows.iter().map(|workflow| &workflow.prompt));
+        let toolset = Toolset::new(engine, all.map(candidate).collect());
+        Arc::new(Permitted {
+            tokens: tools.iter().map(|tool| tool.tokens()).sum(),
+            tools,
+            workflows,
+            toolset,
+        })
     })
     .await;
     scene.host.filters.under(&scene.snapshot, |kept| {

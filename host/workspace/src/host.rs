@@ -20,7 +20,9 @@ use crate::filter::Filters;
 use crate::model::Models;
 use crate::module::{Compilation, Module};
 use crate::registry::Registry;
+use crate::schedule::Schedule;
 use crate::stamp::Stamp;
+use crate::stats::Counters;
 use crate::store::Store;
 use crate::telemetry::Telemetry;
 use crate::{ModuleStatus, Shipped, Workspace, blocking};
@@ -40,6 +42,8 @@ pub struct Host {
     pub(crate) search: Arc<Engine>,
     pub(crate) registry: Registry,
     pub(crate) audit: Arc<Audit>,
+    pub(crate) counters: Arc<Counters>,
+    pub(crate) schedule: Schedule,
     pub(crate) telemetry: Telemetry,
     pub(crate) models: Models,
     pub(crate) filters: Filters,
@@ -117,11 +121,14 @@ impl Host {
         catalog.owners = owners.unwrap_or_default();
         let before = Configuration { policy: nothing, notice: None, stamp: config.stamp.clone() };
 
+        let counters = Counters::open(&places);
         let host = Arc::new(Self {
             sandbox: Sandbox::new(&places.cache)?,
             search: Engine::start(&places, config.policy.search())?,
             registry: Registry::new(&places),
-            audit: Audit::new(&places),
+            audit: Audit::new(&places, counters.clone()),
+            counters,
+            schedule: Schedule::open(&places),
             telemetry: Telemetry::new(&places),
             models: Models::new(&places),
             filters: Filters::default(),
@@ -162,14 +169,15 @@ impl Host {
         let _ = self.current.subscribe().wait_for(|snapshot| snapshot.catalog.is_complete).await;
     }
 
-    /// How long the daemon should stay up with no client.
-    pub fn idle_exit(&self) -> Duration {
-        self.current.borrow().config.policy.idle_exit()
+    /// How long the daemon should stay up with no client. None while it has jobs to run.
+    pub fn idle_exit(&self) -> Option<Duration> {
+        (!self.schedule.has_work()).then(|| self.current.borrow().config.policy.idle_exit())
     }
 
-    /// Writes out the audit records that are waiting. This blocks.
-    pub fn flush_audit(&self) {
+    /// Writes out the audit records and the statistics that are waiting. This blocks.
+    pub fn flush(&self) {
         self.audit.flush();
+        self.counters.flush();
     }
 
     /// A report for operators.

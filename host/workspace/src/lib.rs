@@ -3,7 +3,9 @@
 //! The [`Host`] has no current workspace. Each request brings its [`Window`], and is decided under
 //! the persona and configuration of that moment.
 
+mod advice;
 pub mod audit;
+mod briefing;
 mod capsules;
 mod catalog;
 mod core_tools;
@@ -26,12 +28,16 @@ mod plugin_call;
 mod projects;
 mod registry;
 mod reply;
+pub mod schedule;
 mod schema;
 mod stamp;
+pub mod stats;
 mod store;
 mod telemetry;
 mod tool;
+mod toolbox;
 mod window;
+mod workflows;
 mod workspace;
 
 pub use dispatch::UnknownTool;
@@ -43,7 +49,7 @@ pub use module::{ModuleStatus, Shipped};
 pub use offers::{Offers, Resource};
 pub use reply::Reply;
 pub use tool::Tool;
-pub use toolbay_sandbox::{Environment, Kubeconfig};
+pub use toolbay_sandbox::{Environment, Kubeconfig, Report};
 pub use window::Window;
 pub use workspace::Workspace;
 

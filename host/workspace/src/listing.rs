@@ -36,7 +36,8 @@ impl Scene<'_> {
     }
 
     pub fn is_always_listed(&self, tool: &Tool) -> bool {
-        tool.module == CORE_MODULE || self.standing.persona().pinned_tools.contains(&tool.name)
+        tool.module == CORE_MODULE && tool.everyday
+            || self.standing.persona().pinned_tools.contains(&tool.name)
     }
 
     /// The core and pinned tools, and then: under a filter, its choice; else all, if they are few enough;
@@ -54,12 +55,32 @@ impl Scene<'_> {
             let chosen = &narrowing.tools[..room.max(1).min(narrowing.tools.len())];
             tools.retain(|tool| is_fixed(tool) || chosen.contains(&tool.name));
         } else if tools.len() > persona.max_listed_tools {
-            let must_stay = |tool: &Tool| is_fixed(tool) || tool.destructive;
-            let mut room = 0..persona
-                .max_listed_tools
-                .saturating_sub(tools.iter().filter(|tool| must_stay(tool)).count());
-            tools.retain(|tool| must_stay(tool) || tool.everyday && room.next().is_some());
+            tools =
+                within(tools, persona.max_listed_tools, |tool| is_fixed(tool) || tool.destructive);
         }
         tools
     }
+}
+
+/// What room the everyday tools leave goes to modules that mark none, each whole or not at all. A small plugin
+/// that the user has added would otherwise never be seen.
+fn within(
+    mut tools: Vec<Arc<Tool>>,
+    most: usize,
+    must_stay: impl Fn(&Tool) -> bool,
+) -> Vec<Arc<Tool>> {
+    let (staying, others): (Vec<_>, Vec<_>) =
+        tools.iter().cloned().partition(|tool| must_stay(tool));
+    let room = most.saturating_sub(staying.len());
+    let mut chosen: Vec<&Arc<Tool>> =
+        others.iter().filter(|tool| tool.everyday).take(room).collect();
+    for of_module in others.chunk_by(|a, b| a.module == b.module) {
+        let marks_none =
+            || !tools.iter().any(|tool| tool.everyday && tool.module == of_module[0].module);
+        if chosen.len() + of_module.len() <= room && marks_none() {
+            chosen.extend(of_module);
+        }
+    }
+    tools.retain(|tool| must_stay(tool) || chosen.iter().any(|chosen| Arc::ptr_eq(chosen, tool)));
+    tools
 }

@@ -7,7 +7,7 @@ use semver::Version;
 use serde::{Deserialize, Serialize};
 use tokio::sync::SetOnce;
 use toolbay_policy::Needs;
-use toolbay_sandbox::{Binary, LoadError, Manifest, Plugin, Sandbox, ToolManifest};
+use toolbay_sandbox::{Binary, Export, LoadError, Manifest, Plugin, Sandbox, ToolManifest};
 
 use crate::stamp::Stamp;
 use crate::{Tool, blocking};
@@ -44,6 +44,7 @@ pub(crate) struct Module {
     pub file: Option<(PathBuf, Stamp)>,
     pub digest: Option<String>,
     api_version: Option<Version>,
+    exports: Vec<Export>,
     described: SetOnce<Description>,
     pub plugin: SetOnce<Result<Plugin, LoadError>>,
 }
@@ -53,8 +54,6 @@ pub(crate) struct Description {
     pub name: String,
     /// Each with the tools whose work it does.
     pub prompts: Vec<(Arc<Tool>, Vec<String>)>,
-    pub has_resources: bool,
-    pub watches_data: bool,
     version: String,
     needs: Needs,
     tools: Vec<Arc<Tool>>,
@@ -95,6 +94,7 @@ impl Module {
             file,
             digest: binary.as_ref().ok().map(|binary| binary.digest().to_owned()),
             api_version: binary.as_ref().ok().map(|binary| binary.api_version().clone()),
+            exports: binary.as_ref().map(|binary| binary.exports().to_vec()).unwrap_or_default(),
             described: SetOnce::new_with(manifest.map(|manifest| Description::new(name, manifest))),
             plugin: SetOnce::new(),
         });
@@ -115,6 +115,11 @@ impl Module {
     /// Likewise.
     pub fn description(&self) -> Option<&Description> {
         self.described.get().filter(|_| self.problem().is_none())
+    }
+
+    /// Whether it works, and has an optional export.
+    pub fn has(&self, export: Export) -> bool {
+        self.exports.contains(&export) && self.description().is_some()
     }
 
     /// What its manifest declares for all that it does.
@@ -159,22 +164,13 @@ impl Module {
 
 impl Description {
     fn new(module: &str, manifest: Manifest) -> Self {
-        let Manifest { name, version, needs, tools, prompts, has_resources, watches_data, .. } =
-            manifest;
+        let Manifest { name, version, needs, tools, prompts, .. } = manifest;
         let tools = tools.into_iter().map(|tool| Arc::new(Tool::new(module, &needs, tool)));
         let prompt = |prompt: ToolManifest| {
             (prompt.acts_as.clone(), Arc::new(Tool::new(module, &needs, prompt)))
         };
         let prompts = prompts.into_iter().map(prompt).map(|(acts_as, prompt)| (prompt, acts_as));
-        Self {
-            tools: tools.collect(),
-            prompts: prompts.collect(),
-            name,
-            version,
-            needs,
-            has_resources,
-            watches_data,
-        }
+        Self { tools: tools.collect(), prompts: prompts.collect(), name, version, needs }
     }
 }
 

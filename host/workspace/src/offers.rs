@@ -6,9 +6,9 @@ use serde_json::{Map, Value};
 use toolbay_policy::{Permit, Refusal, Route, ToolFacts};
 use toolbay_sandbox::exports::Content;
 pub use toolbay_sandbox::exports::ResourceInfo as Resource;
-use toolbay_sandbox::{Call, CallError, Plugin};
+use toolbay_sandbox::{Call, CallError, Export, Plugin};
 
-use crate::dispatch::{Failure, Scene};
+use crate::dispatch::{Failure, Scene, UNKNOWN_TOOL};
 use crate::module::Module;
 use crate::{Host, Tool, Window};
 
@@ -31,21 +31,30 @@ impl Host {
         let prompts = scene
             .prompts()
             .filter(|(_, prompt, acts_as)| scene.authorize_prompt(prompt, acts_as).is_ok());
-        let has_resources = |module: &&Arc<Module>| {
-            module.description().is_some_and(|described| described.has_resources)
-                && scene.authorize_reading(module).is_ok()
-        };
         Offers {
             prompts: prompts.map(|(_, prompt, _)| prompt.clone()).collect(),
             resources_of: scene
-                .snapshot
-                .catalog
-                .modules
-                .iter()
-                .filter(has_resources)
+                .exporting(Export::Resources)
                 .map(|module| module.name.clone())
                 .collect(),
         }
+    }
+
+    /// The plugins' own prompts, and then their workflows, for which it may wait.
+    pub async fn prompts(self: &Arc<Self>, window: &Window) -> Vec<Arc<Tool>> {
+        let mut prompts = self.offers(window).await.prompts;
+        for workflow in self.workflow_prompts(window).await {
+            if prompts.iter().all(|prompt| prompt.name != workflow.name) {
+                prompts.push(workflow);
+            }
+        }
+        prompts
+    }
+
+    /// The workflows alone.
+    pub async fn workflow_prompts(self: &Arc<Self>, window: &Window) -> Vec<Arc<Tool>> {
+        let workflows = self.scene(window).await.offered_workflows().await;
+        workflows.into_iter().map(|workflow| workflow.prompt).collect()
     }
 
     /// A prompt's message.
@@ -55,6 +64,12 @@ impl Host {
         name: &str,
         arguments: Map<String, Value>,
     ) -> Result<String, String> {
+        let scene = self.scene(window).await;
+        if scene.prompts().all(|(_, prompt, _)| prompt.name != name)
+            && let Some(workflow) = scene.workflow(name).await
+        {
+            return scene.workflow_prompt(&workflow, arguments);
+        }
         let choose = |scene: &Scene<'_>| {
             let (module, prompt, acts_as) =
                 scene.prompts().find(|(_, prompt, _)| prompt.name == name)?;
@@ -110,9 +125,8 @@ impl Host {
         let scheme = uri.split_once("://").map_or("", |(scheme, _)| scheme);
         let choose = |scene: &Scene<'_>| {
             let serves = |module: &&Arc<Module>| {
-                module
-                    .description()
-                    .is_some_and(|described| described.has_resources && described.name == scheme)
+                module.has(Export::Resources)
+                    && module.description().is_some_and(|described| described.name == scheme)
             };
             let module = scene.snapshot.catalog.modules.iter().find(serves)?;
             Some((module.clone(), scene.authorize_reading(module), ()))
@@ -121,6 +135,27 @@ impl Host {
         let Content { mime_type, text } =
             self.use_offer(window, Some("resource"), scheme, choose, ask).await?;
         Ok((mime_type, within_limit(text)?))
+    }
+
+    /// Runs an export that counts as reading, and is not audited.
+    pub(crate) async fn consult<T>(
+        self: &Arc<Self>,
+        window: &Window,
+        name: &str,
+        ask: impl AsyncFnOnce(&Plugin, Call) -> Result<T, CallError>,
+    ) -> Result<T, String> {
+        let choose = |scene: &Scene<'_>| {
+            let module = scene
+                .snapshot
+                .catalog
+                .module(name)
+                .filter(|module| module.description().is_some())?;
+            Some((module.clone(), scene.authorize_reading(module), ()))
+        };
+        self.use_offer(window, None, name, choose, async |plugin: &Plugin, call, ()| {
+            ask(plugin, call).await
+        })
+        .await
     }
 
     /// Decides on an export and runs it. After waiting for the plugin, it decides afresh. With a kind, it is audited.
@@ -150,7 +185,7 @@ impl Host {
                 Some((_, Err(refusal), _)) => break Err(scene.refused(&refusal)),
                 None => {
                     break Err(Failure::refused(
-                        "unknown_tool",
+                        UNKNOWN_TOOL,
                         format!("There is no such {kind}: {name}."),
                     ));
                 }
@@ -167,10 +202,7 @@ impl Host {
             }
         };
         if let Some(record) = entry.as_mut().map(|entry| &mut entry.record) {
-            record.outcome =
-                result.as_ref().map_or_else(|failure| failure.outcome, |_| "ok").into();
-            record.decision =
-                result.as_ref().err().map_or(record.decision, |failure| failure.decision);
+            record.conclude(result.as_ref().err());
         }
         let notice = self.current.borrow().config.notice.clone();
         result.map_err(|failure| {
@@ -200,6 +232,15 @@ impl Scene<'_> {
             self.standing.authorize(ToolFacts { name, ..prompt.facts() }, Route::Direct)?;
         }
         self.standing.authorize(prompt.facts(), Route::Direct)
+    }
+
+    /// The modules that have an export, and that the persona lets read.
+    pub fn exporting(&self, export: Export) -> impl Iterator<Item = &Arc<Module>> {
+        self.snapshot
+            .catalog
+            .modules
+            .iter()
+            .filter(move |module| module.has(export) && self.authorize_reading(module).is_ok())
     }
 
     /// For a module's resources and events, and for its watcher.

@@ -8,7 +8,7 @@ use toolbay_sandbox::{Call, CallError, Output, Plugin};
 
 use crate::dispatch::{Failure, Scene};
 use crate::module::Module;
-use crate::{Reply, Tool, documents, model};
+use crate::{Reply, Tool, documents, model, toolbox};
 
 impl Scene<'_> {
     pub fn prepare(&self, module: &Arc<Module>, permit: Permit) -> Result<Call, Failure> {
@@ -19,6 +19,9 @@ impl Scene<'_> {
             summarizer: permit.model().then(|| model::for_tool_call(self)),
             library: (permit.search() && permit.data().is_some())
                 .then(|| documents::for_call(self, module)),
+            toolbox: permit.tools().map(|route| toolbox::for_call(self, route)),
+            is_nested: self.window.caller.depth > 0,
+            reporter: self.window.caller.reporter.clone(),
             events: self.host.events.clone(),
             permit: permit.into(),
             module: module.name.clone(),

@@ -70,6 +70,13 @@ impl Reply {
         }
     }
 
+    /// For a tool or a job, which reads the result itself.
+    pub(crate) fn into_result(self) -> Result<(String, Option<Value>), String> {
+        let is_error = self.is_error;
+        let (texts, structured) = self.into_parts();
+        if is_error { Err(texts.join("\n")) } else { Ok((texts.join("\n"), structured)) }
+    }
+
     pub(crate) fn is_cut(&self) -> bool {
         !self.notices.is_empty()
     }

@@ -3,12 +3,13 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use toolbay_sandbox::Environment;
+use toolbay_policy::Route;
+use toolbay_sandbox::{Environment, Reporter};
 
 use crate::Workspace;
 
 /// One client's view of a workspace. Every request carries one.
-#[non_exhaustive]
+#[derive(Clone)]
 pub struct Window {
     /// Shared with every other window on the same folder.
     pub workspace: Arc<Workspace>,
@@ -18,6 +19,25 @@ pub struct Window {
     pub other_roots: Vec<PathBuf>,
     /// What was wrong with the client's way of naming its workspace.
     pub warnings: Vec<String>,
+    pub(crate) caller: Caller,
+    _presence: Option<Arc<Presence>>,
+}
+
+/// Who makes a request through a window: its client, or a tool or a job on its behalf.
+#[derive(Clone)]
+pub(crate) struct Caller {
+    pub route: Route,
+    /// How many calls wait for this one.
+    pub depth: u8,
+    /// A job's persona, which holds whichever the workspace has now.
+    pub persona: Option<String>,
+    pub reporter: Option<Reporter>,
+}
+
+/// A window's entry among those of its workspace.
+struct Presence {
+    workspace: Arc<Workspace>,
+    environment: Environment,
 }
 
 /// The windows of one workspace.
@@ -37,7 +57,45 @@ impl Window {
         warnings: Vec<String>,
     ) -> Self {
         workspace.windows.lock().open.push((environment.clone(), false));
-        Self { workspace, environment, other_roots, warnings }
+        let presence = Presence { workspace: workspace.clone(), environment: environment.clone() };
+        let caller = Caller { route: Route::Direct, depth: 0, persona: None, reporter: None };
+        Self {
+            workspace,
+            environment,
+            other_roots,
+            warnings,
+            caller,
+            _presence: Some(presence.into()),
+        }
+    }
+
+    /// The window of a job. It has the environment of the workspace's latest one, and is none itself.
+    pub(crate) fn unattended(workspace: Arc<Workspace>, persona: &str) -> Self {
+        let caller = Caller {
+            route: Route::Indirect,
+            depth: 0,
+            persona: Some(persona.into()),
+            reporter: None,
+        };
+        let environment = workspace.environment();
+        Self {
+            workspace,
+            environment,
+            other_roots: Vec::new(),
+            warnings: Vec::new(),
+            caller,
+            _presence: None,
+        }
+    }
+
+    /// The same window, for a request whose client wants to hear how it goes.
+    #[must_use]
+    pub fn reporting(&self, reporter: Reporter) -> Self {
+        self.for_caller(Caller { reporter: Some(reporter), ..self.caller.clone() })
+    }
+
+    pub(crate) fn for_caller(&self, caller: Caller) -> Self {
+        Self { caller, ..self.clone() }
     }
 
     /// Marks it as an IDE's.
@@ -52,7 +110,7 @@ impl Window {
     }
 }
 
-impl Drop for Window {
+impl Drop for Presence {
     fn drop(&mut self) {
         let mut windows = self.workspace.windows.lock();
         windows.open.retain(|(other, _)| !Arc::ptr_eq(other, &self.environment));

@@ -142,6 +142,18 @@ impl Workspace {
         policy.standing(self.origin.lock().folder.as_ref(), self.state.lock().persona.as_deref())
     }
 
+    /// The same under a persona that some work is bound to, if it is.
+    pub(crate) fn standing_as(
+        &self,
+        policy: &Arc<Policy>,
+        bound: Option<&str>,
+    ) -> Result<Standing, String> {
+        match bound {
+            Some(persona) => policy.bound_standing(self.origin.lock().folder.as_ref(), persona),
+            None => Ok(self.standing(policy)),
+        }
+    }
+
     pub(crate) fn project(&self, standing: &Standing) -> String {
         let chosen = self.state.lock().project.clone().filter(|_| !standing.is_pinned());
         let given = chosen.or_else(|| standing.configured_project().map(str::to_owned));

@@ -139,6 +139,7 @@ mod git {
     /// Shows which commit last changed each line of a file.
     #[tool(
         read_only,
+        everyday,
         examples = [
             "who wrote this line?",
             "when was this code last touched, and by whom?",
@@ -298,6 +299,7 @@ mod git {
     /// Merges a branch into the current one.
     #[tool(
         needs(git = "write"),
+        everyday,
         examples = [
             "merge the feature branch",
             "bring main into this branch",

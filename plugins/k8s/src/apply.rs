@@ -11,6 +11,8 @@ use crate::api::Api;
 use crate::object::{cleaned, label};
 
 const MAX_OBJECTS: usize = 200;
+/// How many characters of a changed value are shown.
+const EXCERPT: usize = 100;
 const MAX_CHANGES: usize = 20;
 
 pub(crate) struct Options {
@@ -77,9 +79,9 @@ pub(crate) fn apply(api: &Api, manifest: &str, options: &Options) -> Result<Repo
             let before: Vec<&str> = applied.iter().map(|applied| applied.object.as_str()).collect();
             match &before[..] {
                 _ if options.dry_run => format!("{object} would not be applied. {error}"),
-                [] => format!("{object} was not applied, nor was anything else. {error}"),
+                [] => format!("Applying {object} failed, and nothing else was applied. {error}"),
                 _ => format!(
-                    "{object} was not applied, nor was anything after it. These were: {}. {error}",
+                    "Applying {object} failed, and nothing after it was applied. These were: {}. {error}",
                     before.join(", ")
                 ),
             }
@@ -111,7 +113,9 @@ fn apply_one(api: &Api, Document { head, text }: Document, options: &Options) ->
     if let Some(before) = before {
         differences(&cleaned(before), &cleaned(after), "", &mut changed);
     }
-    changed.truncate(MAX_CHANGES);
+    if let more @ 1.. = changed.len().saturating_sub(MAX_CHANGES) {
+        changed.splice(MAX_CHANGES.., [format!("and {more} more")]);
+    }
     let outcome = match (existed, changed.is_empty()) {
         (false, _) => "created",
         (true, false) => "configured",
@@ -173,11 +177,24 @@ fn differences(before: &Value, after: &Value, path: &str, found: &mut Vec<String
                 differences(old, new, &format!("{path}[{position}]"), found);
             }
         }
-        _ => found.push(format!(
-            "{}: {:.100} → {:.100}",
-            path.trim_start_matches('.'),
-            before.to_string(),
-            after.to_string()
-        )),
+        _ => {
+            let (before, after) = (before.to_string(), after.to_string());
+            let same =
+                before.chars().zip(after.chars()).take_while(|(old, new)| old == new).count();
+            let start = if same < EXCERPT / 2 { 0 } else { same - EXCERPT / 4 };
+            found.push(format!(
+                "{}: {} → {}",
+                path.trim_start_matches('.'),
+                excerpt(&before, start),
+                excerpt(&after, start)
+            ));
+        }
     }
+}
+
+fn excerpt(text: &str, start: usize) -> String {
+    let mut rest = text.chars().skip(start);
+    let shown: String = rest.by_ref().take(EXCERPT).collect();
+    let mark = |is_cut: bool| if is_cut { "…" } else { "" };
+    format!("{}{shown}{}", mark(start > 0), mark(rest.next().is_some()))
 }

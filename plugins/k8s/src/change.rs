@@ -27,7 +27,11 @@ impl Changed {
 
 pub(crate) fn scale(workload: &Object, replicas: u32) -> Result<Changed> {
     let path = workload.path().below("scale");
-    let before = count(&workload.api.get(path.clone())?["spec"]["replicas"]);
+    let Some(scale) = workload.api.find(path.clone())? else {
+        workload.get()?;
+        return Err(format!("A {} cannot be scaled.", workload.kind.kind).into());
+    };
+    let before = count(&scale["spec"]["replicas"]);
     workload.api.merge(path, &json!({ "spec": { "replicas": replicas } }))?;
     Ok(Changed::new(workload, format!("scaled from {before} to {replicas} replicas")))
 }

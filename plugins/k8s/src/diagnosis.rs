@@ -38,6 +38,16 @@ fn finding(
     Some(Finding { severity, reason: reason.into(), detail, next_step: next_step.into() })
 }
 
+/// For a service.
+pub(crate) fn no_pods() -> Option<Finding> {
+    finding(
+        Severity::Error,
+        "NoPods",
+        "Its selector matches no pod.",
+        "Compare it with the labels of the workload's pods.",
+    )
+}
+
 pub(crate) fn of(kind: &str, object: &Value) -> Option<Finding> {
     match kind {
         "Pod" => pod(object),

@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::Value;
 use toolbay_sdk::Result;
 
-use crate::api::{Api, items, text};
+use crate::api::{Api, condition, items, text};
 use crate::diagnosis::{self, Severity};
 use crate::events::{self, Event};
 use crate::kinds::collection;
@@ -83,9 +83,19 @@ struct Problems(IndexMap<(String, String), Problem>);
 
 impl Problems {
     fn note(&mut self, kind: &str, object: &Value) {
-        let Some(diagnosis::Finding { severity, reason, detail, next_step }) =
-            diagnosis::of(kind, object)
-        else {
+        self.add(kind, object, diagnosis::of(kind, object));
+    }
+
+    /// The failed pods of a job that went on to succeed are no problem.
+    fn forget_retries(&mut self, kind: &str, object: &Value) {
+        if kind == "Job" && condition(object, "Complete")["status"] == "True" {
+            let job = label(kind, text(&object["metadata"]["name"]));
+            self.0.retain(|_, problem| problem.owner.as_ref() != Some(&job));
+        }
+    }
+
+    fn add(&mut self, kind: &str, object: &Value, finding: Option<diagnosis::Finding>) {
+        let Some(diagnosis::Finding { severity, reason, detail, next_step }) = finding else {
             return;
         };
         let (name, owner) = (label(kind, text(&object["metadata"]["name"])), owner(object));
@@ -171,7 +181,8 @@ pub(crate) fn of_namespace(api: &Api, namespace: String) -> Result<Health> {
     }
     for (kind, api_version, plural) in OTHERS {
         let looked = api.each(&collection(api_version, Some(&namespace), plural), |object| {
-            problems.note(kind, object)
+            problems.note(kind, object);
+            problems.forget_retries(kind, object);
         });
         or_note(looked, plural, &mut notes);
     }
@@ -215,7 +226,11 @@ pub(crate) fn describe(target: &Object) -> Result<Description> {
             pods.push(text(&pod["metadata"]["name"]).to_owned());
             problems.note("Pod", pod);
         });
+        if looked.is_ok() && pods.is_empty() && kind == "Service" {
+            problems.add(kind, &object, diagnosis::no_pods());
+        }
         or_note(looked, "pods", &mut notes);
+        problems.forget_retries(kind, &object);
     }
     let fields = [("involvedObject.kind", kind), ("involvedObject.name", &target.name)];
     let events = or_note(

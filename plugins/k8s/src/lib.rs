@@ -71,7 +71,10 @@ mod k8s {
     ) -> Result<Got> {
         let name = given(name);
         if name.is_some() || resource.contains('/') {
-            return Got::one(&Object::named(&resource, name, namespace, environment)?);
+            if all_namespaces {
+                return Err("A name is looked up in one namespace. Give that, or field_selector \"metadata.name=NAME\" in place of the name.".into());
+            }
+            return Got::one(&Object::of_resource(&resource, name, namespace, environment)?);
         }
         let api = Api::of(environment)?;
         let query =
@@ -134,7 +137,7 @@ mod k8s {
         /// The cluster's name.
         environment: Option<String>,
     ) -> Result<Description> {
-        health::describe(&Object::named(&resource, name, namespace, environment)?)
+        health::describe(&Object::of_resource(&resource, name, namespace, environment)?)
     }
 
     /// Describes a Kubernetes pod: what is wrong with it, its events, and its spec and status.
@@ -267,6 +270,6 @@ mod k8s {
         #[default(false)]
         dry_run: bool,
     ) -> Result<Changed> {
-        change::delete(&Object::named(&resource, name, namespace, environment)?, dry_run)
+        change::delete(&Object::of_resource(&resource, name, namespace, environment)?, dry_run)
     }
 }

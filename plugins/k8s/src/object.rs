@@ -50,6 +50,37 @@ impl Object {
         Ok(Self { api, kind, namespace, name: name.trim().into() })
     }
 
+    /// The same where the caller chose the resource, which is what an approval prompt shows.
+    pub fn of_resource(
+        resource: &str,
+        name: Option<String>,
+        namespace: Option<String>,
+        environment: Option<String>,
+    ) -> Result<Self> {
+        let (stated, own_name) = resource_and_name(resource, None);
+        let object = Self::named(
+            resource,
+            name.clone().filter(|_| own_name.is_none()),
+            namespace,
+            environment,
+        )?;
+        let agrees = match given(name) {
+            Some(name) if own_name.is_some() => name.rsplit('/').next() == own_name.as_deref(),
+            Some(name) if name.contains('/') => {
+                object.api.kind(&stated)?.collection(None).0 == object.kind.collection(None).0
+            }
+            _ => true,
+        };
+        if agrees {
+            Ok(object)
+        } else {
+            Err(format!(
+                "The resource {resource} and the name mean different objects. Give a bare name."
+            )
+            .into())
+        }
+    }
+
     pub fn path(&self) -> Path {
         self.kind.collection(self.namespace.as_deref()).below(&self.name)
     }

@@ -117,7 +117,11 @@ impl Kinds {
     pub fn of(api: &Api, contains: Option<String>) -> Result<Self> {
         let (part, mut kinds, mut notes) =
             (given(contains).unwrap_or_default().to_lowercase(), api.kinds()?, Vec::new());
-        kinds.retain(|kind| kind.name.contains(&part) || kind.api_version.contains(&part));
+        kinds.retain(|kind| {
+            kind.name.contains(&part)
+                || kind.api_version.contains(&part)
+                || kind.short_names.contains(&part)
+        });
         Ok(Self {
             environment: api.name(),
             resources: keep_first(kinds, MAX_KINDS, "resources", &mut notes),

@@ -79,6 +79,14 @@ pub(crate) fn list(api: &Api, kind: &Kind, query: Query) -> Result<Table> {
     };
     let limit = query.limit.clamp(1, if query.wide { MAX_WIDE_ROWS } else { MAX_ROWS }) as usize;
     let (mut position, mut token) = read_page(given(query.page.clone()))?;
+    if position >= sources.len().max(1) {
+        return Err("page must be the next_page of an earlier result.".into());
+    }
+    let has_selector =
+        given(query.selector.clone()).or(given(query.field_selector.clone())).is_some();
+    if has_selector && matches!(sources.first(), Some(Source::Namespace(_))) {
+        table.notes.push("They are fetched by name, so the selector does not apply.".into());
+    }
     let mut remaining = 0;
     while let Some(source) = sources.get(position).filter(|_| table.rows.len() < limit) {
         let path = match source {

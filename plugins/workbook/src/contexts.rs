@@ -1,8 +1,6 @@
 //! Contexts, and which one is active: a workspace's own choice, or else `contexts/active.json`.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
-use std::io::Write;
 use std::path::PathBuf;
 
 use schemars::JsonSchema;
@@ -334,11 +332,6 @@ impl Choices {
         choices.contexts.remove(&library.root);
         choices.contexts.extend(choice.map(|id| (library.root.clone(), id)));
         // It may be on another disk than the data folder, and so cannot be part of a change there.
-        let staged = file.with_extension(new_id());
-        let mut written = File::create(&staged)?;
-        written.write_all(&serde_json::to_vec(&choices)?)?;
-        written.sync_all()?;
-        fs::rename(staged, &file)?;
-        Ok(File::open(data::folder(Part::Workspace)?)?.sync_all()?)
+        Ok(data::replace(&file, &serde_json::to_vec(&choices)?)?)
     }
 }

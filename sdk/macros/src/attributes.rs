@@ -35,6 +35,8 @@ pub(crate) struct Needs {
     search: bool,
     #[darling(default)]
     model: bool,
+    #[darling(default)]
+    tools: bool,
 }
 
 #[derive(FromMeta, Debug)]
@@ -59,11 +61,10 @@ impl ToTokens for Needs {
         let (files, data, git) =
             (level(self.files.as_ref()), level(self.data.as_ref()), level(self.git.as_ref()));
         let cluster = level(self.cluster.as_ref());
-        let Self { http, search, model, .. } = self;
+        let Self { http, search, model, tools, .. } = self;
         tokens.extend(quote! {
             ::toolbay_sdk::__private::Needs {
-                files: #files, git: #git, data: #data, cluster: #cluster, http: &[#(#http),*], search: #search, model: #model
-            }
+                files: #files, git: #git, data: #data, cluster: #cluster, http: &[#(#http),*], search: #search, model: #model, tools: #tools }
         });
     }
 }

@@ -8,7 +8,16 @@ use syn::{Attribute, Ident, Item, ItemFn, parse_quote};
 
 use crate::attributes;
 
-const MARKERS: [&str; 5] = ["capsules", "extract", "resources", "read_resource", "data_changed"];
+const MARKERS: &[&str] = &[
+    "advise",
+    "brief",
+    "capsules",
+    "data_changed",
+    "extract",
+    "read_resource",
+    "resources",
+    "workflows",
+];
 
 /// The marked functions, each with its `cfg` attributes.
 #[derive(Default)]
@@ -17,7 +26,7 @@ pub(crate) struct Exports(BTreeMap<&'static str, (Ident, Vec<Attribute>)>);
 impl Exports {
     /// Strips a marker from a function, if it has one.
     pub fn note(&mut self, function: &mut ItemFn) {
-        for marker in MARKERS {
+        for &marker in MARKERS {
             if attributes::take(&mut function.attrs, marker).is_some() {
                 let conditions =
                     function.attrs.iter().filter(|attribute| attribute.path().is_ident("cfg"));
@@ -26,77 +35,69 @@ impl Exports {
         }
     }
 
-    pub fn has(&self, marker: &str) -> bool {
-        self.0.contains_key(marker)
-    }
-
     pub fn items(&self, has_prompts: bool) -> darling::Result<Vec<Item>> {
-        let mut items = Vec::new();
-        if let Some((describe, conditions)) = self.0.get("capsules") {
-            items.push(export(
-                "capsules",
-                conditions,
-                &quote! {
-                    fn describe(app: sdk::App) -> Result<sdk::Capsule, String> {
-                        sdk::serve(app, #describe)
-                    }
-                },
+        let read = self.0.get("read_resource").map(|(read, _)| read);
+        if read.is_some() != self.0.contains_key("resources") {
+            return Err(darling::Error::custom(
+                "`#[resources]` and `#[read_resource]` go together",
             ));
         }
-        if let Some((extract, conditions)) = self.0.get("extract") {
-            items.push(export(
-                "extractor",
-                conditions,
-                &quote! {
-                    fn extract(path: String) -> Result<sdk::Extracted, String> {
-                        PLUGIN.serve_export(|| #extract(path))
-                    }
-                },
-            ));
-        }
-        if let Some((changed, conditions)) = self.0.get("data_changed") {
-            items.push(export(
-                "watcher",
-                conditions,
-                &quote! {
-                    fn data_changed() -> Result<(), String> {
-                        PLUGIN.serve_export(#changed)
-                    }
-                },
-            ));
-        }
-        match (self.0.get("resources"), self.0.get("read_resource")) {
-            (Some((all, conditions)), Some((read, _))) => items.push(export(
-                "resources",
-                conditions,
-                &quote! {
-                    fn all() -> Result<Vec<sdk::Resource>, String> {
-                        PLUGIN.serve_export(#all)
-                    }
-                    fn read(uri: String) -> Result<sdk::Content, String> {
-                        PLUGIN.serve_export(|| #read(uri))
-                    }
-                },
-            )),
-            (None, None) => {}
-            _ => {
-                return Err(darling::Error::custom(
-                    "`#[resources]` and `#[read_resource]` go together",
-                ));
-            }
-        }
-        if has_prompts {
-            items.push(export(
-                "prompts",
-                &[],
-                &quote! {
-                    fn get(name: String, arguments: String) -> Result<String, String> {
-                        PLUGIN.serve_prompt(&name, &arguments)
-                    }
-                },
-            ));
-        }
-        Ok(items)
+        let item = |(marker, (function, conditions)): (&&str, &(Ident, Vec<Attribute>))| {
+            let (interface, functions) = match *marker {
+                "advise" => (
+                    "advisor",
+                    quote! {
+                        fn advise(tool: String, error: String) -> Result<Option<String>, String> { PLUGIN.serve_export(|| #function(tool, error)) }
+                    },
+                ),
+                "brief" => (
+                    "briefing",
+                    quote! {
+                        fn brief(occasion: sdk::Occasion) -> Result<String, String> {
+                            PLUGIN.serve_export(|| Ok(::toolbay_sdk::__private::serde_json::to_string(&#function(occasion)?)?))
+                        }
+                    },
+                ),
+                "capsules" => (
+                    "capsules",
+                    quote! {
+                        fn describe(app: sdk::App) -> Result<sdk::Capsule, String> { sdk::serve(app, #function) }
+                    },
+                ),
+                "data_changed" => (
+                    "watcher",
+                    quote! {
+                        fn data_changed() -> Result<(), String> { PLUGIN.serve_export(#function) }
+                    },
+                ),
+                "extract" => (
+                    "extractor",
+                    quote! {
+                        fn extract(path: String) -> Result<sdk::Extracted, String> { PLUGIN.serve_export(|| #function(path)) }
+                    },
+                ),
+                "resources" => (
+                    "resources",
+                    quote! {
+                        fn all() -> Result<Vec<sdk::Resource>, String> { PLUGIN.serve_export(#function) }
+                        fn read(uri: String) -> Result<sdk::Content, String> { PLUGIN.serve_export(|| #read(uri)) }
+                    },
+                ),
+                "workflows" => (
+                    "workflows",
+                    quote! {
+                        fn all() -> Result<Vec<sdk::Workflow>, String> { PLUGIN.serve_export(#function) }
+                    },
+                ),
+                _ => return None,
+            };
+            Some(export(interface, conditions, &functions))
+        };
+        let get = quote! {
+            fn get(name: String, arguments: String) -> Result<String, String> { PLUGIN.serve_prompt(&name, &arguments) }
+        };
+        let prompts = has_prompts.then(|| export("prompts", &[], &get));
+        Ok(self.0.iter().filter_map(item).chain(prompts).collect())
     }
 }
 

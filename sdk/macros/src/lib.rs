@@ -15,7 +15,7 @@ use crate::attributes::{PluginOptions, description};
 /// | Where | Option | Meaning |
 /// |---|---|---|
 /// | `plugin` | `name = "…"` | the plugin's name |
-/// | `plugin` | `needs(files = "read", git = "read", data = "write", cluster = "read", http = ["example.com"], search, model)` | what every tool needs |
+/// | `plugin` | `needs(files = "read", git = "read", data = "write", cluster = "read", http = ["example.com"], search, model, tools)` | what every tool needs |
 /// | `tool` | `needs(…)` | what this tool needs besides |
 /// | `tool` | `read_only` | changes nothing; the host holds it to that |
 /// | `tool` | `destructive` | may lose data, so it must meet the IDE's approval prompt |
@@ -27,6 +27,9 @@ use crate::attributes::{PluginOptions, description};
 /// | function | `#[resources]`, `#[read_resource]` | see `toolbay_sdk::resources` |
 /// | function | `#[extract]` | see `toolbay_sdk::extractor` |
 /// | function | `#[data_changed]` | `fn() -> Result<()>`, called after the shared data folder has changed |
+/// | function | `#[brief]` | see `toolbay_sdk::briefing` |
+/// | function | `#[advise]` | see `toolbay_sdk::advisor` |
+/// | function | `#[workflows]` | see `toolbay_sdk::workflows` |
 /// | function | `#[capsules]` | writes the capsules of apps; see `toolbay_sdk::capsules` |
 ///
 /// Doc comments on the module, the functions and their parameters become descriptions.
@@ -57,7 +60,7 @@ fn expand(options: TokenStream, module: TokenStream) -> darling::Result<TokenStr
         }
     }
     items.extend(exports.items(!prompts.is_empty())?);
-    let (has_resources, watches_data) = (exports.has("resources"), exports.has("data_changed"));
+
     items.push(parse_quote! {
         /// This crate's plugin.
         pub const PLUGIN: ::toolbay_sdk::Plugin = ::toolbay_sdk::Plugin {
@@ -67,8 +70,6 @@ fn expand(options: TokenStream, module: TokenStream) -> darling::Result<TokenStr
             needs: #needs,
             tools: &[#(#tools),*],
             prompts: &[#(#prompts),*],
-            has_resources: #has_resources,
-            watches_data: #watches_data,
         };
     });
 

@@ -51,6 +51,14 @@ fn write_tools_exist_only_under_a_write_grant_and_do_what_kubectl_sees() {
     window
         .call("kubectl_delete", json!({"resource": "deploy", "name": "..", "namespace": "edit"}))
         .fails_with("Denied");
+    for (resource, name) in [("pod", "deployment/web"), ("deploy/web", "other")] {
+        window
+            .call(
+                "kubectl_delete",
+                json!({"resource": resource, "name": name, "namespace": "edit"}),
+            )
+            .fails_with("different objects");
+    }
     for (dry_run, then) in [(true, "0/3"), (false, "not found")] {
         window
             .call(

@@ -147,6 +147,9 @@ fn secrets_take_their_own_grant_and_the_clusters_tokens_stay_hidden_even_then() 
     {
         seen += &window.call(tool, json!({})).text();
     }
+    let headers = json!({"Content-Type": "application/JSON-patch+json"});
+    let patch = json!({"name": "stage", "method": "PATCH", "path": "/api/v1/namespaces/default/secrets/any", "headers": headers, "body": "[]"});
+    window.call("raw_write", patch).fails_with("no JSON patch");
     assert_contains(&seen, "(withheld)");
     assert!(
         ![ADMIN_TOKEN, "YWRtaW4tdDBrZW4", "certificate-authority"]

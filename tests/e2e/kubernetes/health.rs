@@ -89,6 +89,16 @@ fn an_on_call_engineer_learns_why_a_deployment_is_unhealthy() {
     assert_contains(&health["problems"][1]["detail"], "Insufficient cpu");
     assert_eq!(column(&health["warnings"], "reason"), ["c", "a"]);
 
+    let triage = window.data(
+        "skill_run",
+        json!({"skill_name": "triage_namespace", "inputs": {"namespace": "sick"}}),
+    );
+    assert_contains(&triage["outputs"]["report"], "CrashLoopBackOff in pod/loop-1, pod/loop-2");
+    assert_eq!(
+        (&triage["steps"][3]["tool"], &triage["warnings"]),
+        (&json!("kubectl_logs"), &Value::Null)
+    );
+
     let described =
         window.data("kubectl_describe", json!({"resource": "deploy/web", "namespace": "sick"}));
     assert_eq!(

@@ -14,7 +14,7 @@ use crate::support::*;
 fn config(grant: &str) -> String {
     format!(
         "default_persona = 'oncall'\n[clusters.stage]\ncontext = 'admin'\n{{probe}}\n\
-         [personas.oncall]\nmodules = ['k8s', 'probe']\nmax_listed_tools = 100\n\
+         [personas.oncall]\nmodules = ['k8s', 'probe', 'skills']\nmax_listed_tools = 100\n\
          grants.k8s.clusters.stage = {{ {grant} }}\ngrants.probe.clusters.stage = {{ {grant} }}"
     )
 }

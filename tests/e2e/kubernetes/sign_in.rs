@@ -153,6 +153,13 @@ fn nothing_in_a_workspace_serves_as_a_kubeconfig_or_helper() {
     list(&mut window, "stage").ok();
     write(home.root.join(".kube/config"), planted.to_string());
     list(&mut window, "stage").fails_with("app/helper is inside this workspace");
+    let exec = &mut planted["users"][0]["user"]["exec"];
+    (exec["args"], exec["command"]) = (json!([exec["command"]]), json!("sh"));
+    write(home.root.join(".kube/config"), planted.to_string());
+    list(&mut window, "stage").fails_with("app/helper is inside this workspace");
+    let provider = json!({"auth-provider": {"name": "gcp", "config": {"cmd-path": home.root.join("app/helper")}}});
+    write(home.root.join(".kube/config"), cluster.kubeconfig(&[("admin", provider)]).to_string());
+    list(&mut window, "stage").fails_with("replace that with exec");
     home.configure(
         &config("").replace("context =", "kubeconfig = '~/app/.kube/config'\ncontext ="),
     );

@@ -158,6 +158,12 @@ impl Client {
         self.wait_for(|message| message["method"] == LIST_CHANGED);
     }
 
+    /// Drops the notifications of a kind that a test is not about.
+    pub fn forget(&mut self, method: &str) {
+        while self.receive(Duration::from_millis(300)) {}
+        self.inbox.retain(|message| message["method"] != method);
+    }
+
     /// Fails if anything has arrived unasked, or does so in the next moment.
     #[track_caller]
     pub fn expect_silence(&mut self) {

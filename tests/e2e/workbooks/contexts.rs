@@ -145,7 +145,10 @@ fn the_context_prompt_lists_shows_and_activates_behind_the_gate() {
         "default_persona = 'researcher'\npersonas.researcher.deny_tools = ['activate_context']",
     ] {
         desk.home.configure(config);
-        assert_eq!(window.request("prompts/list", json!({}))["result"]["prompts"], json!([]));
+        assert!(
+            !column(&window.request("prompts/list", json!({}))["result"]["prompts"], "name")
+                .contains(&"context".into())
+        );
         assert_contains(ask(&mut window, json!({})), "\"error\"");
     }
     window.wait_for(|message| message["method"] == "notifications/prompts/list_changed");

@@ -210,5 +210,8 @@ fn a_subscription_to_a_resource_outlives_the_daemon() {
     );
     desk.home.configure("");
     assert_contains(&window.request("resources/read", bees)["error"]["message"], "persona_load");
-    assert_eq!(window.request("resources/list", json!({}))["result"]["resources"], json!([]));
+    assert_eq!(
+        column(&window.request("resources/list", json!({}))["result"]["resources"], "uri"),
+        ["skills://events"]
+    );
 }

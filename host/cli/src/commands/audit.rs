@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Context;
 use jiff::tz::TimeZone;
 use serde_json::json;
-use toolbay_policy::{Places, Route, paths};
+use toolbay_policy::{Places, Route};
 use toolbay_server::Client;
 use toolbay_server::protocol::Request;
 use toolbay_workspace::audit::{self, Decision, Record};
@@ -32,14 +32,8 @@ pub struct Audit {
 
 impl Audit {
     pub fn run(self, places: Places) -> anyhow::Result<()> {
-        Client::new(places.clone())?.ask_if_running::<()>(&Request::FlushAudit)?;
-        let workspace = match &self.workspace {
-            Some(name) if name.as_os_str() == "default" => Some("default".to_owned()),
-            Some(folder) => {
-                Some(paths::resolve(&std::path::absolute(folder)?).display().to_string())
-            }
-            None => None,
-        };
+        Client::new(places.clone())?.ask_if_running::<()>(&Request::Flush)?;
+        let workspace = self.workspace.as_deref().map(super::recorded_name).transpose()?;
         let mut records = audit::read(&places).context("cannot read the audit log")?;
         records.retain(|record| {
             workspace.as_ref().is_none_or(|workspace| record.workspace == *workspace)
@@ -55,7 +49,7 @@ impl Audit {
 }
 
 fn row(record: &Record) -> [String; 6] {
-    let route = if record.route == Route::Indirect { " (indirect)" } else { "" };
+    let route = if record.route == Route::Direct { "" } else { " (indirect)" };
     let decision = if record.decision == Decision::Refused { "refused: " } else { "" };
     [
         record.time.to_zoned_datetime(TimeZone::system()).strftime("%F %T").to_string(),

@@ -18,7 +18,7 @@ pub enum Cluster {
     Add {
         /// What the tools call it, as their `environment`
         name: String,
-        /// Its context [default: the one that is current now]
+        /// Its context [default: the one of that name, else the one that is current now]
         #[arg(long)]
         context: Option<String>,
         /// The file that has it [default: those of KUBECONFIG, else ~/.kube/config]
@@ -61,7 +61,8 @@ fn add(
 ) -> anyhow::Result<String> {
     let files = kubeconfig_files(file)?;
     let kubeconfig = Kubeconfig::read(&files).map_err(|why| anyhow!(why))?;
-    let context = context.as_deref().or(kubeconfig.current_context());
+    let namesake = kubeconfig.check_context(name).is_ok().then_some(name);
+    let context = context.as_deref().or(namesake).or(kubeconfig.current_context());
     let context = context.context("the kubeconfig has no current context; give --context")?;
     kubeconfig.check_context(context).map_err(|why| anyhow!(why))?;
 
@@ -85,7 +86,7 @@ fn add(
     };
     config.save()?;
     Ok(format!(
-        "The cluster {name} is the context {context}, in {}.\nThe persona devops may read it, without Secrets, unless you have changed that.",
+        "The cluster {name} is the context {context}, in {}.\nThe persona devops may read it, without Secrets, unless you have changed that.\nA workspace that holds the kubeconfig cannot use it.",
         places.config.display()
     ))
 }

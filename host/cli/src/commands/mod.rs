@@ -8,13 +8,14 @@ mod filter;
 mod persona;
 mod search;
 mod setup;
+mod stats;
 mod tools;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{bail, ensure};
 use serde_json::{Map, Value};
-use toolbay_policy::Places;
+use toolbay_policy::{Places, paths};
 use toolbay_server::protocol::Request;
 use toolbay_server::{Client, Signals, relay};
 use toolbay_workspace::Reply;
@@ -53,6 +54,8 @@ pub enum Command {
     Setup(setup::Setup),
     /// Show the latest calls and refusals
     Audit(audit::Audit),
+    /// Show calls, failures, time, skills and filter hits for each workspace
+    Stats(stats::Stats),
     /// Run, inspect or stop the shared daemon
     #[command(subcommand)]
     Daemon(daemon::Daemon),
@@ -77,6 +80,7 @@ impl Command {
             Self::Cluster(cluster) => cluster.run(&places),
             Self::Setup(setup) => setup.run(&places),
             Self::Audit(audit) => audit.run(places),
+            Self::Stats(stats) => stats.run(&places),
             Self::Daemon(daemon) => daemon.run(places),
         }
     }
@@ -120,4 +124,12 @@ impl Workspace {
             (texts, None) => bail!(printable(&texts.join("\n"))),
         }
     }
+}
+
+/// What the audit log and the statistics call a workspace, whose folder may be gone.
+fn recorded_name(given: &Path) -> std::io::Result<String> {
+    if given.as_os_str() == "default" {
+        return Ok("default".into());
+    }
+    Ok(paths::resolve(&std::path::absolute(given)?).display().to_string())
 }

@@ -59,7 +59,9 @@ impl Target {
             name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'.'))
         };
         if ![group, version, resource, namespace.unwrap_or_default()].into_iter().all(is_lower) {
-            return Err("a group, resource or namespace has only a-z, 0-9, - and .");
+            return Err(
+                "a group, resource or namespace has only small letters, digits, hyphens and dots",
+            );
         }
         let part = |position: usize| rest.get(position).map(|&part| part.to_owned());
         Ok(Self::Objects(Objects {

@@ -140,6 +140,8 @@ impl PluginSettings {
             "k8s" => (60, 512, None),
             // It parses whole documents.
             "workbook" => (60, 1024, Some("INSIGHTLM_DATA_DIR".into())),
+            // It waits for the tools of all its steps.
+            "skills" => (600, 256, None),
             _ => (30, 256, None),
         };
         Self {

@@ -31,8 +31,10 @@ pub struct ToolFacts<'a> {
 pub enum Route {
     /// By its own name, which the IDE's approval prompt shows.
     Direct,
-    /// Through another tool.
+    /// Through another tool, or a job.
     Indirect,
+    /// The same, for one that may itself change nothing.
+    Reading,
 }
 
 /// Why the gate said no.
@@ -58,6 +60,10 @@ pub enum Cause {
     Search,
     /// It needs a model, which is not granted.
     Model,
+    /// It needs to call other tools, which is not granted.
+    Tools,
+    /// It may change something, and was called for something that may not.
+    NotReadOnly,
     /// It is destructive, and was called through another tool.
     Indirect,
 }
@@ -117,9 +123,15 @@ impl Standing {
         if needs.model && grant.and_then(|grant| grant.model) != Some(true) {
             return Err(Cause::Model);
         }
+        if needs.tools && grant.and_then(|grant| grant.tools) != Some(true) {
+            return Err(Cause::Tools);
+        }
         let http = self.http_for(grant, needs)?;
         let clusters = needs.cluster.map(|access| self.clusters_for(grant, access)).transpose()?;
-        if tool.destructive && route == Route::Indirect && !persona.allow_indirect {
+        if !tool.read_only && route == Route::Reading {
+            return Err(Cause::NotReadOnly);
+        }
+        if tool.destructive && route != Route::Direct && !persona.allow_indirect {
             return Err(Cause::Indirect);
         }
         Ok(Permit {
@@ -134,6 +146,11 @@ impl Standing {
             clusters: clusters.unwrap_or_default(),
             search: needs.search,
             model: needs.model,
+            tools: needs.tools.then_some(if tool.read_only {
+                Route::Reading
+            } else {
+                Route::Indirect
+            }),
             capsule_file: grant.and_then(|grant| grant.capsule_file) == Some(true),
             deny_paths: persona.deny_paths.clone(),
             own_files: self.policy.own_files.clone(),
@@ -289,6 +306,17 @@ impl Standing {
                 ),
                 format!("set model = true under [personas.{persona}.grants.{module}]"),
             ),
+            Cause::Tools => (
+                format!(
+                    "{name} needs to call other tools, which the persona {persona} does not grant to {module}."
+                ),
+                format!("set tools = true under [personas.{persona}.grants.{module}]"),
+            ),
+            Cause::NotReadOnly => {
+                return format!(
+                    "{name} is not read-only, and only read-only tools can be called from here."
+                );
+            }
             Cause::NoFolder => {
                 return format!(
                     "{name} needs a folder, and this window has none (the workspace default).\n\
@@ -329,7 +357,9 @@ impl Cause {
             | Self::Http
             | Self::Cluster(_)
             | Self::Search
-            | Self::Model => "grant",
+            | Self::Model
+            | Self::Tools => "grant",
+            Self::NotReadOnly => "read_only",
             Self::Indirect => "indirect",
         }
     }

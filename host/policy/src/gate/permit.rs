@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::{Access, DenyPaths, GitAccess, OwnFiles, cluster, http};
+use crate::{Access, DenyPaths, GitAccess, OwnFiles, Route, cluster, http};
 
 /// The authority for one call: what the tool declares and the persona grants, and no more.
 #[derive(Debug, Clone)]
@@ -18,6 +18,7 @@ pub struct Permit {
     pub(super) clusters: Vec<cluster::Rules>,
     pub(super) search: bool,
     pub(super) model: bool,
+    pub(super) tools: Option<Route>,
     pub(super) capsule_file: bool,
     pub(super) deny_paths: Arc<DenyPaths>,
     pub(super) own_files: Arc<OwnFiles>,
@@ -121,6 +122,11 @@ impl Permit {
     /// Whether the call may ask a language model.
     pub fn model(&self) -> bool {
         self.model
+    }
+
+    /// The route by which the call may reach other tools.
+    pub fn tools(&self) -> Option<Route> {
+        self.tools
     }
 
     /// Whether the host may create a `.capsule.json` in the folders that the call can read.

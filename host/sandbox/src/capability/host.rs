@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
+use jiff::Timestamp;
+use tokio::sync::mpsc;
 use wasmtime::component::{HasSelf, Linker};
 
-use crate::Call;
 use crate::bindings::toolbay::plugin::host::{self, Context, Level};
 pub use crate::bindings::toolbay::plugin::host::{Audience, Event};
 use crate::guest::Guest;
+use crate::{Call, environment};
 
 const MAX_LOG_LINES: u32 = 100;
 const MAX_LOG_BYTES: usize = 2000;
@@ -21,6 +23,36 @@ pub struct Emitted {
     pub call: Arc<Call>,
     /// As the guest gave it.
     pub event: Event,
+}
+
+/// What a running call tells the client that made it.
+#[derive(Debug)]
+pub enum Report {
+    /// How far it is.
+    Progress {
+        /// What is done.
+        done: f64,
+        /// Of how much.
+        total: Option<f64>,
+        /// What it is doing.
+        message: Option<String>,
+    },
+}
+
+/// Where reports go. Those that the client is too slow for are dropped.
+pub type Reporter = mpsc::Sender<Report>;
+
+impl Guest {
+    fn report(&self, report: Report) {
+        if let Some(reporter) = self.call.as_ref().and_then(|call| call.reporter.as_ref()) {
+            let _ = reporter.try_send(report);
+        }
+    }
+}
+
+fn cut(mut message: String) -> String {
+    message.truncate(message.floor_char_boundary(MAX_LOG_BYTES));
+    message
 }
 
 pub(super) fn link(linker: &mut Linker<Guest>) -> wasmtime::Result<()> {
@@ -43,6 +75,23 @@ impl host::Host for Guest {
         Ok(self.call.as_ref().map_or("{}", |call| &call.settings.settings).to_owned())
     }
 
+    fn local_time(&mut self) -> wasmtime::Result<String> {
+        let zone = environment::time_zone(
+            &self.call.as_ref().map(|call| call.environment.clone()).unwrap_or_default(),
+        );
+        Ok(Timestamp::now().to_zoned_datetime(zone).strftime("%FT%T%:z").to_string())
+    }
+
+    fn progress(
+        &mut self,
+        done: f64,
+        total: Option<f64>,
+        message: Option<String>,
+    ) -> wasmtime::Result<()> {
+        self.report(Report::Progress { done, total, message: message.map(cut) });
+        Ok(())
+    }
+
     fn emit(&mut self, event: Event) -> wasmtime::Result<()> {
         self.events = self.events.saturating_add(1);
         let bytes = event.details.len()
@@ -62,8 +111,7 @@ impl host::Host for Guest {
             return Ok(());
         };
         // Quoted, so that a guest cannot forge a line of the daemon's.
-        let (module, message) =
-            (&call.module, &message[..message.floor_char_boundary(MAX_LOG_BYTES)]);
+        let (module, message) = (&call.module, cut(message));
         match level {
             Level::Debug => tracing::debug!(module, "{message:?}"),
             Level::Info => tracing::info!(module, "{message:?}"),

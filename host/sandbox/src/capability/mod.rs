@@ -8,6 +8,7 @@ pub(crate) mod host;
 pub(crate) mod http;
 pub(crate) mod model;
 pub mod search;
+pub mod toolbox;
 pub(crate) mod veil;
 
 use wasmtime::component::Linker;
@@ -30,5 +31,6 @@ pub(crate) fn link(linker: &mut Linker<Guest>) -> wasmtime::Result<()> {
     data::link(linker)?;
     search::link(linker)?;
     model::link(linker)?;
+    toolbox::link(linker)?;
     host::link(linker)
 }

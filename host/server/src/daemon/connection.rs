@@ -122,7 +122,7 @@ async fn answer(daemon: &Arc<Daemon>, request: Request) -> Result<Value, String>
             clients: Arc::strong_count(daemon).saturating_sub(2),
             host: host.status().await,
         }),
-        Request::FlushAudit => json!(tokio::task::block_in_place(|| host.flush_audit())),
+        Request::Flush => json!(tokio::task::block_in_place(|| host.flush())),
         Request::Mcp { .. } | Request::Stop => return Err("this request has no answer".into()),
     })
 }

@@ -91,6 +91,7 @@ async fn serve(daemon: Arc<Daemon>) -> anyhow::Result<()> {
     let identity = os::identity(socket);
     tracing::info!("toolbay {} listens on {}", daemon.build.version, socket.display());
 
+    let jobs = tokio::spawn(daemon.host.clone().run_jobs());
     let mut connections = JoinSet::new();
     let mut last_busy = Instant::now();
     let mut checks = tokio::time::interval(Duration::from_secs(1));
@@ -108,8 +109,8 @@ async fn serve(daemon: Arc<Daemon>) -> anyhow::Result<()> {
             },
             Some(_) = connections.join_next() => last_busy = Instant::now(),
             _ = checks.tick() => {
-                let idle_exit = daemon.host.idle_exit().max(Duration::from_secs(1));
-                if connections.is_empty() && last_busy.elapsed() >= idle_exit {
+                let is_over = |patience: Duration| last_busy.elapsed() >= patience.max(Duration::from_secs(1));
+                if connections.is_empty() && daemon.host.idle_exit().is_some_and(is_over) {
                     break "it is idle";
                 }
                 if os::identity(socket) != identity {
@@ -135,6 +136,8 @@ async fn serve(daemon: Arc<Daemon>) -> anyhow::Result<()> {
         let _ = drain(Duration::from_secs(1)).await;
     }
     connections.shutdown().await;
-    daemon.host.flush_audit();
+    jobs.abort();
+    let _ = jobs.await;
+    daemon.host.flush();
     Ok(())
 }

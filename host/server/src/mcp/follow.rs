@@ -21,6 +21,7 @@ impl Session {
         tokio::join!(
             self.follow_events(peer, &route),
             self.follow_lists(peer, &route),
+            self.follow_workflows(peer, &route),
             self.follow_data(peer)
         );
     }
@@ -42,16 +43,31 @@ impl Session {
                     Route::Subscription(sink) => _ = sink.notify_tool_list_changed().await,
                 }
             }
-            match route {
-                _ if offers.prompts == offered.prompts => {}
-                Route::Session => _ = peer.notify_prompt_list_changed().await,
-                Route::Subscription(sink) => _ = sink.notify_prompt_list_changed().await,
+            if offers.prompts != offered.prompts {
+                route.prompt_list_changed(peer).await;
             }
             if offers.resources_of != offered.resources_of {
                 route.resource_list_changed(peer).await;
             }
             offered = offers;
             // Neither sender can be gone: this session holds both.
+            tokio::select! {
+                _ = changes.changed() => {}
+                _ = roots.changed() => {}
+            }
+        }
+    }
+
+    /// Apart from the other lists, because this one may wait for a plugin.
+    async fn follow_workflows(&self, peer: &Peer<RoleServer>, route: &Route<'_>) {
+        let (host, mut roots) = (&self.0.host, self.0.roots.subscribe());
+        let (mut changes, mut offered) = (host.changes(), None);
+        loop {
+            let workflows = host.workflow_prompts(&*self.window(peer).await).await;
+            if offered.is_some_and(|offered| offered != workflows) {
+                route.prompt_list_changed(peer).await;
+            }
+            offered = Some(workflows);
             tokio::select! {
                 _ = changes.changed() => {}
                 _ = roots.changed() => {}
@@ -118,6 +134,13 @@ impl Session {
 }
 
 impl Route<'_> {
+    async fn prompt_list_changed(&self, peer: &Peer<RoleServer>) {
+        match self {
+            Self::Session => _ = peer.notify_prompt_list_changed().await,
+            Self::Subscription(sink) => _ = sink.notify_prompt_list_changed().await,
+        }
+    }
+
     async fn resource_list_changed(&self, peer: &Peer<RoleServer>) {
         match self {
             Self::Session => _ = peer.notify_resource_list_changed().await,

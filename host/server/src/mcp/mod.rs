@@ -2,6 +2,7 @@
 
 mod convert;
 mod follow;
+mod reports;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -28,7 +29,7 @@ use crate::protocol::{DAEMON_LEFT, MAX_SUBSCRIPTIONS, Settled};
 
 const INSTRUCTIONS: &str = "\
 This window's workspace has a persona, which decides what tools exist here and what they may touch. \
-session_start returns the workspace's context and the persona's instructions. \
+session_start returns a briefing: the workspace's context, the persona's instructions and the current work. \
 workspace_search_semantic, where it is listed, finds code by a question or a name. \
 A persona may permit more tools than are listed: context_filter finds those that fit a request, and tool_exec runs them. \
 If a tool is refused, the message says why, and whether persona_load can help.";
@@ -191,7 +192,11 @@ impl ServerHandler for Session {
     ) -> Result<CallToolResponse, ErrorData> {
         let call = async {
             let window = self.window(&context.peer).await;
-            self.0.host.call(&window, &request.name, request.arguments.unwrap_or_default()).await
+            let arguments = request.arguments.unwrap_or_default();
+            reports::relaying(&context, &window, async |window| {
+                self.0.host.call(window, &request.name, arguments).await
+            })
+            .await
         };
         tokio::select! {
             biased;
@@ -209,9 +214,9 @@ impl ServerHandler for Session {
         _: Option<PaginatedRequestParams>,
         context: RequestContext<RoleServer>,
     ) -> Result<ListPromptsResult, ErrorData> {
-        let offers = self.0.host.offers(&*self.window(&context.peer).await).await;
+        let prompts = self.0.host.prompts(&*self.window(&context.peer).await).await;
         Ok(ListPromptsResult::with_all_items(
-            offers.prompts.iter().map(|prompt| convert::prompt(prompt)).collect(),
+            prompts.iter().map(|prompt| convert::prompt(prompt)).collect(),
         ))
     }
 

@@ -77,9 +77,18 @@ pub(super) struct Subject {
 impl Job {
     /// Waits for the plugin to compile and for the workspace to be walked, and then asks the gate again.
     pub async fn new(host: &Arc<Host>, workspace: &Arc<Workspace>) -> Result<Self, String> {
+        Self::under(host, workspace, None).await
+    }
+
+    /// The same, for a caller that may be bound to a persona.
+    pub async fn under(
+        host: &Arc<Host>,
+        workspace: &Arc<Workspace>,
+        persona: Option<&str>,
+    ) -> Result<Self, String> {
         loop {
             let snapshot = host.snapshot().await;
-            let standing = workspace.standing(&snapshot.config.policy);
+            let standing = workspace.standing_as(&snapshot.config.policy, persona)?;
             let module =
                 snapshot.catalog.module(PLUGIN).ok_or("There is no capsule plugin.")?.clone();
             let authorize = |model| {
@@ -107,7 +116,8 @@ impl Job {
             let listing = indexing::listing(&index, &rules).await?;
             let now = host.snapshot().await;
             if Arc::ptr_eq(&now, &snapshot)
-                && workspace.standing(&now.config.policy).persona().name == standing.persona().name
+                && workspace.standing_as(&now.config.policy, persona)?.persona().name
+                    == standing.persona().name
             {
                 let chain = permit
                     .model()
@@ -294,6 +304,9 @@ impl Job {
             settings,
             environment: self.workspace.environment(),
             library: None,
+            toolbox: None,
+            is_nested: false,
+            reporter: None,
             events: self.host.events.clone(),
             summarizer: deferred.map(|deferred| deferred as _),
         };

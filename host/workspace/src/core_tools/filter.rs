@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use toolbay_policy::Route;
+use toolbay_sandbox::exports::Occasion;
 
 use crate::dispatch::{Failure, Scene};
 use crate::filter::{self, Choice, MAX_TOOLS};
@@ -79,6 +80,7 @@ pub(super) async fn find(scene: &Scene<'_>, find: Find) -> Result<Value, Failure
         "branch": workspace.branch(),
         "code": code.ok().flatten().unwrap_or_default(),
     });
+    scene.brief(Occasion::Message, &mut result["context"]).await;
     Ok(result)
 }
 
@@ -122,6 +124,9 @@ fn report<'a>(choice: &Choice, tools: Value, kept: impl Iterator<Item = &'a Arc<
     let mut report = json!({ "tools": tools, "method": null, "device": null, "provider": null });
     for (key, value) in json!(choice.method).as_object().into_iter().flatten() {
         report[key] = value.clone();
+    }
+    if let Some(skill) = &choice.skill {
+        report["skill"] = json!({ "name": skill.name, "description": skill.description, "inputSchema": skill.input_schema });
     }
     report["tools_permitted"] = choice.permitted.into();
     report["tokens_saved"] =

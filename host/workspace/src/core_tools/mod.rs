@@ -3,6 +3,7 @@
 mod filter;
 mod listing;
 mod session;
+mod state;
 
 use std::sync::{Arc, LazyLock};
 
@@ -41,7 +42,7 @@ pub(crate) fn all() -> &'static [Arc<Tool>] {
                 "session_start",
                 !READ_ONLY,
                 "Starts a piece of work in this workspace: records its issue, branch or project, can load a \
-                 persona, and returns the context and the persona's instructions.",
+                 persona, and returns a briefing: the context, the persona's instructions, current work and gotchas.",
                 ["start working on APP-123", "begin a new task", "set the ticket that I am on"],
             ),
             define::<NoArguments>(
@@ -108,6 +109,22 @@ pub(crate) fn all() -> &'static [Arc<Tool>] {
                     "invoke a hidden tool with these arguments",
                 ],
             ),
+            define::<NoArguments>(
+                "agent_stats",
+                READ_ONLY,
+                "Counts this workspace's tool calls, failures, time, skill runs and filter hits, with the totals of all workspaces.",
+                ["which tools are used most?", "how often do calls fail?", "show usage statistics"],
+            ),
+            define::<NoArguments>(
+                "workspace_state_export",
+                READ_ONLY,
+                "Exports this workspace's whole state as one object: session, briefing, listed tools, jobs and statistics.",
+                [
+                    "export the workspace state",
+                    "dump this session for a dashboard",
+                    "give me a snapshot of the window's state",
+                ],
+            ),
         ]
     });
     &TOOLS
@@ -122,6 +139,8 @@ pub(crate) async fn run(scene: &Scene<'_>, name: &str, arguments: Value) -> Resu
         "tool_list" => listing::tools(scene, parse(arguments)?),
         "context_filter" => filter::find(scene, parse(arguments)?).await?,
         "apply_tool_filter" => filter::apply(scene, parse(arguments)?).await?,
+        "agent_stats" => state::statistics(scene).await,
+        "workspace_state_export" => state::export(scene).await,
         "tool_exec" => {
             return parse(arguments)
                 .map(|ToolExec { tool_name, args }| Next::Call(tool_name, args));
@@ -137,7 +156,12 @@ fn define<Arguments: JsonSchema>(
     description: &str,
     examples: [&str; 3],
 ) -> Arc<Tool> {
-    let manifest =
-        ToolManifest { read_only, ..native::manifest::<Arguments>(name, description, examples) };
+    // The reports can be found when they are wanted. The rest are always listed.
+    let everyday = !matches!(name, "agent_stats" | "workspace_state_export");
+    let manifest = ToolManifest {
+        read_only,
+        everyday,
+        ..native::manifest::<Arguments>(name, description, examples)
+    };
     Arc::new(Tool::new(CORE_MODULE, &Needs::default(), manifest))
 }

@@ -5,6 +5,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use toolbay_policy::suggestion;
+use toolbay_sandbox::exports::Occasion;
 
 use crate::blocking;
 use crate::dispatch::{Failure, Scene};
@@ -57,7 +58,7 @@ pub(super) async fn start(scene: &Scene<'_>, start: Start) -> Result<Value, Fail
             ));
         }
     }
-    change(scene, persona, move |state| {
+    let mut report = change(scene, persona, move |state| {
         let fields = [
             (&mut state.project, project),
             (&mut state.issue_key, start.issue_key),
@@ -70,7 +71,9 @@ pub(super) async fn start(scene: &Scene<'_>, start: Start) -> Result<Value, Fail
         }
         state.started_at = Timestamp::now();
     })
-    .await
+    .await?;
+    scene.host.scene(scene.window).await.brief(Occasion::SessionStart, &mut report).await;
+    Ok(report)
 }
 
 pub(super) async fn load_persona(scene: &Scene<'_>, load: LoadPersona) -> Result<Value, Failure> {
@@ -117,6 +120,7 @@ pub(crate) fn warnings(scene: &Scene<'_>) -> Vec<String> {
         .chain(unmatched)
         .chain(persona.modules.iter().flat_map(|module| scene.standing.missing_folders(module)))
         .chain(scene.window.workspace.problem())
+        .chain(scene.host.schedule.problem())
         .collect()
 }
 

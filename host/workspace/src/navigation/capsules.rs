@@ -157,7 +157,8 @@ pub(super) async fn tests_for(lookup: &Lookup<'_>, of: TestsFor) -> Result<Value
 }
 
 async fn job(lookup: &Lookup<'_>) -> Result<Job, String> {
-    Job::new(lookup.scene.host, &lookup.scene.window.workspace).await
+    let window = lookup.scene.window;
+    Job::under(lookup.scene.host, &window.workspace, window.caller.persona.as_deref()).await
 }
 
 fn chosen(lookup: &Lookup<'_>, apps: &Apps, app: &Option<String>) -> Result<String, String> {

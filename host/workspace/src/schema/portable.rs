@@ -18,6 +18,7 @@ const PLAIN_KEYWORDS: &[&str] = &[
     "title", "description", "default", "examples", "deprecated", "type", "enum", "const", "required",
     "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf",
     "minLength", "maxLength", "pattern", "format", "minItems", "maxItems", "uniqueItems",
+    "contentMediaType",
 ];
 
 #[derive(Clone, Copy, PartialEq, Eq)]

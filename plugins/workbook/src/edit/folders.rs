@@ -2,9 +2,10 @@
 
 use serde_json::{Value, json};
 use toolbay_sdk::Result;
+use toolbay_sdk::data::create_folder;
 
 use super::{finish, open};
-use crate::store::{Change, Library, Workbook, checked_name, create_folder};
+use crate::store::{Change, Library, Workbook, checked_name};
 use crate::trash;
 
 pub(crate) fn create(id: &str, name: &str) -> Result<Value> {

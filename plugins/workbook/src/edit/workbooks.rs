@@ -2,9 +2,10 @@
 
 use serde_json::{Value, json};
 use toolbay_sdk::Result;
+use toolbay_sdk::data::create_folder;
 
 use super::{announce, finish, open};
-use crate::store::{Change, Library, checked_title, create_folder, new_id, now};
+use crate::store::{Change, Library, checked_title, new_id, now};
 use crate::{events, trash};
 
 pub(crate) fn create(name: &str) -> Result<Value> {

@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use toolbay_sdk::Result;
+use toolbay_sdk::data::create_folder;
 use uuid::Uuid;
 
 use super::{Library, entries, is_withheld, new_id, read_json};
@@ -150,15 +151,6 @@ fn rename(from: &Path, to: &Path, is_staged: bool) -> io::Result<()> {
 }
 
 /// With those above it, durably.
-pub(crate) fn create_folder(folder: &Path) -> io::Result<()> {
-    if let Some(parent) = folder.parent().filter(|_| !folder.is_dir()) {
-        create_folder(parent)?;
-        fs::create_dir(folder)?;
-        sync(parent)?;
-    }
-    Ok(())
-}
-
 fn stage(root: &Path, mut content: impl Read) -> io::Result<PathBuf> {
     create_folder(&root.join(STAGING))?;
     let path = root.join(STAGING).join(new_id());

@@ -15,7 +15,7 @@ use serde::de::DeserializeOwned;
 use toolbay_sdk::Result;
 use toolbay_sdk::data::{self, Lock, Part};
 
-pub(crate) use self::journal::{Change, create_folder};
+pub(crate) use self::journal::Change;
 pub(crate) use self::names::{checked_name, checked_title, given};
 pub(crate) use self::workbook::{Document, Workbook};
 

@@ -12,7 +12,7 @@ mod probe {
     use toolbay_sdk::data::{self, Part};
     use toolbay_sdk::extractor::{Extracted, Section};
     use toolbay_sdk::git::{Operation, Repository};
-    use toolbay_sdk::{Result, cluster, host, http, model, search};
+    use toolbay_sdk::{Result, cluster, host, http, model, search, toolbox};
 
     type Headers = BTreeMap<String, String>;
 
@@ -145,6 +145,29 @@ mod probe {
     #[tool]
     fn raw_undeclared(name: String, path: String) -> Result<String> {
         raw_write(name, "GET".into(), path, None, String::new())
+    }
+
+    /// Calls another tool, some number of times.
+    #[tool(needs(tools))]
+    fn relay(
+        name: String,
+        #[default("{}")] arguments: String,
+        #[default(1)] times: u32,
+    ) -> Result<String> {
+        (1..times).try_for_each(|_| toolbox::call(&name, &arguments).map(drop))?;
+        Ok(toolbox::call(&name, &arguments)?.text)
+    }
+
+    /// The same, although it is marked read-only.
+    #[tool(read_only, needs(tools))]
+    fn relay_reading(name: String, #[default("{}")] arguments: String) -> Result<String> {
+        relay(name, arguments, 1)
+    }
+
+    /// The same, without declaring the need.
+    #[tool]
+    fn relay_undeclared(name: String) -> Result<String> {
+        relay(name, "{}".into(), 1)
     }
 
     /// Never returns.

@@ -181,7 +181,10 @@ impl Endpoint {
     }
 
     fn trial(&self) -> String {
-        format!("kubectl --context {} auth whoami", self.cluster.context)
+        let files = std::env::join_paths(&self.cluster.kubeconfig).unwrap_or_default();
+        let [files, context] = [&*files.to_string_lossy(), &self.cluster.context]
+            .map(|word| shlex::try_quote(word).unwrap_or_default().into_owned());
+        format!("KUBECONFIG={files} kubectl --context {context} auth whoami")
     }
 }
 

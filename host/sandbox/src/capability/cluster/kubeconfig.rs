@@ -76,19 +76,28 @@ impl Kubeconfig {
             .map_err(|error| format!("its context {context} is incomplete: {error}."))?;
 
         let user = &config.auth_info;
-        let helper = user.exec.as_ref().and_then(|helper| helper.command.clone());
+        // kube would run it with the daemon's environment, and no deadline.
+        if user
+            .auth_provider
+            .as_ref()
+            .is_some_and(|provider| provider.config.contains_key("cmd-path"))
+        {
+            return Err("its user has an auth-provider that runs a program. The user can replace that with exec, as kubectl requires too.".into());
+        }
+        let helper = user
+            .exec
+            .iter()
+            .flat_map(|helper| helper.command.iter().chain(helper.args.iter().flatten()));
+        let found =
+            user.exec.as_ref().and_then(|helper| in_path(helper.command.as_deref()?, environment));
         let named_files = [
-            &helper,
             &user.client_certificate,
             &user.client_key,
             &user.token_file,
             &cluster.certificate_authority,
         ];
-        let files = self
-            .files
-            .iter()
-            .map(PathBuf::as_path)
-            .chain(named_files.into_iter().flatten().map(Path::new));
+        let named_files = helper.chain(named_files.into_iter().flatten()).map(Path::new);
+        let files = self.files.iter().chain(&found).map(PathBuf::as_path).chain(named_files);
         if let Some(file) = workspace.and_then(|root| first_within(root, files)) {
             return Err(format!(
                 "{} is inside this workspace, where a checkout could change whom it trusts and what it runs. The user can move it elsewhere.",
@@ -111,6 +120,12 @@ impl Kubeconfig {
             proxy.map(with_scheme).transpose().map_err(|_| "its proxy's URL is malformed.")?;
         Ok(config)
     }
+}
+
+/// The program that a bare name means in a window, whose `PATH` may lead into its workspace.
+fn in_path(program: &str, environment: &Environment) -> Option<PathBuf> {
+    let folders = std::env::split_paths(environment::variable(environment, "PATH")?);
+    folders.map(|folder| folder.join(program)).find(|file| file.is_file())
 }
 
 /// The home folder is no repository's, even where a window has it open.

@@ -90,6 +90,12 @@ impl Guest {
                 MAX_REQUEST_BYTES >> 20
             )));
         }
+        // It could copy a token to a field that is not withheld, or test for one.
+        if passage.has_secrets
+            && request.headers.iter().any(|(_, value)| value.to_lowercase().contains("json-patch"))
+        {
+            return Err(self.deny("a Secret takes no JSON patch. Use a merge patch."));
+        }
         request.path = passage.path;
         let mut response = self.endpoint(&call, &rules).await?.send(&request).await?;
         // What is in no namespace, such as nodes, is not found in this one.

@@ -1,0 +1,257 @@
+//! One run of a skill, or its dry run.
+
+use std::collections::BTreeSet;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+use toolbay_sdk::{Result, host, http, toolbox};
+
+use crate::skill::{Action, OnError, Skill, Step};
+use crate::step_result::StepResult;
+use crate::template::Templates;
+use crate::{arguments, events, inputs};
+
+/// Of each step's result, in the report of a skill that has no outputs.
+const SHOWN_BYTES: usize = 16 << 10;
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Report {
+    skill: String,
+    /// `completed`, `returned` or `planned`.
+    status: &'static str,
+    steps: Vec<StepReport>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    returned: Option<Value>,
+    #[serde(skip_serializing_if = "Map::is_empty")]
+    outputs: Map<String, Value>,
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    warnings: BTreeSet<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct StepReport {
+    name: String,
+    status: Status,
+    /// Its tool, error, instruction or planned arguments.
+    #[serde(flatten)]
+    details: Map<String, Value>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum Status {
+    Done,
+    Skipped,
+    Failed,
+    Planned,
+    /// In a dry run: whether it runs depends on a tool's result.
+    Undecided,
+}
+
+pub(crate) struct Run<'a> {
+    skill: &'a Skill,
+    execute: bool,
+    templates: Templates,
+    /// In a dry run, the variables that a tool would have decided.
+    pending: BTreeSet<&'a str>,
+    report: Report,
+}
+
+impl<'a> Run<'a> {
+    pub fn new(skill: &'a Skill, given: Map<String, Value>, execute: bool) -> Result<Self> {
+        let bound = inputs::bind(&skill.inputs, given)
+            .map_err(|why| format!("The skill {} did not start: {why}.", skill.name))?;
+        let (context, now) = (host::context(), host::local_time());
+        let uri = |path: &String| {
+            format!("file://{}", path.split('/').map(http::escape).collect::<Vec<_>>().join("/"))
+        };
+        let mut templates = Templates::new();
+        for (name, value) in [
+            ("inputs", bound.into()),
+            ("defaults", skill.defaults.clone()),
+            ("workspace_uri", context.workspace.as_ref().map_or("default".into(), uri).into()),
+            ("project", context.project.into()),
+            ("persona", context.persona.into()),
+            ("today", now[..10].into()),
+            ("now", now.into()),
+        ] {
+            templates.define(name, &value);
+        }
+        let status = if execute { "completed" } else { "planned" };
+        let report = Report {
+            skill: skill.name.clone(),
+            status,
+            steps: Vec::new(),
+            returned: None,
+            outputs: Map::new(),
+            warnings: BTreeSet::new(),
+        };
+        Ok(Self { skill, execute, templates, pending: BTreeSet::new(), report })
+    }
+
+    pub fn finish(mut self) -> Result<Report> {
+        self.warn_of_unknown_names()?;
+        self.tell("started", json!({ "steps": self.skill.steps.len() }));
+        let result = self.take_steps().and_then(|()| self.render_outputs());
+        self.tell(if result.is_ok() { "completed" } else { "failed" }, json!({}));
+        if self.execute {
+            toolbox::workflow_ended(&self.skill.name, result.is_ok());
+        }
+        let Err(why) = result else { return Ok(self.report) };
+        let done = self
+            .report
+            .steps
+            .iter()
+            .filter(|step| step.status == Status::Done)
+            .map(|step| step.name.as_str());
+        let done = Some(done.collect::<Vec<_>>().join(", ")).filter(|done| !done.is_empty());
+        let kept = done
+            .map(|done| format!("\nThese steps were done, and are not undone: {done}."))
+            .unwrap_or_default();
+        Err(format!("The skill {} failed {why}{kept}", self.skill.name).into())
+    }
+
+    fn tell(&self, event: &str, details: Value) {
+        if self.execute {
+            events::emit(&self.skill.name, event, details);
+        }
+    }
+
+    /// An unknown name renders as nothing, which hides a slip of the keyboard.
+    fn warn_of_unknown_names(&mut self) -> Result<()> {
+        let (Skill { steps, outputs, .. }, templates) = (self.skill, &self.templates);
+        let set: BTreeSet<&str> = steps.iter().flat_map(Step::sets).collect();
+        let of_steps = steps
+            .iter()
+            .flat_map(|step| [step.condition_reads(templates), step.action_reads(templates)]);
+        for names in of_steps.chain(outputs.iter().map(|output| templates.names_in(&output.value)))
+        {
+            let unknown = names?
+                .into_iter()
+                .filter(|name| !set.contains(name.as_str()) && !templates.knows(name));
+            self.report.warnings.extend(
+                unknown.map(|name| format!("Nothing sets the variable {name}, so it is empty.")),
+            );
+        }
+        Ok(())
+    }
+
+    fn take_steps(&mut self) -> Result<()> {
+        let steps = &self.skill.steps;
+        for (number, step) in steps.iter().enumerate() {
+            host::progress(number as f64, Some(steps.len() as f64), Some(&step.name));
+            let mut details = Map::new();
+            let result = self.take(step, &mut details);
+            let status = *result.as_ref().unwrap_or(&Status::Failed);
+            self.tell("step", json!({ "step": step.name, "status": status }));
+            match result {
+                Err(why) if self.execute && step.on_error == OnError::Fail => {
+                    return Err(format!("at the step {}: {why}", step.name).into());
+                }
+                Err(why) => _ = details.insert("error".into(), why.to_string().into()),
+                Ok(_) => {}
+            }
+            self.report.steps.push(StepReport { name: step.name.clone(), status, details });
+            if self.report.returned.is_some() {
+                break;
+            }
+        }
+        host::progress(steps.len() as f64, Some(steps.len() as f64), None);
+        Ok(())
+    }
+
+    fn take(&mut self, step: &'a Step, details: &mut Map<String, Value>) -> Result<Status> {
+        let is_pending =
+            |names: Vec<String>| names.iter().any(|name| self.pending.contains(name.as_str()));
+        let is_undecided = !self.execute && is_pending(step.condition_reads(&self.templates)?);
+        let is_open =
+            is_undecided || !self.execute && is_pending(step.action_reads(&self.templates)?);
+        if !is_undecided
+            && !step
+                .condition
+                .as_ref()
+                .map_or(Ok(true), |condition| self.templates.holds(condition))?
+        {
+            return Ok(Status::Skipped);
+        }
+        match &step.action {
+            Action::Call { tool, args } => {
+                details.insert("tool".into(), tool.as_str().into());
+                if self.execute {
+                    self.call(step, tool, args, details)?;
+                } else {
+                    self.pending.insert(&step.output);
+                    let schema = serde_json::from_str(&toolbox::describe(tool)?.input_schema)?;
+                    let planned = if is_open {
+                        args.clone().into()
+                    } else {
+                        arguments::render(&self.templates, args, &schema)?
+                    };
+                    details.insert("args".into(), planned);
+                }
+            }
+            _ if is_open => self.pending.extend(step.sets()),
+            Action::Set(variables) => {
+                for (name, expression) in variables {
+                    let value = self.templates.compute(expression)?;
+                    self.templates.variables.insert(name.clone(), value);
+                }
+            }
+            Action::Return(value) => {
+                self.report.returned = Some(self.templates.render(value)?);
+                self.report.status = if self.execute { "returned" } else { "planned" };
+            }
+            Action::Tell(text) => {
+                _ = details.insert("instruction".into(), self.templates.text(text)?.into())
+            }
+        }
+        Ok(match (self.execute, is_undecided) {
+            (true, _) => Status::Done,
+            (false, true) => Status::Undecided,
+            (false, false) => Status::Planned,
+        })
+    }
+
+    fn call(
+        &mut self,
+        step: &Step,
+        tool: &str,
+        args: &Map<String, Value>,
+        details: &mut Map<String, Value>,
+    ) -> Result<()> {
+        // A tool that will be refused is called all the same, so that the audit log has the attempt.
+        let described = toolbox::describe(tool).ok();
+        let schema =
+            described.as_ref().map(|tool| serde_json::from_str(&tool.input_schema)).transpose()?;
+        let arguments =
+            arguments::render(&self.templates, args, &schema.unwrap_or_default())?.to_string();
+        let may_repeat =
+            step.on_error == OnError::AutoHeal && described.is_some_and(|tool| tool.read_only);
+        let answer = toolbox::call(tool, &arguments)
+            .or_else(|why| if may_repeat { toolbox::call(tool, &arguments) } else { Err(why) });
+        // A failed step leaves no earlier value behind under its name.
+        self.templates.variables.remove(&step.output);
+        let answer = answer?;
+        if self.skill.outputs.is_empty() {
+            let shown = &answer.text[..answer.text.floor_char_boundary(SHOWN_BYTES)];
+            details.insert(
+                "result".into(),
+                format!("{shown}{}", if shown == answer.text { "" } else { "… (cut)" }).into(),
+            );
+        }
+        self.templates.variables.insert(step.output.clone(), StepResult::of(answer));
+        Ok(())
+    }
+
+    fn render_outputs(&mut self) -> Result<()> {
+        for output in self.skill.outputs.iter().filter(|_| self.report.status == "completed") {
+            let value = self
+                .templates
+                .render(&output.value)
+                .map_err(|why| format!("at the output {}: {why}", output.name))?;
+            self.report.outputs.insert(output.name.clone(), value);
+        }
+        Ok(())
+    }
+}

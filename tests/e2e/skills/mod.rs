@@ -1,0 +1,15 @@
+//! The skills plugin, and the tools capability that it runs on.
+
+mod gate;
+mod offers;
+mod running;
+
+use crate::support::*;
+
+pub fn install(home: &Home, name: &str, text: &str) {
+    write(home.toolbay.join(format!("data/skills/{name}.yaml")), text);
+}
+
+fn run(name: &str, inputs: Value) -> Value {
+    json!({"skill_name": name, "inputs": inputs})
+}
