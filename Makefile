@@ -12,22 +12,29 @@ TOOLBAY := $(TARGET)/$(PROFILE:dev=debug)/toolbay
 PLUGINS := target/plugins
 VENV := target/venv
 SHIPPED := git capsule k8s workbook memory skills
-EXAMPLES := echo files
+EXAMPLES := echo files issues
+# Those in Python and JavaScript, which toolbay itself builds.
+SCRIPTED := words $(if $(shell command -v npm),weather)
 # The model and ONNX Runtime of the tests and benchmarks. `make run` installs your own.
 ASSETS := TOOLBAY_ASSETS="$(CURDIR)/target/assets"
 # An ONNX Runtime with OpenVINO, for the test of the accelerator path.
 OPENVINO := target/openvino
 # kube-apiserver, etcd and kubectl.
 KUBERNETES := target/kubernetes
+# A Node.js that is new enough for the MCP conformance suite, and that suite.
+NODE := target/node
+WITH_NODE := PATH="$(CURDIR)/$(NODE)/bin:$$PATH"
 # The suites that lack what they need. Each word is in the names of its tests. With NO_SKIP=1, any is a failure.
 SKIPPED = $(strip \
 	$(if $(wildcard $(OPENVINO)),,openvino) \
+	$(if $(wildcard $(NODE)/suite/node_modules),,nodejs) \
+	$(if $(shell command -v docker-registry),,from_a_registry) \
 	$(if $(wildcard $(KUBERNETES)/bin/kube-apiserver),,kubernetes) \
 	$(if $(shell command -v secret-tool >/dev/null && command -v gnome-keyring-daemon),,keychain))
 # Setup uses pip, which the system's Python may lack.
 WITH_PIP := PATH="$(CURDIR)/$(VENV)/bin:$$PATH"
 
-.PHONY: run build test kubernetes openvino lint examples bench bench-search bench-filter bench-workbooks bench-scale wasm-target
+.PHONY: run build test kubernetes nodejs openvino package lint examples bench bench-search bench-filter bench-workbooks bench-scale wasm-target
 
 run: build $(VENV)/.tests
 	$(WITH_PIP) "$(TOOLBAY)" setup || echo "Without the model, search matches words only."
@@ -39,13 +46,20 @@ build: wasm-target
 test: wasm-target $(VENV)/.tests
 	cargo test --locked --workspace --no-run
 	$(ASSETS) $(WITH_PIP) "$(TARGET)/debug/toolbay" setup $(if $(wildcard $(OPENVINO)),--accelerator)
-	cargo test --locked --workspace -- --include-ignored $(SKIPPED:%=--skip %)
+	$(WITH_NODE) cargo test --locked --workspace -- --include-ignored $(SKIPPED:%=--skip %)
 	$(VENV)/bin/pytest -q -p no:cacheprovider tests/client
 	@$(if $(SKIPPED),echo "Skipped: $(SKIPPED). docs/architecture.md says what each needs."; test -z "$(NO_SKIP)")
 
 kubernetes:
 	test -x $(KUBERNETES)/bin/kube-apiserver || \
 		micromamba create --yes --quiet --prefix "$(CURDIR)/$(KUBERNETES)" --channel conda-forge kubernetes-server=1.34 kubernetes-client=1.34 etcd
+
+nodejs:
+	test -x $(NODE)/bin/node || micromamba create --yes --quiet --prefix "$(CURDIR)/$(NODE)" --channel conda-forge nodejs=24
+	$(WITH_NODE) npm install --silent --prefix $(NODE)/suite @modelcontextprotocol/conformance@0.2.0-alpha.12
+
+package:
+	cargo package --locked --allow-dirty --package toolbay-sdk-macros --package toolbay-sdk
 
 # For Linux on x86-64 and Python 3.11 or later.
 openvino: | $(VENV)/bin/pip
@@ -55,16 +69,22 @@ lint: wasm-target $(VENV)/.tests $(VENV)/.lint
 	cargo fmt --all --check
 	rustfmt --check --edition 2024 tests/bench/act_echo/src/lib.rs
 	cargo clippy --locked --workspace --all-targets -- -D warnings
-	cargo clippy --locked --target $(WASM) $(SHIPPED:%=-p toolbay-plugin-%) -p probe -p crowd $(EXAMPLES:%=-p %) -- -D warnings
+	cargo clippy --locked --target $(WASM) $(SHIPPED:%=-p toolbay-plugin-%) -p probe -p crowd -p fixtures $(EXAMPLES:%=-p %) -- -D warnings
 	RUSTDOCFLAGS="-D warnings" cargo doc --locked --no-deps --package toolbay-sdk
 	$(VENV)/bin/ruff format --check --no-cache
 	$(VENV)/bin/ruff check --no-cache
-	$(VENV)/bin/mypy examples tests/bench
+	$(VENV)/bin/mypy examples/demo.py tests/bench
+	MYPYPATH=sdk/python $(VENV)/bin/mypy sdk/python examples/words
 
 examples: wasm-target
 	cargo build --locked --profile plugin --target $(WASM) --target-dir $(PLUGINS) $(EXAMPLES:%=-p %)
 	mkdir -p target/examples
 	cp $(EXAMPLES:%=$(PLUGINS)/$(WASM)/plugin/%.wasm) target/examples/
+	test -x "$(TOOLBAY)" || cargo build --locked --package toolbay
+	for name in $(SCRIPTED); do \
+		TOOLBAY_HOME=target/examples/.home $$(ls -t "$(TOOLBAY)" "$(TARGET)/debug/toolbay" 2>/dev/null | head -1) plugin build examples/$$name && \
+		mv examples/$$name/$$name.wasm target/examples/ || exit 1; \
+	done
 
 bench: build examples $(VENV)/.bench
 	$(VENV)/bin/python tests/bench/bench.py "$(TOOLBAY)"

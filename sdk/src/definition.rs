@@ -4,6 +4,7 @@ use schemars::{JsonSchema, generate::SchemaSettings};
 use serde_json::{Value, json};
 
 use crate::bindings::exports::toolbay::plugin::tools;
+use crate::prompts::Messages;
 use crate::{Output, Result};
 
 #[doc(hidden)]
@@ -89,21 +90,27 @@ impl Plugin {
         match self.call(name, arguments) {
             Ok(Output::Text(text)) => Ok(tools::Output::Text(text)),
             Ok(Output::Structured(json)) => Ok(tools::Output::Structured(json)),
+            Ok(Output::Content(json)) => Ok(tools::Output::Content(json)),
             Err(error) => Err(error.to_string()),
         }
     }
 
     #[doc(hidden)]
-    pub fn serve_prompt(&self, name: &str, arguments: &str) -> std::result::Result<String, String> {
+    pub fn serve_prompt(
+        &self,
+        name: &str,
+        arguments: &str,
+    ) -> std::result::Result<Messages, String> {
         let prompt = self
             .prompts
             .iter()
             .find(|prompt| prompt.name == name)
             .ok_or("There is no such prompt.")?;
         self.enter_workspace(Some(prompt))?;
-        let (Output::Text(text) | Output::Structured(text)) =
-            (prompt.run)(arguments).map_err(|error| error.to_string())?;
-        Ok(text)
+        Ok(match (prompt.run)(arguments).map_err(|error| error.to_string())? {
+            Output::Text(text) | Output::Structured(text) => Messages::Text(text),
+            Output::Content(json) => Messages::Content(json),
+        })
     }
 
     #[doc(hidden)]

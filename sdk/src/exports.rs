@@ -9,15 +9,17 @@ pub mod extractor {
 
 #[doc(hidden)]
 pub mod prompts {
+    pub use bindings::exports::toolbay::plugin::prompts::Messages;
+
     optional_export!("prompt-provider", "export_prompts", "::toolbay_sdk::prompts::bindings");
 }
 
-/// Resources: `#[resources] fn() -> Result<Vec<Resource>>` lists them, and
-/// `#[read_resource] fn(uri: String) -> Result<Content>` reads one.
-pub mod resources {
-    pub use bindings::exports::toolbay::plugin::resources::{Content, ResourceInfo as Resource};
+/// Suggestions for the arguments of prompts and resource templates:
+/// `#[complete] fn(question: Question) -> Result<Vec<String>>`. The host completes an `enum` by itself.
+pub mod completions {
+    pub use bindings::exports::toolbay::plugin::completions::Question;
 
-    optional_export!("resource-provider", "export_resources", "::toolbay_sdk::resources::bindings");
+    optional_export!("completer", "export_completions", "::toolbay_sdk::completions::bindings");
 }
 
 #[doc(hidden)]

@@ -37,7 +37,7 @@ macro_rules! optional_export {
         #[allow(unsafe_code, missing_docs, clippy::undocumented_unsafe_blocks, reason = "generated")]
         pub mod bindings {
             wit_bindgen::generate!({
-                path: "../wit/0.1.0",
+                path: "wit",
                 world: $world,
                 pub_export_macro: true,
                 export_macro_name: $macro,
@@ -48,16 +48,18 @@ macro_rules! optional_export {
 }
 
 pub mod capsules;
+pub mod content;
 pub mod data;
 mod definition;
 mod exports;
 pub mod host;
 pub mod http;
 mod output;
+pub mod resources;
 
 pub use bindings::toolbay::plugin::{cluster, git, model, search, toolbox};
 pub use definition::Plugin;
-pub use exports::{advisor, briefing, extractor, prompts, resources, watcher, workflows};
+pub use exports::{advisor, briefing, completions, extractor, prompts, watcher, workflows};
 pub use output::Output;
 pub use toolbay_sdk_macros::plugin;
 
@@ -76,7 +78,7 @@ pub fn given(text: Option<String>) -> Option<String> {
 #[allow(unsafe_code, missing_docs, clippy::undocumented_unsafe_blocks, reason = "generated")]
 pub mod bindings {
     wit_bindgen::generate!({
-        path: "../wit/0.1.0",
+        path: "wit",
         world: "plugin",
         pub_export_macro: true,
         default_bindings_module: "::toolbay_sdk::bindings",

@@ -12,11 +12,14 @@ use crate::definition::schema_of;
 /// A string is text. A struct or map is structured. A number, boolean or list is structured as
 /// `{"result": …}`, because MCP before 2026-07-28 allows only objects. `()` is the text `Done.`
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Output {
     /// Text for the model.
     Text(String),
     /// A JSON object, as text.
     Structured(String),
+    /// A JSON list of [content blocks](crate::content), as text.
+    Content(String),
 }
 
 #[doc(hidden)]

@@ -1,9 +1,12 @@
 //! End-to-end tests: the real program, real components and real repositories, over real stdio.
 #![allow(clippy::unwrap_used, reason = "tests")]
 
+mod authoring;
 mod capsules;
 mod cli;
 mod configuration;
+mod conformance;
+mod content;
 mod daemon;
 mod data;
 mod files;
@@ -11,6 +14,7 @@ mod files_property;
 mod filter;
 mod git;
 mod http;
+mod installing;
 mod kubernetes;
 mod limits;
 mod memory;
@@ -21,6 +25,7 @@ mod search;
 mod session;
 mod skills;
 mod stats;
+mod streamable_http;
 mod support;
 mod workbooks;
 mod workspaces;

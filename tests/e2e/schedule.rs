@@ -79,6 +79,11 @@ fn a_workspace_has_its_own_jobs_and_a_wrong_one_is_refused() {
         a.data("cron_run_now", json!({"name": "job"}))["output"].as_str().unwrap(),
         r#""project":"a""#,
     );
+    a.data("session_start", json!({"project": "b"}));
+    assert_contains(
+        &a.data("cron_run_now", json!({"name": "job"}))["output"],
+        "is for the project a",
+    );
     assert_eq!(b.data("cron_list", json!({}))["jobs"], json!([]));
     b.call("cron_remove", json!({"name": "job"})).fails_with("no job job");
     for (change, message) in [

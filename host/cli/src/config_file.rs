@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use anyhow::Context;
-use toml_edit::{DocumentMut, Item, Table, TableLike};
+use toml_edit::{Array, DocumentMut, Item, Table, TableLike, value};
 use toolbay_policy::{Places, Policy, paths};
 
 /// The configuration, open for a change.
@@ -43,6 +43,43 @@ impl<'a> ConfigFile<'a> {
         })
     }
 
+    /// Gives a persona a module or takes it away, with the smallest edit.
+    pub fn switch_module(
+        &mut self,
+        persona: &str,
+        module: &str,
+        is_on: bool,
+    ) -> anyhow::Result<()> {
+        let table = self.table(&["personas", persona])?;
+        let has_own_list = table.contains_key("modules");
+        let contrary: &[&str] =
+            if is_on { &["remove_modules"] } else { &["modules", "add_modules"] };
+        for key in contrary {
+            if let Some(list) = table.get_mut(key).and_then(Item::as_array_mut) {
+                list.retain(|listed| listed.as_str() != Some(module));
+                if list.is_empty() && *key != "modules" && !list.to_string().contains('#') {
+                    table.remove(key);
+                }
+            }
+        }
+        let policy = Policy::parse(&self.document.to_string(), self.places).ok();
+        if policy.is_some_and(|policy| {
+            policy
+                .personas()
+                .any(|known| known.name == persona && known.has_module(module) == is_on)
+        }) {
+            return Ok(());
+        }
+        let key = match (is_on, has_own_list) {
+            (true, true) => "modules",
+            (true, false) => "add_modules",
+            (false, _) => "remove_modules",
+        };
+        let list = self.table(&["personas", persona])?.entry(key).or_insert(value(Array::new()));
+        list.as_array_mut().with_context(|| format!("{key} is not a list"))?.push(module);
+        Ok(())
+    }
+
     /// Writes it, unless it would be invalid.
     pub fn save(&self) -> anyhow::Result<()> {
         let mut edited = self.document.to_string();
@@ -57,12 +94,12 @@ impl<'a> ConfigFile<'a> {
 }
 
 /// Atomically, and through a link, as into a folder of dotfiles.
-fn replace(file: &Path, text: &str) -> io::Result<()> {
+pub fn replace(file: &Path, content: impl AsRef<[u8]>) -> io::Result<()> {
     let file = paths::resolve(file);
     let folder = file.parent().ok_or(io::ErrorKind::InvalidInput)?;
     paths::create_private_folder(folder)?;
     let mut temporary = tempfile::NamedTempFile::new_in(folder)?;
-    temporary.write_all(text.as_bytes())?;
+    temporary.write_all(content.as_ref())?;
     if let Ok(old) = file.metadata() {
         temporary.as_file().set_permissions(old.permissions())?;
     }

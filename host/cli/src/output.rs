@@ -69,3 +69,8 @@ pub fn plain(value: &Value) -> String {
         other => other.to_string(),
     }
 }
+
+/// Prints a line for people.
+pub fn say(text: impl AsRef<str>) -> anyhow::Result<()> {
+    Ok(writeln!(io::stdout(), "{}", printable(text.as_ref()))?)
+}

@@ -17,7 +17,8 @@ mod standing;
 
 pub use config::{
     ActivitySettings, AiSettings, Budget, CapsuleSettings, Cluster, ConfigError, Credential,
-    Device, FilterSettings, Globs, PluginSettings, Provider, Scheme, SearchSettings, Source,
+    DaemonSettings, Device, FilterSettings, Globs, ListenAddress, PluginSettings, Provider, Scheme,
+    SearchSettings, Source,
 };
 pub use deny::DenyPaths;
 pub use gate::{Cause, DataFolders, Folders, Permit, Refusal, Route, ToolFacts};

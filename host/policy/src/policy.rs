@@ -3,14 +3,13 @@
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
 
 use indexmap::IndexMap;
 
 use crate::cluster::EVERY_CLUSTER;
 use crate::config::{
-    AiSettings, CapsuleSettings, Cluster, Config, ConfigError, Credential, FilterSettings, Globs,
-    Mistake, Name, PluginSettings, SearchSettings, Source, is_plain,
+    AiSettings, CapsuleSettings, Cluster, Config, ConfigError, Credential, DaemonSettings,
+    FilterSettings, Globs, Mistake, Name, PluginSettings, SearchSettings, Source, is_plain,
 };
 use crate::persona::SHIPPED_MODULES;
 use crate::{CORE_MODULE, Persona, Places, paths, suggestion};
@@ -34,7 +33,7 @@ pub struct Policy {
     filter: FilterSettings,
     capsules: CapsuleSettings,
     ai: Option<AiSettings>,
-    idle_exit: Duration,
+    daemon: DaemonSettings,
     warnings: Vec<String>,
 }
 
@@ -114,7 +113,7 @@ impl Policy {
             filter: FilterSettings::default(),
             capsules: CapsuleSettings::default(),
             ai: None,
-            idle_exit: Duration::from_secs(Config::default().daemon.idle_exit_seconds),
+            daemon: DaemonSettings::default(),
             warnings: Vec::new(),
         }
     }
@@ -240,7 +239,7 @@ impl Policy {
             filter: config.filter,
             capsules: config.capsules,
             ai,
-            idle_exit: Duration::from_secs(config.daemon.idle_exit_seconds),
+            daemon: config.daemon,
             warnings,
         })
     }
@@ -297,9 +296,19 @@ impl Policy {
         self.ai.as_ref()
     }
 
-    /// How long the daemon stays up with no client.
-    pub fn idle_exit(&self) -> Duration {
-        self.idle_exit
+    /// The `[daemon]` table.
+    pub fn daemon(&self) -> &DaemonSettings {
+        &self.daemon
+    }
+
+    /// The persona of a workspace that names none.
+    pub fn default_persona(&self) -> &str {
+        &self.default.start
+    }
+
+    /// Whether a `[credentials]` table has this name.
+    pub fn has_credential(&self, name: &str) -> bool {
+        self.credentials.contains_key(name)
     }
 
     /// What is probably wrong, but leaves the rest usable.

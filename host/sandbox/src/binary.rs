@@ -7,7 +7,8 @@ use std::path::Path;
 use semver::{Version, VersionReq};
 use wasmparser::{Parser, Payload};
 
-const MAX_BYTES: u64 = 128 << 20;
+/// The size of the largest component.
+pub const MAX_BYTES: u64 = 128 << 20;
 const SUPPORTED_API: &str = "0.1";
 
 /// Why a plugin cannot be used.
@@ -24,6 +25,10 @@ pub enum LoadError {
     NotPlugin,
     #[error("it is built for plugin API {0}, and this toolbay offers {SUPPORTED_API}")]
     UnknownApi(Version),
+    #[error(
+        "its bytes have been altered: their digest is sha256:{found}, and sha256:{pinned} is pinned"
+    )]
+    Altered { pinned: String, found: String },
     #[error("it does not compile: {0}")]
     Compile(String),
     #[error("it imports what this toolbay does not offer: {0}")]
@@ -38,6 +43,7 @@ pub enum LoadError {
 pub enum Export {
     Advisor,
     Briefing,
+    Completions,
     Resources,
     Watcher,
     Workflows,
@@ -78,6 +84,14 @@ impl Binary {
         Ok(Self { digest: toolbay_policy::digest(&bytes), api_version, exports, bytes })
     }
 
+    /// Refuses any bytes but those of a digest.
+    pub fn pinned_to(self, pinned: Option<&str>) -> Result<Self, LoadError> {
+        match pinned.filter(|pinned| *pinned != self.digest) {
+            Some(pinned) => Err(LoadError::Altered { pinned: pinned.into(), found: self.digest }),
+            None => Ok(self),
+        }
+    }
+
     /// The SHA-256 of the bytes, in hexadecimal.
     pub fn digest(&self) -> &str {
         &self.digest
@@ -111,6 +125,7 @@ fn read_exports(bytes: &[u8]) -> Result<(Version, Vec<Export>), LoadError> {
                 Some(("tools", version)) => api_version = version.parse().ok(),
                 Some(("advisor", _)) => optional.push(Export::Advisor),
                 Some(("briefing", _)) => optional.push(Export::Briefing),
+                Some(("completions", _)) => optional.push(Export::Completions),
                 Some(("resources", _)) => optional.push(Export::Resources),
                 Some(("watcher", _)) => optional.push(Export::Watcher),
                 Some(("workflows", _)) => optional.push(Export::Workflows),

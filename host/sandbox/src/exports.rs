@@ -8,8 +8,10 @@ pub use self::briefing::exports::toolbay::plugin::briefing::Occasion;
 pub use self::capsules::exports::toolbay::plugin::capsules::{
     App, Budget, Capsule, File, KeyModule,
 };
+pub use self::completions::exports::toolbay::plugin::completions::Question;
 pub use self::extractor::exports::toolbay::plugin::extractor::Extracted;
-pub use self::resources::exports::toolbay::plugin::resources::{Content, ResourceInfo};
+pub use self::prompts::exports::toolbay::plugin::prompts::Messages;
+pub use self::resources::exports::toolbay::plugin::resources::{Body, Content, ResourceInfo};
 pub use self::workflows::exports::toolbay::plugin::workflows::Workflow;
 use crate::guest::Guest;
 use crate::{Call, CallError, Plugin};
@@ -27,6 +29,7 @@ bindings!(
     advisor: "error-advisor",
     briefing: "briefer",
     capsules: "capsule-writer",
+    completions: "completer",
     extractor: "text-extractor",
     prompts: "prompt-provider",
     resources: "resource-provider",
@@ -64,11 +67,24 @@ impl Plugin {
         call: Call,
         name: &str,
         arguments: &str,
-    ) -> Result<String, CallError> {
+    ) -> Result<Messages, CallError> {
         call!(
             self,
             call,
             prompts::PromptProviderPre.toolbay_plugin_prompts.call_get(name, arguments)
+        )
+    }
+
+    /// Gets suggestions for an argument.
+    pub async fn complete(
+        &self,
+        call: Call,
+        question: &Question,
+    ) -> Result<Vec<String>, CallError> {
+        call!(
+            self,
+            call,
+            completions::CompleterPre.toolbay_plugin_completions.call_complete(question)
         )
     }
 

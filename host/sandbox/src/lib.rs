@@ -17,11 +17,12 @@ mod os;
 mod plugin;
 mod turns;
 
-pub use binary::{Binary, Export, LoadError};
+pub use binary::{Binary, Export, LoadError, MAX_BYTES as MAX_PLUGIN_BYTES};
 pub use capability::cluster::Kubeconfig;
 pub use capability::files::Seen;
 pub use capability::git::Checkout;
-pub use capability::host::{Audience, Emitted, Report, Reporter};
+pub use capability::host::{Audience, Emitted, Level, Report, Reporter};
+pub use capability::http::CannedReply;
 pub use capability::model::{Snippet, Summarized, Summarizer, Summary};
 pub use capability::veil::{Hidden, Veil};
 pub use capability::{search, toolbox};
@@ -44,6 +45,7 @@ mod bindings {
             "toolbay:plugin/model": async | trappable,
             "toolbay:plugin/cluster": async | trappable,
             "toolbay:plugin/toolbox": async | trappable,
+            "toolbay:plugin/web": async | trappable,
             default: trappable,
         },
         exports: { default: async },

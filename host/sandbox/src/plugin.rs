@@ -13,7 +13,9 @@ use crate::bindings::exports::toolbay::plugin::tools;
 use crate::guest::{Guest, MAX_TRANSFER_BYTES, OutOfMemory};
 use crate::search::Library;
 use crate::toolbox::Toolbox;
-use crate::{Binary, Emitted, Environment, LoadError, Manifest, Reporter, Sandbox, Summarizer};
+use crate::{
+    Binary, CannedReply, Emitted, Environment, LoadError, Manifest, Reporter, Sandbox, Summarizer,
+};
 
 /// How many calls of one plugin run at once, so that a stuck one leaves room for the others.
 const INSTANCES: usize = 16;
@@ -41,8 +43,10 @@ pub struct Call {
     pub toolbox: Option<Arc<dyn Toolbox>>,
     /// Another call waits for it. In a queue behind that one's kind, it might never start.
     pub is_nested: bool,
-    /// Where its progress goes, if the client wants it.
+    /// Where its progress and its log go, if the client wants them.
     pub reporter: Option<Reporter>,
+    /// What stands in for the network, in a plugin's test.
+    pub canned: Option<Arc<[CannedReply]>>,
     /// Where its events go.
     pub events: broadcast::Sender<Arc<Emitted>>,
 }
@@ -54,6 +58,8 @@ pub enum Output {
     Text(String),
     /// What the guest claims is a JSON object.
     Structured(String),
+    /// What the guest claims is a JSON list of content blocks.
+    Content(String),
 }
 
 /// Why a call gave no answer.
@@ -113,6 +119,7 @@ impl Plugin {
         Ok(match self.run(Some(call.into()), ask).await? {
             tools::Output::Text(text) => Output::Text(text),
             tools::Output::Structured(json) => Output::Structured(json),
+            tools::Output::Content(json) => Output::Content(json),
         })
     }
 

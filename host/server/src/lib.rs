@@ -2,11 +2,13 @@
 //!
 //! ```text
 //! IDE ─stdio─ relay ─┐
-//! command line ──────┴─socket─ daemon ─ host
+//! command line ──────┴─socket─┬─ daemon ─ host
+//! other clients ────────HTTP──┘
 //! ```
 
 mod client;
 pub mod daemon;
+mod http;
 mod mcp;
 mod os;
 pub mod protocol;

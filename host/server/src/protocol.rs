@@ -119,6 +119,8 @@ pub struct Status {
     pub program: PathBuf,
     /// Where it listens.
     pub socket: PathBuf,
+    /// The URL at which it serves MCP, if it does.
+    pub http: Option<String>,
     /// How long it has run.
     pub uptime_seconds: u64,
     /// The other connections to it.

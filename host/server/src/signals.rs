@@ -39,6 +39,11 @@ impl Signals {
         }
     }
 
+    /// The canonical folder that they name, or none for the workspace `default`.
+    pub fn workspace(&self) -> Option<PathBuf> {
+        self.select(&[]).folder
+    }
+
     /// Whether `--workspace` decides, so that the client's roots cannot.
     pub(crate) fn flag_decides(&self) -> bool {
         self.flag.as_ref().is_some_and(|flag| self.folder(flag).is_ok())

@@ -28,6 +28,10 @@ impl Host {
         }
         let error = failure.message[..failure.message.floor_char_boundary(MAX_BYTES)].to_owned();
         let scene = self.scene(window).await;
+        // Its error is most likely another tool's, which has had its advice.
+        if scene.snapshot.catalog.tool(tool).is_some_and(|tool| tool.facts().needs.tools) {
+            return failure;
+        }
         let advisors: Vec<String> =
             scene.exporting(Export::Advisor).map(|module| module.name.clone()).collect();
         let gather = async {

@@ -51,7 +51,7 @@ impl Catalog {
             .collect();
         let mut problems = Vec::new();
         for module in &modules {
-            problems.extend(module.problem());
+            problems.extend(module.warning());
             for tool in module.tools().unwrap_or_default() {
                 let owner = match tools.get(&tool.name) {
                     Some(listed) => &listed.module,

@@ -1,6 +1,6 @@
 //! The daemon's shared state, and keeping it in step with the configuration and the plugins.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
@@ -113,6 +113,16 @@ impl Snapshot {
 impl Host {
     /// Reads the configuration and starts compiling the plugins. It needs a Tokio runtime.
     pub fn start(places: Places, shipped: &'static [Shipped]) -> std::io::Result<Arc<Self>> {
+        let cache = places.cache.clone();
+        Self::start_with_compiled(places, shipped, &cache)
+    }
+
+    /// The same, with the compiled plugins of another cache folder.
+    pub fn start_with_compiled(
+        places: Places,
+        shipped: &'static [Shipped],
+        cache: &Path,
+    ) -> std::io::Result<Arc<Self>> {
         let nothing = Arc::new(Policy::granting_nothing(&places));
         let config =
             Configuration::new(Stamp::of(&places.config), Policy::load(&places), nothing.clone());
@@ -123,7 +133,7 @@ impl Host {
 
         let counters = Counters::open(&places);
         let host = Arc::new(Self {
-            sandbox: Sandbox::new(&places.cache)?,
+            sandbox: Sandbox::new(cache)?,
             search: Engine::start(&places, config.policy.search())?,
             registry: Registry::new(&places),
             audit: Audit::new(&places, counters.clone()),
@@ -169,9 +179,29 @@ impl Host {
         let _ = self.current.subscribe().wait_for(|snapshot| snapshot.catalog.is_complete).await;
     }
 
+    /// Waits for the plugins whose files have just changed. A command that follows a build means the new one.
+    pub async fn reloaded(self: &Arc<Self>) {
+        if self.snapshot().await.catalog.modules.iter().any(|module| module.is_outdated()) {
+            self.refresh().await;
+        }
+        for replacement in
+            self.snapshot().await.catalog.modules.iter().filter_map(|module| module.replacement())
+        {
+            replacement.plugin.wait().await;
+            self.refresh().await;
+        }
+    }
+
+    /// The configuration of this moment, or the last valid one.
+    pub async fn policy(self: &Arc<Self>) -> Arc<Policy> {
+        self.snapshot().await.config.policy.clone()
+    }
+
     /// How long the daemon should stay up with no client. None while it has jobs to run.
     pub fn idle_exit(&self) -> Option<Duration> {
-        (!self.schedule.has_work()).then(|| self.current.borrow().config.policy.idle_exit())
+        (!self.schedule.has_work()).then(|| {
+            Duration::from_secs(self.current.borrow().config.policy.daemon().idle_exit_seconds)
+        })
     }
 
     /// Writes out the audit records and the statistics that are waiting. This blocks.
@@ -221,19 +251,22 @@ impl Host {
     fn publish(self: &Arc<Self>, store: &Store<Owners>, config: Configuration) {
         let before = self.current.borrow().clone();
         let files: Vec<_> = config.policy.plugin_files().collect();
-        let kept = |name: &str, path: Option<&std::path::Path>| {
-            let module = before.catalog.module(name).filter(|module| !module.is_outdated())?;
-            (module.file.as_ref().map(|(path, _)| path.as_path()) == path)
-                .then(|| (module.clone(), None))
-        };
         let shipped = self
             .shipped
             .iter()
             .filter(|shipped| files.iter().all(|(name, _)| *name != shipped.module));
-        let shipped = shipped
-            .map(|shipped| kept(shipped.module, None).unwrap_or_else(|| Module::shipped(shipped)));
+        let shipped = shipped.map(|shipped| match before.catalog.module(shipped.module) {
+            Some(module) if module.file.is_none() => (module.clone(), None),
+            _ => Module::shipped(shipped),
+        });
         let others = files.iter().map(|(name, path)| {
-            kept(name, Some(path)).unwrap_or_else(|| Module::from_file(name, path, &self.sandbox))
+            Module::of_file(
+                name,
+                path,
+                config.policy.plugin(name).digest,
+                before.catalog.module(name),
+                &self.sandbox,
+            )
         });
         let (modules, compilations): (Vec<_>, Vec<_>) = shipped.chain(others).unzip();
 
@@ -270,7 +303,14 @@ impl Host {
             for compilation in queue {
                 // One that was listed already, and works, changes nothing that a snapshot holds.
                 let was_listed = compilation.is_described();
-                if !(compilation.run(host.sandbox.clone()).await && was_listed) {
+                let module = compilation.run(host.sandbox.clone()).await;
+                let is_serving = host
+                    .current
+                    .borrow()
+                    .catalog
+                    .module(&module.name)
+                    .is_some_and(|serving| Arc::ptr_eq(serving, &module));
+                if !(was_listed && is_serving && module.problem().is_none()) {
                     host.refresh().await;
                 }
             }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use parking_lot::Mutex;
 use semver::Version;
 use serde::{Deserialize, Serialize};
 use tokio::sync::SetOnce;
@@ -42,6 +43,10 @@ pub(crate) struct Module {
     pub name: String,
     /// None for a shipped plugin.
     pub file: Option<(PathBuf, Stamp)>,
+    /// The digest that the configuration demanded.
+    pinned: Option<String>,
+    /// What its file holds now, while that is compiling or broken.
+    replacement: Mutex<Option<Arc<Module>>>,
     pub digest: Option<String>,
     api_version: Option<Version>,
     exports: Vec<Export>,
@@ -68,30 +73,53 @@ pub(crate) struct Compilation {
 impl Module {
     pub fn shipped(shipped: &Shipped) -> (Arc<Self>, Option<Compilation>) {
         let manifest = Manifest::parse(shipped.manifest).ok();
-        Self::new(shipped.module, None, Binary::new(shipped.component), manifest)
+        Self::new(shipped.module, None, None, Binary::new(shipped.component), manifest)
     }
 
-    /// Reads the file, but compiles nothing.
-    pub fn from_file(
+    /// The module that serves a file now, given the one that did. It compiles nothing. A plugin that works goes
+    /// on serving until its replacement does.
+    pub fn of_file(
         name: &str,
         path: &Path,
+        pinned: Option<String>,
+        serving: Option<&Arc<Self>>,
         sandbox: &Sandbox,
     ) -> (Arc<Self>, Option<Compilation>) {
-        let file = (path.to_owned(), Stamp::of(path));
-        let binary = Binary::read(path);
-        let manifest = binary.as_ref().ok().and_then(|binary| sandbox.known_manifest(binary));
-        Self::new(name, Some(file), binary, manifest)
+        let serving = serving.filter(|module| {
+            module.pinned == pinned && module.file.as_ref().is_some_and(|(own, _)| own == path)
+        });
+        let (latest, compilation) = match serving.filter(|module| !module.is_outdated()) {
+            Some(module) => (module.replacement().unwrap_or_else(|| module.clone()), None),
+            None => {
+                let file = (path.to_owned(), Stamp::of(path));
+                let binary =
+                    Binary::read(path).and_then(|binary| binary.pinned_to(pinned.as_deref()));
+                let manifest =
+                    binary.as_ref().ok().and_then(|binary| sandbox.known_manifest(binary));
+                Self::new(name, Some(file), pinned, binary, manifest)
+            }
+        };
+        match serving.filter(|module| module.works() && !latest.works()) {
+            Some(module) => {
+                *module.replacement.lock() = Some(latest);
+                (module.clone(), compilation)
+            }
+            None => (latest, compilation),
+        }
     }
 
     fn new(
         name: &str,
         file: Option<(PathBuf, Stamp)>,
+        pinned: Option<String>,
         binary: Result<Binary, LoadError>,
         manifest: Option<Manifest>,
     ) -> (Arc<Self>, Option<Compilation>) {
         let module = Arc::new(Self {
             name: name.to_owned(),
             file,
+            pinned,
+            replacement: Mutex::default(),
             digest: binary.as_ref().ok().map(|binary| binary.digest().to_owned()),
             api_version: binary.as_ref().ok().map(|binary| binary.api_version().clone()),
             exports: binary.as_ref().map(|binary| binary.exports().to_vec()).unwrap_or_default(),
@@ -132,8 +160,30 @@ impl Module {
         !self.described.initialized() && !self.plugin.initialized()
     }
 
+    fn works(&self) -> bool {
+        matches!(self.plugin.get(), Some(Ok(_)))
+    }
+
+    pub fn replacement(&self) -> Option<Arc<Self>> {
+        self.replacement.lock().clone()
+    }
+
+    /// Whether its file has changed since it was last read.
     pub fn is_outdated(&self) -> bool {
-        self.file.as_ref().is_some_and(|(path, stamp)| Stamp::of(path) != *stamp)
+        let latest = self.replacement();
+        latest
+            .as_deref()
+            .unwrap_or(self)
+            .file
+            .as_ref()
+            .is_some_and(|(path, stamp)| Stamp::of(path) != *stamp)
+    }
+
+    /// Its own problem, or its replacement's.
+    pub fn warning(&self) -> Option<String> {
+        self.problem().or_else(|| {
+            Some(self.replacement()?.problem()? + " The version before it is still in use.")
+        })
     }
 
     pub fn problem(&self) -> Option<String> {
@@ -184,8 +234,7 @@ impl Compilation {
         self.module.file.is_none()
     }
 
-    /// Whether the plugin works.
-    pub async fn run(self, sandbox: Arc<Sandbox>) -> bool {
+    pub async fn run(self, sandbox: Arc<Sandbox>) -> Arc<Module> {
         let Self { module, binary } = self;
         let (compiled, binary) = blocking(move || (sandbox.compile(&binary), binary)).await;
         let described = async {
@@ -198,6 +247,6 @@ impl Compilation {
             Ok(plugin)
         };
         module.finish(described.await);
-        module.problem().is_none()
+        module
     }
 }

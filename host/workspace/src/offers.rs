@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value};
 use toolbay_policy::{Permit, Refusal, Route, ToolFacts};
-use toolbay_sandbox::exports::Content;
+use toolbay_sandbox::exports::Messages;
 pub use toolbay_sandbox::exports::ResourceInfo as Resource;
 use toolbay_sandbox::{Call, CallError, Export, Plugin};
 
 use crate::dispatch::{Failure, Scene, UNKNOWN_TOOL};
 use crate::module::Module;
-use crate::{Host, Tool, Window};
+use crate::{Embedded, Host, Message, Tool, Window};
 
 const MAX_RESOURCES: usize = 1000;
 const MAX_BYTES: usize = 1 << 20;
@@ -57,18 +57,20 @@ impl Host {
         workflows.into_iter().map(|workflow| workflow.prompt).collect()
     }
 
-    /// A prompt's message.
+    /// A prompt's messages.
     pub async fn prompt(
         self: &Arc<Self>,
         window: &Window,
         name: &str,
         arguments: Map<String, Value>,
-    ) -> Result<String, String> {
+    ) -> Result<Vec<Message>, String> {
         let scene = self.scene(window).await;
         if scene.prompts().all(|(_, prompt, _)| prompt.name != name)
             && let Some(workflow) = scene.workflow(name).await
         {
-            return scene.workflow_prompt(&workflow, arguments);
+            return scene
+                .workflow_prompt(&workflow, arguments)
+                .map(|text| vec![Message::text(text)]);
         }
         let choose = |scene: &Scene<'_>| {
             let (module, prompt, acts_as) =
@@ -82,10 +84,15 @@ impl Host {
         let ask = async |plugin: &Plugin, call, arguments: Result<Value, String>| {
             plugin.prompt(call, name, &arguments.map_err(CallError::Failed)?.to_string()).await
         };
-        within_limit(self.use_offer(window, Some("prompt"), name, choose, ask).await?)
+        match self.use_offer(window, Some("prompt"), name, choose, ask).await? {
+            Messages::Text(text) if text.len() <= MAX_BYTES => Ok(vec![Message::text(text)]),
+            Messages::Text(_) => Err(format!("The prompt is larger than {} MiB.", MAX_BYTES >> 20)),
+            Messages::Content(json) => Message::parse_all(&json)
+                .map_err(|problem| format!("The prompt is unusable: {problem}.")),
+        }
     }
 
-    /// A module that fails has none.
+    /// The resources, and the templates, whose URIs have braces. A module that fails has none.
     pub async fn resources(self: &Arc<Self>, window: &Window) -> Vec<Resource> {
         let mut all = Vec::new();
         for name in self.offers(window).await.resources_of {
@@ -116,25 +123,19 @@ impl Host {
         all
     }
 
-    /// A resource's type and text.
+    /// A resource's content.
     pub async fn read_resource(
         self: &Arc<Self>,
         window: &Window,
         uri: &str,
-    ) -> Result<(Option<String>, String), String> {
+    ) -> Result<Embedded, String> {
         let scheme = uri.split_once("://").map_or("", |(scheme, _)| scheme);
         let choose = |scene: &Scene<'_>| {
-            let serves = |module: &&Arc<Module>| {
-                module.has(Export::Resources)
-                    && module.description().is_some_and(|described| described.name == scheme)
-            };
-            let module = scene.snapshot.catalog.modules.iter().find(serves)?;
+            let module = scene.server_of(uri)?;
             Some((module.clone(), scene.authorize_reading(module), ()))
         };
         let ask = async |plugin: &Plugin, call, ()| plugin.read_resource(call, uri).await;
-        let Content { mime_type, text } =
-            self.use_offer(window, Some("resource"), scheme, choose, ask).await?;
-        Ok((mime_type, within_limit(text)?))
+        Embedded::new(uri, self.use_offer(window, Some("resource"), scheme, choose, ask).await?)
     }
 
     /// Runs an export that counts as reading, and is not audited.
@@ -213,7 +214,7 @@ impl Host {
 
 impl Scene<'_> {
     /// Of two with one name, the first module's.
-    fn prompts(&self) -> impl Iterator<Item = (&Arc<Module>, &Arc<Tool>, &[String])> {
+    pub fn prompts(&self) -> impl Iterator<Item = (&Arc<Module>, &Arc<Tool>, &[String])> {
         let mut names = std::collections::HashSet::new();
         let modules = self
             .snapshot
@@ -227,7 +228,17 @@ impl Scene<'_> {
         all.filter(move |(_, prompt, _)| names.insert(&prompt.name))
     }
 
-    fn authorize_prompt(&self, prompt: &Tool, acts_as: &[String]) -> Result<Permit, Refusal> {
+    /// The module whose resource or template a URI is.
+    pub fn server_of(&self, uri: &str) -> Option<&Arc<Module>> {
+        let (scheme, _) = uri.split_once("://")?;
+        let serves = |module: &&Arc<Module>| {
+            module.has(Export::Resources)
+                && module.description().is_some_and(|described| described.name == scheme)
+        };
+        self.snapshot.catalog.modules.iter().find(serves)
+    }
+
+    pub fn authorize_prompt(&self, prompt: &Tool, acts_as: &[String]) -> Result<Permit, Refusal> {
         for name in acts_as {
             self.standing.authorize(ToolFacts { name, ..prompt.facts() }, Route::Direct)?;
         }
@@ -255,13 +266,5 @@ impl Scene<'_> {
             },
             Route::Direct,
         )
-    }
-}
-
-fn within_limit(text: String) -> Result<String, String> {
-    if text.len() > MAX_BYTES {
-        Err("It is larger than 1 MiB. Use the module's tools, which give it in parts.".into())
-    } else {
-        Ok(text)
     }
 }

@@ -22,6 +22,7 @@ impl Scene<'_> {
             toolbox: permit.tools().map(|route| toolbox::for_call(self, route)),
             is_nested: self.window.caller.depth > 0,
             reporter: self.window.caller.reporter.clone(),
+            canned: self.window.canned.clone(),
             events: self.host.events.clone(),
             permit: permit.into(),
             module: module.name.clone(),
@@ -80,6 +81,7 @@ impl Scene<'_> {
         let mut reply = match output {
             Output::Text(text) => Reply::text(text),
             Output::Structured(json) => Reply::json(&json).map_err(unusable)?,
+            Output::Content(json) => Reply::blocks(&json).map_err(unusable)?,
         };
         match tool.check_result(reply.structured()) {
             // It is the cut that broke the schema, and only an error may do without one.

@@ -5,6 +5,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
+use crate::{Block, Message};
+
 /// The most bytes of a result.
 const MAX_BYTES: usize = 256 << 10;
 /// The key under which a structured result carries what the host has to say.
@@ -27,6 +29,7 @@ pub struct Reply {
 enum Content {
     Text(String),
     Structured(Value),
+    Blocks(Vec<Block>),
 }
 
 impl Reply {
@@ -54,7 +57,24 @@ impl Reply {
         })
     }
 
-    /// The same for an object that the host has made, which is parsed only if it must be cut.
+    /// Parses a list of content blocks, whose texts together are cut as one would be.
+    pub(crate) fn blocks(json: &str) -> Result<Self, String> {
+        let mut blocks: Vec<Block> =
+            Message::parse_all(json)?.into_iter().map(|message| message.block).collect();
+        let mut length = 0;
+        for text in blocks.iter_mut().filter_map(Block::text_mut) {
+            let left = MAX_BYTES.saturating_sub(length);
+            length += text.len();
+            text.truncate(text.floor_char_boundary(left));
+        }
+        Ok(Self {
+            content: Content::Blocks(blocks),
+            is_error: false,
+            notices: Vec::from_iter(cut_notice(length)),
+        })
+    }
+
+    /// An object that the host has made, which is parsed only if it must be cut.
     pub(crate) fn object(value: Value) -> Result<Self, String> {
         let json = value.to_string();
         if json.len() > MAX_BYTES {
@@ -66,7 +86,7 @@ impl Reply {
     pub(crate) fn structured(&self) -> Option<&Value> {
         match &self.content {
             Content::Structured(value) => Some(value),
-            Content::Text(_) => None,
+            Content::Text(_) | Content::Blocks(_) => None,
         }
     }
 
@@ -86,17 +106,26 @@ impl Reply {
         self
     }
 
-    /// The blocks of text, and the structure if there is one. Both have the host's notices.
-    pub fn into_parts(self) -> (Vec<String>, Option<Value>) {
-        match self.content {
-            Content::Text(text) => ([text].into_iter().chain(self.notices).collect(), None),
+    /// The content, and the structure if there is one. Both have the host's notices.
+    pub fn into_blocks(self) -> (Vec<Block>, Option<Value>) {
+        let block = |text| Block::Text { text };
+        let blocks = match self.content {
+            Content::Text(text) => vec![block(text)],
+            Content::Blocks(blocks) => blocks,
             Content::Structured(mut value) => {
                 if !self.notices.is_empty() {
                     value[NOTICE_KEY] = self.notices.join("\n").into();
                 }
-                (vec![value.to_string()], Some(value))
+                return (vec![block(value.to_string())], Some(value));
             }
-        }
+        };
+        (blocks.into_iter().chain(self.notices.into_iter().map(block)).collect(), None)
+    }
+
+    /// The same as text.
+    pub fn into_parts(self) -> (Vec<String>, Option<Value>) {
+        let (blocks, structured) = self.into_blocks();
+        (blocks.into_iter().map(Block::into_text).collect(), structured)
     }
 }
 

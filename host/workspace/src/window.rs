@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use toolbay_policy::Route;
-use toolbay_sandbox::{Environment, Reporter};
+use toolbay_sandbox::{CannedReply, Environment, Reporter};
 
 use crate::Workspace;
 
@@ -19,6 +19,8 @@ pub struct Window {
     pub other_roots: Vec<PathBuf>,
     /// What was wrong with the client's way of naming its workspace.
     pub warnings: Vec<String>,
+    /// What stands in for the network, in a plugin's test.
+    pub canned: Option<Arc<[CannedReply]>>,
     pub(crate) caller: Caller,
     _presence: Option<Arc<Presence>>,
 }
@@ -64,6 +66,7 @@ impl Window {
             environment,
             other_roots,
             warnings,
+            canned: None,
             caller,
             _presence: Some(presence.into()),
         }
@@ -83,6 +86,7 @@ impl Window {
             environment,
             other_roots: Vec::new(),
             warnings: Vec::new(),
+            canned: None,
             caller,
             _presence: None,
         }

@@ -5,6 +5,7 @@ use toolbay_sdk::{Result, data, toolbox};
 
 use crate::dotted::{self, items, text};
 use crate::store::{Document, Memory, as_part, now};
+use crate::yaml::Yaml;
 
 /// Of a larger workspace, the others get only a line in the overview.
 const MAX_APPS: usize = 12;
@@ -163,15 +164,20 @@ pub(crate) fn learn(learning: &str, task: Option<String>) -> Result<Value> {
     })
 }
 
-pub(crate) fn update(section: &str, content: Value) -> Result<Value> {
+pub(crate) fn update(section: &str, content: Yaml) -> Result<Value> {
     change(|knowledge| {
         let known = dotted::place(knowledge, section)?;
-        let previous = match known {
-            Value::Array(items) if !content.is_array() => {
-                items.push(content);
+        let content = content.into_value(known)?;
+        let previous = match (&mut *known, content) {
+            (Value::Array(items), Value::Array(given)) if given.len() == 1 => {
+                items.extend(given);
                 Value::Null
             }
-            _ => std::mem::replace(known, content),
+            (Value::Array(items), item) if !item.is_array() => {
+                items.push(item);
+                Value::Null
+            }
+            (known, content) => std::mem::replace(known, content),
         };
         Ok(json!({ "section": section, "content": known, "previous": previous }))
     })

@@ -46,7 +46,7 @@ mod memory {
         path: String,
         value: Yaml,
     ) -> Result<Value> {
-        notes::update(&key, &path, value.into_value()?)
+        notes::update(&key, &path, value)
     }
 
     /// Adds an item to a list in what is remembered under a key.
@@ -58,7 +58,7 @@ mod memory {
         list_path: String,
         item: Yaml,
     ) -> Result<Value> {
-        notes::append(&key, &list_path, item.into_value()?)
+        notes::append(&key, &list_path, item.into_value(&Value::Null)?)
     }
 
     /// Finds parts of what is remembered under a key, by JSONPath.
@@ -119,7 +119,7 @@ mod memory {
         section: String,
         content: Yaml,
     ) -> Result<Value> {
-        knowledge::update(&section, content.into_value()?)
+        knowledge::update(&section, content)
     }
 
     /// Lists the personas that have knowledge of this project.

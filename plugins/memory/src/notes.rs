@@ -25,6 +25,13 @@ pub(crate) fn read(key: &str) -> Result<Value> {
 pub(crate) fn write(key: &str, Yaml(content): Yaml) -> Result<Value> {
     let document = Memory::open()?.document(key)?;
     let text = match content {
+        // A skill quotes a value that stands alone.
+        Value::String(text)
+            if let Ok(Value::String(inner)) = serde_json::from_str(&text)
+                && yaml::parse(&inner).is_ok_and(|value| value.is_object()) =>
+        {
+            inner
+        }
         Value::String(text) => text.trim_start_matches('\u{feff}').to_owned(),
         value => yaml::render(&value)?,
     };
@@ -34,12 +41,14 @@ pub(crate) fn write(key: &str, Yaml(content): Yaml) -> Result<Value> {
     Ok(json!({ "key": document.key, "previous_copy": document.replace(&text)? }))
 }
 
-pub(crate) fn update(key: &str, path: &str, value: Value) -> Result<Value> {
+pub(crate) fn update(key: &str, path: &str, value: Yaml) -> Result<Value> {
     let document = Memory::open()?.document(key)?;
-    let previous = document.change(|content| {
-        let previous = std::mem::replace(dotted::place(content, path)?, value.clone());
+    let (value, previous) = document.change(|content| {
+        let place = dotted::place(content, path)?;
+        let value = value.into_value(place)?;
+        let previous = std::mem::replace(place, value.clone());
         touch(content, path);
-        Ok(previous)
+        Ok((value, previous))
     })?;
     Ok(json!({ "key": document.key, "path": path, "value": value, "previous": previous }))
 }

@@ -5,22 +5,24 @@ use toolbay_sdk::Result;
 
 use crate::yaml::{parse, render};
 
-/// The text of `new`, given that of `old`.
-pub(crate) fn rewrite(text: &str, old: &Value, new: &Value) -> Result<String> {
+/// The text of `new`, given that of `old`, and whether it had to be written afresh.
+pub(crate) fn rewrite(text: &str, old: &Value, new: &Value) -> Result<(String, bool)> {
     let mut unix = text.replace("\r\n", "\n");
     if !unix.is_empty() && !unix.ends_with('\n') {
         unix.push('\n');
     }
     // Lines are a guess at the structure, which anchors and flow style defeat. So the result is read back.
     let is_faithful = |candidate: &String| parse(candidate).is_ok_and(|value| value == *new);
-    let rewritten = match patch(&unix, old, new).filter(is_faithful) {
+    let patched = patch(&unix, old, new).filter(is_faithful);
+    let is_fresh = patched.is_none();
+    let rewritten = match patched {
         Some(patched) => patched,
         None => render(new)
             .ok()
             .filter(is_faithful)
             .ok_or("The result cannot be written as YAML, or is nested more than 64 deep.")?,
     };
-    Ok(if text.contains("\r\n") { rewritten.replace('\n', "\r\n") } else { rewritten })
+    Ok((if text.contains("\r\n") { rewritten.replace('\n', "\r\n") } else { rewritten }, is_fresh))
 }
 
 /// A member or an item, with the comments and empty lines before it.
@@ -42,7 +44,7 @@ fn patch(text: &str, old: &Value, new: &Value) -> Option<String> {
                     Some(after) if after == before => patched += &entry.text,
                     Some(after) => {
                         patched += &patch_member(&entry.text, before, after)
-                            .or_else(|| render(&json!({ key: after })).ok())?
+                            .or_else(|| replace_member(&entry.text, key, after))?
                     }
                     None => {}
                 }
@@ -75,6 +77,16 @@ fn patch_member(text: &str, old: &Value, new: &Value) -> Option<String> {
     let first = body.lines().find(|line| !is_remark(line.trim_start()))?;
     let indent = &first[..first.len() - first.trim_start().len()];
     Some(format!("{head}\n{}", indented(body, indent, |inner| patch(inner, old, new))?))
+}
+
+/// A key such as `17` would come back in quotes, as another key.
+fn replace_member(text: &str, key: &str, new: &Value) -> Option<String> {
+    let is_bare = text.strip_prefix(key).is_some_and(|rest| rest.starts_with(':'));
+    if is_bare {
+        Some(render(&json!({ "k": new })).ok()?.replacen('k', key, 1))
+    } else {
+        render(&json!({ key: new })).ok()
+    }
 }
 
 fn patch_item(text: &str, old: &Value, new: &Value) -> Option<String> {
@@ -133,7 +145,7 @@ mod tests {
                 let mut new = old.clone();
                 *dotted::place(&mut new, path).unwrap() = value.clone();
                 assert_eq!(
-                    rewrite(&saved, &old, &new).unwrap(),
+                    rewrite(&saved, &old, &new).unwrap().0,
                     text.replace(from, to).replace('\n', line_end)
                 );
             }
@@ -161,7 +173,7 @@ mod tests {
                 let old = parse(text).unwrap();
                 let mut new = old.clone();
                 dotted::list(&mut new, "a").unwrap().push(item.into());
-                assert_eq!(parse(&rewrite(text, &old, &new).unwrap()).unwrap(), new, "{text}");
+                assert_eq!(parse(&rewrite(text, &old, &new).unwrap().0).unwrap(), new, "{text}");
             }
         }
     }

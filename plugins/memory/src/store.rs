@@ -134,7 +134,11 @@ impl Document {
         let mut new = old.clone();
         let result = change(&mut new)?;
         if new != old {
-            self.write(&self.file, rewrite::rewrite(&text, &old, &new)?.as_bytes())?;
+            let (rewritten, is_fresh) = rewrite::rewrite(&text, &old, &new)?;
+            if is_fresh {
+                self.write(&self.history(), text.as_bytes())?;
+            }
+            self.write(&self.file, rewritten.as_bytes())?;
         }
         Ok(result)
     }
@@ -142,11 +146,15 @@ impl Document {
     /// Returns where the content before it is kept, if there was any.
     pub fn replace(&self, text: &str) -> Result<Option<PathBuf>> {
         let _lock = data::take_lock()?;
-        let (copy, before) = (format!(".history/{}", self.file), self.bytes(&self.file)?);
+        let (copy, before) = (self.history(), self.bytes(&self.file)?);
         let before = before.filter(|before| before != text.as_bytes());
         before.iter().try_for_each(|before| self.write(&copy, before))?;
         self.write(&self.file, text.as_bytes())?;
         Ok(before.map(|_| self.root.join(copy)))
+    }
+
+    fn history(&self) -> String {
+        format!(".history/{}", self.file)
     }
 
     fn bytes(&self, file: &str) -> Result<Option<Vec<u8>>> {

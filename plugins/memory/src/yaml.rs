@@ -41,22 +41,49 @@ impl JsonSchema for Yaml {
 }
 
 impl Yaml {
-    /// One line that reading as YAML would damage, such as `fix #12` or `1.10`, is taken as text.
-    pub fn into_value(self) -> Result<Value> {
+    /// What reading as YAML would damage, such as `fix #12` or `1.10`, is taken as text. So is one line in place of a text.
+    pub fn into_value(self, replaced: &Value) -> Result<Value> {
         let Value::String(text) = self.0 else { return Ok(self.0) };
-        let line = text.trim();
-        let is_plain_line = !line.contains('\n') && !line.starts_with(['"', '\'', '{', '[']);
+        let trimmed = text.trim();
+        let is_line = !trimmed.contains('\n');
+        let is_marked = trimmed.starts_with(['"', '\'', '{', '|'])
+            || trimmed.starts_with('[') && trimmed.ends_with(']');
+        let refuse = |why: String| {
+            Err(format!("The value is not valid YAML: {why}.\nPut plain text in double quotes.")
+                .into())
+        };
         match parse(&text) {
-            Ok(value) if !is_plain_line => Ok(value),
-            Err(error) if !is_plain_line => Err(format!(
-                "The value is not valid YAML: {error}.\nPut plain text in double quotes."
-            )
-            .into()),
-            Ok(value @ (Value::Object(_) | Value::Array(_))) if !line.contains(" #") => Ok(value),
-            Ok(scalar) if serde_json::to_string(&scalar)?.eq_ignore_ascii_case(line) => Ok(scalar),
-            _ => Ok(line.into()),
+            Ok(value) if is_marked => Ok(value),
+            Err(error) if is_marked || !is_line => refuse(error.to_string()),
+            Ok(Value::Object(_) | Value::Array(_))
+                if is_line && (replaced.is_string() || trimmed.contains(" #")) =>
+            {
+                Ok(trimmed.into())
+            }
+            Ok(value @ (Value::Object(_) | Value::Array(_))) => {
+                match lost_to_a_comment(trimmed, &value) {
+                    Some(word) => refuse(format!("{word} would be read as a comment, and lost")),
+                    None => Ok(value),
+                }
+            }
+            Ok(scalar) if serde_json::to_string(&scalar)?.eq_ignore_ascii_case(trimmed) => {
+                Ok(scalar)
+            }
+            _ => Ok(trimmed.into()),
         }
     }
+}
+
+/// A word such as `#12`. A real comment has a space after its sign.
+fn lost_to_a_comment<'a>(text: &'a str, value: &Value) -> Option<&'a str> {
+    let kept = value.to_string();
+    let words = text
+        .lines()
+        .flat_map(|line| line.split_whitespace().skip(1))
+        .map(|word| word.trim_end_matches(|c: char| !c.is_alphanumeric()));
+    words
+        .filter(|word| word.starts_with('#') && word[1..].chars().all(char::is_alphanumeric))
+        .find(|word| !kept.contains(word))
 }
 
 #[cfg(test)]
@@ -79,11 +106,18 @@ mod tests {
             ("Fix: crash #12", json!("Fix: crash #12")),
             ("@team: a: b", json!("@team: a: b")),
             ("\"a: b #c\"", json!("a: b #c")),
+            ("[WIP] parser", json!("[WIP] parser")),
+            ("Done\nNext is #12", json!("Done\nNext is #12")),
             ("task: prune", json!({"task": "prune"})),
             ("a: 1\r\nb: [x]\r\n", json!({"a": 1, "b": ["x"]})),
         ] {
-            assert_eq!(Yaml(text.into()).into_value().unwrap(), expected, "{text}");
+            assert_eq!(Yaml(text.into()).into_value(&Value::Null).unwrap(), expected, "{text}");
         }
-        assert!(Yaml("{a: 1".into()).into_value().is_err());
+        assert!(
+            ["{a: 1", "task: PR #12\nby: me"]
+                .iter()
+                .all(|text| Yaml((*text).into()).into_value(&Value::Null).is_err())
+        );
+        assert_eq!(Yaml("Backend: Flask".into()).into_value(&json!("")).unwrap(), "Backend: Flask");
     }
 }

@@ -69,8 +69,5 @@ pub(crate) fn read(uri: &str) -> Result<Content> {
     let text = fs::read_to_string(file()?).unwrap_or_default();
     let events: Vec<Value> =
         latest(&text).into_iter().filter_map(|line| serde_json::from_str(line).ok()).collect();
-    Ok(Content {
-        mime_type: Some("application/json".into()),
-        text: json!({ "events": events }).to_string(),
-    })
+    Ok(Content::text("application/json", json!({ "events": events }).to_string()))
 }

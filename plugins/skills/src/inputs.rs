@@ -5,11 +5,11 @@ use serde_json::{Map, Value, json};
 use toolbay_sdk::Result;
 
 /// What a poll job adds, whether or not the skill declares it.
-const TRIGGERED_ITEMS: &str = "triggered_items";
+pub(crate) const TRIGGERED_ITEMS: &str = "triggered_items";
 
 #[derive(Deserialize)]
 pub(crate) struct Input {
-    name: String,
+    pub name: String,
     #[serde(default, rename = "type")]
     kind: Option<String>,
     #[serde(default)]
@@ -19,6 +19,8 @@ pub(crate) struct Input {
     #[serde(default, rename = "enum")]
     choices: Vec<Value>,
     description: Option<String>,
+    #[serde(flatten)]
+    pub unknown: Map<String, Value>,
 }
 
 /// A value as a JSON Schema type wants it, if its meaning is plain.

@@ -120,18 +120,32 @@ impl<'a> Run<'a> {
 
     /// An unknown name renders as nothing, which hides a slip of the keyboard.
     fn warn_of_unknown_names(&mut self) -> Result<()> {
-        let (Skill { steps, outputs, .. }, templates) = (self.skill, &self.templates);
+        let (Skill { steps, outputs, inputs: declared, .. }, templates) =
+            (self.skill, &self.templates);
         let set: BTreeSet<&str> = steps.iter().flat_map(Step::sets).collect();
         let of_steps = steps
             .iter()
             .flat_map(|step| [step.condition_reads(templates), step.action_reads(templates)]);
         for names in of_steps.chain(outputs.iter().map(|output| templates.names_in(&output.value)))
         {
-            let unknown = names?
-                .into_iter()
-                .filter(|name| !set.contains(name.as_str()) && !templates.knows(name));
+            let is_known = |name: &String| match name.strip_prefix("inputs.").map(variable_of) {
+                Some(input) => {
+                    ["get", "items", "keys", "values", inputs::TRIGGERED_ITEMS].contains(&input)
+                        || declared.iter().any(|known| known.name == input)
+                }
+                None => set.contains(variable_of(name)) || templates.knows(variable_of(name)),
+            };
+            let unknown = names?.into_iter().filter(|name| !is_known(name));
+            self.report
+                .warnings
+                .extend(unknown.map(|name| format!("Nothing sets {name}, so it is empty.")));
+        }
+        for input in declared {
             self.report.warnings.extend(
-                unknown.map(|name| format!("Nothing sets the variable {name}, so it is empty.")),
+                input
+                    .unknown
+                    .keys()
+                    .map(|key| format!("The key {key} of the input {} has no effect.", input.name)),
             );
         }
         Ok(())
@@ -163,7 +177,7 @@ impl<'a> Run<'a> {
 
     fn take(&mut self, step: &'a Step, details: &mut Map<String, Value>) -> Result<Status> {
         let is_pending =
-            |names: Vec<String>| names.iter().any(|name| self.pending.contains(name.as_str()));
+            |names: Vec<String>| names.iter().any(|name| self.pending.contains(variable_of(name)));
         let is_undecided = !self.execute && is_pending(step.condition_reads(&self.templates)?);
         let is_open =
             is_undecided || !self.execute && is_pending(step.action_reads(&self.templates)?);
@@ -254,4 +268,8 @@ impl<'a> Run<'a> {
         }
         Ok(())
     }
+}
+
+fn variable_of(dotted: &str) -> &str {
+    dotted.split('.').next().unwrap_or(dotted)
 }

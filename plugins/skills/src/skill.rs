@@ -126,6 +126,11 @@ fn each<T: DeserializeOwned, U>(
 impl Skill {
     /// The error completes a sentence about the file.
     pub fn parse(name: &str, text: &str) -> Result<Self> {
+        if name.chars().count() > 64
+            || !name.chars().all(|c| c.is_alphanumeric() || c == '_' || c == '-')
+        {
+            return Err("a skill's file needs a name of up to 64 letters, digits, _ and -".into());
+        }
         let file = parse_yaml(text.trim_start_matches('\u{feff}'))
             .map_err(|error| format!("it is not valid YAML: {error}"))?;
         let mut file = mapping(file, "it")?;

@@ -186,17 +186,17 @@ impl Templates {
         Ok(value.is_true() && !(condition.contains('{') && value.as_str().is_some_and(says_no)))
     }
 
-    /// The variables that a text reads, or its syntax error.
+    /// The variables that a text reads, each with its dotted fields, or its syntax error.
     fn names(&self, text: &str, expression: Option<&str>) -> Result<Vec<String>> {
         let names = match expression {
             Some(expression) => self
                 .engine
                 .compile_expression_owned(expression.to_owned())
-                .map(|compiled| compiled.undeclared_variables(false)),
+                .map(|compiled| compiled.undeclared_variables(true)),
             None => self
                 .engine
                 .template_from_str(text)
-                .map(|compiled| compiled.undeclared_variables(false)),
+                .map(|compiled| compiled.undeclared_variables(true)),
         };
         Ok(names.map_err(explain(text))?.into_iter().collect())
     }

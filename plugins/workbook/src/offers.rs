@@ -48,7 +48,7 @@ pub(crate) fn read_resource(uri: &str) -> Result<Content> {
             );
         }
     };
-    Ok(Content { mime_type: Some(JSON.into()), text: value.to_string() })
+    Ok(Content::text(JSON, value.to_string()))
 }
 
 /// Clients differ in how they spread the user's words over the arguments, so it gets them as one line.

@@ -12,6 +12,7 @@ const MARKERS: &[&str] = &[
     "advise",
     "brief",
     "capsules",
+    "complete",
     "data_changed",
     "extract",
     "read_resource",
@@ -64,6 +65,12 @@ impl Exports {
                         fn describe(app: sdk::App) -> Result<sdk::Capsule, String> { sdk::serve(app, #function) }
                     },
                 ),
+                "complete" => (
+                    "completions",
+                    quote! {
+                        fn complete(question: sdk::Question) -> Result<Vec<String>, String> { PLUGIN.serve_export(|| #function(question)) }
+                    },
+                ),
                 "data_changed" => (
                     "watcher",
                     quote! {
@@ -94,7 +101,7 @@ impl Exports {
             Some(export(interface, conditions, &functions))
         };
         let get = quote! {
-            fn get(name: String, arguments: String) -> Result<String, String> { PLUGIN.serve_prompt(&name, &arguments) }
+            fn get(name: String, arguments: String) -> Result<sdk::Messages, String> { PLUGIN.serve_prompt(&name, &arguments) }
         };
         let prompts = has_prompts.then(|| export("prompts", &[], &get));
         Ok(self.0.iter().filter_map(item).chain(prompts).collect())

@@ -22,9 +22,10 @@ use crate::attributes::{PluginOptions, description};
 /// | `tool` | `everyday` | stays listed when a persona has too many tools to list |
 /// | `tool` | `examples = ["…"]` | requests that it serves, in a user's words; the tool filter ranks by them |
 /// | parameter | `#[default(…)]` | makes it optional, as `Option<T>` does |
-/// | function | `#[prompt]` | a prompt, with the options of a tool; it returns the message for the model |
+/// | function | `#[prompt]` | a prompt, with the options of a tool; it returns the message for the model, or `Blocks` |
 /// | `prompt` | `acts_as = ["…"]` | tools whose work it does; a persona that denies one of them has no such prompt |
 /// | function | `#[resources]`, `#[read_resource]` | see `toolbay_sdk::resources` |
+/// | function | `#[complete]` | see `toolbay_sdk::completions` |
 /// | function | `#[extract]` | see `toolbay_sdk::extractor` |
 /// | function | `#[data_changed]` | `fn() -> Result<()>`, called after the shared data folder has changed |
 /// | function | `#[brief]` | see `toolbay_sdk::briefing` |

@@ -19,6 +19,10 @@ fn a_step_has_the_callers_persona_and_no_more() {
     let mut window = home.window(&repo);
     window.call("skill_run", json!({"skill_name": "reset"})).fails_with("allow_indirect");
     window.data("persona_load", json!({"persona_name": "reviewer"}));
+    install(&home, "switch", "steps: [{tool: persona_load, args: {persona_name: developer}}]");
+    window
+        .call("skill_run", json!({"skill_name": "switch"}))
+        .fails_with("cannot change the persona");
     for name in ["commit", "outer"] {
         window
             .call("skill_run", json!({"skill_name": name}))
@@ -36,8 +40,8 @@ fn a_step_has_the_callers_persona_and_no_more() {
     assert_eq!(
         (column(&refused, "tool"), column(&refused, "route")),
         (
-            ["git_reset", "git_commit", "git_commit"].map(String::from).into(),
-            vec!["indirect".to_owned(); 3]
+            ["git_reset", "persona_load", "git_commit", "git_commit"].map(String::from).into(),
+            vec!["indirect".to_owned(); 4]
         )
     );
 }

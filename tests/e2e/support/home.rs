@@ -8,7 +8,7 @@ use std::sync::Once;
 
 use rustix::process::{Pid, Signal, kill_process};
 
-use super::{Client, Repo, Value, eventually, write};
+use super::{Client, Repo, Running, Value, eventually, succeed, write};
 
 /// The component of an example or test plugin, built on first use.
 pub fn guest(name: &str) -> PathBuf {
@@ -17,7 +17,7 @@ pub fn guest(name: &str) -> PathBuf {
     BUILD.call_once(|| {
         let mut cargo = Command::new(env!("CARGO"));
         cargo.args(
-            "build --quiet --profile=plugin --target=wasm32-wasip2 -p echo -p files -p probe -p crowd"
+            "build --quiet --profile=plugin --target=wasm32-wasip2 -p echo -p files -p issues -p probe -p crowd -p fixtures"
                 .split(' '),
         );
         assert!(cargo.arg("--target-dir").arg(target).status().unwrap().success());
@@ -74,10 +74,10 @@ impl Home {
         home
     }
 
-    /// Writes config.toml. `{echo}`, `{files}`, `{probe}` and `{crowd}` stand for a plugin's table.
+    /// Writes config.toml. `{echo}`, `{probe}` and the like stand for that plugin's table.
     pub fn configure(&self, config: &str) {
         let mut config = config.to_owned();
-        for name in ["echo", "files", "probe", "crowd"] {
+        for name in ["echo", "files", "probe", "crowd", "fixtures"] {
             if config.contains(&format!("{{{name}}}")) {
                 let table = format!("[plugins.{name}]\npath = '{}'", guest(name).display());
                 config = config.replace(&format!("{{{name}}}"), &table);
@@ -118,6 +118,36 @@ impl Home {
     pub fn json(&self, arguments: &[&str]) -> Value {
         let output = self.toolbay(arguments).arg("--json").output().unwrap();
         serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"))
+    }
+
+    /// What a command that must succeed prints.
+    #[track_caller]
+    pub fn ok(&self, arguments: &[&str]) -> String {
+        succeed(&mut self.toolbay(arguments))
+    }
+
+    /// The error of a command that must fail.
+    #[track_caller]
+    pub fn refused(&self, arguments: &[&str]) -> String {
+        let output = self.run(arguments);
+        assert!(!output.status.success(), "{output:?}");
+        String::from_utf8(output.stderr).unwrap()
+    }
+
+    pub fn config(&self) -> String {
+        fs::read_to_string(self.toolbay.join("config.toml")).unwrap()
+    }
+
+    /// Starts a daemon that serves HTTP, and returns its URL.
+    pub fn serve_http(&self) -> (String, Running) {
+        let daemon = Running(
+            self.toolbay(&["daemon", "run", "--http", "0"])
+                .stderr(std::process::Stdio::null())
+                .spawn()
+                .unwrap(),
+        );
+        eventually("the daemon runs", || self.daemon().is_some());
+        (self.json(&["daemon", "status"])["http"].as_str().unwrap().into(), daemon)
     }
 
     pub fn serve(&self, workspace: impl AsRef<Path>) -> Command {

@@ -27,6 +27,21 @@ impl Drop for Running {
     }
 }
 
+/// The project's root.
+pub fn checkout() -> std::path::PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").canonicalize().unwrap()
+}
+
+/// What a program that must succeed prints.
+#[track_caller]
+pub fn succeed(command: &mut std::process::Command) -> String {
+    let output = command.output().unwrap();
+    let [printed, errors] =
+        [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes).into_owned());
+    assert!(output.status.success(), "{:?} failed:\n{printed}\n{errors}", command.get_args());
+    printed
+}
+
 /// Writes a file, and the folders above it.
 pub fn write(path: impl AsRef<Path>, content: impl AsRef<[u8]>) {
     fs::create_dir_all(path.as_ref().parent().unwrap()).unwrap();

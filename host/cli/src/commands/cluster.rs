@@ -1,6 +1,5 @@
 //! `cluster`.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow, ensure};
@@ -10,7 +9,7 @@ use toolbay_policy::{Places, Policy, paths};
 use toolbay_workspace::Kubeconfig;
 
 use crate::config_file::ConfigFile;
-use crate::output::{Format, printable, table};
+use crate::output::{Format, say, table};
 
 #[derive(clap::Subcommand)]
 pub enum Cluster {
@@ -49,7 +48,7 @@ impl Cluster {
                 format!("The cluster {name} is removed.")
             }
         };
-        Ok(writeln!(std::io::stdout(), "{}", printable(&said))?)
+        say(said)
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 
 use anyhow::bail;
 use serde_json::json;
-use toolbay_policy::Places;
+use toolbay_policy::{ListenAddress, Places};
 use toolbay_server::protocol::{Request, Status};
 use toolbay_server::{Client, daemon};
 use toolbay_workspace::Shipped;
@@ -15,7 +15,7 @@ use tracing_subscriber::prelude::*;
 
 use crate::output::{Format, table};
 
-static SHIPPED: &[Shipped] = include!(concat!(env!("OUT_DIR"), "/shipped.rs"));
+pub static SHIPPED: &[Shipped] = include!(concat!(env!("OUT_DIR"), "/shipped.rs"));
 
 #[derive(clap::Subcommand)]
 pub enum Daemon {
@@ -24,6 +24,9 @@ pub enum Daemon {
         /// Leave the terminal's session and log to a file, as when `serve` starts it
         #[arg(long, hide = true)]
         detach: bool,
+        /// Also serve MCP over HTTP: a port on loopback, or IP:PORT
+        #[arg(long, value_name = "ADDR")]
+        http: Option<ListenAddress>,
     },
     /// Show the daemon's clients, workspaces and plugins; fails if none is running
     Status(Format),
@@ -34,9 +37,9 @@ pub enum Daemon {
 impl Daemon {
     pub fn run(self, places: Places) -> anyhow::Result<()> {
         match self {
-            Self::Run { detach } => {
+            Self::Run { detach, http } => {
                 start_logging(&places, detach);
-                daemon::run(places, SHIPPED, detach)
+                daemon::run(places, SHIPPED, detach, http)
             }
             Self::Status(format) => {
                 let Some(status) =
@@ -78,7 +81,7 @@ fn start_logging(places: &Places, to_file: bool) {
 }
 
 fn describe(status: &Status) -> String {
-    let Status { pid, version, program, socket, uptime_seconds, clients, host } = status;
+    let Status { pid, version, program, socket, http, uptime_seconds, clients, host } = status;
     let row = |label: &str, text: String| [label.to_owned(), text];
     let mut rows = vec![
         row(
@@ -89,6 +92,7 @@ fn describe(status: &Status) -> String {
         row("socket", socket.display().to_string()),
         row("config", host.config.display().to_string()),
     ];
+    rows.extend(http.iter().map(|url| row("http", url.clone())));
     rows.extend(host.modules.iter().map(|module| {
         let (version, digest) =
             (module.version.as_deref().unwrap_or("?"), module.digest.as_deref().unwrap_or("?"));

@@ -6,9 +6,11 @@ mod cluster;
 mod daemon;
 mod filter;
 mod persona;
+mod plugin;
 mod search;
 mod setup;
 mod stats;
+mod token;
 mod tools;
 
 use std::path::{Path, PathBuf};
@@ -50,6 +52,11 @@ pub enum Command {
     /// Name the Kubernetes clusters that tools may reach
     #[command(subcommand)]
     Cluster(cluster::Cluster),
+    /// Write, test, publish and install plugins
+    #[command(subcommand)]
+    Plugin(plugin::Plugin),
+    /// Make, list and revoke the bearer tokens of HTTP clients
+    Token(token::Token),
     /// Install the embedding model and ONNX Runtime
     Setup(setup::Setup),
     /// Show the latest calls and refusals
@@ -78,6 +85,8 @@ impl Command {
             Self::Analyze(analyze) => analyze.run(&places, true),
             Self::Filter(filter) => filter.run(&places),
             Self::Cluster(cluster) => cluster.run(&places),
+            Self::Plugin(plugin) => plugin.run(&places),
+            Self::Token(token) => token.run(&places),
             Self::Setup(setup) => setup.run(&places),
             Self::Audit(audit) => audit.run(places),
             Self::Stats(stats) => stats.run(&places),

@@ -5,6 +5,8 @@ use serde_json::{Value, json};
 use toolbay_server::Client;
 use toolbay_server::protocol::Request;
 
+use toolbay_workspace::Block;
+
 use super::Workspace;
 use crate::output::{Format, plain, printable, table};
 
@@ -49,10 +51,9 @@ impl Call {
         let reply = self.workspace.call(client, &self.tool, arguments)?;
 
         let is_error = reply.is_error;
-        let (texts, structured) = reply.into_parts();
-        let content: Vec<Value> =
-            texts.iter().map(|text| json!({ "type": "text", "text": text })).collect();
-        let mut result = json!({ "content": content, "isError": is_error });
+        let (blocks, structured) = reply.into_blocks();
+        let mut result = json!({ "content": blocks, "isError": is_error });
+        let texts: Vec<String> = blocks.into_iter().map(Block::into_text).collect();
         if let Some(structured) = &structured {
             result["structuredContent"] = structured.clone();
         }

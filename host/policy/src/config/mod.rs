@@ -1,6 +1,7 @@
 //! The shape of `config.toml`.
 
 mod capsules;
+mod daemon;
 mod error;
 mod remote;
 mod search;
@@ -14,6 +15,7 @@ use toml::Spanned;
 
 use crate::Grant;
 pub use capsules::{ActivitySettings, AiSettings, Budget, CapsuleSettings, Provider};
+pub use daemon::{DaemonSettings, ListenAddress};
 pub use error::ConfigError;
 pub(crate) use error::Mistake;
 pub use remote::{Cluster, Credential, Scheme, Source};
@@ -42,7 +44,7 @@ pub(crate) struct Config {
     pub filter: FilterSettings,
     pub capsules: CapsuleSettings,
     pub ai: Option<AiSettings>,
-    pub daemon: DaemonTable,
+    pub daemon: DaemonSettings,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -95,6 +97,8 @@ impl WorkspaceTable {
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct PluginTable {
     pub path: Option<PathBuf>,
+    source: Option<String>,
+    digest: Option<Name>,
     pub settings: serde_json::Map<String, serde_json::Value>,
     pub timeout_ms: Option<Spanned<u64>>,
     pub memory_mb: Option<Spanned<u64>>,
@@ -102,23 +106,15 @@ pub(crate) struct PluginTable {
     data_dir_env: Option<String>,
 }
 
-#[derive(Debug, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub(crate) struct DaemonTable {
-    pub idle_exit_seconds: u64,
-}
-
-impl Default for DaemonTable {
-    fn default() -> Self {
-        Self { idle_exit_seconds: 600 }
-    }
-}
-
 /// How a plugin is loaded and run.
 #[derive(Debug, Clone)]
 pub struct PluginSettings {
     /// Its component; none for one that is shipped.
     pub path: Option<PathBuf>,
+    /// The SHA-256 that the component must have, in hexadecimal.
+    pub digest: Option<String>,
+    /// The registry reference that it came from.
+    pub source: Option<String>,
     /// Its `settings` table, as a JSON object.
     pub settings: String,
     /// The deadline of one call.
@@ -146,6 +142,8 @@ impl PluginSettings {
         };
         Self {
             path: None,
+            digest: None,
+            source: None,
             settings: "{}".into(),
             timeout: Duration::from_secs(seconds),
             memory_mb,
@@ -167,9 +165,17 @@ impl PluginTable {
             }
             value => Ok(value.map(Spanned::into_inner)),
         };
+        let digest = |given: Name| {
+            match given.get_ref().strip_prefix("sha256:") {
+            Some(hex) if hex.len() == 64 && hex.bytes().all(|byte| byte.is_ascii_hexdigit()) => Ok(hex.to_lowercase()),
+            _ => Err(Mistake::at(&given, "digest must be sha256: and 64 hexadecimal digits, as `toolbay plugin inspect` shows it.".into())),
+        }
+        };
         let default = PluginSettings::default_for(module);
         Ok(PluginSettings {
             path: self.path.as_deref().map(&locate),
+            digest: self.digest.map(digest).transpose()?,
+            source: self.source,
             data_dir_env: self
                 .data_dir_env
                 .or(default.data_dir_env.filter(|_| self.data_dir.is_none())),

@@ -6,8 +6,8 @@ use jiff::Timestamp;
 use tokio::sync::mpsc;
 use wasmtime::component::{HasSelf, Linker};
 
-use crate::bindings::toolbay::plugin::host::{self, Context, Level};
-pub use crate::bindings::toolbay::plugin::host::{Audience, Event};
+use crate::bindings::toolbay::plugin::host::{self, Context};
+pub use crate::bindings::toolbay::plugin::host::{Audience, Event, Level};
 use crate::guest::Guest;
 use crate::{Call, environment};
 
@@ -36,6 +36,15 @@ pub enum Report {
         total: Option<f64>,
         /// What it is doing.
         message: Option<String>,
+    },
+    /// A line of its log.
+    Log {
+        /// The module that it is from.
+        module: String,
+        /// How much it matters.
+        level: Level,
+        /// The line.
+        message: String,
     },
 }
 
@@ -118,6 +127,7 @@ impl host::Host for Guest {
             Level::Warn => tracing::warn!(module, "{message:?}"),
             Level::Error => tracing::error!(module, "{message:?}"),
         }
+        self.report(Report::Log { module: module.clone(), level, message });
         Ok(())
     }
 }

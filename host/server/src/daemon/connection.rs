@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 
 use super::Daemon;
-use crate::mcp::Session;
+use crate::mcp::{Handler, Origin};
 use crate::os;
 use crate::protocol::{Greeting, Hello, MAX_LINE_BYTES, Request, Status};
 
@@ -48,6 +48,7 @@ async fn converse(daemon: Arc<Daemon>, stream: os::Stream) -> anyhow::Result<()>
         }
         Request::Tools(signals) | Request::Persona(signals, _) => {
             // A person at a terminal gets no notification, and would rather wait.
+            daemon.host.reloaded().await;
             daemon.host.described().await;
             daemon.host.warnings(&signals.open(&daemon.host, &[], None).await).await
         }
@@ -57,13 +58,10 @@ async fn converse(daemon: Arc<Daemon>, stream: os::Stream) -> anyhow::Result<()>
 
     match request {
         Request::Mcp { signals, resumed } => {
-            let ended = daemon.leaving.child_token();
-            let _end_with_the_connection = ended.clone().drop_guard();
-            let session = Session::new(
+            let session = Handler::new(
                 daemon.host.clone(),
-                signals,
-                resumed,
-                ended,
+                Origin::Local(signals, resumed),
+                &daemon.leaving,
                 daemon.out_of_time.clone(),
             );
             let mut served = std::pin::pin!(async {
@@ -101,6 +99,7 @@ async fn answer(daemon: &Arc<Daemon>, request: Request) -> Result<Value, String>
             host.persona(&signals.open(host, &[], None).await, name.as_deref()).await?
         }
         Request::Call { signals, tool, arguments } => {
+            host.reloaded().await;
             let window = signals.open(host, &[], None).await;
             json!(
                 host.call(&window, &tool, arguments).await.map_err(|unknown| unknown.to_string())?
@@ -117,6 +116,7 @@ async fn answer(daemon: &Arc<Daemon>, request: Request) -> Result<Value, String>
             version: daemon.build.version.clone(),
             program: daemon.program.clone(),
             socket: daemon.address.socket.clone(),
+            http: daemon.http.map(|address| format!("http://{address}{}", crate::http::mcp::PATH)),
             uptime_seconds: daemon.started.elapsed().as_secs(),
             // Each connection holds the daemon, and so does the loop that accepts them.
             clients: Arc::strong_count(daemon).saturating_sub(2),

@@ -3,6 +3,7 @@
 mod connection;
 
 use std::fs::{self, File};
+use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -10,12 +11,12 @@ use anyhow::{Context, bail};
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
-use toolbay_policy::Places;
+use toolbay_policy::{ListenAddress, Places};
 use toolbay_workspace::{Host, LogFile, Shipped};
 
-use crate::os;
 use crate::protocol::Build;
 use crate::socket::Address;
+use crate::{http, os};
 
 /// How long calls in flight may go on once the daemon is leaving.
 const GRACE: Duration = Duration::from_secs(3);
@@ -34,14 +35,21 @@ struct Daemon {
     build: Build,
     program: std::path::PathBuf,
     started: Instant,
+    /// Where it serves MCP over HTTP.
+    http: Option<SocketAddr>,
     /// Take no more requests.
     leaving: CancellationToken,
     /// Give up the calls that are still running.
     out_of_time: CancellationToken,
 }
 
-/// Serves a home until it is stopped, idle or outdated.
-pub fn run(places: Places, shipped: &'static [Shipped], detach: bool) -> anyhow::Result<()> {
+/// Serves a home until it is stopped, idle or outdated. With `http`, it listens there whatever the configuration says.
+pub fn run(
+    places: Places,
+    shipped: &'static [Shipped],
+    detach: bool,
+    http: Option<ListenAddress>,
+) -> anyhow::Result<()> {
     if detach {
         os::detach()?;
     }
@@ -53,14 +61,30 @@ pub fn run(places: Places, shipped: &'static [Shipped], detach: bool) -> anyhow:
 
     let runtime = tokio::runtime::Runtime::new()?;
     let result = runtime.block_on(async {
+        let host = Host::start(places.clone(), shipped)?;
+        let (leaving, out_of_time) = (CancellationToken::new(), CancellationToken::new());
+        let listen = async |ListenAddress(address)| {
+            let listening = http::mcp::start(address, &host, &places, &leaving, &out_of_time).await;
+            listening.with_context(|| format!("cannot serve HTTP on {address}"))
+        };
+        let http = match (http, host.policy().await.daemon().http) {
+            (Some(asked), _) => Some(listen(asked).await?),
+            // The windows on stdio do not need it.
+            (None, Some(configured)) => {
+                listen(configured).await.inspect_err(|error| tracing::error!("{error:#}")).ok()
+            }
+            (None, None) => None,
+        };
+        let program = std::env::current_exe()?;
         let daemon = Daemon {
-            build: Build::of(&std::env::current_exe()?)?,
-            program: std::env::current_exe()?,
-            host: Host::start(places, shipped)?,
+            build: Build::of(&program)?,
+            program,
+            host,
             address,
             started: Instant::now(),
-            leaving: CancellationToken::new(),
-            out_of_time: CancellationToken::new(),
+            http,
+            leaving,
+            out_of_time,
         };
         serve(Arc::new(daemon)).await
     });
@@ -110,7 +134,7 @@ async fn serve(daemon: Arc<Daemon>) -> anyhow::Result<()> {
             Some(_) = connections.join_next() => last_busy = Instant::now(),
             _ = checks.tick() => {
                 let is_over = |patience: Duration| last_busy.elapsed() >= patience.max(Duration::from_secs(1));
-                if connections.is_empty() && daemon.host.idle_exit().is_some_and(is_over) {
+                if connections.is_empty() && daemon.http.is_none() && daemon.host.idle_exit().is_some_and(is_over) {
                     break "it is idle";
                 }
                 if os::identity(socket) != identity {

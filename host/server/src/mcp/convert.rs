@@ -1,7 +1,10 @@
 //! From the host's types to MCP's.
 
+use rmcp::ErrorData;
 use rmcp::model::{self, CallToolResult, ContentBlock, PromptArgument, ToolAnnotations};
-use toolbay_workspace::{Reply, Resource, Tool};
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use toolbay_workspace::{Block, Reply, Resource, Tool};
 
 pub(super) fn tool(tool: &Tool) -> model::Tool {
     let mut described =
@@ -12,13 +15,23 @@ pub(super) fn tool(tool: &Tool) -> model::Tool {
     described
 }
 
-pub(super) fn result(reply: Reply) -> CallToolResult {
+/// For what the host serializes as MCP has it.
+pub(super) fn from_json<T: DeserializeOwned>(value: Value) -> Result<T, ErrorData> {
+    serde_json::from_value(value)
+        .map_err(|error| ErrorData::internal_error(error.to_string(), None))
+}
+
+pub(super) fn result(reply: Reply) -> Result<CallToolResult, ErrorData> {
     let is_error = reply.is_error;
-    let (texts, structured) = reply.into_parts();
-    let mut result = CallToolResult::success(texts.into_iter().map(ContentBlock::text).collect());
+    let (blocks, structured) = reply.into_blocks();
+    let content = blocks.into_iter().map(|block| match block {
+        Block::Text { text } => Ok(ContentBlock::text(text)),
+        other => from_json(json!(other)),
+    });
+    let mut result = CallToolResult::success(content.collect::<Result<_, _>>()?);
     result.structured_content = structured;
     result.is_error = Some(is_error);
-    result
+    Ok(result)
 }
 
 /// Its arguments are the properties of its schema.
@@ -41,4 +54,12 @@ pub(super) fn resource(
     let mut resource = model::Resource::new(uri, name);
     (resource.description, resource.mime_type) = (description, mime_type);
     resource
+}
+
+pub(super) fn template(
+    Resource { uri, name, description, mime_type }: Resource,
+) -> model::ResourceTemplate {
+    let mut template = model::ResourceTemplate::new(uri, name);
+    (template.description, template.mime_type) = (description, mime_type);
+    template
 }

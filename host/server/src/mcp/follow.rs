@@ -1,11 +1,13 @@
 //! Keeping a client informed: of changes to its lists, and of plugins' events.
 
+use std::sync::Arc;
+
 use rmcp::model::{CustomNotification, ResourceUpdatedNotificationParam, ServerNotification};
 use rmcp::service::SubscriptionSink;
 use rmcp::{Peer, RoleServer};
 use toolbay_workspace::Heard;
 
-use super::Session;
+use super::session::Session;
 
 /// How notifications reach a client. One that cannot be sent, or was not asked for, is dropped.
 pub(super) enum Route<'a> {
@@ -17,7 +19,7 @@ pub(super) enum Route<'a> {
 
 impl Session {
     /// It never returns.
-    pub(super) async fn follow(&self, peer: &Peer<RoleServer>, route: Route<'_>) {
+    pub(super) async fn follow(self: &Arc<Self>, peer: &Peer<RoleServer>, route: Route<'_>) {
         tokio::join!(
             self.follow_events(peer, &route),
             self.follow_lists(peer, &route),
@@ -27,11 +29,11 @@ impl Session {
     }
 
     /// Notifies whenever one of this window's lists changes, and only then.
-    async fn follow_lists(&self, peer: &Peer<RoleServer>, route: &Route<'_>) {
-        let (host, mut roots) = (&self.0.host, self.0.roots.subscribe());
+    async fn follow_lists(self: &Arc<Self>, peer: &Peer<RoleServer>, route: &Route<'_>) {
+        let (host, mut roots) = (&self.host, self.roots.subscribe());
         let mut changes = host.changes();
         let mut offered = host.offers(&*self.window(peer).await).await;
-        let mut announced = self.0.known.lock().clone();
+        let mut announced = self.known.lock().clone();
         loop {
             let window = self.window(peer).await;
             let (tools, offers) = (host.list(&window).await, host.offers(&window).await);
@@ -59,8 +61,8 @@ impl Session {
     }
 
     /// Apart from the other lists, because this one may wait for a plugin.
-    async fn follow_workflows(&self, peer: &Peer<RoleServer>, route: &Route<'_>) {
-        let (host, mut roots) = (&self.0.host, self.0.roots.subscribe());
+    async fn follow_workflows(self: &Arc<Self>, peer: &Peer<RoleServer>, route: &Route<'_>) {
+        let (host, mut roots) = (&self.host, self.roots.subscribe());
         let (mut changes, mut offered) = (host.changes(), None);
         loop {
             let workflows = host.workflow_prompts(&*self.window(peer).await).await;
@@ -75,17 +77,17 @@ impl Session {
         }
     }
 
-    async fn follow_events(&self, peer: &Peer<RoleServer>, route: &Route<'_>) {
-        let mut listener = self.0.host.listen();
+    async fn follow_events(self: &Arc<Self>, peer: &Peer<RoleServer>, route: &Route<'_>) {
+        let mut listener = self.host.listen();
         loop {
             let subscribed = || match route {
-                Route::Session => Vec::from_iter(self.0.subscribed.lock().iter().cloned()),
+                Route::Session => Vec::from_iter(self.subscribed.lock().iter().cloned()),
                 Route::Subscription(sink) => {
                     sink.accepted().resource_subscriptions.clone().unwrap_or_default()
                 }
             };
             let (changed, is_list_changed) = match listener
-                .next(&self.0.host, || self.window(peer))
+                .next(&self.host, || self.window(peer))
                 .await
             {
                 Heard::Missed => (subscribed(), true),
@@ -121,12 +123,12 @@ impl Session {
         }
     }
 
-    async fn follow_data(&self, peer: &Peer<RoleServer>) {
-        let mut roots = self.0.roots.subscribe();
+    async fn follow_data(self: &Arc<Self>, peer: &Peer<RoleServer>) {
+        let mut roots = self.roots.subscribe();
         loop {
             let window = self.window(peer).await;
             tokio::select! {
-                () = self.0.host.watch_data(&window) => {}
+                () = self.host.watch_data(&window) => {}
                 _ = roots.changed() => {}
             }
         }

@@ -307,6 +307,7 @@ impl Job {
             toolbox: None,
             is_nested: false,
             reporter: None,
+            canned: None,
             events: self.host.events.clone(),
             summarizer: deferred.map(|deferred| deferred as _),
         };

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use toolbay_policy::suggestion;
+use toolbay_policy::{Route, suggestion};
 use toolbay_sandbox::exports::Occasion;
 
 use crate::blocking;
@@ -43,6 +43,7 @@ pub(super) async fn start(scene: &Scene<'_>, start: Start) -> Result<Value, Fail
     let current = scene.window.workspace.project(&scene.standing);
     let project = start.project.filter(|project| project.trim() != current);
     if let Some(project) = project.as_deref().map(str::trim).filter(|project| !project.is_empty()) {
+        check_caller(scene)?;
         if scene.standing.is_pinned() {
             let message = format!(
                 "This workspace is pinned to the project {current}. Leave project out, or the user can set switch_to beside its persona."
@@ -124,7 +125,16 @@ pub(crate) fn warnings(scene: &Scene<'_>) -> Vec<String> {
         .collect()
 }
 
+/// A skill or a job would reach tools and data that it did not start with, and leave the windows changed.
+fn check_caller(scene: &Scene<'_>) -> Result<(), Failure> {
+    if scene.window.caller.route == Route::Direct {
+        return Ok(());
+    }
+    Err(Failure::refused("indirect", "A skill, a job or a plugin cannot change the persona or the project. Do that first, with session_start.".into()))
+}
+
 fn loadable(scene: &Scene<'_>, name: &str) -> Result<String, Failure> {
+    check_caller(scene)?;
     let name = name.trim();
     scene
         .standing

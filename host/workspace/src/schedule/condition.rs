@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::timing;
 
 /// Lists of a result that are about it, rather than in it.
-const REMARKS: [&str; 3] = ["notes", "warnings", "columns"];
+const REMARKS: [&str; 2] = ["notes", "warnings"];
 const IDENTITIES: [&str; 7] = ["id", "iid", "key", "uid", "url", "path", "name"];
 const TIMES: [&str; 8] = [
     "created",
@@ -80,23 +80,37 @@ impl Condition {
     }
 }
 
-/// The members of a result's lists, with the rows of a table as objects; or else the lines of its text.
+/// The members of a result's lists, or else the result itself. Of a text, the lines.
 fn items(text: &str, structured: Option<Value>) -> Vec<Value> {
-    let Some(Value::Object(result)) = structured else {
-        return text.lines().filter(|line| !line.trim().is_empty()).map(Value::from).collect();
-    };
-    let columns = result.get("columns").and_then(Value::as_array);
-    let named = |item: &Value| match (columns, item.as_array()) {
-        (Some(columns), Some(row)) => columns
-            .iter()
-            .filter_map(Value::as_str)
-            .map(str::to_lowercase)
-            .zip(row.iter().cloned())
-            .collect(),
-        _ => item.clone(),
-    };
-    let lists = result.iter().filter(|(name, _)| !REMARKS.contains(&name.as_str()));
-    lists.filter_map(|(_, list)| list.as_array()).flatten().map(named).collect()
+    match structured {
+        Some(result) => listed(&result).unwrap_or_else(|| vec![result]),
+        None => text.lines().filter(|line| !line.trim().is_empty()).map(Value::from).collect(),
+    }
+}
+
+/// None if there is no list. The rows of a table become objects.
+fn listed(value: &Value) -> Option<Vec<Value>> {
+    if let Some((columns, rows)) = value["columns"].as_array().zip(value["rows"].as_array()) {
+        let names = || columns.iter().filter_map(Value::as_str).map(str::to_lowercase);
+        return Some(
+            rows.iter()
+                .filter_map(Value::as_array)
+                .map(|row| names().zip(row.iter().cloned()).collect())
+                .collect(),
+        );
+    }
+    let flat = |item: &Value| item.as_array().cloned().unwrap_or_else(|| vec![item.clone()]);
+    match value {
+        Value::Array(items) => Some(items.iter().flat_map(flat).collect()),
+        Value::Object(members) => {
+            let lists = members
+                .iter()
+                .filter(|(name, _)| !REMARKS.contains(&name.as_str()))
+                .filter_map(|(_, member)| listed(member));
+            lists.reduce(|all, more| [all, more].concat())
+        }
+        _ => None,
+    }
 }
 
 /// What stays the same while an item's other fields, such as its age, change.
@@ -129,6 +143,7 @@ mod tests {
             ("count > 2", &dated, Ok(0)),
             ("age > 3d", &dated, Ok(1)),
             ("any", &table, Ok(1)),
+            ("any", &json!({"content": {"tasks": [[1, 2]], "more": [3]}}), Ok(3)),
             ("age > 3d", &table, Err("no time")),
             ("count < 2", &dated, Err("not a condition")),
         ] {

@@ -25,6 +25,7 @@ pub(super) struct Job {
     #[serde(flatten)]
     pub id: JobId,
     pub persona: String,
+    pub project: String,
     pub action: Action,
     pub inputs: Map<String, Value>,
     pub timing: Timing,

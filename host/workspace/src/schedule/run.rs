@@ -149,7 +149,10 @@ impl Host {
     }
 
     /// The job's window, if its workspace may still have its persona, and that may still have jobs.
-    async fn window_of(self: &Arc<Self>, Job { id, persona, .. }: &Job) -> Result<Window, String> {
+    async fn window_of(
+        self: &Arc<Self>,
+        Job { id, persona, project, .. }: &Job,
+    ) -> Result<Window, String> {
         // Another folder under the old name has other grants.
         if let Some(root) =
             id.workspace.as_ref().filter(|root| root.canonicalize().ok().as_ref() != Some(root))
@@ -158,12 +161,14 @@ impl Host {
         }
         let workspace = self.open(id.workspace.clone()).await;
         let standing = workspace.standing_as(&self.snapshot().await.config.policy, Some(persona));
-        if !standing
-            .map_err(|why| format!("The job runs as {persona}. {why}"))?
-            .persona()
-            .has_module(MODULE)
-        {
+        let standing = standing.map_err(|why| format!("The job runs as {persona}. {why}"))?;
+        if !standing.persona().has_module(MODULE) {
             return Err(format!("The job runs as {persona}, which has lost the module {MODULE}."));
+        }
+        if workspace.project(&standing) != *project {
+            return Err(format!(
+                "The job is for the project {project}, and its workspace has another now. Change back with session_start, or add the job anew."
+            ));
         }
         Ok(Window::unattended(workspace, persona))
     }

@@ -241,6 +241,7 @@ fn draft(scene: &Scene<'_>, add: Add) -> Result<Job, String> {
             name: given(Some(add.name)).ok_or("The name is empty.")?,
         },
         persona: scene.standing.persona().name.clone(),
+        project: scene.window.workspace.project(&scene.standing),
         action,
         inputs: add.inputs,
         timing,

@@ -12,6 +12,7 @@ use tokio::sync::Semaphore;
 use url::Url;
 use wasmtime_wasi_http::{Error, WasiBody};
 
+use super::canned;
 use super::client::{self, Unreachable};
 use super::credential::Secret;
 use crate::Call;
@@ -110,6 +111,10 @@ impl Traffic {
                 .http()
                 .decide(request.method.as_str(), &request.url)
                 .map_err(|why| refuse(&why))?;
+            if let Some(canned) = &self.call.canned {
+                return canned::reply(canned, &request.method, &request.url)
+                    .map_err(|why| Error::InternalError(Some(why)));
+            }
             let failed = |cause: String| {
                 Error::InternalError(Some(format!("{place} cannot be reached: {cause}.")))
             };

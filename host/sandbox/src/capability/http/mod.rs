@@ -1,8 +1,10 @@
 //! The http capability: `wasi:http`, with every request and redirect decided by the call's permit.
 
+mod canned;
 mod client;
 mod credential;
 mod exchange;
+mod fetch;
 
 use std::sync::Arc;
 
@@ -12,6 +14,7 @@ use wasmtime_wasi_http::{
     Error, RequestOptions, WasiBody, WasiHttpCtx, WasiHttpCtxView, WasiHttpHooks, WasiHttpView,
 };
 
+pub use self::canned::CannedReply;
 use self::exchange::Traffic;
 use crate::Call;
 use crate::guest::Guest;
@@ -19,6 +22,7 @@ use crate::guest::Guest;
 type Work<T> = Box<dyn Future<Output = Result<T, Error>> + Send>;
 
 pub(super) fn link(linker: &mut Linker<Guest>) -> wasmtime::Result<()> {
+    fetch::link(linker)?;
     wasmtime_wasi_http::p2::add_only_http_to_linker_async(linker)
 }
 
@@ -44,6 +48,13 @@ impl State {
     }
 }
 
+impl Sender {
+    fn traffic(&mut self) -> Option<Arc<Traffic>> {
+        let call = self.call.clone()?;
+        Some(self.traffic.get_or_insert_with(|| Traffic::new(call)).clone())
+    }
+}
+
 impl WasiHttpView for Guest {
     fn http(&mut self) -> WasiHttpCtxView<'_> {
         WasiHttpCtxView {
@@ -66,10 +77,7 @@ impl WasiHttpHooks for Sender {
         options: Option<RequestOptions>,
         _: Work<()>,
     ) -> Work<(Response<WasiBody>, Work<()>)> {
-        let traffic = self
-            .call
-            .clone()
-            .map(|call| self.traffic.get_or_insert_with(|| Traffic::new(call)).clone());
+        let traffic = self.traffic();
         let patience = options.and_then(|options| options.first_byte_timeout);
         Box::new(async move {
             let response = traffic.ok_or(Error::HttpRequestDenied)?.send(request, patience).await?;

@@ -1,0 +1,112 @@
+//! `plugin new`. All that it writes is embedded in the program.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, ensure};
+use include_dir::{Dir, include_dir};
+use toml_edit::{Array, DocumentMut, value};
+
+use crate::output::say;
+
+static TEMPLATES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/templates");
+/// With the WIT, and the helpers for Python and JavaScript.
+pub(super) static SDK: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/../../sdk");
+const WORKSPACE: &str = include_str!("../../../../../Cargo.toml");
+/// What stands for the plugin's name in a template.
+const PLACEHOLDER: &str = "plugin-name";
+
+#[derive(clap::Args)]
+pub struct New {
+    /// The new folder, whose name is the plugin's
+    name: PathBuf,
+    /// Its language
+    #[arg(long, value_enum, default_value_t = Language::Rust)]
+    lang: Language,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Language {
+    Rust,
+    Python,
+    #[value(alias = "javascript")]
+    Js,
+}
+
+impl New {
+    pub fn run(self) -> anyhow::Result<()> {
+        let folder = &self.name;
+        let name = folder.file_name().and_then(|name| name.to_str()).unwrap_or_default();
+        let is_plain =
+            name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_' | b'-'));
+        ensure!(
+            is_plain && name.len() <= 32 && name.starts_with(char::is_alphabetic),
+            "a plugin's name is a letter and up to 31 of a-z, 0-9, _ and -"
+        );
+        ensure!(
+            fs::read_dir(folder).map_or(!folder.exists(), |mut entries| entries.next().is_none()),
+            "{} exists already; choose another name",
+            folder.display()
+        );
+
+        let language = ["rust", "python", "js"][self.lang as usize];
+        for part in ["common", language] {
+            for file in TEMPLATES.get_dir(part).into_iter().flat_map(Dir::files) {
+                // Under their real names, cargo and git would take them for this project's own.
+                let target = match file
+                    .path()
+                    .file_name()
+                    .and_then(|name| name.to_str())
+                    .unwrap_or_default()
+                {
+                    "manifest.toml" => "Cargo.toml",
+                    "lib.rs" => "src/lib.rs",
+                    "gitignore" => ".gitignore",
+                    other => other,
+                };
+                let text = file
+                    .contents_utf8()
+                    .unwrap_or_default()
+                    .replace(PLACEHOLDER, name)
+                    .replace("plugin_name", &name.replace('-', "_"));
+                write(&folder.join(target), text)?;
+            }
+        }
+        if self.lang == Language::Rust {
+            vendor_sdk(&folder.join("vendor"))?;
+        }
+        say(format!(
+            "Created {0}. Next:\n  cd {0}\n  toolbay plugin test\n  toolbay plugin add {name}.wasm",
+            folder.display()
+        ))
+    }
+}
+
+pub(super) fn write(file: &Path, content: impl AsRef<[u8]>) -> anyhow::Result<()> {
+    let written =
+        fs::create_dir_all(file.parent().unwrap_or(file)).and_then(|()| fs::write(file, content));
+    written.with_context(|| format!("cannot write {}", file.display()))
+}
+
+/// The SDK of this very program, as a workspace of its own, which is where its manifests look for versions.
+fn vendor_sdk(vendor: &Path) -> anyhow::Result<()> {
+    let mut manifests = String::new();
+    let mut folders = vec![&SDK];
+    while let Some(folder) = folders.pop() {
+        folders.extend(folder.dirs().filter(|inner| {
+            !["python", "js"].iter().any(|other| inner.path() == Path::new(other))
+        }));
+        for file in folder.files() {
+            write(&vendor.join("sdk").join(file.path()), file.contents())?;
+            manifests.extend(file.contents_utf8().filter(|_| file.path().ends_with("Cargo.toml")));
+        }
+    }
+    let mut root: DocumentMut = WORKSPACE.parse()?;
+    root.remove("profile");
+    root["workspace"]["members"] = value(Array::from_iter(["sdk", "sdk/macros"]));
+    let dependencies = root["workspace"]["dependencies"]
+        .as_table_mut()
+        .context("the workspace has no dependencies")?;
+    dependencies.retain(|name, _| manifests.contains(&format!("\n{name}.workspace")));
+    write(&vendor.join("Cargo.toml"), root.to_string())
+}

@@ -1,0 +1,27 @@
+// Builds SOURCE/plugin.js into built.wasm, with the packages under TOOLS: node build.mjs SOURCE TOOLS
+
+import { readFileSync, readdirSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { pathToFileURL } from "node:url";
+
+const [source, tools] = process.argv.slice(2);
+const load = (file) => import(pathToFileURL(join(tools, "node_modules", file)));
+const { build } = await load("esbuild/lib/main.js");
+const { componentize } = await load("@bytecodealliance/componentize-js/src/componentize.js");
+
+// The engine has no modules of its own, so the plugin and the packages that it imports become one.
+const bundle = await build({
+  stdin: { contents: 'export { default as tools } from "./plugin.js";', resolveDir: source },
+  alias: { toolbay: resolve("toolbay.js") },
+  external: ["toolbay:*"],
+  bundle: true,
+  format: "esm",
+  write: false,
+}).catch(() => process.exit(1));
+
+// componentize-js takes the WIT as one text, with one package line.
+const files = readdirSync("wit").map((name) => readFileSync(join("wit", name), "utf8"));
+const witWorld = files.map((text, index) => (index ? text.replace(/^package .*;/m, "") : text)).join("\n");
+
+const options = { witWorld, worldName: "plugin", disableFeatures: ["http", "fetch-event"] };
+writeFileSync("built.wasm", (await componentize(bundle.outputFiles[0].text, options)).component);

@@ -1,0 +1,44 @@
+"""The component's exports, made from the `plugin` of `plugin.py`."""
+
+import json
+import os
+import traceback
+from typing import Any
+
+from componentize_py_types import Err
+from plugin import plugin
+from toolbay import Content, ToolError, host
+from wit_world.exports import tools
+
+
+class Tools:
+    def manifest(self) -> str:
+        return json.dumps(plugin.manifest)
+
+    def call(self, name: str, arguments: str) -> Any:
+        try:
+            _enter_workspace(name)
+            return _output(plugin.functions[name](**json.loads(arguments)))
+        except ToolError as error:
+            raise Err(str(error)) from None
+        except Err:
+            raise
+        except Exception as error:
+            traceback.print_exc()
+            raise Err(f"{type(error).__name__}: {error}") from None
+
+
+def _enter_workspace(name: str) -> None:
+    described = [plugin.manifest, *(tool for tool in plugin.manifest["tools"] if tool["name"] == name)]
+    if any("files" in part["needs"] for part in described) and (
+        workspace := host.current_context().workspace
+    ):
+        os.chdir(workspace)
+
+
+def _output(value: Any) -> Any:
+    if value is None or isinstance(value, str):
+        return tools.Output_Text("Done." if value is None else value)
+    if isinstance(value, Content):
+        return tools.Output_Content(json.dumps(value))
+    return tools.Output_Structured(json.dumps(value if isinstance(value, dict) else {"result": value}))
