@@ -17,6 +17,7 @@ EXAMPLES := echo files issues
 SCRIPTED := words $(if $(shell command -v npm),weather)
 # The model and ONNX Runtime of the tests and benchmarks. `make run` installs your own.
 ASSETS := TOOLBAY_ASSETS="$(CURDIR)/target/assets"
+MODEL := all-MiniLM-L6-v2
 # An ONNX Runtime with OpenVINO, for the test of the accelerator path.
 OPENVINO := target/openvino
 # kube-apiserver, etcd and kubectl.
@@ -24,17 +25,19 @@ KUBERNETES := target/kubernetes
 # A Node.js that is new enough for the MCP conformance suite, and that suite.
 NODE := target/node
 WITH_NODE := PATH="$(CURDIR)/$(NODE)/bin:$$PATH"
+CHROMIUM = $(shell command -v chromium)
 # The suites that lack what they need. Each word is in the names of its tests. With NO_SKIP=1, any is a failure.
 SKIPPED = $(strip \
 	$(if $(wildcard $(OPENVINO)),,openvino) \
 	$(if $(wildcard $(NODE)/suite/node_modules),,nodejs) \
+	$(if $(CHROMIUM),,chromium) \
 	$(if $(shell command -v docker-registry),,from_a_registry) \
 	$(if $(wildcard $(KUBERNETES)/bin/kube-apiserver),,kubernetes) \
 	$(if $(shell command -v secret-tool >/dev/null && command -v gnome-keyring-daemon),,keychain))
 # Setup uses pip, which the system's Python may lack.
 WITH_PIP := PATH="$(CURDIR)/$(VENV)/bin:$$PATH"
 
-.PHONY: run build test kubernetes nodejs openvino package lint examples bench bench-search bench-filter bench-workbooks bench-scale wasm-target
+.PHONY: run build test kubernetes nodejs openvino package dist release-check lint examples bench bench-search bench-filter bench-workbooks bench-scale wasm-target
 
 run: build $(VENV)/.tests
 	$(WITH_PIP) "$(TOOLBAY)" setup || echo "Without the model, search matches words only."
@@ -43,11 +46,11 @@ run: build $(VENV)/.tests
 build: wasm-target
 	cargo build --locked --profile $(PROFILE) --package toolbay
 
-test: wasm-target $(VENV)/.tests
+test: wasm-target $(VENV)/.tests $(if $(CHROMIUM),$(VENV)/.browser)
 	cargo test --locked --workspace --no-run
 	$(ASSETS) $(WITH_PIP) "$(TARGET)/debug/toolbay" setup $(if $(wildcard $(OPENVINO)),--accelerator)
 	$(WITH_NODE) cargo test --locked --workspace -- --include-ignored $(SKIPPED:%=--skip %)
-	$(VENV)/bin/pytest -q -p no:cacheprovider tests/client
+	$(VENV)/bin/pytest -q -p no:cacheprovider tests/client $(if $(CHROMIUM),tests/browser)
 	@$(if $(SKIPPED),echo "Skipped: $(SKIPPED). docs/architecture.md says what each needs."; test -z "$(NO_SKIP)")
 
 kubernetes:
@@ -61,6 +64,20 @@ nodejs:
 package:
 	cargo package --locked --allow-dirty --package toolbay-sdk-macros --package toolbay-sdk
 
+dist: wasm-target $(VENV)/.dist
+	cargo build --locked --release --package toolbay
+	rm -rf target/wheel target/dist && mkdir -p target/wheel/data/share/toolbay/$(MODEL) target/dist/toolbay
+	$(ASSETS) $(WITH_PIP) "$(TARGET)/release/toolbay" setup
+	cp target/assets/$(MODEL)/model_quantized.onnx target/assets/$(MODEL)/tokenizer.json target/wheel/data/share/toolbay/$(MODEL)/
+	echo "$(MODEL) is by the Sentence Transformers project, as converted by Xenova, under Apache-2.0." > target/wheel/data/share/toolbay/NOTICE
+	$(VENV)/bin/maturin build --release --out target/dist
+	cp -R "$(TARGET)/release/toolbay" README.md LICENSE-APACHE LICENSE-MIT docs target/dist/toolbay/
+	tar -C target/dist -czf target/dist/toolbay-$$("$(TARGET)/release/toolbay" --version | cut -d' ' -f2)-$$(rustc --print host-tuple).tar.gz toolbay
+	rm -r target/dist/toolbay
+
+release-check: dist $(VENV)/.tests
+	$(WITH_PIP) $(VENV)/bin/python tests/release/check.py
+
 # For Linux on x86-64 and Python 3.11 or later.
 openvino: | $(VENV)/bin/pip
 	$(VENV)/bin/pip install --quiet --no-deps --upgrade --target $(OPENVINO) onnxruntime-openvino==1.24.1
@@ -73,7 +90,7 @@ lint: wasm-target $(VENV)/.tests $(VENV)/.lint
 	RUSTDOCFLAGS="-D warnings" cargo doc --locked --no-deps --package toolbay-sdk
 	$(VENV)/bin/ruff format --check --no-cache
 	$(VENV)/bin/ruff check --no-cache
-	$(VENV)/bin/mypy examples/demo.py tests/bench
+	$(VENV)/bin/mypy examples/demo.py tests/bench tests/release
 	MYPYPATH=sdk/python $(VENV)/bin/mypy sdk/python examples/words
 
 examples: wasm-target
@@ -115,7 +132,9 @@ wasm-target:
 $(VENV)/.tests: tests/requirements.txt
 $(VENV)/.bench: tests/bench/requirements.txt
 $(VENV)/.lint: .ci/requirements.txt
-$(VENV)/.tests $(VENV)/.bench $(VENV)/.lint: | $(VENV)/bin/pip
+$(VENV)/.browser: tests/browser/requirements.txt
+$(VENV)/.dist: tests/release/requirements.txt
+$(addprefix $(VENV)/,.tests .bench .lint .browser .dist): | $(VENV)/bin/pip
 	$(VENV)/bin/pip install --quiet --requirement $<
 	@touch $@
 

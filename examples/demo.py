@@ -75,18 +75,10 @@ async def show(toolbay: str, folder: Path, scratch: Path, environment: dict[str,
 
 
 def connection_lines(toolbay: str) -> str:
-    entry = {"toolbay": {"command": toolbay, "args": ["serve", "--workspace", "${workspaceFolder}"]}}
     return f"""
 To connect an IDE, with this build or with the copy that `cargo install --locked --path host/cli` makes:
 
-  Claude Code
-    claude mcp add --scope user toolbay -- {shlex.quote(toolbay)} serve
-
-  Cursor, in ~/.cursor/mcp.json
-    {json.dumps({"mcpServers": entry})}
-
-  VS Code, in .vscode/mcp.json
-    {json.dumps({"servers": entry})}
+    {shlex.quote(toolbay)} install cursor    # or vscode, claude-code, claude-desktop, codex, zed, gemini
 """
 
 

@@ -5,7 +5,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
-from toolbay import Plugin, fetch
+from toolbay import Plugin, fetch, log
 
 plugin = Plugin("words", description="Counts words.")
 
@@ -23,4 +23,5 @@ def words_in_file(path: Annotated[str, "Relative to the workspace."], limit: int
 @plugin.tool(read_only=True, needs={"http": ["www.rfc-editor.org"]})
 def words_in_rfc(number: int, limit: int = 10) -> dict[str, int]:
     """Counts the commonest words of an RFC."""
+    log("info", f"Fetching RFC {number}")
     return commonest(fetch(f"https://www.rfc-editor.org/rfc/rfc{number}.txt").text(), limit)

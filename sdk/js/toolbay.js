@@ -4,6 +4,7 @@ import * as host from "toolbay:plugin/host@0.1.0";
 import * as web from "toolbay:plugin/web@0.1.0";
 
 export { host };
+export const { log, progress } = host;
 
 /** A result of MCP content blocks, such as `{ type: "image", mimeType, data }`. */
 export class Content {

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from componentize_py_types import Err
 from wit_world.imports import host, web
 
-__all__ = ["Content", "Plugin", "Response", "ToolError", "fetch", "host", "settings"]
+__all__ = ["Content", "Plugin", "Response", "ToolError", "fetch", "host", "log", "progress", "settings"]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 TYPES = {str: "string", int: "integer", float: "number", bool: "boolean", list: "array", dict: "object"}
@@ -106,6 +106,16 @@ def _schema(hint: Any) -> dict[str, Any]:
 def settings() -> Any:
     """The `settings` table of this plugin's configuration."""
     return json.loads(host.settings())
+
+
+def log(level: typing.Literal["debug", "info", "warn", "error"], message: str) -> None:
+    """Writes a line to the daemon's log, and to a client that has asked for it."""
+    host.log(host.Level[level.upper()], message)
+
+
+def progress(done: float, total: float | None = None, message: str | None = None) -> None:
+    """Tells the client how far the call is. `done` must grow with each report."""
+    host.progress(float(done), None if total is None else float(total), message)
 
 
 @dataclass

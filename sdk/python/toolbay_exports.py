@@ -24,7 +24,9 @@ class Tools:
         except Err:
             raise
         except Exception as error:
-            traceback.print_exc()
+            # Without the source lines: the sandbox would refuse their files, and give that as the reason.
+            for frame, line in traceback.walk_tb(error.__traceback__):
+                print(f"{frame.f_code.co_filename}:{line} in {frame.f_code.co_name}", flush=True)
             raise Err(f"{type(error).__name__}: {error}") from None
 
 

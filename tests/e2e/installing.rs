@@ -48,7 +48,7 @@ fn add_grants_only_what_is_confirmed_and_an_update_gets_no_more() {
         "May mine read the workspace's files, under the persona developer?",
     );
     assert_eq!(offered(&mut window), [false; 3]);
-    add(&home, &[&file, "--name", "mine"], "y\nn\n");
+    add(&home, &[&file], "y\nn\n");
     assert_eq!(offered(&mut window), [false, true, false]);
     assert!(!add(&home, &[&file, "--name", "mine"], "YES\n").contains("read"));
     assert_eq!(offered(&mut window), [false, true, true]);
@@ -74,6 +74,23 @@ fn add_grants_only_what_is_confirmed_and_an_update_gets_no_more() {
         home.config()
     );
     assert_eq!(offered(&mut window), [false; 3]);
+}
+
+#[test]
+fn a_need_of_any_host_is_narrowed_and_its_terms_can_be_changed() {
+    let home = Home::new("[credentials.forge]\nscheme = 'bearer'\nenv = 'TOKEN'\n");
+    let file = place(&home, "issues", "issues.wasm");
+    assert_contains(
+        home.refused(&["plugin", "add", &file, "--credential", "forge"]),
+        "name one with --host",
+    );
+    let question = add(&home, &[&file, "--host", "forge.example", "--credential", "forge"], "y\n");
+    assert_contains(question, "send requests to forge.example (with the credential forge)");
+    add(&home, &[&file, "--host", "forge.example", "--methods", "get,post"], "y\n");
+    add(&home, &[&file, "--yes"], "");
+    let expected =
+        json!([{"host": "forge.example", "methods": ["GET", "POST"], "credential": "forge"}]);
+    assert_eq!(home.json(&["persona", "show"])["grants"]["issues"]["http"], expected);
 }
 
 #[test]

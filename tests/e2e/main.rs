@@ -18,6 +18,7 @@ mod installing;
 mod kubernetes;
 mod limits;
 mod memory;
+mod operators;
 mod plugins;
 mod protocol;
 mod schedule;

@@ -1,7 +1,7 @@
 //! The `toolbay` program.
 
 mod commands;
-mod config_file;
+mod ides;
 mod output;
 
 use std::io::{self, Write};

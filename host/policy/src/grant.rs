@@ -4,13 +4,16 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::cluster::ClusterGrant;
 use crate::http::{HostPattern, HttpGrant};
 
 /// Access to files, data or a cluster. Writing includes reading.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum Access {
     /// May look.
@@ -20,7 +23,9 @@ pub enum Access {
 }
 
 /// Access to git. Each level includes those before it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum GitAccess {
     /// Status, diffs and history.
@@ -103,27 +108,37 @@ impl Needs {
 }
 
 /// A persona's `grants.<module>` table. A key that is absent grants nothing.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Grant {
+    /// Folders that it may read.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) read: Option<Vec<PathBuf>>,
+    /// Folders that it may read and write.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) write: Option<Vec<PathBuf>>,
+    /// Its access to git.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) git: Option<GitAccess>,
+    /// Its access to folders of its own.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) data: Option<Access>,
+    /// The hosts that it may send requests to.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) http: Option<Vec<HttpGrant>>,
+    /// By name, or "*" for all that have no entry.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) clusters: Option<BTreeMap<String, ClusterGrant>>,
+    /// The search engine.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) search: Option<bool>,
+    /// Summaries from a language model, if AI is on.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) model: Option<bool>,
+    /// Calling the persona's other tools.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) tools: Option<bool>,
+    /// For `workspace`: creating `.capsule.json` outside git.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) capsule_file: Option<bool>,
 }

@@ -4,6 +4,7 @@ use std::fmt;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use std::sync::Arc;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use url::{Host, Url};
 
@@ -12,7 +13,7 @@ use crate::Credential;
 const METHODS: [&str; 7] = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"];
 
 /// `example.com`, `*.example.com` or `*`; `http://` may come before it, and `:8443` or `:*` after.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "String", into = "String")]
 pub struct HostPattern {
     typed: String,
@@ -114,7 +115,7 @@ impl HostPattern {
 }
 
 /// One entry of a grant's `http` list.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "HttpTable")]
 pub(crate) struct HttpGrant {
     pub host: HostPattern,
@@ -123,7 +124,7 @@ pub(crate) struct HttpGrant {
     pub credential: Option<String>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct HttpTable {
     host: HostPattern,

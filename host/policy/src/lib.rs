@@ -16,9 +16,9 @@ mod policy;
 mod standing;
 
 pub use config::{
-    ActivitySettings, AiSettings, Budget, CapsuleSettings, Cluster, ConfigError, Credential,
-    DaemonSettings, Device, FilterSettings, Globs, ListenAddress, PluginSettings, Provider, Scheme,
-    SearchSettings, Source,
+    ActivitySettings, AiSettings, Budget, CapsuleSettings, Cluster, ConfigError, ConfigFile,
+    Credential, DaemonSettings, Device, EditError, FilterSettings, Globs, ListenAddress,
+    PluginSettings, Provider, Scheme, SearchSettings, Source, remove_from, schema,
 };
 pub use deny::DenyPaths;
 pub use gate::{Cause, DataFolders, Folders, Permit, Refusal, Route, ToolFacts};

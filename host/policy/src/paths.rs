@@ -1,6 +1,9 @@
-//! The spellings of a path.
+//! The spellings of a path, and writing to one safely.
 
+use std::io::{self, Write};
 use std::path::{Component, Path, PathBuf};
+
+pub use toolbay_os::create_private_folder;
 
 /// How many links a path may pass through, as on Linux.
 pub const MAX_LINKS: usize = 40;
@@ -44,8 +47,17 @@ fn follow_first_link(path: &Path) -> Option<PathBuf> {
     Some(normalize(&link.parent()?.join(target).join(path.strip_prefix(link).ok()?)))
 }
 
-/// Creates a folder, and those above it, that only this user can enter.
-pub fn create_private_folder(path: &Path) -> std::io::Result<()> {
-    use std::os::unix::fs::DirBuilderExt;
-    std::fs::DirBuilder::new().recursive(true).mode(0o700).create(path)
+/// Writes a file atomically and durably, and through a link, as into a folder of dotfiles. A new one is private.
+pub fn replace(file: &Path, content: impl AsRef<[u8]>) -> io::Result<()> {
+    let file = resolve(&std::path::absolute(file)?);
+    let folder = file.parent().ok_or(io::ErrorKind::InvalidInput)?;
+    create_private_folder(folder)?;
+    let mut temporary = tempfile::NamedTempFile::new_in(folder)?;
+    temporary.write_all(content.as_ref())?;
+    if let Ok(old) = file.metadata() {
+        temporary.as_file().set_permissions(old.permissions())?;
+    }
+    temporary.as_file().sync_all()?;
+    temporary.persist(&file)?;
+    std::fs::File::open(folder)?.sync_all()
 }

@@ -63,6 +63,14 @@ impl Policy {
         standing.may_load(persona).map(|()| standing)
     }
 
+    /// The path of the `[[workspaces]]` entry that decides a canonical folder's persona.
+    pub fn entry_above(&self, folder: &Path) -> Option<&Path> {
+        let index = self.entry_for(&Folder { root: folder.into(), linked: None }, |entry| {
+            !entry.is_only_apps
+        })?;
+        Some(&self.workspaces[index].path)
+    }
+
     fn entry_for(&self, folder: &Folder, counts: impl Fn(&Entry) -> bool) -> Option<usize> {
         let longest_match = |path: &Path| {
             let entries = self.workspaces.iter().enumerate();
@@ -110,6 +118,18 @@ impl Standing {
     /// Whether the configuration fixes the persona and the project.
     pub fn is_pinned(&self) -> bool {
         self.policy.choice(self.entry).pinned
+    }
+
+    /// Where the persona in force comes from, to follow "because".
+    pub fn origin(&self) -> String {
+        let entry = self.entry.map(|index| &self.policy.workspaces[index]);
+        match (self.policy.choice(self.entry).start == self.persona.name, entry) {
+            (false, _) => "it was loaded here".into(),
+            (true, Some(entry)) if entry.choice.start != self.policy.default.start => {
+                format!("the [[workspaces]] entry of {} names it", entry.path.display())
+            }
+            (true, _) => "it is the default".into(),
+        }
     }
 
     /// The project that the configuration gives the workspace.

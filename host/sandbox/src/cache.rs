@@ -1,7 +1,7 @@
 //! Compiled components and their manifests, kept by digest. Any of it may be deleted.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::{cmp::Reverse, fs};
 
@@ -55,20 +55,12 @@ impl Cache {
 
     /// A cache that cannot be written only makes the next start slower.
     fn store(&self, path: &Path, bytes: io::Result<Vec<u8>>) {
-        if let Err(error) =
-            bytes.and_then(|bytes| self.write(path, &bytes)).and_then(|()| self.prune())
+        if let Err(error) = bytes
+            .and_then(|bytes| toolbay_policy::paths::replace(path, bytes))
+            .and_then(|()| self.prune())
         {
             tracing::warn!("cannot cache {}: {error}", path.display());
         }
-    }
-
-    fn write(&self, path: &Path, bytes: &[u8]) -> io::Result<()> {
-        toolbay_policy::paths::create_private_folder(&self.folder)?;
-        let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
-        file.write_all(bytes)?;
-        file.as_file().sync_all()?;
-        file.persist(path)?;
-        Ok(())
     }
 
     fn prune(&self) -> io::Result<()> {

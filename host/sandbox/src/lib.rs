@@ -13,9 +13,10 @@ mod epoch;
 pub mod exports;
 mod guest;
 mod manifest;
-mod os;
 mod plugin;
 mod turns;
+
+use toolbay_os as os;
 
 pub use binary::{Binary, Export, LoadError, MAX_BYTES as MAX_PLUGIN_BYTES};
 pub use capability::cluster::Kubeconfig;

@@ -9,10 +9,10 @@ use std::{fs, io};
 use parking_lot::Mutex;
 use toolbay_policy::{Places, SearchSettings};
 
+use crate::Index;
 use crate::budget::Budget;
 use crate::embed::{self, Model, ModelFiles};
 use crate::index::{ROOT_FILE, Shared};
-use crate::{Index, os};
 
 /// Names the layout of everything under it, chunks and terms included. Another version starts afresh.
 const FOLDER: &str = "search-v1";
@@ -36,7 +36,7 @@ pub struct Engine {
 impl Engine {
     /// Starts the background work, which begins by removing the indexes of vanished workspaces.
     pub fn start(places: &Places, settings: Arc<SearchSettings>) -> io::Result<Arc<Self>> {
-        Self::start_with_power(places, settings, os::is_on_battery)
+        Self::start_with_power(places, settings, is_on_battery)
     }
 
     /// The same, with another way to tell whether the machine runs on battery.
@@ -153,4 +153,13 @@ fn remove_orphans(indexes: &Path) {
             let _ = fs::remove_dir_all(index.path());
         }
     }
+}
+
+fn is_on_battery() -> bool {
+    let batteries = starship_battery::Manager::new().and_then(|manager| manager.batteries());
+    batteries
+        .into_iter()
+        .flatten()
+        .flatten()
+        .any(|battery| battery.state() == starship_battery::State::Discharging)
 }

@@ -152,3 +152,10 @@ pub(crate) fn telling_part(path: &str) -> &str {
 pub(crate) fn parent(path: &str) -> &str {
     path.rsplit_once('/').map_or("", |(folder, _)| folder)
 }
+
+/// Stands for a file's content.
+pub(crate) fn stamp(file: &std::fs::Metadata) -> u64 {
+    xxhash_rust::xxh3::xxh3_64(
+        &crate::os::version_of(file).flat_map(u64::to_le_bytes).collect::<Vec<u8>>(),
+    )
+}

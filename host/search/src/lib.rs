@@ -14,10 +14,11 @@ mod files;
 mod filter;
 mod hints;
 mod index;
-mod os;
 mod rank;
 pub mod setup;
 mod terms;
+
+use toolbay_os as os;
 
 pub use chunk::{Outline, Symbol};
 pub use documents::{Collection, Found, Header, Section};

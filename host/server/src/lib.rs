@@ -10,11 +10,12 @@ mod client;
 pub mod daemon;
 mod http;
 mod mcp;
-mod os;
 pub mod protocol;
 pub mod relay;
 mod signals;
 mod socket;
+
+use toolbay_os as os;
 
 pub use client::Client;
 pub use signals::Signals;

@@ -76,9 +76,15 @@ pub enum Request {
         tool: String,
         /// Its arguments.
         arguments: Map<String, Value>,
+        /// One that the workspace may load, for this call alone.
+        persona: Option<String>,
     },
     /// Answered with a persona in full: the named one, or the workspace's.
     Persona(Signals, Option<String>),
+    /// Answered with an [`Explanation`](toolbay_workspace::Explanation) of a tool.
+    Explain(Signals, String),
+    /// Starts the console, with a workspace to show. Answered with its URL, which holds its token.
+    Console(Signals),
     /// Starts indexing a workspace. Answered with how far that is.
     Index {
         /// What names the workspace.

@@ -1,6 +1,7 @@
 //! The record of every call and refusal. It holds no argument and no result.
 
-use std::io::{self, Write};
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -63,11 +64,19 @@ pub enum Decision {
 
 /// The stored records, oldest first. A line that a crash tore is passed over.
 pub fn read(places: &Places) -> io::Result<Vec<Record>> {
+    read_last(places, u64::MAX)
+}
+
+/// The same, from so many bytes at the log's end.
+pub fn read_last(places: &Places, mut bytes: u64) -> io::Result<Vec<Record>> {
     let mut records = Vec::new();
-    for file in log_file(places).files().iter().filter(|file| file.exists()) {
-        let bytes = std::fs::read(file)?;
-        records.extend(
-            bytes.split(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok()),
+    for path in log_file(places).files().iter().rev().filter(|file| file.exists()) {
+        let (mut file, mut lines) = (File::open(path)?, Vec::new());
+        file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(bytes)))?;
+        bytes = bytes.saturating_sub(file.read_to_end(&mut lines)? as u64);
+        records.splice(
+            ..0,
+            lines.split(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok()),
         );
     }
     Ok(records)

@@ -27,7 +27,7 @@ pub(crate) struct DataWatches(Mutex<HashMap<(String, String, PathBuf), Weak<Data
 pub(crate) struct DataWatch {
     folder: PathBuf,
     /// With the identity of the folder that it watches, which another may have replaced.
-    watcher: Mutex<Option<(u64, RecommendedWatcher)>>,
+    watcher: Mutex<Option<((u64, u64), RecommendedWatcher)>>,
     signal: Arc<Signal>,
 }
 

@@ -53,6 +53,8 @@ pub struct Host {
     pub(crate) capsule_jobs: Concurrency,
     /// Also signals that some workspace has changed its persona or its filter.
     pub(crate) current: watch::Sender<Arc<Snapshot>>,
+    /// Held while the daemon itself edits the configuration.
+    pub(crate) editing: Mutex<()>,
     /// Held by whoever makes the next snapshot.
     owners: Mutex<Store<Owners>>,
 }
@@ -147,6 +149,7 @@ impl Host {
             events: broadcast::Sender::new(EVENTS_KEPT),
             capsule_jobs: Concurrency::default(),
             current: watch::Sender::new(Arc::new(Snapshot { config: before, catalog })),
+            editing: Mutex::default(),
             owners: Mutex::new(store),
             places,
             shipped,

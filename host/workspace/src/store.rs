@@ -1,13 +1,12 @@
 //! Small JSON files that carry a version and are replaced atomically and durably.
 
-use std::fs::{self, File};
-use std::io::{self, Write};
 use std::marker::PhantomData;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use toolbay_policy::paths::create_private_folder;
+use toolbay_policy::paths;
 
 /// A stored format.
 pub(crate) trait Format: Serialize + DeserializeOwned {
@@ -88,13 +87,10 @@ impl<T: Format> Store<T> {
     }
 
     fn write(&self, content: &T) -> io::Result<()> {
-        let folder = self.path.parent().ok_or(io::ErrorKind::InvalidInput)?;
-        create_private_folder(folder)?;
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        file.write_all(&serde_json::to_vec_pretty(&Versioned { version: T::VERSION, content })?)?;
-        file.as_file().sync_all()?;
-        file.persist(&self.path)?;
-        File::open(folder)?.sync_all()
+        paths::replace(
+            &self.path,
+            serde_json::to_vec_pretty(&Versioned { version: T::VERSION, content })?,
+        )
     }
 }
 

@@ -36,6 +36,10 @@ pub(crate) struct Caller {
     pub reporter: Option<Reporter>,
 }
 
+impl Caller {
+    const CLIENT: Self = Self { route: Route::Direct, depth: 0, persona: None, reporter: None };
+}
+
 /// A window's entry among those of its workspace.
 struct Presence {
     workspace: Arc<Workspace>,
@@ -60,7 +64,7 @@ impl Window {
     ) -> Self {
         workspace.windows.lock().open.push((environment.clone(), false));
         let presence = Presence { workspace: workspace.clone(), environment: environment.clone() };
-        let caller = Caller { route: Route::Direct, depth: 0, persona: None, reporter: None };
+        let caller = Caller::CLIENT;
         Self {
             workspace,
             environment,
@@ -72,15 +76,9 @@ impl Window {
         }
     }
 
-    /// The window of a job. It has the environment of the workspace's latest one, and is none itself.
-    pub(crate) fn unattended(workspace: Arc<Workspace>, persona: &str) -> Self {
-        let caller = Caller {
-            route: Route::Indirect,
-            depth: 0,
-            persona: Some(persona.into()),
-            reporter: None,
-        };
-        let environment = workspace.environment();
+    /// A window that has the environment of the workspace's latest one, and counts as none itself.
+    pub(crate) fn beside(workspace: Arc<Workspace>) -> Self {
+        let (environment, caller) = (workspace.environment(), Caller::CLIENT);
         Self {
             workspace,
             environment,
@@ -90,6 +88,17 @@ impl Window {
             caller,
             _presence: None,
         }
+    }
+
+    /// The same window under one persona, whichever its workspace has now. If the workspace may not load that
+    /// one, it has nothing. It can change neither the persona nor the project.
+    #[must_use]
+    pub fn bound_to(&self, persona: &str) -> Self {
+        self.for_caller(Caller {
+            route: Route::Indirect,
+            persona: Some(persona.into()),
+            ..Caller::CLIENT
+        })
     }
 
     /// The same window, for a request whose client wants to hear how it goes.

@@ -4,14 +4,13 @@ use std::path::Path;
 
 use anyhow::Context;
 use serde_json::json;
-use toml_edit::{Array, ArrayOfTables, DocumentMut, Item, Table, value};
-use toolbay_policy::{Places, paths};
+use toml_edit::{Array, Item, value};
+use toolbay_policy::{ConfigFile, Places};
 use toolbay_server::Client;
 use toolbay_server::protocol::Request;
 use toolbay_workspace::Analysis;
 
 use super::Workspace;
-use crate::config_file::ConfigFile;
 use crate::output::Format;
 
 #[derive(clap::Args)]
@@ -32,7 +31,7 @@ impl Analyze {
             Client::new(places.clone())?.ask(&Request::Analyze(self.workspace.signals()?))?;
         let file = &places.config;
         let mut config = ConfigFile::open(places)?;
-        let entry = own_entry(&mut config.document, &analysis, file)?;
+        let entry = config.workspace(Path::new(&analysis.workspace))?;
         let mut globs: Vec<String> = strings(entry.get("app_globs"));
         let count = globs.len();
         if extend || globs.is_empty() {
@@ -67,32 +66,6 @@ impl Analyze {
             )
         })
     }
-}
-
-/// The workspace's own `[[workspaces]]` entry, which is added if it has none.
-fn own_entry<'a>(
-    document: &'a mut DocumentMut,
-    analysis: &Analysis,
-    file: &Path,
-) -> anyhow::Result<&'a mut Table> {
-    let item = document.entry("workspaces").or_insert(Item::None);
-    *item = Item::ArrayOfTables(
-        std::mem::take(item).into_array_of_tables().unwrap_or_else(|_| ArrayOfTables::new()),
-    );
-    let entries = item.as_array_of_tables_mut().context("workspaces is not a list")?;
-    let base = file.parent().unwrap_or(file);
-    let is_own = |entry: &Table| {
-        let path = entry
-            .get("path")
-            .and_then(Item::as_str)
-            .map(|path| paths::resolve(&paths::expand(Path::new(path), base)));
-        path.is_some_and(|path| path == Path::new(&analysis.workspace))
-    };
-    let position = entries.iter().position(is_own).unwrap_or(entries.len());
-    if position == entries.len() {
-        entries.push([("path", value(&analysis.workspace))].into_iter().collect());
-    }
-    entries.get_mut(position).context("the entry is missing")
 }
 
 fn strings(list: Option<&Item>) -> Vec<String> {

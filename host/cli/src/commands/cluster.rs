@@ -5,10 +5,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, anyhow, ensure};
 use serde_json::json;
 use toml_edit::{Array, value};
-use toolbay_policy::{Places, Policy, paths};
+use toolbay_policy::{ConfigFile, Places, Policy, paths};
 use toolbay_workspace::Kubeconfig;
 
-use crate::config_file::ConfigFile;
 use crate::output::{Format, say, table};
 
 #[derive(clap::Subcommand)]

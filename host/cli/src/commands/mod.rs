@@ -3,8 +3,12 @@
 mod analyze;
 mod audit;
 mod cluster;
+mod console;
 mod daemon;
+mod doctor;
 mod filter;
+mod import;
+mod install;
 mod persona;
 mod plugin;
 mod search;
@@ -13,16 +17,17 @@ mod stats;
 mod token;
 mod tools;
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::{bail, ensure};
+use anyhow::{anyhow, ensure};
 use serde_json::{Map, Value};
 use toolbay_policy::{Places, paths};
 use toolbay_server::protocol::Request;
 use toolbay_server::{Client, Signals, relay};
 use toolbay_workspace::Reply;
 
-use crate::output::printable;
+use crate::output::{printable, say};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -57,6 +62,21 @@ pub enum Command {
     Plugin(plugin::Plugin),
     /// Make, list and revoke the bearer tokens of HTTP clients
     Token(token::Token),
+    /// Add toolbay to an IDE's MCP settings
+    Install(install::Install),
+    /// Carry over the settings of workspace-mcp or ai-workflow
+    Import(import::Import),
+    /// Check the whole installation, and say how to fix each fault
+    Doctor(doctor::Doctor),
+    /// Open a page that shows and steers the daemon
+    Console(console::Console),
+    /// Print the JSON Schema of config.toml
+    Schema,
+    /// Print completions for a shell
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
     /// Install the embedding model and ONNX Runtime
     Setup(setup::Setup),
     /// Show the latest calls and refusals
@@ -87,6 +107,21 @@ impl Command {
             Self::Cluster(cluster) => cluster.run(&places),
             Self::Plugin(plugin) => plugin.run(&places),
             Self::Token(token) => token.run(&places),
+            Self::Install(install) => install.run(),
+            Self::Import(import) => import.run(&places),
+            Self::Doctor(doctor) => doctor.run(&places),
+            Self::Console(console) => console.run(places),
+            Self::Schema => say(format!("{:#}", toolbay_policy::schema())),
+            Self::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(
+                    shell,
+                    &mut <crate::Arguments as clap::CommandFactory>::command(),
+                    "toolbay",
+                    &mut script,
+                );
+                Ok(std::io::stdout().write_all(&script)?)
+            }
             Self::Setup(setup) => setup.run(&places),
             Self::Audit(audit) => audit.run(places),
             Self::Stats(stats) => stats.run(&places),
@@ -118,7 +153,12 @@ impl Workspace {
         tool: &str,
         arguments: Map<String, Value>,
     ) -> anyhow::Result<Reply> {
-        client.ask(&Request::Call { signals: self.signals()?, tool: tool.to_owned(), arguments })
+        client.ask(&Request::Call {
+            signals: self.signals()?,
+            tool: tool.to_owned(),
+            arguments,
+            persona: None,
+        })
     }
 
     /// The structured result of a core tool.
@@ -128,10 +168,8 @@ impl Workspace {
         tool: &str,
         arguments: Map<String, Value>,
     ) -> anyhow::Result<Value> {
-        match self.call(client, tool, arguments)?.into_parts() {
-            (_, Some(structured)) => Ok(structured),
-            (texts, None) => bail!(printable(&texts.join("\n"))),
-        }
+        call_as(client, self.signals()?, None, tool, arguments.into())
+            .map_err(|why| anyhow!(printable(&why)))
     }
 }
 
@@ -141,4 +179,25 @@ fn recorded_name(given: &Path) -> std::io::Result<String> {
         return Ok("default".into());
     }
     Ok(paths::resolve(&std::path::absolute(given)?).display().to_string())
+}
+
+/// A tool's structured result, or its error, under a persona that the workspace may load.
+fn call_as(
+    client: &Client,
+    signals: Signals,
+    persona: Option<&str>,
+    tool: &str,
+    arguments: Value,
+) -> Result<Value, String> {
+    let arguments = serde_json::from_value(arguments).unwrap_or_default();
+    let request = Request::Call {
+        signals,
+        tool: tool.into(),
+        arguments,
+        persona: persona.map(str::to_owned),
+    };
+    match client.ask::<Reply>(&request).map_err(|error| format!("{error:#}"))?.into_parts() {
+        (_, Some(structured)) => Ok(structured),
+        (texts, None) => Err(texts.join("\n")),
+    }
 }

@@ -3,6 +3,7 @@
 use serde_json::{Map, Value};
 use toolbay_server::Client;
 use toolbay_server::protocol::Request;
+use toolbay_workspace::Explanation;
 
 use super::Workspace;
 use crate::output::{Format, fields, plain, table};
@@ -25,6 +26,11 @@ enum Action {
     Show {
         /// The persona [default: the workspace's]
         name: Option<String>,
+    },
+    /// Say why a tool is or is not available in the workspace
+    Explain {
+        /// The tool's name
+        tool: String,
     },
     /// Switch the workspace, and every window on it, to another persona
     Use {
@@ -55,6 +61,13 @@ impl Persona {
             Action::Show { name } => {
                 let persona: Value = client.ask(&Request::Persona(workspace.signals()?, name))?;
                 format.print(&persona, || fields(&persona))
+            }
+            Action::Explain { tool } => {
+                let why: Explanation = client.ask(&Request::Explain(workspace.signals()?, tool))?;
+                let verdict = if why.available { "available" } else { "not available" };
+                format.print(&why, || {
+                    format!("{} is {verdict} here.\n{}", why.tool, why.reasons.join("\n"))
+                })
             }
             Action::Use { name } => {
                 let session = workspace.query(

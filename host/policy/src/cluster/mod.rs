@@ -4,6 +4,7 @@ mod target;
 
 use std::sync::Arc;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use url::form_urlencoded;
 
@@ -27,7 +28,7 @@ const PARAMETERS: &[&str] = &[
 const HEADERS: [&str; 2] = ["accept", "content-type"];
 
 /// A `grants.<module>.clusters.<name>` table.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct ClusterGrant {
     #[serde(default)]
@@ -38,7 +39,7 @@ pub(crate) struct ClusterGrant {
     secrets: bool,
 }
 
-#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum Level {
     None,

@@ -4,10 +4,11 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// The `[capsules]` table.
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct CapsuleSettings {
     /// How many are built at once.
@@ -19,7 +20,7 @@ pub struct CapsuleSettings {
     pub activity: ActivitySettings,
 }
 
-#[derive(Debug, Clone, Default, Deserialize)]
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct BudgetTable {
     max_files: Option<u32>,
@@ -38,7 +39,7 @@ pub struct Budget {
 }
 
 /// The `[capsules.activity]` table.
-#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct ActivitySettings {
     /// Whether any folder is promoted.
@@ -58,7 +59,7 @@ pub struct ActivitySettings {
 }
 
 /// The `[ai]` table. What it leaves out comes from a window's environment.
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct AiSettings {
     /// False means that nothing is sent, whatever the environment says.
@@ -83,7 +84,7 @@ pub struct AiSettings {
 }
 
 /// A way to reach a model.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Provider {
     /// The Gemini CLI.

@@ -13,6 +13,13 @@ pub struct ConfigError {
     pub(crate) message: String,
 }
 
+impl ConfigError {
+    /// What is wrong, without where.
+    pub fn reason(&self) -> &str {
+        &self.message
+    }
+}
+
 impl fmt::Display for ConfigError {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let line = self.line.map(|line| format!(":{line}")).unwrap_or_default();

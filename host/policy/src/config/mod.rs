@@ -3,6 +3,7 @@
 mod capsules;
 mod daemon;
 mod error;
+mod file;
 mod remote;
 mod search;
 
@@ -10,6 +11,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use indexmap::IndexMap;
+use schemars::JsonSchema;
 use serde::Deserialize;
 use toml::Spanned;
 
@@ -18,6 +20,7 @@ pub use capsules::{ActivitySettings, AiSettings, Budget, CapsuleSettings, Provid
 pub use daemon::{DaemonSettings, ListenAddress};
 pub use error::ConfigError;
 pub(crate) use error::Mistake;
+pub use file::{ConfigFile, EditError, remove_from};
 pub use remote::{Cluster, Credential, Scheme, Source};
 use remote::{ClusterTable, CredentialTable};
 pub use search::{Device, FilterSettings, Globs, SearchSettings};
@@ -30,15 +33,50 @@ pub(crate) fn is_plain(name: &str) -> bool {
     !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-')
 }
 
-#[derive(Debug, Default, Deserialize)]
+/// The JSON Schema of `config.toml`, for editors.
+pub fn schema() -> serde_json::Value {
+    // TOML has no null, so a key that may be left out is not nullable.
+    fn without_null(schema: &mut schemars::Schema) {
+        for (keyword, null) in
+            [("type", "null".into()), ("anyOf", serde_json::json!({ "type": "null" }))]
+        {
+            schema
+                .get_mut(keyword)
+                .and_then(|options| options.as_array_mut())
+                .into_iter()
+                .for_each(|options| options.retain(|option| *option != null));
+        }
+        schema.remove("default");
+    }
+    let settings = schemars::generate::SchemaSettings::draft07()
+        .with_transform(schemars::transform::RecursiveTransform(without_null));
+    settings.into_generator().into_root_schema_for::<Config>().to_value()
+}
+
+/// toolbay's configuration.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
+#[schemars(title = "config.toml")]
 pub(crate) struct Config {
+    /// The persona of workspaces that name none. It pins them, unless `switch_to` stands beside it.
+    #[schemars(with = "Option<String>")]
     pub default_persona: Option<Name>,
+    /// What `persona_load` may choose besides.
+    #[schemars(with = "Option<Vec<String>>")]
     pub switch_to: Option<Vec<Name>>,
+    /// New personas, and changes to the shipped ones.
+    #[schemars(with = "IndexMap<String, PersonaTable>")]
     pub personas: IndexMap<Name, PersonaTable>,
+    /// Settings for folders. The longest matching path wins.
     pub workspaces: Vec<WorkspaceTable>,
+    /// Plugins, by the names of their modules.
+    #[schemars(with = "IndexMap<String, PluginTable>")]
     pub plugins: IndexMap<Name, PluginTable>,
+    /// Secrets that the host attaches to plugins' requests.
+    #[schemars(with = "IndexMap<String, CredentialTable>")]
     pub credentials: IndexMap<Name, CredentialTable>,
+    /// The Kubernetes clusters that tools may reach.
+    #[schemars(with = "IndexMap<String, ClusterTable>")]
     pub clusters: IndexMap<Name, ClusterTable>,
     pub search: SearchSettings,
     pub filter: FilterSettings,
@@ -47,35 +85,61 @@ pub(crate) struct Config {
     pub daemon: DaemonSettings,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct PersonaTable {
+    /// One line on what it is for.
     pub description: Option<String>,
+    /// Advice that the model gets when it starts a session.
     pub instructions: Option<String>,
+    /// The modules whose tools it may use.
     pub modules: Option<Vec<String>>,
+    /// Added to those.
     pub add_modules: Vec<String>,
+    /// Taken from those.
     pub remove_modules: Vec<String>,
+    /// Tools that it may not use.
     pub deny_tools: Vec<String>,
+    /// Tools that stay listed, whatever the filter chooses.
     pub pinned_tools: Option<Vec<String>>,
+    /// Files that none of its tools may see, in gitignore syntax.
+    #[schemars(with = "Vec<String>")]
     pub deny_paths: Vec<Name>,
+    /// Above this many tools, only the everyday and destructive ones are listed.
     pub max_listed_tools: Option<usize>,
+    /// Lets destructive tools run through `tool_exec`, a skill or a job.
     pub allow_indirect: Option<bool>,
+    /// What each module may touch.
+    #[schemars(with = "IndexMap<String, Grant>")]
     pub grants: IndexMap<Name, Grant>,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct WorkspaceTable {
+    /// A folder, and all below it.
+    #[schemars(with = "String")]
     pub path: Spanned<PathBuf>,
+    /// Its project's name.
     pub project: Option<String>,
+    /// Its persona. It pins the workspace, unless `switch_to` stands beside it.
+    #[schemars(with = "Option<String>")]
     pub persona: Option<Name>,
+    /// What `persona_load` may choose besides.
+    #[schemars(with = "Option<Vec<String>>")]
     pub switch_to: Option<Vec<Name>>,
+    /// The folders that are apps.
     #[serde(default)]
+    #[schemars(with = "Vec<String>")]
     pub app_globs: Vec<Name>,
+    /// What is left out of its index.
     #[serde(default)]
+    #[schemars(with = "Vec<String>")]
     pub ignore: Vec<Name>,
+    /// The folders whose capsules come first.
     #[serde(default)]
     pub priority_paths: Vec<PathBuf>,
+    /// False keeps it from any language model.
     pub ai: Option<bool>,
 }
 
@@ -93,16 +157,27 @@ impl WorkspaceTable {
     }
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct PluginTable {
+    /// Its `.wasm` file. A shipped module needs none.
     pub path: Option<PathBuf>,
+    /// The registry reference that it came from.
     source: Option<String>,
+    /// The `sha256:…` that the file must have.
+    #[schemars(with = "Option<String>")]
     digest: Option<Name>,
+    /// What the plugin can read.
     pub settings: serde_json::Map<String, serde_json::Value>,
+    /// The deadline of one call.
+    #[schemars(with = "Option<u64>", range(min = 1, max = 3_600_000))]
     pub timeout_ms: Option<Spanned<u64>>,
+    /// The memory of one call.
+    #[schemars(with = "Option<u64>", range(min = 1, max = 4096))]
     pub memory_mb: Option<Spanned<u64>>,
+    /// Its shared data folder.
     data_dir: Option<PathBuf>,
+    /// A variable that names that folder for one window.
     data_dir_env: Option<String>,
 }
 

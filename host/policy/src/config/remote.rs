@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Mistake, Name};
@@ -50,7 +51,7 @@ pub struct Cluster {
     pub kubeconfig: Vec<PathBuf>,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct CredentialTable {
     scheme: SchemeName,
@@ -61,7 +62,7 @@ pub(crate) struct CredentialTable {
     keychain: Option<String>,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum SchemeName {
     Basic,
@@ -69,14 +70,14 @@ enum SchemeName {
     Header,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct ClusterTable {
     context: Option<String>,
     kubeconfig: Option<Files>,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "kubeconfig must be a path, or a list of paths")]
 enum Files {
     One(PathBuf),

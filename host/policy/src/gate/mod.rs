@@ -84,6 +84,14 @@ impl Standing {
             .map_err(|cause| Refusal { cause, message: self.explain(tool, cause) })
     }
 
+    /// Why a tool is allowed: what it needs, beside what its module is granted.
+    pub fn justify(&self, tool: ToolFacts<'_>) -> (Needs, Option<&Grant>) {
+        (
+            if tool.read_only { tool.needs.reading() } else { tool.needs.clone() },
+            self.persona().grants.get(tool.module),
+        )
+    }
+
     /// The same decision for listing, without the cost of explaining a refusal.
     pub fn allows(&self, tool: ToolFacts<'_>, route: Route) -> bool {
         self.decide(self.persona(), tool, route).is_ok()

@@ -15,7 +15,7 @@ use super::cache::Cache;
 use super::device::{Placement, Provider};
 use super::embedder::{Embedder, MAX_TOKENS, Reading};
 use super::{Result, Vector};
-use crate::{os, setup};
+use crate::{files, setup};
 
 /// Where a model's folder has its graph: quantized, which is best for a CPU, and as accelerators need it.
 const QUANTIZED: [&str; 2] = ["onnx/model_quantized.onnx", "model_quantized.onnx"];
@@ -41,7 +41,7 @@ impl ModelFiles {
         if !settings.embeddings {
             return Err("embeddings = false under [search] switches the model off.".into());
         }
-        let folder = settings.model.clone().unwrap_or_else(|| setup::model_folder(assets));
+        let folder = settings.model.clone().unwrap_or_else(|| setup::find_model(assets));
         let first = |names: [&str; 2]| {
             names.iter().map(|name| folder.join(name)).find(|graph| graph.is_file())
         };
@@ -49,10 +49,10 @@ impl ModelFiles {
         let graph =
             first(QUANTIZED).or(exact_graph.clone()).unwrap_or_else(|| folder.join("model.onnx"));
         let tokenizer = folder.join("tokenizer.json");
-        let runtime = settings.runtime.clone().unwrap_or_else(|| setup::runtime_file(assets));
+        let runtime = settings.runtime.clone().unwrap_or_else(|| setup::find_runtime(assets));
 
         let stamp = |file: &Path, key: &str, is_configured: bool| match file.metadata() {
-            Ok(metadata) => Ok(os::stamp(&metadata)),
+            Ok(metadata) => Ok(files::stamp(&metadata)),
             Err(_) if is_configured => {
                 Err(format!("{} does not exist. Correct {key} under [search].", file.display()))
             }

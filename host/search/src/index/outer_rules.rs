@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use ignore::gitignore::{Gitignore, gitconfig_excludes_path};
 
-use crate::os;
+use crate::files;
 
 pub(super) struct OuterRules(Vec<PathBuf>);
 
@@ -20,7 +20,7 @@ impl OuterRules {
         self.0
             .iter()
             .filter_map(|file| file.metadata().ok())
-            .fold(0, |sum, file| sum ^ os::stamp(&file))
+            .fold(0, |sum, file| sum ^ files::stamp(&file))
     }
 }
 

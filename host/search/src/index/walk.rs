@@ -14,9 +14,9 @@ use parking_lot::Mutex;
 
 use super::listing::Listed;
 use super::watch::Watches;
+use crate::Hints;
 use crate::apps::Folders;
 use crate::files::{Rules, ancestors, is_generated_folder, is_noise, parent};
-use crate::{Hints, os};
 
 /// A workspace with more is not a project. The walk ends there.
 pub(super) const MAX_FILES: usize = 500_000;
@@ -103,7 +103,8 @@ impl Walk {
             let metadata = entry.metadata().ok()?;
             let modified =
                 metadata.modified().ok()?.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
-            let file = Listed { stamp: os::stamp(&metadata), size: metadata.len(), modified };
+            let file =
+                Listed { stamp: crate::files::stamp(&metadata), size: metadata.len(), modified };
             self.found.lock().files.push((path.to_owned(), file));
         }
         let leads_to_changes = is_covered || self.on_the_way.contains(path);

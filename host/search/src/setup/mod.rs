@@ -2,6 +2,7 @@
 //!
 //! Every file is pinned by its SHA-256, and appears under its name only once it has been checked.
 
+mod bundled;
 mod download;
 mod wheel;
 
@@ -24,6 +25,7 @@ const MODEL_FILES: [(&str, &str); 2] = [
 /// The graph before it was quantized, which is what accelerators can run.
 const ACCELERATOR_FILE: (&str, &str) =
     ("onnx/model.onnx", "759c3cd2b7fe7e93933ad23c4c9181b7396442a2ed746ec7c1d46192c469c46e");
+const MODEL_NAME: &str = "all-MiniLM-L6-v2";
 const RUNTIME_VERSION: &str = "1.24.4";
 /// The system, the processor, pip's name for the two, and the library in Microsoft's wheel.
 #[rustfmt::skip]
@@ -50,11 +52,27 @@ pub enum Origin {
 /// Hears how a download goes: the file's name, the bytes so far, and the total if it is known.
 pub type Progress<'a> = &'a mut dyn FnMut(&str, u64, Option<u64>);
 
-pub(crate) fn model_folder(assets: &Path) -> PathBuf {
-    assets.join("all-MiniLM-L6-v2")
+/// The one that `setup` has installed, or else the one that came with the program.
+pub(crate) fn find_model(assets: &Path) -> PathBuf {
+    let own = model_folder(assets);
+    if own.join("tokenizer.json").exists() {
+        own
+    } else {
+        bundled::model(MODEL_NAME).unwrap_or(own)
+    }
 }
 
-pub(crate) fn runtime_file(assets: &Path) -> PathBuf {
+/// Likewise.
+pub(crate) fn find_runtime(assets: &Path) -> PathBuf {
+    let own = runtime_file(assets);
+    if own.exists() { own } else { bundled::runtime().unwrap_or(own) }
+}
+
+fn model_folder(assets: &Path) -> PathBuf {
+    assets.join(MODEL_NAME)
+}
+
+fn runtime_file(assets: &Path) -> PathBuf {
     assets.join(format!("libonnxruntime-{RUNTIME_VERSION}.{DLL_EXTENSION}"))
 }
 
@@ -84,6 +102,9 @@ pub fn install_model(
 
 /// Installs ONNX Runtime, unless it is there and whole. Returns its library.
 pub fn install_runtime(assets: &Path, origin: &Origin) -> Result<PathBuf, SetupError> {
+    if let Some(library) = bundled::runtime() {
+        return Ok(library);
+    }
     let Some((.., platform, digest)) =
         RUNTIMES.into_iter().find(|(os, arch, ..)| (*os, *arch) == (OS, ARCH))
     else {

@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 
 use super::Daemon;
+use crate::http::console::Console;
 use crate::mcp::{Handler, Origin};
 use crate::os;
 use crate::protocol::{Greeting, Hello, MAX_LINE_BYTES, Request, Status};
@@ -98,11 +99,27 @@ async fn answer(daemon: &Arc<Daemon>, request: Request) -> Result<Value, String>
         Request::Persona(signals, name) => {
             host.persona(&signals.open(host, &[], None).await, name.as_deref()).await?
         }
-        Request::Call { signals, tool, arguments } => {
+        Request::Call { signals, tool, arguments, persona } => {
             host.reloaded().await;
             let window = signals.open(host, &[], None).await;
+            let window =
+                persona.map_or_else(|| window.clone(), |persona| window.bound_to(&persona));
             json!(
                 host.call(&window, &tool, arguments).await.map_err(|unknown| unknown.to_string())?
+            )
+        }
+        Request::Explain(signals, tool) => {
+            host.reloaded().await;
+            json!(host.explain(&signals.open(host, &[], None).await, &tool).await?)
+        }
+        Request::Console(signals) => {
+            let shown = signals.open(host, &[], None).await.workspace.name();
+            let console = daemon
+                .console
+                .get_or_try_init(|| Console::start(host, &daemon.places, &daemon.leaving))
+                .await;
+            json!(
+                console.map_err(|error| format!("the console cannot listen: {error}"))?.url(&shown)
             )
         }
         Request::Index { signals, awaited } => {

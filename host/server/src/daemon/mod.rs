@@ -8,12 +8,14 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, bail};
+use tokio::sync::OnceCell;
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use toolbay_policy::{ListenAddress, Places};
 use toolbay_workspace::{Host, LogFile, Shipped};
 
+use crate::http::console::Console;
 use crate::protocol::Build;
 use crate::socket::Address;
 use crate::{http, os};
@@ -35,6 +37,9 @@ struct Daemon {
     build: Build,
     program: std::path::PathBuf,
     started: Instant,
+    places: Places,
+    /// Started when it is first asked for.
+    console: OnceCell<Console>,
     /// Where it serves MCP over HTTP.
     http: Option<SocketAddr>,
     /// Take no more requests.
@@ -82,6 +87,8 @@ pub fn run(
             host,
             address,
             started: Instant::now(),
+            places,
+            console: OnceCell::new(),
             http,
             leaving,
             out_of_time,
@@ -133,6 +140,7 @@ async fn serve(daemon: Arc<Daemon>) -> anyhow::Result<()> {
             },
             Some(_) = connections.join_next() => last_busy = Instant::now(),
             _ = checks.tick() => {
+                last_busy = daemon.console.get().map_or(last_busy, |console| last_busy.max(console.last_used()));
                 let is_over = |patience: Duration| last_busy.elapsed() >= patience.max(Duration::from_secs(1));
                 if connections.is_empty() && daemon.http.is_none() && daemon.host.idle_exit().is_some_and(is_over) {
                     break "it is idle";

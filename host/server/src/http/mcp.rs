@@ -117,7 +117,7 @@ impl Endpoint {
         }
         let service = self.service(token).await;
         let may_start_session = !request.headers().contains_key("mcp-session-id")
-            && !request.headers().contains_key("mcp-method");
+            && request.headers().get("mcp-method").is_none_or(|method| method == "initialize");
         if may_start_session && service.sessions.sessions.read().await.len() >= MAX_SESSIONS {
             return Err((
                 StatusCode::TOO_MANY_REQUESTS,
@@ -126,7 +126,13 @@ impl Endpoint {
                 ),
             ));
         }
-        Ok(service.mcp.handle(request).await)
+        let ends_session = request.method() == http::Method::DELETE;
+        let mut response = service.mcp.handle(request).await;
+        // The official Python client takes rmcp's 202 for a failure.
+        if ends_session && response.status() == StatusCode::ACCEPTED {
+            *response.status_mut() = StatusCode::OK;
+        }
+        Ok(response)
     }
 
     async fn service(&self, token: Token) -> Arc<Service> {

@@ -1,5 +1,6 @@
 //! Listening for HTTP, and what every request must pass before anything looks at it.
 
+pub(crate) mod console;
 pub(crate) mod mcp;
 
 use std::convert::Infallible;

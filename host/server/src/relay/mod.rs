@@ -147,11 +147,7 @@ impl Relay {
             match connection.read_until(b'\n', &mut line) {
                 Ok(_) if line.ends_with(b"\n") => self.deliver(&line),
                 Ok(_) => break false,
-                // On a Unix socket, Linux reports this exactly when the peer left data unread.
-                Err(error) => {
-                    break cfg!(target_os = "linux")
-                        && error.kind() == io::ErrorKind::ConnectionReset;
-                }
+                Err(error) => break os::left_input_unread(&error),
             }
         };
         let _ = connection.get_ref().shutdown(Shutdown::Both);

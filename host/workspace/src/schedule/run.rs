@@ -170,7 +170,7 @@ impl Host {
                 "The job is for the project {project}, and its workspace has another now. Change back with session_start, or add the job anew."
             ));
         }
-        Ok(Window::unattended(workspace, persona))
+        Ok(Window::beside(workspace).bound_to(persona))
     }
 
     async fn poll(

@@ -5,13 +5,15 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
 use serde_json::json;
-use toml_edit::{Array, Item, TableLike, value};
-use toolbay_policy::{Places, Policy, suggestion};
+use toml_edit::{Item, TableLike, value};
+use toolbay_policy::paths::replace;
+use toolbay_policy::{ConfigFile, Places, Policy, suggestion};
+use toolbay_server::protocol::Request;
+use toolbay_server::{Client, Signals};
 
 use super::asks::{self, Ask, HttpTerms};
 use super::registry::Source;
 use crate::commands::daemon::SHIPPED;
-use crate::config_file::{ConfigFile, replace};
 use crate::output::{printable, say};
 
 #[derive(clap::Args)]
@@ -42,7 +44,11 @@ impl Add {
             .context("nothing is added, because the configuration is invalid")?;
         let source = Source::fetch(&self.source).await?;
         let plugin = super::inspect(source.file(), places).await?;
-        let name = self.name.as_ref().unwrap_or(&plugin.name);
+        let added = policy
+            .plugin_files()
+            .map(|(name, _)| name.to_owned())
+            .find(|name| is_update(name, &source, &policy));
+        let name = &self.name.clone().or(added).unwrap_or(plugin.name.clone());
         self.check_name(name, &source, &policy)?;
         let personas = self.chosen_personas(name, &policy)?;
         if let Some(credential) = &self.http.credential {
@@ -52,6 +58,16 @@ impl Add {
                 places.config.display()
             );
         }
+        let mut asks = asks::of(&plugin.needs);
+        if !self.http.hosts.is_empty() {
+            asks.retain(|ask| !matches!(ask, Ask::Http(_)));
+            asks.extend(self.http.hosts.iter().cloned().map(Ask::Http));
+        }
+        let is_for_any_host = asks.iter().any(|ask| matches!(ask, Ask::Http(host) if host == "*"));
+        ensure!(
+            !is_for_any_host || self.http.credential.is_none(),
+            "it asks for any host, and a credential cannot go to all; name one with --host"
+        );
         say(super::describe(&plugin))?;
 
         // The questions come first: the file may be edited while they wait.
@@ -59,12 +75,16 @@ impl Add {
         for persona in policy.personas().filter(|persona| personas.contains(&persona.name)) {
             let (grant, mut granted, mut withheld) =
                 (json!(persona.grants.get(name)), Vec::new(), Vec::<Ask>::new());
-            for ask in asks::of(&plugin.needs).into_iter().filter(|ask| !ask.is_met_by(&grant)) {
+            let is_new = |ask: &&Ask| {
+                !ask.is_met_by(&grant) || matches!(ask, Ask::Http(_)) && self.http.are_given()
+            };
+            for ask in asks.iter().filter(is_new).cloned() {
                 let is_open = !withheld.iter().any(|declined| ask.builds_on(declined));
                 let is_granted = self.yes
                     || is_open
                         && confirm(&format!(
-                            "May {name} {ask}, under the persona {}?",
+                            "May {name} {}, under the persona {}?",
+                            self.http.describe(&ask),
                             persona.name
                         ))?;
                 if is_granted { &mut granted } else { &mut withheld }.push(ask);
@@ -106,7 +126,14 @@ impl Add {
 
         for (persona, granted, withheld) in answers {
             say(format!("The persona {} has the module {name}.", persona.name))?;
-            granted.iter().try_for_each(|ask| say(format!("  granted: {ask}")))?;
+            persona
+                .grants
+                .get(name)
+                .iter()
+                .try_for_each(|before| say(format!("  kept: {}", json!(before))))?;
+            granted
+                .iter()
+                .try_for_each(|ask| say(format!("  granted: {}", self.http.describe(ask))))?;
             withheld.iter().try_for_each(|ask| say(format!("  withheld: {ask}")))?;
             if !withheld.is_empty() {
                 say(
@@ -114,24 +141,18 @@ impl Add {
                 )?;
             }
         }
+        // For the daemon's warnings, such as that another module has a tool's name.
+        let _ = Client::new(places.clone())?
+            .ask_if_running::<serde_json::Value>(&Request::Tools(Signals::of_this_process(None)));
         Ok(())
     }
 
     /// A plugin chooses its own name, and must not come by another's grants and data that way.
     fn check_name(&self, name: &str, source: &Source, policy: &Policy) -> anyhow::Result<()> {
-        let known = policy.plugin(name);
-        let is_update = match (source, &known.source, &known.path) {
-            (_, _, None) => SHIPPED.iter().all(|shipped| shipped.module != name),
-            (Source::Registry { reference, .. }, Some(before), _) => {
-                super::registry::is_same_repository(reference, before)
-            }
-            (Source::File(file), None, Some(before)) => {
-                file.canonicalize().ok() == before.canonicalize().ok()
-            }
-            _ => false,
-        };
+        let is_free = policy.plugin(name).path.is_none()
+            && SHIPPED.iter().all(|shipped| shipped.module != name);
         ensure!(
-            is_update || self.name.is_some(),
+            is_free || self.name.is_some() || is_update(name, source, policy),
             "the module {name} is another plugin's; give --name {name} to replace that, with its grants and data, or give another name"
         );
         Ok(())
@@ -154,6 +175,20 @@ impl Add {
         let choices =
             [self.personas.clone(), having].into_iter().find(|personas| !personas.is_empty());
         Ok(choices.unwrap_or_else(|| vec![policy.default_persona().into()]))
+    }
+}
+
+/// Whether a module came from the same repository, or the same file.
+fn is_update(module: &str, source: &Source, policy: &Policy) -> bool {
+    let known = policy.plugin(module);
+    match (source, known.source, known.path) {
+        (Source::Registry { reference, .. }, Some(before), _) => {
+            super::registry::is_same_repository(reference, &before)
+        }
+        (Source::File(file), None, Some(before)) => {
+            file.canonicalize().ok() == before.canonicalize().ok()
+        }
+        _ => false,
     }
 }
 
@@ -192,9 +227,11 @@ pub(super) fn remove(name: &str, places: &Places) -> anyhow::Result<()> {
             .filter_map(|(_, persona)| persona.as_table_like_mut())
         {
             for key in ["modules", "add_modules", "remove_modules"] {
-                persona.get_mut(key).and_then(Item::as_array_mut).into_iter().for_each(
-                    |modules: &mut Array| modules.retain(|module| module.as_str() != Some(name)),
-                );
+                persona
+                    .get_mut(key)
+                    .and_then(Item::as_array_mut)
+                    .into_iter()
+                    .for_each(|modules| toolbay_policy::remove_from(modules, name));
             }
             persona
                 .get_mut("grants")

@@ -2,8 +2,9 @@
 
 use std::fmt;
 
+use anyhow::Context;
 use serde_json::{Value, json};
-use toml_edit::{Array, InlineTable, Item, TableLike, value};
+use toml_edit::{Array, InlineTable, TableLike, value};
 use toolbay_policy::{Access, GitAccess, Needs};
 
 /// One thing that can be granted or withheld.
@@ -22,12 +23,38 @@ pub(super) enum Ask {
 /// What goes with a granted host.
 #[derive(clap::Args, Default)]
 pub(super) struct HttpTerms {
-    /// The HTTP methods to grant
-    #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "GET")]
+    /// Grant this host, in place of those that it asks for; may be repeated
+    #[arg(long = "host", value_name = "HOST")]
+    pub hosts: Vec<String>,
+    /// The HTTP methods to grant [default: GET]
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
     pub methods: Vec<String>,
     /// A [credentials] table, for the host to attach to the plugin's requests
     #[arg(long, value_name = "NAME")]
     pub credential: Option<String>,
+}
+
+impl HttpTerms {
+    /// They are then asked about even for a host that is granted.
+    pub fn are_given(&self) -> bool {
+        !self.hosts.is_empty() || !self.methods.is_empty() || self.credential.is_some()
+    }
+
+    /// An ask in words, with these terms if it is for a host.
+    pub fn describe(&self, ask: &Ask) -> String {
+        let terms = [
+            self.methods.join(", ").to_uppercase(),
+            self.credential
+                .as_ref()
+                .map(|name| format!("with the credential {name}"))
+                .unwrap_or_default(),
+        ];
+        let terms: Vec<String> = terms
+            .into_iter()
+            .filter(|term| !term.is_empty() && matches!(ask, Ask::Http(_)))
+            .collect();
+        if terms.is_empty() { ask.to_string() } else { format!("{ask} ({})", terms.join("; ")) }
+    }
 }
 
 /// Each level is a question of its own, the lower first, so that reading can be granted without writing.
@@ -100,9 +127,11 @@ impl Ask {
                 })
             }
             Self::Http(host) => {
+                let is_within = |narrow: &str, wide: &str| {
+                    wide.strip_prefix('*').is_some_and(|ending| narrow.ends_with(ending))
+                };
                 let covers = |granted: &str| {
-                    granted == host
-                        || host.strip_prefix('*').is_some_and(|ending| granted.ends_with(ending))
+                    granted == host || is_within(granted, host) || is_within(host, granted)
                 };
                 grant["http"]
                     .as_array()
@@ -138,22 +167,27 @@ impl Ask {
                 None
             }
             Self::Http(host) => {
-                let mut entry = InlineTable::from_iter([("host", host)]);
-                entry.insert(
-                    "methods",
-                    Array::from_iter(
-                        terms.methods.iter().map(|method| method.trim().to_uppercase()),
-                    )
-                    .into(),
+                let list = grant.entry("http").or_insert(value(Array::new()));
+                list.make_value();
+                let entries = list.as_array_mut().context("http is not a list")?;
+                let known = entries.iter().position(|entry| {
+                    entry.as_inline_table().and_then(|entry| entry.get("host")?.as_str())
+                        == Some(host)
+                });
+                let position = known.unwrap_or_else(|| {
+                    entries.push(InlineTable::from_iter([("host", host)]));
+                    entries.len() - 1
+                });
+                let entry = entries
+                    .get_mut(position)
+                    .and_then(toml_edit::Value::as_inline_table_mut)
+                    .context("http is not a list of tables")?;
+                let methods = Array::from_iter(
+                    terms.methods.iter().map(|method| method.trim().to_uppercase()),
                 );
+                entry.extend((!methods.is_empty()).then_some(("methods", methods)));
                 entry.extend(terms.credential.iter().map(|name| ("credential", name)));
-                match grant.entry("http").or_insert(value(Array::new())) {
-                    Item::ArrayOfTables(entries) => entries.push(entry.into_table()),
-                    other => other
-                        .as_array_mut()
-                        .ok_or_else(|| anyhow::anyhow!("http is not a list"))?
-                        .push(entry),
-                }
+                entry.fmt();
                 None
             }
         };

@@ -7,9 +7,9 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, bail, ensure};
 use serde_json::Value;
 use toolbay_policy::Places;
+use toolbay_policy::paths::replace;
 
 use super::new::{SDK, write};
-use crate::config_file::replace;
 
 const TARGET: &str = "wasm32-wasip2";
 const PYTHON_PACKAGES: [&str; 1] = ["componentize-py==0.25.1"];

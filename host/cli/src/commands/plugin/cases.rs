@@ -9,12 +9,11 @@ use anyhow::{Context, ensure};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use toml_edit::{Array, value};
-use toolbay_policy::Places;
+use toolbay_policy::{ConfigFile, Places};
 use toolbay_workspace::{CannedReply, Host, Inspection, Window};
 
 use super::asks::{self, HttpTerms};
 use crate::commands::daemon::SHIPPED;
-use crate::config_file::ConfigFile;
 use crate::output::say;
 
 const MODULE: &str = "tested";
@@ -115,12 +114,12 @@ fn configure(
         .insert("add_modules", value(Array::from_iter([MODULE])));
     let terms = HttpTerms {
         methods: ["GET", "POST", "PUT", "PATCH", "DELETE"].map(String::from).into(),
-        credential: None,
+        ..HttpTerms::default()
     };
     for ask in asks::of(&plugin.needs) {
         ask.grant(config.table(&["personas", "developer", "grants", MODULE])?, &terms)?;
     }
-    config.save()
+    Ok(config.save()?)
 }
 
 impl Case {

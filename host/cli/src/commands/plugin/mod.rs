@@ -71,14 +71,15 @@ impl Plugin {
                 }
                 Self::Test(test) => test.run(places).await,
                 Self::Inspect { source, format } => {
-                    let added = toolbay_policy::Policy::load(places)
-                        .ok()
-                        .and_then(|policy| policy.plugin(&source).path);
-                    let source = match added {
+                    let added = toolbay_policy::Policy::load(places).ok().map(|policy| policy.plugin(&source));
+                    let (file, pinned) = added.map(|added| (added.path, added.digest)).unwrap_or_default();
+                    let source = match file {
                         Some(file) => Source::File(file),
                         None => Source::fetch(&source).await?,
                     };
                     let inspection = inspect(source.file(), places).await?;
+                    let is_intact = pinned.is_none_or(|pinned| inspection.digest.ends_with(&pinned));
+                    anyhow::ensure!(is_intact, "{} has been altered, and no longer has its pinned digest; add the plugin again", source.file().display());
                     format.print(&inspection, || describe(&inspection))
                 }
                 Self::Add(add) => add.run(places).await,

@@ -8,7 +8,7 @@ use cap_fs_ext::{
 };
 use cap_std::fs::{Dir, FileType, Metadata, OpenOptions};
 use parking_lot::RwLock;
-use rustix::io::Errno;
+use toolbay_os::Errno;
 use toolbay_policy::Access;
 
 use super::scope::{Error, Location, Named, Scope};

@@ -64,7 +64,7 @@ impl Scope {
     /// Where a name leads. No step of the way is hidden or outside the grants.
     pub(super) fn resolve(&self, named: &Named) -> Result<PathBuf, Error> {
         if named.path.len() > MAX_PATH_BYTES {
-            return Err(io::Error::from(rustix::io::Errno::NAMETOOLONG).into());
+            return Err(io::Error::from(toolbay_os::Errno::NAMETOOLONG).into());
         }
         let mut path = named.base.clone();
         let mut remaining = steps(Path::new(&named.path));
@@ -86,7 +86,7 @@ impl Scope {
             if let Some(target) = self.link_target(&path) {
                 links += 1;
                 if links > MAX_LINKS {
-                    return Err(io::Error::from(rustix::io::Errno::LOOP).into());
+                    return Err(io::Error::from(toolbay_os::Errno::LOOP).into());
                 }
                 path.pop();
                 remaining.extend(steps(&target));

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from mcp import StdioServerParameters
 
-TARGET = Path(os.environ.get("CARGO_TARGET_DIR", Path(__file__).parents[2] / "target"))
+TARGET = Path(os.environ.get("CARGO_TARGET_DIR", Path(__file__).parents[1] / "target"))
 TOOLBAY = str(TARGET.resolve() / "debug" / "toolbay")
 
 
@@ -15,7 +15,11 @@ class Home:
     def __init__(self, root):
         self.root = root
         self.config = root / "toolbay" / "config.toml"
-        self.config.parent.mkdir()
+        # Compiling the shipped plugins for each test would take most of its time.
+        compiled = TARGET.resolve() / "tmp" / "compiled"
+        compiled.mkdir(parents=True, exist_ok=True)
+        (self.config.parent / "cache").mkdir(parents=True)
+        (self.config.parent / "cache" / "plugins-v1").symlink_to(compiled)
         self.env = {"PATH": os.environ["PATH"], "HOME": str(root), "TOOLBAY_HOME": str(self.config.parent)}
         (root / ".gitconfig").write_text("[user]\nname = Tester\nemail = tester@example.com\n")
 

@@ -1,0 +1,326 @@
+//! `doctor`. Each check uses its part as a window would, and passes on that part's own advice.
+
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::ensure;
+use clap::ValueEnum;
+use serde::Serialize;
+use serde_json::{Value, json};
+use toolbay_policy::{Places, Policy};
+use toolbay_search::Status as IndexStatus;
+use toolbay_server::protocol::{Request, Status};
+use toolbay_server::{Client, Signals};
+use toolbay_workspace::Kubeconfig;
+
+use super::{Workspace, call_as};
+use crate::ides::{Ide, Settings, find_program};
+use crate::output::{Format, plain, table};
+
+#[derive(clap::Args)]
+pub struct Doctor {
+    #[command(flatten)]
+    workspace: Workspace,
+    #[command(flatten)]
+    format: Format,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Level {
+    Ok,
+    /// It works, but less well than it could.
+    Warning,
+    Fault,
+}
+
+#[derive(Serialize)]
+struct Finding {
+    check: &'static str,
+    status: Level,
+    /// For a warning or a fault, with its fix.
+    message: String,
+}
+
+#[derive(Default)]
+struct Findings(Vec<Finding>);
+
+impl Doctor {
+    pub fn run(self, places: &Places) -> anyhow::Result<()> {
+        let (signals, mut found) = (self.workspace.signals()?, Findings::default());
+        let policy = Policy::load(places);
+        match &policy {
+            Ok(_) if places.config.exists() => found.add(
+                "configuration",
+                Level::Ok,
+                format!("{} is valid.", places.config.display()),
+            ),
+            Ok(_) => found.add(
+                "configuration",
+                Level::Ok,
+                format!("There is no {}, so the defaults apply.", places.config.display()),
+            ),
+            Err(error) => found.add(
+                "configuration",
+                Level::Fault,
+                format!("{error}\nCorrect the file; `toolbay schema` lets an editor check it."),
+            ),
+        }
+        match find_program("git") {
+            Some(git) => found.add("git", Level::Ok, git.display().to_string()),
+            None => found.add(
+                "git",
+                Level::Warning,
+                "git is not on the PATH, so only the tools that read work. Install it.".into(),
+            ),
+        }
+        match Client::new(places.clone()).and_then(|client| Ok((settled(&client)?, client))) {
+            Ok((status, client)) => {
+                found.daemon(&status, policy.as_ref().ok());
+                if let Ok(policy) = &policy {
+                    found.session(&client, &signals, policy, &status);
+                    found.index(&client, &signals);
+                    found.model(&client, &signals, policy);
+                    found.clusters(&client, &signals, policy);
+                }
+            }
+            Err(error) => found.add(
+                "daemon",
+                Level::Fault,
+                format!("{error:#}\n`toolbay daemon run` shows why in this terminal."),
+            ),
+        }
+        found.ides(signals.workspace().as_deref());
+
+        let faults = found.0.iter().filter(|finding| finding.status == Level::Fault).count();
+        self.format.print(&json!({ "healthy": faults == 0, "findings": found.0 }), || {
+            table(found.0.iter().flat_map(Finding::rows))
+        })?;
+        ensure!(faults == 0, "found {faults} fault(s)");
+        Ok(())
+    }
+}
+
+/// Starts the daemon if need be, and waits for the plugins: only compiling shows whether one is broken.
+fn settled(client: &Client) -> anyhow::Result<Status> {
+    loop {
+        let status: Status = client.ask(&Request::Status)?;
+        if status.host.modules.iter().all(|module| module.state != "compiling") {
+            return Ok(status);
+        }
+        std::thread::sleep(Duration::from_millis(100));
+    }
+}
+
+impl Finding {
+    fn rows(&self) -> impl Iterator<Item = [String; 3]> {
+        let mut heading = [plain(&json!(self.status)), self.check.to_owned()];
+        self.message.lines().map(move |line| {
+            let [status, check] = std::mem::take(&mut heading);
+            [status, check, line.to_owned()]
+        })
+    }
+}
+
+impl Findings {
+    fn add(&mut self, check: &'static str, status: Level, message: String) {
+        self.0.push(Finding { check, status, message });
+    }
+
+    fn daemon(&mut self, status: &Status, policy: Option<&Policy>) {
+        self.add(
+            "daemon",
+            Level::Ok,
+            format!(
+                "toolbay {}, pid {}, with {} other client(s).",
+                status.version, status.pid, status.clients
+            ),
+        );
+        if policy.is_some_and(|policy| policy.daemon().http.is_some()) && status.http.is_none() {
+            self.add("daemon", Level::Fault, "It does not serve HTTP. Run `toolbay daemon stop`; if that is not enough, the port is taken, and daemon.log says so.".into());
+        }
+        let ready: Vec<&str> = status
+            .host
+            .modules
+            .iter()
+            .filter(|module| module.state == "ready")
+            .map(|module| module.name.as_str())
+            .collect();
+        self.add("plugins", Level::Ok, format!("Loaded: {}.", ready.join(", ")));
+    }
+
+    fn session(&mut self, client: &Client, signals: &Signals, policy: &Policy, status: &Status) {
+        let info =
+            call_as(client, signals.clone(), None, "session_info", json!({})).unwrap_or_default();
+        for warning in info["warnings"].as_array().into_iter().flatten().map(plain) {
+            if status.host.warnings.contains(&warning) && !policy.warnings().contains(&warning) {
+                self.add(
+                    "plugins",
+                    Level::Fault,
+                    format!(
+                        "{warning}\nBuild or add it again, or run `toolbay plugin remove NAME`."
+                    ),
+                );
+            } else {
+                self.add(
+                    "configuration",
+                    Level::Warning,
+                    format!("{warning}\nCorrect it in {}.", status.host.config.display()),
+                );
+            }
+        }
+    }
+
+    fn model(&mut self, client: &Client, signals: &Signals, policy: &Policy) {
+        match call_as(
+            client,
+            signals.clone(),
+            None,
+            "context_filter",
+            json!({ "message": "is the model working?", "limit": 1 }),
+        ) {
+            Ok(ranked) if ranked["method"] == "hybrid" => {
+                self.add("model", Level::Ok, "Search and the tool filter match by meaning.".into());
+                self.add(
+                    "device",
+                    Level::Ok,
+                    format!(
+                        "It runs on the {}, with the {} provider.",
+                        plain(&ranked["device"]),
+                        plain(&ranked["provider"])
+                    ),
+                );
+            }
+            Ok(ranked) => self.add(
+                "model",
+                if policy.search().embeddings { Level::Warning } else { Level::Ok },
+                plain(&ranked["note"]),
+            ),
+            Err(why) => self.add("device", Level::Fault, why),
+        }
+    }
+
+    fn index(&mut self, client: &Client, signals: &Signals) {
+        match client
+            .ask::<IndexStatus>(&Request::Index { signals: signals.clone(), awaited: false })
+        {
+            Ok(index) if index.failed => self.add("index", Level::Fault, index.notes.join("\n")),
+            Ok(index) if index.busy => self.add(
+                "index",
+                Level::Ok,
+                "It is catching up; `toolbay index --wait` follows that.".into(),
+            ),
+            Ok(index) => self.add(
+                "index",
+                Level::Ok,
+                [
+                    vec![format!(
+                        "{} files, {} chunks, {} embedded.",
+                        index.files, index.chunks, index.embedded
+                    )],
+                    index.notes,
+                ]
+                .concat()
+                .join("\n"),
+            ),
+            Err(why) => self.add("index", Level::Ok, format!("There is none here. {why}")),
+        }
+    }
+
+    /// Through the gate, as a persona that the workspace may load.
+    fn clusters(&mut self, client: &Client, signals: &Signals, policy: &Policy) {
+        let call = |persona: Option<&str>, tool, arguments| {
+            call_as(client, signals.clone(), persona, tool, arguments)
+        };
+        for cluster in policy.clusters() {
+            let name = &cluster.name;
+            if let Err(why) = Kubeconfig::read(&cluster.kubeconfig)
+                .and_then(|kubeconfig| kubeconfig.check_context(&cluster.context))
+            {
+                self.add("clusters", Level::Fault, format!("{name}: {why}\nCorrect [clusters.{name}], or run `toolbay cluster remove {name}`."));
+                continue;
+            }
+            let is_granted = |listed: Value| {
+                listed["clusters"].as_array().into_iter().flatten().any(|granted| {
+                    granted
+                        .as_object()
+                        .is_some_and(|fields| fields.values().any(|field| field == name))
+                })
+            };
+            let mut personas = policy
+                .personas()
+                .filter(|persona| persona.has_module("k8s"))
+                .map(|persona| persona.name.as_str());
+            let Some(persona) = personas.find(|persona| {
+                call(Some(persona), "k8s_clusters", json!({})).is_ok_and(is_granted)
+            }) else {
+                self.add("clusters", Level::Warning, format!("{name} was not tried: no persona that this workspace may load has it. Run this where one does."));
+                continue;
+            };
+            match call(
+                Some(persona),
+                "kubectl_api_resources",
+                json!({ "environment": name, "contains": "namespaces" }),
+            ) {
+                Ok(_) => self.add(
+                    "clusters",
+                    Level::Ok,
+                    format!("{name} answers, for the persona {persona}."),
+                ),
+                Err(why) => self.add("clusters", Level::Fault, why),
+            }
+        }
+    }
+
+    fn ides(&mut self, project: Option<&Path>) {
+        let before = self.0.len();
+        for &ide in Ide::value_variants() {
+            for project in
+                [None].into_iter().chain(project.filter(|_| ide != Ide::ClaudeDesktop).map(Some))
+            {
+                if let Some((status, message)) =
+                    ide.file(project).ok().and_then(|file| check_entry(ide, &file, project))
+                {
+                    self.add("ides", status, message);
+                }
+            }
+        }
+        if self.0.len() == before {
+            self.add("ides", Level::Warning, "No IDE has toolbay. Run `toolbay install CLIENT`, with cursor, vscode, claude-code or another.".into());
+        }
+    }
+}
+
+/// None if the file has no entry of toolbay.
+fn check_entry(ide: Ide, file: &Path, project: Option<&Path>) -> Option<(Level, String)> {
+    let entry = match Settings::read(ide, file) {
+        Ok(settings) => Some(settings.entry).filter(|entry| !entry.is_null())?,
+        Err(why) => {
+            return Some((
+                Level::Warning,
+                format!("{} cannot be read: {why:#}\nCorrect it.", file.display()),
+            ));
+        }
+    };
+    let (place, command) = (file.display(), plain(&entry["command"]));
+    let install = format!(
+        "Run `toolbay install {}{}`.",
+        ide.name(),
+        project.map(|folder| format!(" --workspace {}", folder.display())).unwrap_or_default()
+    );
+    let this = std::env::current_exe().and_then(|program| program.canonicalize()).ok();
+    Some(match find_program(&command) {
+        _ if entry.get("url").is_some() => (Level::Ok, format!("{place} connects over HTTP.")),
+        None => {
+            (Level::Fault, format!("{place} starts {command:?}, which is no program. {install}"))
+        }
+        Some(program) if program.canonicalize().ok() != this => (
+            Level::Warning,
+            format!("{place} starts {}, which is not this program. {install}", program.display()),
+        ),
+        Some(_) if !matches!(entry["args"][0].as_str(), Some("serve" | "start")) => {
+            (Level::Fault, format!("{place} does not pass the argument serve. {install}"))
+        }
+        Some(_) => (Level::Ok, format!("{place} starts this program.")),
+    })
+}

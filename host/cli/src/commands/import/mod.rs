@@ -1,0 +1,252 @@
+//! `import`. It only ever adds: a key, a file or a job that is there stays as it is, and is reported.
+
+mod ai_workflow;
+mod jobs;
+mod workspace_mcp;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, bail};
+use serde::Serialize;
+use serde_json::Value;
+use toolbay_policy::{ConfigFile, EditError, Places, paths};
+
+use crate::output::Format;
+
+const MAX_BYTES: u64 = 2 << 20;
+
+#[derive(clap::Args)]
+pub struct Import {
+    /// The config.json of workspace-mcp, or the folder of ai-workflow
+    path: PathBuf,
+    /// Only show what would be carried over
+    #[arg(long)]
+    dry_run: bool,
+    /// The workspace of the jobs that name no repository
+    #[arg(long, value_name = "DIR")]
+    workspace: Option<PathBuf>,
+    #[command(flatten)]
+    format: Format,
+}
+
+#[derive(Default, Serialize)]
+struct Report {
+    dry_run: bool,
+    imported: Vec<String>,
+    /// What was there already, just so.
+    unchanged: Vec<String>,
+    /// Each with why, and what to do.
+    not_imported: Vec<String>,
+}
+
+struct Importer<'a> {
+    places: &'a Places,
+    /// The folder of the files that are imported.
+    source: PathBuf,
+    config: ConfigFile<'a>,
+    report: Report,
+}
+
+/// A table of the configuration.
+#[derive(Clone, Copy)]
+enum Place<'a> {
+    Table(&'a [&'a str]),
+    Workspace(&'a Path),
+}
+
+impl Import {
+    pub fn run(self, places: &Places) -> anyhow::Result<()> {
+        let path = self
+            .path
+            .canonicalize()
+            .with_context(|| format!("there is no {}", self.path.display()))?;
+        let (source, file) = match path.parent().filter(|_| path.is_file()) {
+            Some(folder) => (folder.to_owned(), path.clone()),
+            None => (path.clone(), path.join("config.json")),
+        };
+        let read = || {
+            anyhow::Ok(serde_json::from_str::<serde_json::Map<_, _>>(&read_text(&file)?)?.into())
+        };
+        let settings: Value = file
+            .exists()
+            .then(read)
+            .transpose()
+            .with_context(|| {
+                format!(
+                    "{} is not a JSON object; give a config.json, or its folder",
+                    file.display()
+                )
+            })?
+            .unwrap_or_default();
+
+        let report = Report { dry_run: self.dry_run, ..Report::default() };
+        let mut importer = Importer { places, source, config: ConfigFile::open(places)?, report };
+        let has = |keys: &[&str]| keys.iter().any(|key| settings.get(key).is_some());
+        if has(&["workspaceRoot", "appGlobs"]) {
+            importer.workspace_mcp(&settings);
+            importer.save()?;
+        } else if has(&["repositories", "schedules"])
+            || ["personas", "skills", "memory"]
+                .iter()
+                .any(|name| importer.source.join(name).is_dir())
+        {
+            let known = importer.ai_workflow(&settings);
+            // The jobs are checked against the personas and the skills.
+            importer.save()?;
+            importer.jobs(&settings["schedules"], &known, self.workspace.as_deref());
+        } else {
+            bail!(
+                "{} is neither workspace-mcp's config.json, with workspaceRoot, nor ai-workflow's folder, with personas, skills or memory",
+                path.display()
+            );
+        }
+        self.format.print(&importer.report, || importer.report.describe())
+    }
+}
+
+fn read_text(file: &Path) -> anyhow::Result<String> {
+    anyhow::ensure!(
+        file.metadata()?.len() <= MAX_BYTES,
+        "it is larger than {} MiB",
+        MAX_BYTES >> 20
+    );
+    Ok(fs::read_to_string(file)?.trim_start_matches('\u{feff}').into())
+}
+
+impl Report {
+    fn describe(&self) -> String {
+        let lists = [
+            (if self.dry_run { "Would import" } else { "Imported" }, &self.imported),
+            ("There already", &self.unchanged),
+            ("Not imported", &self.not_imported),
+        ];
+        let list = |(title, lines): &(&str, &Vec<String>)| {
+            format!(
+                "{title}:\n{}",
+                lines
+                    .iter()
+                    .map(|line| format!("  {}\n", line.replace('\n', " ")))
+                    .collect::<String>()
+            )
+        };
+        let text: String = lists.iter().filter(|(_, lines)| !lines.is_empty()).map(list).collect();
+        if text.is_empty() { "There was nothing to import.".into() } else { text }
+    }
+}
+
+impl Importer<'_> {
+    fn save(&self) -> Result<(), EditError> {
+        if self.report.dry_run { Ok(()) } else { self.config.save() }
+    }
+
+    fn skip(&mut self, what: &str, why: impl std::fmt::Display) {
+        self.report.not_imported.push(format!("{what}: {why}"));
+    }
+
+    /// Reports every value under `value` whose dotted name is not among those that were handled.
+    fn skip_others(&mut self, name: &str, value: &Value, handled: &[&str]) {
+        for (key, member) in value
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter(|(key, _)| !handled.contains(&key.as_str()))
+        {
+            let inner: Vec<&str> = handled
+                .iter()
+                .filter_map(|path| path.strip_prefix(key.as_str())?.strip_prefix('.'))
+                .collect();
+            if inner.is_empty() || !member.is_object() {
+                self.skip(&format!("{name}{key}"), "toolbay has no such setting.");
+            } else {
+                self.skip_others(&format!("{name}{key}."), member, &inner);
+            }
+        }
+    }
+
+    fn folder(&self, given: &str) -> PathBuf {
+        paths::resolve(&paths::expand(Path::new(given), &self.source))
+    }
+
+    /// Sets a key that has no value yet, unless the result would be invalid. Returns whether it has the value now.
+    fn set(&mut self, what: &str, place: Place<'_>, key: &str, value: &Value) -> bool {
+        let before = self.config.clone();
+        let result = self.try_set(place, key, value);
+        match &result {
+            Ok(true) => self.report.imported.push(format!("{what}, as {key}")),
+            Ok(false) => self.report.unchanged.push(what.into()),
+            Err(why) => self.skip(what, why),
+        }
+        if !matches!(result, Ok(true)) {
+            self.config = before;
+        }
+        result.is_ok()
+    }
+
+    fn try_set(&mut self, place: Place<'_>, key: &str, value: &Value) -> anyhow::Result<bool> {
+        let table: &mut dyn toml_edit::TableLike = match place {
+            Place::Table(keys) => self.config.table(keys)?,
+            Place::Workspace(folder) => self.workspace_entry(folder)?,
+        };
+        let new = toml::Value::try_from(value)?;
+        if let Some(known) = table.get(key) {
+            let known = known
+                .clone()
+                .into_value()
+                .ok()
+                .and_then(|known| known.to_string().trim().parse::<toml::Value>().ok());
+            anyhow::ensure!(
+                known == Some(new),
+                "the configuration has another {key} already, which stays."
+            );
+            return Ok(false);
+        }
+        let item = toml_edit::value(new.to_string().parse::<toml_edit::Value>()?);
+        table.insert(key, item.into_table().map_or_else(|item| item, toml_edit::Item::Table));
+        self.config.policy().map(|_| true).map_err(|error| anyhow::anyhow!("{}", error.reason()))
+    }
+
+    /// An entry hides the one above it, so it starts with what that one says of the persona and of AI.
+    fn workspace_entry(&mut self, folder: &Path) -> Result<&mut toml_edit::Table, EditError> {
+        let governing = self
+            .config
+            .policy()
+            .ok()
+            .and_then(|policy| policy.entry_above(folder).map(Path::to_owned));
+        let above = governing
+            .map(|above| self.config.workspace(&above).cloned())
+            .transpose()?
+            .unwrap_or_default();
+        let entry = self.config.workspace(folder)?;
+        for (key, item) in
+            above.iter().filter(|(key, _)| ["persona", "switch_to", "ai"].contains(key))
+        {
+            entry.entry(key).or_insert(item.clone());
+        }
+        Ok(entry)
+    }
+
+    /// Copies a file into the data folder.
+    fn copy(&mut self, relative: &Path) {
+        let (what, target) = (relative.display().to_string(), self.places.data.join(relative));
+        let copied = read_text(&self.source.join(relative)).and_then(|text| {
+            if target.symlink_metadata().is_ok() {
+                anyhow::ensure!(
+                    read_text(&target).is_ok_and(|known| known == text),
+                    "{} is there already, and stays.",
+                    target.display()
+                );
+                return Ok(false);
+            }
+            if !self.report.dry_run {
+                paths::replace(&target, text)?;
+            }
+            Ok(true)
+        });
+        match copied {
+            Ok(true) => self.report.imported.push(what),
+            Ok(false) => self.report.unchanged.push(what),
+            Err(why) => self.skip(&what, why),
+        }
+    }
+}

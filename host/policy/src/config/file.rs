@@ -1,0 +1,194 @@
+//! Editing `config.toml`, with its comments, layout and line ends kept.
+
+use std::io;
+use std::path::Path;
+
+use toml_edit::{Array, ArrayOfTables, DocumentMut, Item, Table, TableLike, value};
+
+use crate::{ConfigError, Places, Policy, paths};
+
+/// Why an edit was not saved.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "the messages describe the variants")]
+pub enum EditError {
+    #[error("nothing is saved, because the configuration is invalid: {0}")]
+    Invalid(ConfigError),
+    #[error("nothing is saved, because the result would be invalid: {0}")]
+    WouldBeInvalid(ConfigError),
+    #[error("nothing is saved, because {0} is written in a form that cannot be edited here")]
+    Form(String),
+    #[error("nothing is saved, because the configuration has just been changed; try again")]
+    Changed,
+    #[error("the configuration cannot be read or written: {0}")]
+    Io(#[from] io::Error),
+}
+
+/// The configuration, open for a change.
+#[derive(Clone)]
+pub struct ConfigFile<'a> {
+    places: &'a Places,
+    original: String,
+    /// Its content, to be changed.
+    pub document: DocumentMut,
+}
+
+fn read(file: &Path) -> io::Result<String> {
+    match std::fs::read_to_string(file) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(String::new()),
+        text => text,
+    }
+}
+
+impl<'a> ConfigFile<'a> {
+    /// Only a valid file is edited: in another, a change may not mean what it should.
+    pub fn open(places: &'a Places) -> Result<Self, EditError> {
+        Policy::load(places).map_err(EditError::Invalid)?;
+        let original = read(&places.config)?;
+        let mut document: DocumentMut = original.parse().map_err(|_| EditError::Changed)?;
+        // In a file of only comments, they would end up below what is added.
+        if document.is_empty() && !original.trim().is_empty() {
+            let comments =
+                document.trailing().as_str().unwrap_or_default().trim_end().to_owned() + "\n";
+            document.set_trailing("");
+            document.decor_mut().set_prefix(comments);
+        }
+        Ok(Self { places, document, original })
+    }
+
+    /// The table at a path of keys, which is added if it is missing.
+    pub fn table(&mut self, keys: &[&str]) -> Result<&mut dyn TableLike, EditError> {
+        let root: &mut dyn TableLike = self.document.as_table_mut();
+        keys.iter().try_fold(root, |table, key| {
+            if !table.contains_key(key) {
+                let mut new = Table::new();
+                new.set_implicit(true);
+                table.insert(key, Item::Table(new));
+            }
+            table
+                .get_mut(key)
+                .and_then(Item::as_table_like_mut)
+                .ok_or_else(|| EditError::Form((*key).into()))
+        })
+    }
+
+    /// A canonical folder's own `[[workspaces]]` entry, which is added if it has none.
+    pub fn workspace(&mut self, folder: &Path) -> Result<&mut Table, EditError> {
+        let (base, form) = (self.places.config.parent().unwrap_or(Path::new("/")), || {
+            EditError::Form("workspaces".into())
+        });
+        let item = self.document.entry("workspaces").or_insert(Item::None);
+        *item = Item::ArrayOfTables(
+            std::mem::take(item).into_array_of_tables().unwrap_or_else(|_| ArrayOfTables::new()),
+        );
+        let entries = item.as_array_of_tables_mut().ok_or_else(form)?;
+        let path_of = |entry: &Table| {
+            Some(paths::resolve(&paths::expand(Path::new(entry.get("path")?.as_str()?), base)))
+        };
+        let position = entries
+            .iter()
+            .position(|entry| path_of(entry).as_deref() == Some(folder))
+            .unwrap_or(entries.len());
+        if position == entries.len() {
+            entries
+                .push([("path", value(folder.to_str().ok_or_else(form)?))].into_iter().collect());
+        }
+        entries.get_mut(position).ok_or_else(form)
+    }
+
+    /// Gives a persona a module or takes it away, with the smallest edit.
+    pub fn switch_module(
+        &mut self,
+        persona: &str,
+        module: &str,
+        is_on: bool,
+    ) -> Result<(), EditError> {
+        let table = self.table(&["personas", persona])?;
+        let has_own_list = table.contains_key("modules");
+        let contrary: &[&str] =
+            if is_on { &["remove_modules"] } else { &["modules", "add_modules"] };
+        for key in contrary {
+            let has_comment = table
+                .key(key)
+                .and_then(|key| key.leaf_decor().prefix()?.as_str())
+                .is_some_and(|before| before.contains('#'));
+            if let Some(list) = table.get_mut(key).and_then(Item::as_array_mut) {
+                remove_from(list, module);
+                if list.is_empty()
+                    && *key != "modules"
+                    && !has_comment
+                    && !list.to_string().contains('#')
+                {
+                    table.remove(key);
+                }
+            }
+        }
+        if self.policy().is_ok_and(|policy| {
+            policy
+                .personas()
+                .any(|known| known.name == persona && known.has_module(module) == is_on)
+        }) {
+            return Ok(());
+        }
+        let key = match (is_on, has_own_list) {
+            (true, true) => "modules",
+            (true, false) => "add_modules",
+            (false, _) => "remove_modules",
+        };
+        let list = self.table(&["personas", persona])?.entry(key).or_insert(value(Array::new()));
+        list.as_array_mut().ok_or_else(|| EditError::Form(key.into()))?.push(module);
+        Ok(())
+    }
+
+    /// What it says now.
+    pub fn policy(&self) -> Result<Policy, ConfigError> {
+        Policy::parse(&self.document.to_string(), self.places)
+    }
+
+    /// Writes it, unless it would be invalid or someone else has written it meanwhile.
+    pub fn save(&self) -> Result<(), EditError> {
+        self.policy().map_err(EditError::WouldBeInvalid)?;
+        let mut edited = self.document.to_string();
+        if self.original.contains("\r\n") {
+            edited = edited.replace("\r\n", "\n").replace('\n', "\r\n");
+        }
+        if read(&self.places.config)? != self.original {
+            return Err(EditError::Changed);
+        }
+        if edited != self.original {
+            paths::replace(&self.places.config, edited)?;
+        }
+        Ok(())
+    }
+}
+
+/// Takes a name out of a list. What stands before it, which may be a comment on the item above, goes to the next.
+pub fn remove_from(list: &mut Array, name: &str) {
+    while let Some(position) =
+        Vec::from_iter(list.iter()).iter().position(|item| item.as_str() == Some(name))
+    {
+        let removed = list.remove(position);
+        let text = |raw: Option<&toml_edit::RawString>| {
+            raw.and_then(|raw| raw.as_str()).unwrap_or_default().to_owned()
+        };
+        let around = text(removed.decor().prefix()) + &text(removed.decor().suffix());
+        let comments =
+            if around.contains('#') { around.trim_end().to_owned() + "\n" } else { String::new() };
+        let joined = |next: String| {
+            if comments.is_empty() {
+                next
+            } else {
+                comments.clone() + next.strip_prefix('\n').unwrap_or(&next)
+            }
+        };
+        match list.get_mut(position) {
+            Some(next) if position == 0 && !text(next.decor().prefix()).contains('\n') => {
+                next.decor_mut().set_prefix(around)
+            }
+            Some(next) => {
+                let prefix = joined(text(next.decor().prefix()));
+                next.decor_mut().set_prefix(prefix);
+            }
+            None => list.set_trailing(joined(text(Some(list.trailing())))),
+        }
+    }
+}

@@ -1,0 +1,33 @@
+//! What lies beside the program when it was installed from its Python wheel.
+
+use std::path::{Path, PathBuf};
+
+/// The environment whose `bin` has the program, if the wheel has put its files there.
+fn prefix() -> Option<PathBuf> {
+    let program = std::env::current_exe().ok()?.canonicalize().ok()?;
+    Some(program.parent()?.parent()?.to_owned())
+        .filter(|prefix| prefix.join("share/toolbay").is_dir())
+}
+
+fn entries(folder: &Path, start: &'static str) -> impl Iterator<Item = PathBuf> + use<> {
+    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    entries
+        .filter(move |entry| entry.file_name().to_string_lossy().starts_with(start))
+        .map(|entry| entry.path())
+}
+
+pub(super) fn model(name: &str) -> Option<PathBuf> {
+    Some(prefix()?.join("share/toolbay").join(name)).filter(|folder| folder.is_dir())
+}
+
+/// The library of the `onnxruntime` package, which the wheel depends on.
+pub(super) fn runtime() -> Option<PathBuf> {
+    let prefix = prefix()?;
+    let pythons =
+        ["lib", "lib64"].into_iter().flat_map(|folder| entries(&prefix.join(folder), "python3"));
+    pythons
+        .flat_map(|python| {
+            entries(&python.join("site-packages/onnxruntime/capi"), "libonnxruntime.")
+        })
+        .next()
+}
