@@ -37,7 +37,7 @@ SKIPPED = $(strip \
 # Setup uses pip, which the system's Python may lack.
 WITH_PIP := PATH="$(CURDIR)/$(VENV)/bin:$$PATH"
 
-.PHONY: run build test kubernetes nodejs openvino package dist release-check lint examples bench bench-search bench-filter bench-workbooks bench-scale wasm-target
+.PHONY: run build test kubernetes nodejs openvino package dist release-check soak lint examples bench bench-search bench-filter bench-workbooks bench-scale wasm-target
 
 run: build $(VENV)/.tests
 	$(WITH_PIP) "$(TOOLBAY)" setup || echo "Without the model, search matches words only."
@@ -52,6 +52,12 @@ test: wasm-target $(VENV)/.tests $(if $(CHROMIUM),$(VENV)/.browser)
 	$(WITH_NODE) cargo test --locked --workspace -- --include-ignored $(SKIPPED:%=--skip %)
 	$(VENV)/bin/pytest -q -p no:cacheprovider tests/client $(if $(CHROMIUM),tests/browser)
 	@$(if $(SKIPPED),echo "Skipped: $(SKIPPED). docs/architecture.md says what each needs."; test -z "$(NO_SKIP)")
+
+# It takes Linux with user namespaces, for a real disk that is full.
+soak: wasm-target
+	PROPTEST_CASES=50000 cargo test --locked --package toolbay-policy --package toolbay-plugin-memory
+	cargo build --locked --release --package toolbay
+	SOAK=1 TOOLBAY_PROGRAM="$(abspath $(TARGET))/release/toolbay" cargo test --locked --workspace --test e2e -- faults:: --nocapture --test-threads=1
 
 kubernetes:
 	test -x $(KUBERNETES)/bin/kube-apiserver || \
@@ -103,7 +109,10 @@ examples: wasm-target
 		mv examples/$$name/$$name.wasm target/examples/ || exit 1; \
 	done
 
-bench: build examples $(VENV)/.bench
+bench: build examples kubernetes $(VENV)/.bench
+	$(ASSETS) $(WITH_PIP) "$(TOOLBAY)" setup
+	cargo build --locked --profile plugin --target $(WASM) --target-dir $(PLUGINS) -p probe
+	npm install --silent --prefix target/bench kubernetes-mcp-server@0.0.67
 	$(VENV)/bin/python tests/bench/bench.py "$(TOOLBAY)"
 
 # EVAL is a folder of labelled queries; docs/performance.md describes it.

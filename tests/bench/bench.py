@@ -1,6 +1,7 @@
 """Times toolbay beside its peers, in one run. Usage: bench.py TOOLBAY"""
 
 import os
+import subprocess
 import sys
 import tempfile
 import time
@@ -10,6 +11,8 @@ from pathlib import Path
 from statistics import median
 
 import fixtures
+import footprint
+import neighbours
 import server
 
 TARGET = Path(__file__).resolve().parents[2] / "target"
@@ -19,14 +22,21 @@ CONFIG = f"""
 [plugins.echo]
 path = "{TARGET}/examples/echo.wasm"
 
+[plugins.probe]
+path = "{TARGET}/plugins/wasm32-wasip2/plugin/probe.wasm"
+timeout_ms = 600000
+
 [personas.developer]
 add_modules = ["echo"]
+
+[personas.reviewer]
+add_modules = ["probe"]
 """
 
 Timer = Callable[[], float]
 
 
-def compare(label: str, ours: Timer, peer_name: str, peer: Timer, calls: int, most: float | None) -> bool:
+def compare(label: str, ours: Timer, peer_name: str, peer: Timer, calls: int, most: float) -> bool:
     """Prints a row, and says whether the ratio of medians is at most `most`.
 
     The two take turns in rounds, so that a busy moment of the machine falls on both.
@@ -36,13 +46,7 @@ def compare(label: str, ours: Timer, peer_name: str, peer: Timer, calls: int, mo
         for timer, taken in zip((ours, peer), times, strict=True):
             batch = [timer() for _ in range(calls // ROUNDS)]
             taken.extend(batch if round_number > 0 else [])
-    mine, theirs = map(median, times)
-    met = most is None or mine / theirs <= most
-    verdict = "" if most is None else f"at most {most:g}: {'met' if met else 'MISSED'}"
-    print(
-        f"| {label} | {mine:.3f} | {peer_name} | {theirs:.3f} | {mine / theirs:.2f} | {verdict} |", flush=True
-    )
-    return met
+    return server.report(label, median(times[0]), peer_name, median(times[1]), most)
 
 
 def bench_echo(toolbay: Path, folder: Path, component: Path, environment: Mapping[str, str]) -> bool:
@@ -51,12 +55,21 @@ def bench_echo(toolbay: Path, folder: Path, component: Path, environment: Mappin
         server.start([PEERS / "act", "run", "--mcp", component], environment) as act,
     ):
         mine, theirs = (partial(each.time_call, "echo", {"text": "hello"}, "hello") for each in (ours, act))
-        return compare("echo", mine, "ACT", theirs, 10_000, 2)
+        return compare("echo", mine, "ACT", theirs, 10_000, 1)
 
 
-def bench_git(
-    toolbay: Path, repo: Path, size: str, calls: int, most: float | None, environment: Mapping[str, str]
-) -> bool:
+def bench_start(toolbay: Path, folder: Path, component: Path, environment: Mapping[str, str]) -> bool:
+    def first_result(*command: str | Path) -> float:
+        started = time.perf_counter()
+        with server.start(command, environment) as started_server:
+            started_server.time_call("echo", {"text": "hello"}, "hello")
+            return (time.perf_counter() - started) * 1000
+
+    ours = partial(first_result, toolbay, "serve", "--workspace", folder)
+    return compare("start to first result", ours, "ACT", partial(first_result, PEERS / "act", "run", "--mcp", component), 100, 0.5)
+
+
+def bench_git(toolbay: Path, repo: Path, size: str, calls: int, most: tuple[float, float], environment: Mapping[str, str]) -> bool:
     with (
         server.start([toolbay, "serve", "--workspace", repo], environment) as ours,
         server.start([PEERS / "mcp-server-git", "--repository", repo], environment) as peer,
@@ -64,11 +77,11 @@ def bench_git(
         # Opening a window starts indexing, which would slow down both sides.
         server.index(toolbay, repo, environment)
         met = []
-        for tool, expected in [("git_status", "untracked.txt"), ("git_log", "Change ")]:
+        for tool, expected, target in [("git_status", "untracked.txt", most[0]), ("git_log", "Change ", most[1])]:
             # Both list ten commits by default.
             mine = partial(ours.time_call, tool, {}, expected)
             theirs = partial(peer.time_call, tool, {"repo_path": str(repo)}, expected)
-            met.append(compare(f"{tool}, {size}", mine, "mcp-server-git", theirs, calls, most))
+            met.append(compare(f"{tool}, {size}", mine, "mcp-server-git", theirs, calls, target))
         return all(met)
 
 
@@ -98,13 +111,18 @@ def main() -> int:
         small = fixtures.repository(home / "small", 50, 100, environment)
         large = fixtures.repository(home / "large", 10_000, 20_000, environment)
 
-        print("| Call | toolbay, ms | Peer | Peer, ms | Ratio | Target |\n|---|---|---|---|---|---|")
+        # It waits until every plugin has compiled.
+        subprocess.run([toolbay, "doctor"], env=environment, capture_output=True, check=False, cwd=home)
+        print("| Measure, in ms | toolbay | Beside | That | Ratio | Target |\n|---|---|---|---|---|---|")
         try:
             met = [
                 bench_echo(toolbay, small, component, environment),
-                bench_git(toolbay, small, "50 commits, 100 files", 400, 1, environment),
-                bench_git(toolbay, large, "10,000 commits, 20,000 files", 60, None, environment),
+                bench_start(toolbay, small, component, environment),
+                bench_git(toolbay, small, "50 commits, 100 files", 400, (1 / 3, 1 / 5), environment),
+                bench_git(toolbay, large, "10,000 commits, 20,000 files", 60, (1, 1), environment),
             ]
+            met.append(neighbours.bench(toolbay, home, environment))
+            met.append(footprint.bench(toolbay, home / "ten"))
             bench_toggle(toolbay, small, config, environment)
         finally:
             server.stop_daemon(toolbay, environment)

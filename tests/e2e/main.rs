@@ -9,6 +9,7 @@ mod conformance;
 mod content;
 mod daemon;
 mod data;
+mod faults;
 mod files;
 mod files_property;
 mod filter;

@@ -41,7 +41,9 @@ impl DenyPaths {
         let mut all = Vec::new();
         for (position, typed) in DEFAULTS.iter().copied().chain(patterns).enumerate() {
             let at_fault = |message| (position.saturating_sub(DEFAULTS.len()), message);
-            let pattern = as_meant(typed).map_err(at_fault)?;
+            let pattern = crate::config::check_length(typed)
+                .and_then(|()| as_meant(typed))
+                .map_err(at_fault)?;
             builder.add_line(None, &pattern).map_err(|error| at_fault(format!("{error}.")))?;
             all.push(pattern);
         }

@@ -63,11 +63,9 @@ impl Policy {
         standing.may_load(persona).map(|()| standing)
     }
 
-    /// The path of the `[[workspaces]]` entry that decides a canonical folder's persona.
-    pub fn entry_above(&self, folder: &Path) -> Option<&Path> {
-        let index = self.entry_for(&Folder { root: folder.into(), linked: None }, |entry| {
-            !entry.is_only_apps
-        })?;
+    /// The path of the `[[workspaces]]` entry that decides a folder's persona.
+    pub fn entry_above(&self, folder: &Folder) -> Option<&Path> {
+        let index = self.entry_for(folder, |entry| !entry.is_only_apps)?;
         Some(&self.workspaces[index].path)
     }
 

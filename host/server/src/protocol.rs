@@ -21,6 +21,24 @@ pub(crate) fn too_long() -> String {
     format!("The message is longer than {} MiB. Send less at once.", MAX_LINE_BYTES >> 20)
 }
 
+/// Parsed, a value takes some fifty times the bytes of its shortest text.
+const MAX_VALUES: usize = 500_000;
+
+pub(crate) fn too_many_values() -> String {
+    format!("The message has more than {MAX_VALUES} values. Send less at once.")
+}
+
+/// Counts what precedes a value, outside strings.
+pub(crate) fn has_too_many_values(json: &[u8]) -> bool {
+    let (mut is_in_string, mut is_escaped) = (false, false);
+    let mut precedes_value = |byte: &&u8| {
+        is_in_string ^= **byte == b'"' && !is_escaped;
+        is_escaped = **byte == b'\\' && !is_escaped;
+        !is_in_string && matches!(byte, b',' | b'[' | b'{')
+    };
+    json.len() > MAX_VALUES && json.iter().filter(&mut precedes_value).count() > MAX_VALUES
+}
+
 /// The JSON-RPC code of a request that the daemon's end cut short.
 pub(crate) const DAEMON_LEFT: i32 = -32099;
 

@@ -62,7 +62,7 @@ pub use tool::Tool;
 pub use toolbay_sandbox::exports::Question;
 pub use toolbay_sandbox::{CannedReply, Environment, Kubeconfig, Level, MAX_PLUGIN_BYTES, Report};
 pub use window::Window;
-pub use workspace::Workspace;
+pub use workspace::{Workspace, folder_at};
 
 /// Runs blocking work off the runtime's threads. It finishes even if the future is dropped.
 async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {

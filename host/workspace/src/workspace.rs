@@ -61,8 +61,7 @@ struct Origin {
 
 impl Origin {
     fn of(root: Option<&Path>, projects: &Projects) -> Self {
-        let folder =
-            root.map(|root| Folder { root: root.to_owned(), linked: linked_worktree(root) });
+        let folder = root.map(folder_at);
         // All worktrees of a repository are one project.
         let linked = folder.as_ref().and_then(|folder| folder.linked.as_ref());
         let project = projects.detect(linked.map(|linked| linked.origin.as_path()).or(root));
@@ -183,6 +182,11 @@ impl Workspace {
 
 fn name_of(root: Option<&Path>) -> String {
     root.map_or(projects::DEFAULT.into(), |root| root.display().to_string())
+}
+
+/// A canonical folder as the policy needs to know it. This blocks.
+pub fn folder_at(root: &Path) -> Folder {
+    Folder { root: root.to_owned(), linked: linked_worktree(root) }
 }
 
 fn linked_worktree(root: &Path) -> Option<LinkedWorktree> {

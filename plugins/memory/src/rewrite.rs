@@ -128,6 +128,9 @@ fn entries(text: &str, is_list: bool) -> (Vec<Entry>, String) {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
     use super::*;
     use crate::dotted;
 
@@ -148,6 +151,39 @@ mod tests {
                     rewrite(&saved, &old, &new).unwrap().0,
                     text.replace(from, to).replace('\n', line_end)
                 );
+            }
+        }
+    }
+
+    fn any_value() -> impl Strategy<Value = Value> {
+        let text = "[-a:#'\"\\\\\n\r\t 0.e~|>&*!é\u{85}\u{2028}]{0,8}";
+        let leaf = prop_oneof![
+            text.prop_map(Value::from),
+            any::<i64>().prop_map(Value::from),
+            Just(Value::Null)
+        ];
+        leaf.prop_recursive(3, 12, 3, move |inner| {
+            let members = proptest::collection::vec((text, inner.clone()), 0..3);
+            prop_oneof![
+                proptest::collection::vec(inner, 0..3).prop_map(Value::from),
+                members.prop_map(Value::from_iter)
+            ]
+        })
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn any_series_of_changes_can_be_written(changes in proptest::collection::vec(("[ab](\\.[ab0]){0,2}", any_value()), 1..5)) {
+            let mut text = String::new();
+            for (path, value) in changes {
+                let old = parse(&text).unwrap();
+                let mut new = old.clone();
+                if dotted::place(&mut new, &path).map(|place| *place = value).is_ok() {
+                    text = rewrite(&text, &old, &new).unwrap().0;
+                    prop_assert_eq!(parse(&text).unwrap(), new);
+                }
             }
         }
     }

@@ -54,6 +54,21 @@ fn workspace_mcp_is_carried_over_without_overwriting_loosening_or_switching_ai_o
 }
 
 #[test]
+fn a_worktree_of_a_pinned_checkout_stays_pinned() {
+    let home = Home::new("[[workspaces]]\npath = '~/kiln'\npersona = 'reviewer'\n");
+    let repo = home.repo("kiln");
+    repo.commit("first", &[]);
+    repo.git("worktree add --quiet ../spare");
+    write(
+        home.root.join("old/config.json"),
+        r#"{"repositories": {"extra": {"path": "../spare"}}}"#,
+    );
+    home.ok(&["import", "old"]);
+    let info = home.window(home.root.join("spare")).info();
+    assert_eq!(json!([info["project"], info["persona"]]), json!(["extra", "reviewer"]));
+}
+
+#[test]
 fn ai_workflow_brings_its_personas_repositories_skills_memory_and_jobs() {
     let home = Home::new("");
     let repo = home.repo("kiln");

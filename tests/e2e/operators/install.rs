@@ -82,6 +82,11 @@ fn all_else_in_the_file_stays_however_it_was_saved() {
             assert_eq!(fs::read_to_string(&file).unwrap(), saved);
         }
     }
+    let file = home.root.join(".codex/config.toml");
+    write(&file, "[a]\n# b = 1\n[mcp_servers.toolbay]\ncommand = 'x'\n[c]\n");
+    home.ok(&["install", "codex", "--remove"]);
+    assert_eq!(fs::read_to_string(file).unwrap(), "[a]\n# b = 1\n[c]\n");
+
     let file = home.root.join(".cursor/mcp.json");
     write(
         &file,

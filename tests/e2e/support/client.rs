@@ -158,6 +158,11 @@ impl Client {
         self.wait_for(|message| message["method"] == LIST_CHANGED);
     }
 
+    /// Drops all that has arrived unasked.
+    pub fn clear_inbox(&mut self) {
+        self.inbox.clear();
+    }
+
     /// Drops the notifications of a kind that a test is not about.
     pub fn forget(&mut self, method: &str) {
         while self.receive(Duration::from_millis(300)) {}

@@ -25,6 +25,11 @@ pub fn guest(name: &str) -> PathBuf {
     target.join(format!("wasm32-wasip2/plugin/{name}.wasm"))
 }
 
+/// The program under test. `make soak` names its release build.
+pub fn program() -> String {
+    std::env::var("TOOLBAY_PROGRAM").unwrap_or(env!("CARGO_BIN_EXE_toolbay").into())
+}
+
 /// The model and ONNX Runtime, which `make test` installs.
 pub fn assets() -> PathBuf {
     let assets = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../target/assets");
@@ -105,7 +110,7 @@ impl Home {
     }
 
     pub fn toolbay(&self, arguments: &[&str]) -> Command {
-        let mut command = self.command(env!("CARGO_BIN_EXE_toolbay"));
+        let mut command = self.command(program());
         command.args(arguments);
         command
     }

@@ -10,7 +10,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 pub use client::{Client, Reply};
-pub use home::{Home, assets, guest};
+pub use home::{Home, assets, guest, program};
 pub use repo::Repo;
 pub use serde_json::{Value, json};
 

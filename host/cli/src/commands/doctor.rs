@@ -7,14 +7,14 @@ use anyhow::ensure;
 use clap::ValueEnum;
 use serde::Serialize;
 use serde_json::{Value, json};
-use toolbay_policy::{Places, Policy};
+use toolbay_policy::{Places, Policy, paths};
 use toolbay_search::Status as IndexStatus;
 use toolbay_server::protocol::{Request, Status};
 use toolbay_server::{Client, Signals};
 use toolbay_workspace::Kubeconfig;
 
 use super::{Workspace, call_as};
-use crate::ides::{Ide, Settings, find_program};
+use crate::ides::{Ide, Settings, find_program, fixed_workspace, is_http, is_serving};
 use crate::output::{Format, plain, table};
 
 #[derive(clap::Args)]
@@ -90,7 +90,7 @@ impl Doctor {
                 format!("{error:#}\n`toolbay daemon run` shows why in this terminal."),
             ),
         }
-        found.ides(signals.workspace().as_deref());
+        found.ides(signals.workspace().as_deref(), &places.config);
 
         let faults = found.0.iter().filter(|finding| finding.status == Level::Fault).count();
         self.format.print(&json!({ "healthy": faults == 0, "findings": found.0 }), || {
@@ -272,14 +272,14 @@ impl Findings {
         }
     }
 
-    fn ides(&mut self, project: Option<&Path>) {
+    fn ides(&mut self, project: Option<&Path>, config: &Path) {
         let before = self.0.len();
         for &ide in Ide::value_variants() {
             for project in
                 [None].into_iter().chain(project.filter(|_| ide != Ide::ClaudeDesktop).map(Some))
             {
                 if let Some((status, message)) =
-                    ide.file(project).ok().and_then(|file| check_entry(ide, &file, project))
+                    ide.file(project).ok().and_then(|file| check_entry(ide, &file, project, config))
                 {
                     self.add("ides", status, message);
                 }
@@ -292,7 +292,12 @@ impl Findings {
 }
 
 /// None if the file has no entry of toolbay.
-fn check_entry(ide: Ide, file: &Path, project: Option<&Path>) -> Option<(Level, String)> {
+fn check_entry(
+    ide: Ide,
+    file: &Path,
+    project: Option<&Path>,
+    config: &Path,
+) -> Option<(Level, String)> {
     let entry = match Settings::read(ide, file) {
         Ok(settings) => Some(settings.entry).filter(|entry| !entry.is_null())?,
         Err(why) => {
@@ -310,7 +315,7 @@ fn check_entry(ide: Ide, file: &Path, project: Option<&Path>) -> Option<(Level, 
     );
     let this = std::env::current_exe().and_then(|program| program.canonicalize()).ok();
     Some(match find_program(&command) {
-        _ if entry.get("url").is_some() => (Level::Ok, format!("{place} connects over HTTP.")),
+        _ if is_http(&entry) => (Level::Ok, format!("{place} connects over HTTP.")),
         None => {
             (Level::Fault, format!("{place} starts {command:?}, which is no program. {install}"))
         }
@@ -318,8 +323,24 @@ fn check_entry(ide: Ide, file: &Path, project: Option<&Path>) -> Option<(Level, 
             Level::Warning,
             format!("{place} starts {}, which is not this program. {install}", program.display()),
         ),
-        Some(_) if !matches!(entry["args"][0].as_str(), Some("serve" | "start")) => {
+        Some(_) if !is_serving(&entry) => {
             (Level::Fault, format!("{place} does not pass the argument serve. {install}"))
+        }
+        Some(_) if fixed_workspace(&entry).is_some_and(|folder| !folder.is_dir()) => (
+            Level::Fault,
+            format!("{place} names a workspace that does not exist. Correct its --workspace."),
+        ),
+        Some(_)
+            if entry["env"]["TOOLBAY_HOME"].as_str().is_some_and(|home| {
+                paths::resolve(&Places::under(Path::new(home)).config) != paths::resolve(config)
+            }) =>
+        {
+            (
+                Level::Warning,
+                format!(
+                    "{place} has another TOOLBAY_HOME, and so another configuration than the one checked here. {install}"
+                ),
+            )
         }
         Some(_) => (Level::Ok, format!("{place} starts this program.")),
     })

@@ -6,7 +6,7 @@ use anyhow::{Context, ensure};
 use serde_json::json;
 use toolbay_policy::paths;
 
-use crate::ides::{Ide, Settings};
+use crate::ides::{Ide, Settings, fixed_workspace, is_http};
 use crate::output::Format;
 
 #[derive(clap::Args)]
@@ -48,8 +48,18 @@ impl Install {
             || format!("{} is left as it is, because it cannot be edited", file.display());
         let settings = Settings::read(self.ide, &file).with_context(unusable)?;
         ensure!(
-            self.remove || settings.entry.get("url").is_none(),
+            self.remove || !is_http(&settings.entry),
             "{} has toolbay as an HTTP server; to replace that, use --remove first",
+            file.display()
+        );
+
+        let is_anothers = project
+            .as_deref()
+            .zip(fixed_workspace(&settings.entry))
+            .is_some_and(|(project, named)| project != named);
+        ensure!(
+            !(self.remove && is_anothers && self.ide == Ide::ClaudeDesktop),
+            "the entry in {} is for another workspace; leave --workspace out to remove it",
             file.display()
         );
 

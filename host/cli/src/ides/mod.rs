@@ -102,7 +102,7 @@ impl Ide {
             (Self::ClaudeDesktop, Some(project)) => {
                 json!(["serve", "--workspace", project.to_string_lossy()])
             }
-            _ if known["args"][0] == "serve" => known["args"].clone(),
+            _ if is_serving(known) => known["args"].clone(),
             (Self::Cursor | Self::Vscode, _) => {
                 json!(["serve", "--workspace", "${workspaceFolder}"])
             }
@@ -138,4 +138,21 @@ pub fn find_program(command: &str) -> Option<PathBuf> {
     std::env::split_paths(&folders)
         .map(|folder| folder.join(command))
         .find(|file| file.is_absolute() && toolbay_os::is_executable(file))
+}
+
+/// Whether an entry has the command that serves MCP.
+pub fn is_serving(entry: &Value) -> bool {
+    matches!(entry["args"][0].as_str(), Some("serve" | "start"))
+}
+
+/// Whether it connects to a server rather than starts one. Gemini CLI has a key of its own for that.
+pub fn is_http(entry: &Value) -> bool {
+    ["url", "httpUrl"].iter().any(|key| entry.get(key).is_some())
+}
+
+/// The folder that it names, unless its IDE fills that in.
+pub fn fixed_workspace(entry: &Value) -> Option<&Path> {
+    let mut arguments =
+        entry["args"].as_array()?.iter().skip_while(|argument| *argument != "--workspace");
+    arguments.nth(1)?.as_str().map(Path::new).filter(|folder| folder.is_absolute())
 }

@@ -102,13 +102,22 @@ impl Settings {
         match keys {
             Some(keys) => set_toml(table(servers, ENTRY)?, keys, &self.entry)?,
             None => {
-                // A comment above it may be about what came before.
+                // A comment above it may be about what came before, so it stays where it is.
                 let removed = servers.remove(ENTRY);
-                let above = removed
-                    .as_ref()
-                    .and_then(|entry| entry.as_table()?.decor().prefix()?.as_str())
-                    .filter(|above| above.contains('#'));
-                return Ok(document.to_string() + above.unwrap_or_default());
+                let above = removed.as_ref().and_then(|entry| {
+                    Some(entry.as_table()?.decor().prefix()?.as_str()?.replace('\r', ""))
+                });
+                if let Some(above) = above.filter(|above| above.contains('#')) {
+                    let (mut edited, text) = (document.to_string(), text.replace("\r\n", "\n"));
+                    let place = edited
+                        .bytes()
+                        .zip(text.bytes())
+                        .take_while(|(a, b)| a == b)
+                        .count()
+                        .min(text.find(&above).unwrap_or(0));
+                    edited.insert_str(edited.floor_char_boundary(place), &above);
+                    return Ok(edited);
+                }
             }
         }
         Ok(document.to_string())

@@ -41,7 +41,9 @@ impl Mistake {
 
     pub(crate) fn in_file(self, file: &Path, text: &str) -> ConfigError {
         let line = |offset| 1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
-        ConfigError { file: file.to_owned(), line: self.offset.map(line), message: self.message }
+        // It may quote a value of any length.
+        let message = format!("{:.1000}", self.message);
+        ConfigError { file: file.to_owned(), line: self.offset.map(line), message }
     }
 }
 

@@ -76,6 +76,17 @@ impl<'a> ConfigFile<'a> {
         let (base, form) = (self.places.config.parent().unwrap_or(Path::new("/")), || {
             EditError::Form("workspaces".into())
         });
+        // A list written in line becomes tables, which have no place for its comments.
+        let in_line = self.document.get_key_value("workspaces").filter(|(_, item)| item.is_array());
+        if in_line.is_some_and(|(key, item)| {
+            format!(
+                "{}{item}",
+                key.leaf_decor().prefix().and_then(|above| above.as_str()).unwrap_or_default()
+            )
+            .contains('#')
+        }) {
+            return Err(form());
+        }
         let item = self.document.entry("workspaces").or_insert(Item::None);
         *item = Item::ArrayOfTables(
             std::mem::take(item).into_array_of_tables().unwrap_or_else(|_| ArrayOfTables::new()),

@@ -33,6 +33,16 @@ pub(crate) fn is_plain(name: &str) -> bool {
     !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-')
 }
 
+/// Compiling a glob recurses into its braces.
+pub(crate) fn check_length(glob: &str) -> Result<(), String> {
+    const MAX_BYTES: usize = 1000;
+    if glob.len() > MAX_BYTES {
+        Err(format!("a pattern has at most {MAX_BYTES} bytes. Split it."))
+    } else {
+        Ok(())
+    }
+}
+
 /// The JSON Schema of `config.toml`, for editors.
 pub fn schema() -> serde_json::Value {
     // TOML has no null, so a key that may be left out is not nullable.

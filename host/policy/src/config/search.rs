@@ -8,7 +8,7 @@ use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Mistake, Name};
+use super::{Mistake, Name, check_length};
 
 /// The `[search]` table.
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -126,6 +126,7 @@ impl Globs {
                 );
                 return Err(Mistake::at(pattern, message));
             }
+            check_length(typed).map_err(|why| Mistake::at(pattern, why))?;
             let plain = typed.trim_start_matches("./").trim_end_matches('/');
             let glob = GlobBuilder::new(plain).literal_separator(true).build();
             set.add(glob.map_err(|error| Mistake::at(pattern, format!("{error}.")))?);

@@ -7,6 +7,7 @@ use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use http::StatusCode;
+use http_body_util::Full;
 use parking_lot::Mutex;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
@@ -15,9 +16,9 @@ use toolbay_policy::{Places, digest};
 use toolbay_workspace::tokens::{Token, Tokens};
 use toolbay_workspace::{Host, Window};
 
-use super::{Request, Response, bearer, check_origin, refusal};
+use super::{Request, Response, bearer, check_origin, refusal, whole_body};
 use crate::mcp::{Handler, Origin};
-use crate::protocol::MAX_LINE_BYTES;
+use crate::protocol::{MAX_LINE_BYTES, has_too_many_values, too_many_values};
 
 pub(crate) const PATH: &str = "/mcp";
 const MAX_SESSIONS: usize = 200;
@@ -127,7 +128,13 @@ impl Endpoint {
             ));
         }
         let ends_session = request.method() == http::Method::DELETE;
-        let mut response = service.mcp.handle(request).await;
+        let (head, body) = request.into_parts();
+        let body = whole_body(body, MAX_LINE_BYTES).await?;
+        if has_too_many_values(&body) {
+            return Err((StatusCode::PAYLOAD_TOO_LARGE, too_many_values()));
+        }
+        let mut response =
+            service.mcp.handle(http::Request::from_parts(head, Full::new(body))).await;
         // The official Python client takes rmcp's 202 for a failure.
         if ends_session && response.status() == StatusCode::ACCEPTED {
             *response.status_mut() = StatusCode::OK;

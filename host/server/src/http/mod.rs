@@ -13,7 +13,8 @@ use bytes::Bytes;
 use http::uri::Authority;
 use http::{HeaderName, StatusCode, header};
 use http_body_util::combinators::BoxBody;
-use http_body_util::{BodyExt, Full};
+use http_body_util::{BodyExt, Full, Limited};
+use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
@@ -24,9 +25,10 @@ use tokio_util::sync::CancellationToken;
 const MAX_CONNECTIONS: usize = 512;
 /// For the head of a request, and so for an idle connection too.
 const HEAD_DEADLINE: Duration = Duration::from_secs(30);
+const BODY_DEADLINE: Duration = Duration::from_secs(120);
 const MAX_HEAD_BYTES: usize = 64 << 10;
 
-type Request = http::Request<hyper::body::Incoming>;
+type Request = http::Request<Incoming>;
 type Response = http::Response<BoxBody<Bytes, Infallible>>;
 
 /// Answers requests until `ended`. Returns where it listens.
@@ -94,6 +96,17 @@ fn check_origin(request: &Request, other_hosts: &[String]) -> Result<(), (Status
         return Err((StatusCode::FORBIDDEN, "Requests from another origin are refused.".into()));
     }
     Ok(())
+}
+
+async fn whole_body(body: Incoming, most: usize) -> Result<Bytes, (StatusCode, String)> {
+    match tokio::time::timeout(BODY_DEADLINE, Limited::new(body, most).collect()).await {
+        Ok(Ok(body)) => Ok(body.to_bytes()),
+        Ok(Err(_)) => Err((
+            StatusCode::PAYLOAD_TOO_LARGE,
+            format!("The body is cut short, or larger than {} MiB.", most >> 20),
+        )),
+        Err(_) => Err((StatusCode::REQUEST_TIMEOUT, "The body took too long to arrive.".into())),
+    }
 }
 
 fn bearer(request: &Request) -> Option<&str> {

@@ -8,7 +8,7 @@ use rmcp::model::RequestId;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::protocol::MAX_LINE_BYTES;
+use crate::protocol::{MAX_LINE_BYTES, has_too_many_values, too_many_values};
 
 /// A message with its newline.
 pub(super) type Line = Arc<[u8]>;
@@ -30,6 +30,12 @@ impl Envelope {
     /// the client would wait for ever; so the error here is the line to answer with.
     pub fn of_client(line: &[u8]) -> Result<Self, Vec<u8>> {
         let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
+        if has_too_many_values(line) {
+            return Err(error_line(
+                Self::skim(line).request_id(),
+                &ErrorData::invalid_request(too_many_values(), None),
+            ));
+        }
         let error = match serde_json::from_slice::<Value>(line) {
             Err(error) => {
                 ErrorData::parse_error(format!("This is not usable JSON: {error}."), None)

@@ -69,6 +69,15 @@ impl Importer<'_> {
         for file in [self.files("skills", 1), self.files("memory", MAX_DEPTH)].concat() {
             self.data_file(&file);
         }
+        let jobs = &settings["schedules"]["jobs"];
+        for (key, is_fit) in [
+            ("repositories", settings["repositories"].is_object()),
+            ("schedules", settings["schedules"].is_object() && (jobs.is_array() || jobs.is_null())),
+        ] {
+            if !is_fit && !settings[key].is_null() {
+                self.skip(key, "it is not in the form that ai-workflow writes.");
+            }
+        }
         self.skip_others("", settings, &["repositories", "schedules"]);
         known
     }

@@ -34,6 +34,12 @@ impl Importer<'_> {
         known: &Known,
         fallback: Option<&Path>,
     ) -> Result<Option<String>, String> {
+        if [job, schedules]
+            .iter()
+            .any(|part| !part["enabled"].is_boolean() && !part["enabled"].is_null())
+        {
+            return Err("enabled is neither true nor false.".into());
+        }
         let mut arguments = json!({
             "name": job["name"], "skill": job["skill"], "inputs": job["inputs"], "cron": job["cron"], "poll_interval": job["poll_interval"],
             "timezone": schedules["timezone"], "enabled": job["enabled"] != false && schedules["enabled"] != false,
@@ -48,12 +54,16 @@ impl Importer<'_> {
         let named = ["repo", "project"]
             .iter()
             .find_map(|key| known.repositories.get(job["inputs"][key].as_str()?));
-        let only = known.repositories.values().next().filter(|_| known.repositories.len() == 1);
+        let only = known
+            .repositories
+            .values()
+            .next()
+            .filter(|_| known.repositories.len() == 1 && job["inputs"]["repo"].is_null());
         let folder = named
             .map(|folder| folder.as_path())
             .or(fallback)
             .or(only.map(|folder| folder.as_path()));
-        let folder = folder.ok_or("a job belongs to a workspace, and this one names no repository. Import again with --workspace DIR.")?;
+        let folder = folder.ok_or("a job belongs to a workspace, and this one names none of the repositories. Import again with --workspace DIR.")?;
         if !folder.is_dir() {
             return Err(format!(
                 "its workspace {} does not exist. Import again once it does.",
@@ -81,9 +91,17 @@ impl Importer<'_> {
         let (persona, listed) = personas
             .find_map(|persona| Some((persona, call(persona, "cron_list", json!({})).ok()?)))
             .ok_or("its workspace may load neither devops nor an imported persona that names its skill.")?;
-        if listed["jobs"].as_array().into_iter().flatten().any(|other| other["name"] == job["name"])
+        if let Some(other) = listed["jobs"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .find(|other| other["name"] == job["name"])
         {
-            return Ok(None);
+            let is_same =
+                ["skill", "cron", "poll_interval"].iter().all(|key| other[key] == job[key]);
+            return is_same
+                .then_some(None)
+                .ok_or("its workspace has another job of that name, which stays.".into());
         }
         let added = call(persona, "cron_add", arguments)?;
         Ok(Some(

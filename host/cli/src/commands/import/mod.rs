@@ -11,6 +11,7 @@ use anyhow::{Context, bail};
 use serde::Serialize;
 use serde_json::Value;
 use toolbay_policy::{ConfigFile, EditError, Places, paths};
+use toolbay_workspace::folder_at;
 
 use crate::output::Format;
 
@@ -186,7 +187,7 @@ impl Importer<'_> {
     fn try_set(&mut self, place: Place<'_>, key: &str, value: &Value) -> anyhow::Result<bool> {
         let table: &mut dyn toml_edit::TableLike = match place {
             Place::Table(keys) => self.config.table(keys)?,
-            Place::Workspace(folder) => self.workspace_entry(folder)?,
+            Place::Workspace(folder) => self.workspace_entry(folder, key)?,
         };
         let new = toml::Value::try_from(value)?;
         if let Some(known) = table.get(key) {
@@ -206,22 +207,25 @@ impl Importer<'_> {
         self.config.policy().map(|_| true).map_err(|error| anyhow::anyhow!("{}", error.reason()))
     }
 
-    /// An entry hides the one above it, so it starts with what that one says of the persona and of AI.
-    fn workspace_entry(&mut self, folder: &Path) -> Result<&mut toml_edit::Table, EditError> {
-        let governing = self
-            .config
-            .policy()
-            .ok()
-            .and_then(|policy| policy.entry_above(folder).map(Path::to_owned));
+    /// An entry hides the one that governed its folder, so it starts with what that one says, short of the key
+    /// that is about to be set. One with only `app_globs` hides nothing.
+    fn workspace_entry(
+        &mut self,
+        folder: &Path,
+        key: &str,
+    ) -> Result<&mut toml_edit::Table, EditError> {
+        let policy = self.config.policy().ok().filter(|_| key != "app_globs");
+        let governing =
+            policy.and_then(|policy| policy.entry_above(&folder_at(folder)).map(Path::to_owned));
         let above = governing
             .map(|above| self.config.workspace(&above).cloned())
             .transpose()?
             .unwrap_or_default();
         let entry = self.config.workspace(folder)?;
-        for (key, item) in
-            above.iter().filter(|(key, _)| ["persona", "switch_to", "ai"].contains(key))
-        {
-            entry.entry(key).or_insert(item.clone());
+        for (name, item) in above.iter().filter(|(name, _)| {
+            *name != key && ["persona", "switch_to", "ai", "project", "ignore"].contains(name)
+        }) {
+            entry.entry(name).or_insert(item.clone());
         }
         Ok(entry)
     }

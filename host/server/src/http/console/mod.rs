@@ -6,7 +6,6 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use http::{HeaderValue, Method, StatusCode};
-use http_body_util::{BodyExt, Limited};
 use parking_lot::Mutex;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -16,7 +15,7 @@ use toolbay_policy::{Places, digest};
 use toolbay_workspace::{Host, audit, tokens};
 use url::form_urlencoded;
 
-use super::{Request, Response, bearer, check_origin, refusal, response};
+use super::{Request, Response, bearer, check_origin, refusal, response, whole_body};
 
 const MAX_BODY_BYTES: usize = 1 << 20;
 /// About 1,500 records.
@@ -158,11 +157,8 @@ impl State {
 }
 
 async fn body<T: DeserializeOwned>(request: Request) -> Result<T, Refusal> {
-    let bytes = Limited::new(request.into_body(), MAX_BODY_BYTES).collect().await;
-    let bytes = bytes.map_err(|_| {
-        (StatusCode::PAYLOAD_TOO_LARGE, "The request is cut short, or larger than 1 MiB.".into())
-    })?;
-    serde_json::from_slice(&bytes.to_bytes())
+    let bytes = whole_body(request.into_body(), MAX_BODY_BYTES).await?;
+    serde_json::from_slice(&bytes)
         .map_err(|error| (StatusCode::BAD_REQUEST, format!("The request is malformed: {error}.")))
 }
 

@@ -1,0 +1,49 @@
+//! Load, kills, a full disk and hostile input. Each has a quick size, and with `SOAK=1`, as in `make soak`, a long one.
+
+mod crowd;
+mod hostile;
+mod old_home;
+mod writes;
+
+use proptest::prelude::*;
+use proptest::strategy::ValueTree;
+use proptest::test_runner::{Config, RngSeed, TestRunner};
+
+fn is_soak() -> bool {
+    std::env::var_os("SOAK").is_some()
+}
+
+fn sized(quick: usize, long: usize) -> usize {
+    if is_soak() { long } else { quick }
+}
+
+/// Seeded choices.
+struct Dice(TestRunner);
+
+impl Dice {
+    fn new(seed: usize) -> Self {
+        Self(TestRunner::new(Config { rng_seed: RngSeed::Fixed(seed as u64), ..Config::default() }))
+    }
+
+    fn below(&mut self, limit: usize) -> usize {
+        (0..limit).new_tree(&mut self.0).unwrap().current()
+    }
+
+    fn pick<T: Clone>(&mut self, choices: &[T]) -> T {
+        choices[self.below(choices.len())].clone()
+    }
+}
+
+/// A number of `/proc/PID/status`. Sizes are in KiB.
+fn status_of(process: i32, key: &str) -> usize {
+    let status = std::fs::read_to_string(format!("/proc/{process}/status")).unwrap();
+    status
+        .lines()
+        .find_map(|line| line.strip_prefix(key)?.strip_prefix(':'))
+        .unwrap()
+        .split_whitespace()
+        .next()
+        .unwrap()
+        .parse()
+        .unwrap()
+}
