@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
+use sha2::{Digest, Sha256};
+
 const TARGET: &str = "wasm32-wasip2";
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
@@ -43,9 +45,11 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut list = String::from("&[");
     for (module, manifest) in plugins {
         let file = format!("toolbay_plugin_{module}.wasm");
-        fs::copy(target_dir.join(TARGET).join("plugin").join(&file), out.join(&file))?;
+        let component = fs::read(target_dir.join(TARGET).join("plugin").join(&file))?;
+        let digest = hex::encode(Sha256::digest(&component));
+        fs::write(out.join(&file), component)?;
         list += &format!(
-            "Shipped {{ module: {module:?}, component: include_bytes!({file:?}), manifest: {manifest:?} }},"
+            "Shipped {{ module: {module:?}, component: include_bytes!({file:?}), digest: {digest:?}, manifest: {manifest:?} }},"
         );
     }
     fs::write(out.join("shipped.rs"), list + "]")?;

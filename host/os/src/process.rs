@@ -63,6 +63,17 @@ pub fn lower_thread_priority() {
     }
 }
 
+/// Gives freed memory back to the system, after work that took much of it. glibc would keep it for the thread that
+/// freed it.
+pub fn release_free_memory() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    #[expect(unsafe_code, reason = "std has no such function")]
+    // SAFETY: it takes the allocator's own locks, and leaves memory in use alone.
+    unsafe {
+        libc::malloc_trim(0);
+    }
+}
+
 /// Resolves when the process is asked to end.
 pub fn termination() -> io::Result<impl Future<Output = ()>> {
     let (mut terminate, mut interrupt) =

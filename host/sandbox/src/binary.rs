@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use semver::{Version, VersionReq};
-use wasmparser::{Parser, Payload};
+use wasmparser::{Chunk, Parser, Payload};
 
 /// The size of the largest component.
 pub const MAX_BYTES: u64 = 128 << 20;
@@ -76,12 +76,21 @@ impl Binary {
     /// Checks a component in memory.
     pub fn new(bytes: impl Into<Cow<'static, [u8]>>) -> Result<Self, LoadError> {
         let bytes = bytes.into();
+        Self::with_digest(toolbay_policy::digest(&bytes), bytes)
+    }
+
+    /// Checks a component that is part of the program. With its digest given, the bytes can stay on disk.
+    pub fn embedded(bytes: &'static [u8], digest: &str) -> Result<Self, LoadError> {
+        Self::with_digest(digest.to_owned(), bytes.into())
+    }
+
+    fn with_digest(digest: String, bytes: Cow<'static, [u8]>) -> Result<Self, LoadError> {
         let (api_version, exports) = read_exports(&bytes)?;
         if !VersionReq::parse(SUPPORTED_API).is_ok_and(|supported| supported.matches(&api_version))
         {
             return Err(LoadError::UnknownApi(api_version));
         }
-        Ok(Self { digest: toolbay_policy::digest(&bytes), api_version, exports, bytes })
+        Ok(Self { digest, api_version, exports, bytes })
     }
 
     /// Refuses any bytes but those of a digest.
@@ -115,9 +124,21 @@ fn read_exports(bytes: &[u8]) -> Result<(Version, Vec<Export>), LoadError> {
     }
     let malformed = |error: wasmparser::BinaryReaderError| LoadError::Compile(error.to_string());
     let (mut api_version, mut optional) = (None, Vec::new());
-    for payload in Parser::new(0).parse_all(bytes) {
-        let Payload::ComponentExportSection(exports) = payload.map_err(malformed)? else {
-            continue;
+    let (mut parser, mut rest) = (Parser::new(0), bytes);
+    while let Chunk::Parsed { consumed, payload } = parser.parse(rest, true).map_err(malformed)? {
+        rest = &rest[consumed..];
+        let exports = match payload {
+            Payload::ComponentExportSection(exports) => exports,
+            // Nearly all of the bytes are in these, and what they export stays inside.
+            Payload::ModuleSection { unchecked_range: nested, .. }
+            | Payload::ComponentSection { unchecked_range: nested, .. } => {
+                let length = usize::try_from(nested.end - nested.start).unwrap_or(usize::MAX);
+                let cut_short = || LoadError::Compile("its file is cut short".into());
+                rest = rest.get(length..).ok_or_else(cut_short)?;
+                continue;
+            }
+            Payload::End(_) => break,
+            _ => continue,
         };
         for export in exports {
             let name = export.map_err(malformed)?.name.name.strip_prefix("toolbay:plugin/");

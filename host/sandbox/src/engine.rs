@@ -58,6 +58,9 @@ impl Sandbox {
                 let component = Component::from_binary(&self.engine, &binary.bytes)
                     .map_err(|error| LoadError::Compile(format!("{error:#}")))?;
                 self.cache.store_component(binary, &component);
+                // From the cache it is mapped, and takes memory only where it is used.
+                let component = self.cache.component(&self.engine, binary).unwrap_or(component);
+                crate::os::release_free_memory();
                 component
             }
         };

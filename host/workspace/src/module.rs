@@ -20,6 +20,8 @@ pub struct Shipped {
     pub module: &'static str,
     /// The component.
     pub component: &'static [u8],
+    /// Its SHA-256.
+    pub digest: &'static str,
     /// What the component's `manifest` export returns, so that listing need not compile it.
     pub manifest: &'static str,
 }
@@ -73,7 +75,13 @@ pub(crate) struct Compilation {
 impl Module {
     pub fn shipped(shipped: &Shipped) -> (Arc<Self>, Option<Compilation>) {
         let manifest = Manifest::parse(shipped.manifest).ok();
-        Self::new(shipped.module, None, None, Binary::new(shipped.component), manifest)
+        Self::new(
+            shipped.module,
+            None,
+            None,
+            Binary::embedded(shipped.component, shipped.digest),
+            manifest,
+        )
     }
 
     /// The module that serves a file now, given the one that did. It compiles nothing. A plugin that works goes

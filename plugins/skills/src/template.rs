@@ -13,6 +13,8 @@ use crate::step_result::StepResult;
 
 /// About a second's work.
 const FUEL: u64 = 20_000_000;
+/// The engine limits brackets, but compiles `a + b + c` with one level of its stack for each operator.
+const MAX_OPERATORS: usize = 500;
 
 /// The engine, and the variables of one run.
 pub(crate) struct Templates {
@@ -52,6 +54,27 @@ fn condition_expression(condition: &str) -> Option<String> {
     (!condition.contains("{%")).then(|| {
         parentheses.iter().fold(condition.into(), |text: String, (from, to)| text.replace(from, to))
     })
+}
+
+/// Refuses a tag that is too long a chain for the engine.
+fn check_length(text: &str, expression: Option<&str>) -> Result<()> {
+    let operators = |code: &str| {
+        let words = code.split(|letter: char| !letter.is_alphabetic());
+        code.matches(['+', '-', '*', '/', '%', '~', '|', '.', '(', '[', '<', '>']).count()
+            + words.filter(|word| ["and", "or", "not", "if", "is", "in"].contains(word)).count()
+    };
+    let tags = |open, close| {
+        text.split(open).skip(1).map(move |rest: &str| rest.split(close).next().unwrap_or(rest))
+    };
+    let longest =
+        expression.into_iter().chain(tags("{{", "}}")).chain(tags("{%", "%}")).map(operators).max();
+    if longest.max(Some(text.matches("elif").count())) > Some(MAX_OPERATORS) {
+        return Err(format!(
+            "an expression has more than {MAX_OPERATORS} operators. Split it with `set`"
+        )
+        .into());
+    }
+    Ok(())
 }
 
 fn map_texts(value: &Json, change: &mut impl FnMut(&str) -> Result<Json>) -> Result<Json> {
@@ -188,6 +211,7 @@ impl Templates {
 
     /// The variables that a text reads, each with its dotted fields, or its syntax error.
     fn names(&self, text: &str, expression: Option<&str>) -> Result<Vec<String>> {
+        check_length(text, expression)?;
         let names = match expression {
             Some(expression) => self
                 .engine

@@ -136,6 +136,8 @@ fn in_skills() {
         (0..1000).map(|depth| format!("{}a:\n", " ".repeat(depth))).collect(),
         step(format!("{{{{ {} }}}}", "(".repeat(100_000))),
         step(format!("{{{{ 1{} }}}}", " + 1".repeat(200_000))),
+        step(format!("{{{{ a{} }}}}", ".a".repeat(200_000))),
+        step(format!("{{% if a %}}{}{{% endif %}}", "{% elif a %}".repeat(50_000))),
         step("{% if a %}".repeat(50_000)),
         step("{{ 'x' * 2000000000 }}".into()),
         step("{% macro a() %}{{ a() }}{% endmacro %}{{ a() }}".into()),
@@ -148,6 +150,8 @@ fn in_skills() {
         assert!(refusal.len() < 2000, "{refusal:.300}");
         assert_contains(window.data("skill_list", json!({})), "review_branch");
     }
+    write(&file, step(format!("{{{{ 0{} }}}}", " + 1".repeat(500))));
+    assert_contains(window.data("skill_run", json!({"skill_name": "odd"})), "500");
     let original = fs::read(checkout().join("plugins/skills/shipped/review_branch.yaml")).unwrap();
     for _ in 0..sized(60, 3000) {
         let text = mutated(&original, &mut dice);
@@ -164,17 +168,15 @@ fn in_components() {
     let home = Home::cold("");
     let (file, mut dice) = (home.root.join("odd.wasm"), Dice::new(5));
     let inspect = || home.run(&["plugin", "inspect", "odd.wasm"]);
-    let nested = (0..20_000).fold(b"\0asm\x0d\0\x01\0".to_vec(), |inner: Vec<u8>, _| {
-        let length = (0..5).map(|group| {
-            (inner.len() >> (7 * group)) as u8 & 0x7f | if group < 4 { 0x80 } else { 0 }
+    let header = b"\0asm\x0d\0\x01\0";
+    let around = |depth: usize| {
+        let length = header.len() + depth * (header.len() + 6);
+        let length = (0..5).map(move |group| {
+            (length >> (7 * group)) as u8 & 0x7f | if group < 4 { 0x80 } else { 0 }
         });
-        b"\0asm\x0d\0\x01\0\x04"
-            .iter()
-            .copied()
-            .chain(length)
-            .chain(inner.iter().copied())
-            .collect()
-    });
+        header.iter().copied().chain([4]).chain(length)
+    };
+    let nested: Vec<u8> = (0..20_000).rev().flat_map(around).chain(*header).collect();
     let echo = fs::read(guest("echo")).unwrap();
     // The sections at the end hold its types, imports and exports.
     let (code, ending) = echo.split_at(echo.len() - 3000);

@@ -86,6 +86,8 @@ pub fn snapshot(folder: &Path) -> std::collections::BTreeMap<String, String> {
                 snapshot(&path).into_iter().map(|(inner, what)| (format!("{name}/{inner}"), what)),
             );
             "folder".into()
+        } else if !metadata.is_file() {
+            "socket".into()
         } else {
             format!(
                 "{} at {:?}",

@@ -16,8 +16,10 @@ use crate::{files, os};
 
 /// About a second's work for a thread. After it, priorities are looked at again.
 const CHUNKS_PER_THREAD: usize = 32;
-/// How often a paused embedder checks for mains power, and how long it keeps its idle sessions.
+/// How often a paused embedder checks for mains power.
 const REST: Duration = Duration::from_secs(30);
+/// How long idle sessions are kept. Each takes 30 MiB, and a tenth of a second to make again.
+const KEEP: Duration = Duration::from_secs(2);
 
 /// Chunks of one file that have no vector.
 struct Job<'a> {
@@ -70,12 +72,17 @@ pub(crate) fn run_in_background(engine: &Weak<Engine>) {
             last_work = std::time::Instant::now();
             continue;
         }
-        if last_work.elapsed() >= REST {
-            pool = Pool::default();
-        }
-        let must_return = engine.is_paused() || !pool.embedders.is_empty();
+        let is_paused = engine.is_paused();
         drop(engine);
-        if must_return { thread::park_timeout(REST) } else { thread::park() }
+        if !pool.embedders.is_empty() && last_work.elapsed() >= KEEP {
+            pool = Pool::default();
+            os::release_free_memory();
+        }
+        match (pool.embedders.is_empty(), is_paused) {
+            (false, _) => thread::park_timeout(KEEP),
+            (true, true) => thread::park_timeout(REST),
+            (true, false) => thread::park(),
+        }
     }
 }
 
@@ -110,6 +117,8 @@ fn embed_a_batch(engine: &Engine, pool: &mut Pool) -> Option<()> {
             let jobs =
                 most_useful(&view, &vectors, &recent_apps, wanted.min(threads * CHUNKS_PER_THREAD));
             let batch = Batch { index: &index, view: &view, vectors: &vectors, model: &model };
+            // A saved file is not worth a session for each core.
+            let threads = threads.min(wanted.div_ceil(CHUNKS_PER_THREAD));
             batch.run(jobs, pool.embedders(&model, threads)?);
             // If only changed files were left, the index wakes this thread once it has caught up.
             if vectors.count(&view) > embedded {
@@ -161,6 +170,7 @@ impl Pool {
                     .inspect_err(|error| tracing::warn!("cannot embed: {error}"))
                     .ok()?,
             );
+            os::release_free_memory();
         }
         Some(&mut self.embedders[..count])
     }

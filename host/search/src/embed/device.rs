@@ -95,10 +95,11 @@ impl Provider {
         answer.unwrap_or(false)
     }
 
-    fn dispatch(&self, cache: &Path) -> Option<ExecutionProviderDispatch> {
+    fn dispatch(&self, cache: &Path) -> ExecutionProviderDispatch {
         let cache = cache.display();
-        Some(match self {
-            Self::Cpu => return None,
+        match self {
+            // The arena would keep the weights as they were before they were packed.
+            Self::Cpu => ep::CPU::default().with_arena_allocator(false).build(),
             Self::OpenVino(device) => {
                 ep::OpenVINO::default().with_device_type(device).with_cache_dir(cache).build()
             }
@@ -121,7 +122,7 @@ impl Provider {
                 ep::Vitis::default().with_cache_dir(cache).with_cache_key("model").build()
             }
             Self::Cuda => ep::CUDA::default().build(),
-        })
+        }
     }
 }
 
@@ -145,9 +146,8 @@ impl Placement {
             }
         }
         // Otherwise a failure is only logged, and the CPU does the work under the provider's name.
-        let dispatch =
-            self.provider.dispatch(&cache).map(ExecutionProviderDispatch::error_on_failure);
-        builder = builder.with_execution_providers(dispatch.as_slice()).map_err(plain)?;
+        let dispatch = self.provider.dispatch(&cache).error_on_failure();
+        builder = builder.with_execution_providers([dispatch]).map_err(plain)?;
         // The others leave a few steps, such as those on shapes, to the CPU by design.
         if matches!(self.provider, Provider::OpenVino(_) | Provider::Qnn) {
             builder = builder.with_disable_cpu_fallback().map_err(plain)?;

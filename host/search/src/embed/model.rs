@@ -15,7 +15,7 @@ use super::cache::Cache;
 use super::device::{Placement, Provider};
 use super::embedder::{Embedder, MAX_TOKENS, Reading};
 use super::{Result, Vector};
-use crate::{files, setup};
+use crate::{files, os, setup};
 
 /// Where a model's folder has its graph: quantized, which is best for a CPU, and as accelerators need it.
 const QUANTIZED: [&str; 2] = ["onnx/model_quantized.onnx", "model_quantized.onnx"];
@@ -177,6 +177,8 @@ impl Model {
             Embedder::for_queries(&placement, tokenizer.clone(), &files.query_prefix)?;
         let dimensions = queries.embed("a test")?.values.len();
         let cache = Cache::open(caches.join("vectors").join(identity + ".vectors"), dimensions)?;
+        // Loading reads the weights, and then makes its own copy.
+        os::release_free_memory();
         Ok(Self {
             files: files.clone(),
             tokenizer,

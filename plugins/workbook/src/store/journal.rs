@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use toolbay_sdk::Result;
-use toolbay_sdk::data::create_folder;
+use toolbay_sdk::data::{create_folder, write_new};
 use uuid::Uuid;
 
 use super::{Library, entries, is_withheld, new_id, read_json};
@@ -150,13 +150,10 @@ fn rename(from: &Path, to: &Path, is_staged: bool) -> io::Result<()> {
     from.parent().filter(|_| !is_staged).map_or(Ok(()), sync)
 }
 
-/// With those above it, durably.
-fn stage(root: &Path, mut content: impl Read) -> io::Result<PathBuf> {
+fn stage(root: &Path, content: impl Read) -> io::Result<PathBuf> {
     create_folder(&root.join(STAGING))?;
     let path = root.join(STAGING).join(new_id());
-    let mut file = io::BufWriter::with_capacity(1 << 20, File::create_new(&path)?);
-    io::copy(&mut content, &mut file)?;
-    file.into_inner()?.sync_all()?;
+    write_new(&path, content)?;
     Ok(path)
 }
 

@@ -24,6 +24,9 @@ use super::repo::{literal_pathspec, open_inert};
 use super::{Checkout, Repo, Result, wit};
 use crate::os;
 
+/// With fewer, starting threads takes longer than looking at the files.
+const FILES_WORTH_THREADS: usize = 1000;
+
 /// One version of a file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) struct Side {
@@ -316,6 +319,7 @@ impl Scan<'_> {
         let walk = git.dirwalk_options()?;
         let options = gix::status::index_worktree::Options {
             dirwalk_options: untracked.map(|mode| walk.emit_untracked(mode)),
+            thread_limit: (index.entries().len() < FILES_WORTH_THREADS).then_some(1),
             ..Default::default()
         };
         let mut recorder = Recorder { records: Vec::new() };
