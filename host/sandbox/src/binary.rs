@@ -5,10 +5,12 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use semver::{Version, VersionReq};
-use wasmparser::{Chunk, Parser, Payload};
+use wasmparser::{Chunk, ComponentExportSectionReader, Parser, Payload};
 
 /// The size of the largest component.
 pub const MAX_BYTES: u64 = 128 << 20;
+/// Modules and components within one, at any depth.
+const MAX_PARTS: usize = 500;
 const SUPPORTED_API: &str = "0.1";
 
 /// Why a plugin cannot be used.
@@ -19,6 +21,8 @@ pub enum LoadError {
     Unreadable(#[from] io::Error),
     #[error("its file is larger than {} MiB", MAX_BYTES >> 20)]
     TooLarge,
+    #[error("it is made of more than {MAX_PARTS} modules and components")]
+    TooManyParts,
     #[error("its file is not a WebAssembly component; build it for the target wasm32-wasip2")]
     NotComponent,
     #[error("it does not export toolbay:plugin/tools; build it with the toolbay SDK")]
@@ -122,24 +126,8 @@ fn read_exports(bytes: &[u8]) -> Result<(Version, Vec<Export>), LoadError> {
     if !Parser::is_component(bytes) {
         return Err(LoadError::NotComponent);
     }
-    let malformed = |error: wasmparser::BinaryReaderError| LoadError::Compile(error.to_string());
     let (mut api_version, mut optional) = (None, Vec::new());
-    let (mut parser, mut rest) = (Parser::new(0), bytes);
-    while let Chunk::Parsed { consumed, payload } = parser.parse(rest, true).map_err(malformed)? {
-        rest = &rest[consumed..];
-        let exports = match payload {
-            Payload::ComponentExportSection(exports) => exports,
-            // Nearly all of the bytes are in these, and what they export stays inside.
-            Payload::ModuleSection { unchecked_range: nested, .. }
-            | Payload::ComponentSection { unchecked_range: nested, .. } => {
-                let length = usize::try_from(nested.end - nested.start).unwrap_or(usize::MAX);
-                let cut_short = || LoadError::Compile("its file is cut short".into());
-                rest = rest.get(length..).ok_or_else(cut_short)?;
-                continue;
-            }
-            Payload::End(_) => break,
-            _ => continue,
-        };
+    for exports in export_sections(bytes)? {
         for export in exports {
             let name = export.map_err(malformed)?.name.name.strip_prefix("toolbay:plugin/");
             match name.and_then(|name| name.split_once('@')) {
@@ -155,4 +143,38 @@ fn read_exports(bytes: &[u8]) -> Result<(Version, Vec<Export>), LoadError> {
         }
     }
     Ok((api_version.ok_or(LoadError::NotPlugin)?, optional))
+}
+
+/// The component's own. What is nested in it is only counted: the compiler's memory grows with the square of that.
+fn export_sections(bytes: &[u8]) -> Result<Vec<ComponentExportSectionReader<'_>>, LoadError> {
+    let (mut sections, mut components, mut parts) = (Vec::new(), vec![bytes], 0);
+    while let Some(mut rest) = components.pop() {
+        let (mut parser, is_outermost) = (Parser::new(0), rest.len() == bytes.len());
+        while let Chunk::Parsed { consumed, payload } = parser.parse(rest, true).map_err(malformed)? {
+            rest = &rest[consumed..];
+            match payload {
+                Payload::ComponentExportSection(exports) if is_outermost => sections.push(exports),
+                Payload::ModuleSection { unchecked_range: range, .. }
+                | Payload::ComponentSection { unchecked_range: range, .. } => {
+                    let length = usize::try_from(range.end - range.start).ok();
+                    let (nested, after) = length
+                        .and_then(|length| rest.split_at_checked(length))
+                        .ok_or_else(|| LoadError::Compile("its file is cut short".into()))?;
+                    // A module stays unread: nearly all of the bytes are in those.
+                    components.extend(Parser::is_component(nested).then_some(nested));
+                    (rest, parts) = (after, parts + 1);
+                }
+                Payload::End(_) => break,
+                _ => {}
+            }
+            if parts > MAX_PARTS {
+                return Err(LoadError::TooManyParts);
+            }
+        }
+    }
+    Ok(sections)
+}
+
+fn malformed(error: wasmparser::BinaryReaderError) -> LoadError {
+    LoadError::Compile(error.to_string())
 }

@@ -181,7 +181,7 @@ fn in_components() {
     // The sections at the end hold its types, imports and exports.
     let (code, ending) = echo.split_at(echo.len() - 3000);
     let odd = (0..sized(4, 100)).map(|_| [code, &mutated(ending, &mut dice)].concat());
-    for bytes in odd.chain([[&echo[..], &nested[8..]].concat(), nested]) {
+    for bytes in odd {
         write(&file, bytes);
         let output = inspect();
         let said = String::from_utf8_lossy(&output.stderr);
@@ -192,6 +192,8 @@ fn in_components() {
             output.status
         );
     }
+    write(&file, [&echo[..], &nested[8..]].concat());
+    assert_contains(String::from_utf8(inspect().stderr).unwrap(), "more than 500 modules");
     fs::File::create(&file).unwrap().set_len(1 << 40).unwrap();
     assert_contains(String::from_utf8(inspect().stderr).unwrap(), "larger than 128 MiB");
 }
