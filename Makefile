@@ -57,7 +57,7 @@ test: wasm-target $(VENV)/.tests $(if $(CHROMIUM),$(VENV)/.browser)
 soak: wasm-target
 	PROPTEST_CASES=50000 cargo test --locked --package toolbay-policy --package toolbay-plugin-memory
 	cargo build --locked --release --package toolbay
-	SOAK=1 TOOLBAY_PROGRAM="$(abspath $(TARGET))/release/toolbay" cargo test --locked --workspace --test e2e -- faults:: --nocapture --test-threads=1
+	SOAK=1 TOOLBAY_PROGRAM="$(abspath $(TARGET))/release/toolbay" cargo test --locked --workspace --test e2e -- faults:: files_property:: --nocapture --test-threads=1
 
 kubernetes:
 	test -x $(KUBERNETES)/bin/kube-apiserver || \

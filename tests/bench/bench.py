@@ -66,10 +66,24 @@ def bench_start(toolbay: Path, folder: Path, component: Path, environment: Mappi
             return (time.perf_counter() - started) * 1000
 
     ours = partial(first_result, toolbay, "serve", "--workspace", folder)
-    return compare("start to first result", ours, "ACT", partial(first_result, PEERS / "act", "run", "--mcp", component), 100, 0.5)
+    return compare(
+        "start to first result",
+        ours,
+        "ACT",
+        partial(first_result, PEERS / "act", "run", "--mcp", component),
+        100,
+        0.5,
+    )
 
 
-def bench_git(toolbay: Path, repo: Path, size: str, calls: int, most: tuple[float, float], environment: Mapping[str, str]) -> bool:
+def bench_git(
+    toolbay: Path,
+    repo: Path,
+    size: str,
+    calls: int,
+    most: tuple[float, float],
+    environment: Mapping[str, str],
+) -> bool:
     with (
         server.start([toolbay, "serve", "--workspace", repo], environment) as ours,
         server.start([PEERS / "mcp-server-git", "--repository", repo], environment) as peer,
@@ -77,7 +91,10 @@ def bench_git(toolbay: Path, repo: Path, size: str, calls: int, most: tuple[floa
         # Opening a window starts indexing, which would slow down both sides.
         server.index(toolbay, repo, environment)
         met = []
-        for tool, expected, target in [("git_status", "untracked.txt", most[0]), ("git_log", "Change ", most[1])]:
+        for tool, expected, target in [
+            ("git_status", "untracked.txt", most[0]),
+            ("git_log", "Change ", most[1]),
+        ]:
             # Both list ten commits by default.
             mine = partial(ours.time_call, tool, {}, expected)
             theirs = partial(peer.time_call, tool, {"repo_path": str(repo)}, expected)
@@ -122,10 +139,11 @@ def main() -> int:
                 bench_git(toolbay, large, "10,000 commits, 20,000 files", 60, (1, 1), environment),
             ]
             met.append(neighbours.bench(toolbay, home, environment))
-            met.append(footprint.bench(toolbay, home / "ten"))
             bench_toggle(toolbay, small, config, environment)
         finally:
             server.stop_daemon(toolbay, environment)
+        # Only now: another daemon would take a share of the program's pages.
+        met.append(footprint.bench(toolbay, home / "ten"))
     return 0 if all(met) else 1
 
 

@@ -84,5 +84,7 @@ def report(label: str, ours: float, peer_name: str, theirs: float, most: float) 
     """Prints a row, and says whether the ratio is at most `most`."""
     met = ours / theirs <= most
     verdict = f"at most {most:.2g}: {'met' if met else 'MISSED'}"
-    print(f"| {label} | {ours:.3f} | {peer_name} | {theirs:.3f} | {ours / theirs:.2f} | {verdict} |", flush=True)
+    print(
+        f"| {label} | {ours:.3f} | {peer_name} | {theirs:.3f} | {ours / theirs:.2f} | {verdict} |", flush=True
+    )
     return met

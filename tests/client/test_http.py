@@ -15,10 +15,10 @@ async def test_a_token_reaches_its_repository_and_can_commit(home, mode):
     token = home.toolbay("token", "create", "--workspace", str(home.repo("app")))
     home.toolbay("tools")
     url = json.loads(home.toolbay("daemon", "status", "--json"))["http"]
-    async with create_mcp_http_client(headers={"Authorization": f"Bearer {token}"}) as http:
-        async with Client(
-            streamable_http_client(url, http_client=http), mode=mode, read_timeout_seconds=120
-        ) as client:
-            assert not (await client.call_tool("git_commit", {"message": "Over HTTP"})).is_error
-            log = (await client.call_tool("git_log", {})).structured_content
-            assert [commit["subject"] for commit in log["commits"]] == ["Over HTTP", "Start app"]
+    async with (
+        create_mcp_http_client(headers={"Authorization": f"Bearer {token}"}) as http,
+        Client(streamable_http_client(url, http_client=http), mode=mode, read_timeout_seconds=120) as client,
+    ):
+        assert not (await client.call_tool("git_commit", {"message": "Over HTTP"})).is_error
+        log = (await client.call_tool("git_log", {})).structured_content
+        assert [commit["subject"] for commit in log["commits"]] == ["Over HTTP", "Start app"]

@@ -106,7 +106,7 @@ fn no_path_link_or_rename_leaves_a_grant_or_reaches_a_denied_file() {
     let links = prop::collection::vec((1..3usize, path(&root)), 0..=LINKS.len());
     let steps = prop::collection::vec((select(OPERATIONS), path(&root), path(&root)), 25);
     let config = Config {
-        cases: 80,
+        cases: if std::env::var_os("SOAK").is_some() { 2000 } else { 80 },
         rng_seed: RngSeed::Fixed(2),
         failure_persistence: None,
         max_shrink_iters: 200,

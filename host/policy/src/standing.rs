@@ -184,7 +184,7 @@ impl Standing {
         let (names, file) = (loadable.join(", "), self.policy.file.display());
         Err(if !self.policy.personas.contains_key(name) {
             let hint = suggestion(name, loadable);
-            format!("There is no persona {name}.{hint} This workspace may load: {names}.")
+            format!("There is no persona {name:.100}.{hint} This workspace may load: {names}.")
         } else if self.is_pinned() {
             format!(
                 "This workspace is pinned to the persona {names}. To allow {name}, the user can add it to switch_to in {file}."

@@ -150,16 +150,19 @@ fn export_sections(bytes: &[u8]) -> Result<Vec<ComponentExportSectionReader<'_>>
     let (mut sections, mut components, mut parts) = (Vec::new(), vec![bytes], 0);
     while let Some(mut rest) = components.pop() {
         let (mut parser, is_outermost) = (Parser::new(0), rest.len() == bytes.len());
-        while let Chunk::Parsed { consumed, payload } = parser.parse(rest, true).map_err(malformed)? {
+        while let Chunk::Parsed { consumed, payload } =
+            parser.parse(rest, true).map_err(malformed)?
+        {
             rest = &rest[consumed..];
             match payload {
                 Payload::ComponentExportSection(exports) if is_outermost => sections.push(exports),
                 Payload::ModuleSection { unchecked_range: range, .. }
                 | Payload::ComponentSection { unchecked_range: range, .. } => {
                     let length = usize::try_from(range.end - range.start).ok();
-                    let (nested, after) = length
-                        .and_then(|length| rest.split_at_checked(length))
-                        .ok_or_else(|| LoadError::Compile("its file is cut short".into()))?;
+                    let (nested, after) =
+                        length
+                            .and_then(|length| rest.split_at_checked(length))
+                            .ok_or_else(|| LoadError::Compile("its file is cut short".into()))?;
                     // A module stays unread: nearly all of the bytes are in those.
                     components.extend(Parser::is_component(nested).then_some(nested));
                     (rest, parts) = (after, parts + 1);

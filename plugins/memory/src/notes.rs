@@ -76,6 +76,10 @@ fn touch(content: &mut Value, changed: &str) {
 }
 
 pub(crate) fn query(key: &str, query: &str) -> Result<Value> {
+    // Parsing takes twice as long for each filter within a filter.
+    if query.matches('?').count() > 8 || query.matches(['(', '[']).count() > 50 {
+        return Err("A query has at most 8 filters and 50 brackets. Ask in parts.".into());
+    }
     let query = query.trim();
     let rooted = match query.chars().next() {
         Some('$') => query.to_owned(),

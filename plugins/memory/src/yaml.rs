@@ -14,8 +14,13 @@ pub(crate) fn parse(text: &str) -> Result<Value> {
         leading_zero_numbers_as_strings: true,
         underscored_numbers_as_strings: true,
         with_snippet: false,
+        // Aliases must not make much more of a file than it could hold without them.
+        budget: serde_saphyr::budget! { max_total_scalar_bytes: 4 << 20 },
     };
-    Ok(serde_saphyr::from_str_with_options::<Option<Value>>(text, options)?.unwrap_or_default())
+    let parsed = serde_saphyr::from_str_with_options::<Option<Value>>(text, options);
+    Ok(parsed
+        .map_err(|error| error.render_with_formatter(&serde_saphyr::UserMessageFormatter))?
+        .unwrap_or_default())
 }
 
 pub(crate) fn render(value: &Value) -> Result<String> {

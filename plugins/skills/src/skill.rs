@@ -80,8 +80,17 @@ struct Return {
 }
 
 pub(crate) fn parse_yaml(text: &str) -> Result<Value> {
-    let options = serde_saphyr::options! { strict_booleans: true, leading_zero_numbers_as_strings: true, with_snippet: false };
-    Ok(serde_saphyr::from_str_with_options::<Option<Value>>(text, options)?.unwrap_or_default())
+    let options = serde_saphyr::options! {
+        strict_booleans: true,
+        leading_zero_numbers_as_strings: true,
+        with_snippet: false,
+        // Aliases must not make more of a file than it could hold without them.
+        budget: serde_saphyr::budget! { max_total_scalar_bytes: 1 << 20 },
+    };
+    let parsed = serde_saphyr::from_str_with_options::<Option<Value>>(text, options);
+    Ok(parsed
+        .map_err(|error| error.render_with_formatter(&serde_saphyr::UserMessageFormatter))?
+        .unwrap_or_default())
 }
 
 /// A mapping whose keys may be in any letter case.
@@ -105,7 +114,7 @@ fn list(file: &mut Map<String, Value>, key: &str) -> Result<Vec<Map<String, Valu
 fn label(kind: &str, number: usize, item: &Map<String, Value>) -> String {
     item.get("name")
         .and_then(Value::as_str)
-        .map_or(format!("{kind} {}", number + 1), |name| format!("the {kind} {name}"))
+        .map_or(format!("{kind} {}", number + 1), |name| format!("the {kind} {name:.100}"))
 }
 
 fn each<T: DeserializeOwned, U>(
@@ -118,7 +127,7 @@ fn each<T: DeserializeOwned, U>(
         let checked = serde_json::from_value(Value::Object(item))
             .map_err(Into::into)
             .and_then(|item| check(number, item));
-        checked.map_err(|why| format!("in {label}: {why}").into())
+        checked.map_err(|why| format!("in {label}: {:.600}", why.to_string()).into())
     };
     items.into_iter().enumerate().map(read).collect()
 }

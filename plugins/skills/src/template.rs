@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::str::Chars;
 
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
@@ -56,19 +57,40 @@ fn condition_expression(condition: &str) -> Option<String> {
     })
 }
 
+/// Takes the code of one tag from the start of a text, less what is in quotes.
+fn take_code(letters: &mut Chars<'_>) -> String {
+    let (mut code, mut quote, mut braces) = (String::new(), None, 0_usize);
+    while let Some(letter) = letters.next() {
+        match (quote, letter) {
+            (Some(_), '\\') => _ = letters.next(),
+            (Some(open), _) => quote = Some(open).filter(|open| *open != letter),
+            (None, '\'' | '"') => quote = Some(letter),
+            (None, '{') => braces += 1,
+            (None, '}') if braces == 0 => break,
+            (None, '}') => braces -= 1,
+            (None, _) => code.push(letter),
+        }
+    }
+    code
+}
+
 /// Refuses a tag that is too long a chain for the engine.
 fn check_length(text: &str, expression: Option<&str>) -> Result<()> {
-    let operators = |code: &str| {
+    let mut tags = Vec::from_iter(expression.map(|code| take_code(&mut code.chars())));
+    let mut letters = text.chars();
+    while let Some(letter) = letters.next() {
+        if letter == '{' && letters.as_str().starts_with(['{', '%']) {
+            letters.next();
+            tags.push(take_code(&mut letters));
+        }
+    }
+    let operators = |code: &String| {
         let words = code.split(|letter: char| !letter.is_alphabetic());
         code.matches(['+', '-', '*', '/', '%', '~', '|', '.', '(', '[', '<', '>']).count()
             + words.filter(|word| ["and", "or", "not", "if", "is", "in"].contains(word)).count()
     };
-    let tags = |open, close| {
-        text.split(open).skip(1).map(move |rest: &str| rest.split(close).next().unwrap_or(rest))
-    };
-    let longest =
-        expression.into_iter().chain(tags("{{", "}}")).chain(tags("{%", "%}")).map(operators).max();
-    if longest.max(Some(text.matches("elif").count())) > Some(MAX_OPERATORS) {
+    let branches = tags.iter().filter(|code| code.contains("elif")).count();
+    if tags.iter().map(operators).chain([branches]).any(|length| length > MAX_OPERATORS) {
         return Err(format!(
             "an expression has more than {MAX_OPERATORS} operators. Split it with `set`"
         )

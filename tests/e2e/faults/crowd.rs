@@ -1,5 +1,6 @@
 //! Many clients on many workspaces, while personas, the configuration and a plugin keep changing.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -21,7 +22,8 @@ fn mark(workspace: usize) -> String {
     format!("mark{workspace}end")
 }
 
-fn one_call(window: &mut Client, workspace: usize, dice: &mut Dice) {
+/// Returns the tool, if it succeeded.
+fn one_call(window: &mut Client, workspace: usize, dice: &mut Dice) -> Option<&'static str> {
     let (own, is_locked) = (mark(workspace), workspace % 2 == 1);
     let commit = json!({"message": own});
     let (tool, arguments, must_succeed) = match dice.below(100) {
@@ -61,17 +63,16 @@ fn one_call(window: &mut Client, workspace: usize, dice: &mut Dice) {
         answer["error"].is_null() && !(is_forbidden && succeeded) && (succeeded || !must_succeed),
         "{tool} {arguments} in {own}: {answer}"
     );
-    if succeeded {
+    // A refusal repeats the path that was asked for.
+    if succeeded || tool != "read_file" {
         assert_eq!(
             text.matches("mark").count(),
             text.matches(&own).count(),
             "{tool} in {own}: {text}"
         );
-        assert!(
-            !must_succeed || tool == "skill_run" || text.contains(&own),
-            "{tool} in {own}: {text}"
-        );
     }
+    assert!(!must_succeed || tool == "skill_run" || text.contains(&own), "{tool} in {own}: {text}");
+    succeeded.then_some(tool)
 }
 
 #[test]
@@ -102,7 +103,7 @@ fn no_answer_is_another_workspaces_no_forbidden_call_succeeds_and_nothing_grows(
         })
         .collect();
 
-    let mut use_of_resources = Vec::new();
+    let (mut use_of_resources, mut worked) = (Vec::new(), BTreeSet::new());
     for round in 0..rounds {
         let is_over = AtomicBool::new(false);
         std::thread::scope(|scope| {
@@ -116,13 +117,15 @@ fn no_answer_is_another_workspaces_no_forbidden_call_succeeds_and_nothing_grows(
             });
             let callers = windows.iter_mut().map(|(window, workspace, dice)| {
                 scope.spawn(move || {
-                    (0..calls / rounds / clients).for_each(|_| one_call(window, *workspace, dice))
+                    (0..calls / rounds / clients)
+                        .filter_map(|_| one_call(window, *workspace, dice))
+                        .collect::<BTreeSet<_>>()
                 })
             });
             let results: Vec<_> =
                 Vec::from_iter(callers).into_iter().map(|caller| caller.join()).collect();
             is_over.store(true, Ordering::Relaxed);
-            assert!(results.iter().all(Result::is_ok));
+            worked.extend(results.into_iter().flat_map(Result::unwrap));
         });
         // Idle threads leave after a few seconds.
         std::thread::sleep(Duration::from_secs(sized(0, 12) as u64));
@@ -135,6 +138,7 @@ fn no_answer_is_another_workspaces_no_forbidden_call_succeeds_and_nothing_grows(
     println!(
         "MiB, descriptors and threads after each quarter of {calls} calls: {use_of_resources:?}"
     );
+    assert_eq!(worked.len(), 10, "some tool failed every time: only {worked:?} worked");
     let [earlier, last] = [use_of_resources[1], use_of_resources[rounds - 1]];
     assert!(
         (0..3).all(|kind| last[kind] <= earlier[kind] + earlier[kind] / 10 + sized(40, 8)),

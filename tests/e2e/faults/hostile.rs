@@ -81,6 +81,13 @@ fn in_messages() {
             "{params}: {answer}"
         );
     }
+    for query in
+        [format!("$[?{}", "(".repeat(2000)), format!("${}{}", "[?@".repeat(30), "]".repeat(30))]
+    {
+        window
+            .call("memory_query", json!({"key": "a", "query": query}))
+            .fails_with("at most 8 filters");
+    }
     // The most values that fit in one message.
     window.write_line(&format!(r#"{{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {{"name": "session_info", "arguments": {{"a": [{}0]}}}}}}"#, "0,".repeat(7 << 20)));
     assert_contains(&window.answer(1)["error"]["message"], "values");
@@ -138,6 +145,13 @@ fn in_skills() {
         step(format!("{{{{ 1{} }}}}", " + 1".repeat(200_000))),
         step(format!("{{{{ a{} }}}}", ".a".repeat(200_000))),
         step(format!("{{% if a %}}{}{{% endif %}}", "{% elif a %}".repeat(50_000))),
+        step(format!("{{{{ '}}}}'{} }}}}", " + 1".repeat(20_000))),
+        format!(
+            "a: &a {}\nb: &b [{}]\nsteps: [{{description: a}}]",
+            "x".repeat(90_000),
+            "*a, ".repeat(90)
+        ),
+        format!("steps: [{{? {}: 1}}]", "k".repeat(100_000)),
         step("{% if a %}".repeat(50_000)),
         step("{{ 'x' * 2000000000 }}".into()),
         step("{% macro a() %}{{ a() }}{% endmacro %}{{ a() }}".into()),

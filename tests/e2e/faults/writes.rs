@@ -86,11 +86,11 @@ impl<'a> Writer<'a> {
             "filename",
         );
         assert_eq!(self.documents.iter().find(|name| !stored.contains(name)), None);
-        let latest = self.documents.last().unwrap();
-        assert_contains(
-            window.data("rag_read_file", json!({"workbook_id": "Log", "file_path": latest})),
-            latest,
-        );
+        for name in self.documents.iter().rev().take(3) {
+            let read =
+                window.data("rag_read_file", json!({"workbook_id": "Log", "file_path": name}));
+            assert_eq!(read["content"], *name);
+        }
         assert!(
             window.info()["issue_key"].as_str().unwrap().parse::<usize>().unwrap() >= self.issue
         );
@@ -133,6 +133,7 @@ fn across_kills() {
         writer.check();
     }
     writer.check_index();
+    assert!(cut_short > 0 || !is_soak());
     println!(
         "{cut_short} writes were cut short; all {} notes and {} documents that were acknowledged are there",
         writer.notes.len(),
