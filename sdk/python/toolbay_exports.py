@@ -1,5 +1,6 @@
 """The component's exports, made from the `plugin` of `plugin.py`."""
 
+import importlib
 import json
 import os
 import traceback
@@ -9,6 +10,11 @@ from componentize_py_types import Err
 from plugin import plugin
 from toolbay import Content, ToolError, host
 from wit_world.exports import tools
+
+# Only what is imported by now is in the component, and the standard library imports these on first use.
+CODECS = ["ascii", "cp1252", "idna", "latin_1", "utf_8_sig", "utf_16", "utf_16_be", "utf_16_le"]
+for module in ["_strptime", "copy", "heapq", "unicodedata", "warnings", *(f"encodings.{c}" for c in CODECS)]:
+    importlib.import_module(module)
 
 
 class Tools:

@@ -44,12 +44,13 @@ fn small_plugins_are_listed_beside_a_persona_with_too_many_tools() {
 #[test]
 fn a_damaged_cache_is_made_again() {
     let home = Home::cold("{echo}\n[personas.developer]\nadd_modules = ['echo']");
-    home.settle();
+    let echo = || home.window(home.folder("app")).call("echo", json!({"text": "hi"})).text();
+    echo();
     home.run(&["daemon", "stop"]);
     for file in fs::read_dir(home.toolbay.join("cache/plugins-v1")).unwrap() {
         fs::File::options().write(true).open(file.unwrap().path()).unwrap().set_len(20).unwrap();
     }
-    assert_eq!(home.window(home.folder("app")).call("echo", json!({"text": "hi"})).text(), "hi");
+    assert_eq!(echo(), "hi");
 }
 
 #[test]

@@ -20,7 +20,7 @@ pub(crate) fn rewrite(text: &str, old: &Value, new: &Value) -> Result<(String, b
         None => render(new)
             .ok()
             .filter(is_faithful)
-            .ok_or("The result cannot be written as YAML, or is nested more than 64 deep.")?,
+            .ok_or("The result cannot be stored: a file holds YAML of at most 2 MiB, nested at most 64 deep.")?,
     };
     Ok((if text.contains("\r\n") { rewritten.replace('\n', "\r\n") } else { rewritten }, is_fresh))
 }

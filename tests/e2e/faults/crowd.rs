@@ -40,8 +40,7 @@ fn one_call(window: &mut Client, workspace: usize, dice: &mut Dice) -> Option<&'
         59..61 => {
             ("persona_load", json!({"persona_name": dice.pick(&["developer", "reviewer"])}), false)
         }
-        61..63 => ("skill_run", json!({"skill_name": "review_branch"}), true),
-        63..64 => ("write_file", json!({"path": "written.txt", "content": own}), false),
+        61..64 => ("skill_run", json!({"skill_name": "review_branch"}), true),
         64..65 if is_locked => {
             ("tool_exec", json!({"tool_name": "git_commit", "args": commit}), false)
         }
@@ -50,6 +49,7 @@ fn one_call(window: &mut Client, workspace: usize, dice: &mut Dice) -> Option<&'
             json!({"path": dice.pick(&[".env".to_owned(), format!("../{}/own.txt", mark(workspace + 2))])}),
             false,
         ),
+        68..73 => ("write_file", json!({"path": "written.txt", "content": own}), false),
         _ => ("echo", json!({"text": own}), false),
     };
     let answer = window.request("tools/call", json!({"name": tool, "arguments": arguments}));

@@ -177,7 +177,8 @@ impl Home {
     /// Waits until every plugin has compiled, or failed to.
     pub fn settle(&self) {
         assert!(self.run(&["tools"]).status.success());
-        eventually("the plugins are compiled", || {
+        // A debug build needs a minute of one core for the shipped ones.
+        super::within(10 * super::PATIENCE, "the plugins are compiled", || {
             !self.json(&["daemon", "status"]).to_string().contains("compiling")
         });
     }
