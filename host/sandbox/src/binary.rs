@@ -158,11 +158,9 @@ fn export_sections(bytes: &[u8]) -> Result<Vec<ComponentExportSectionReader<'_>>
                 Payload::ComponentExportSection(exports) if is_outermost => sections.push(exports),
                 Payload::ModuleSection { unchecked_range: range, .. }
                 | Payload::ComponentSection { unchecked_range: range, .. } => {
-                    let length = usize::try_from(range.end - range.start).ok();
-                    let (nested, after) =
-                        length
-                            .and_then(|length| rest.split_at_checked(length))
-                            .ok_or_else(|| LoadError::Compile("its file is cut short".into()))?;
+                    let (nested, after) = rest
+                        .split_at_checked(range.len())
+                        .ok_or_else(|| LoadError::Compile("its file is cut short".into()))?;
                     // A module stays unread: nearly all of the bytes are in those.
                     components.extend(Parser::is_component(nested).then_some(nested));
                     (rest, parts) = (after, parts + 1);
