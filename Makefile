@@ -74,7 +74,7 @@ dist: wasm-target $(VENV)/.dist
 	cargo build --locked --release --package toolbay
 	rm -rf target/wheel target/dist && mkdir -p target/wheel/data/share/toolbay/$(MODEL) target/dist/toolbay
 	$(ASSETS) $(WITH_PIP) "$(TARGET)/release/toolbay" setup
-	cp target/assets/$(MODEL)/model_quantized.onnx target/assets/$(MODEL)/tokenizer.json target/wheel/data/share/toolbay/$(MODEL)/
+	cp target/assets/$(MODEL)/onnx/model_quantized.onnx target/assets/$(MODEL)/tokenizer.json target/wheel/data/share/toolbay/$(MODEL)/
 	echo "$(MODEL) is by the Sentence Transformers project, as converted by Xenova, under Apache-2.0." > target/wheel/data/share/toolbay/NOTICE
 	$(VENV)/bin/maturin build --release --out target/dist
 	cp -R "$(TARGET)/release/toolbay" README.md LICENSE-APACHE LICENSE-MIT docs target/dist/toolbay/

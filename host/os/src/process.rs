@@ -63,6 +63,19 @@ pub fn lower_thread_priority() {
     }
 }
 
+/// Bounds the freed memory that each thread's heap keeps. glibc raises that bound to twice the largest block that
+/// has been freed, which is the model's weights. Call it before any thread is started.
+pub fn keep_little_free_memory() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    for threshold in [libc::M_MMAP_THRESHOLD, libc::M_TRIM_THRESHOLD] {
+        #[expect(unsafe_code, reason = "std has no such function")]
+        // SAFETY: it changes one number, which only says when memory goes back to the system.
+        unsafe {
+            libc::mallopt(threshold, 4 << 20);
+        }
+    }
+}
+
 /// Gives freed memory back to the system, after work that took much of it. glibc would keep it for the thread that
 /// freed it.
 pub fn release_free_memory() {

@@ -61,6 +61,7 @@ pub fn run(
     // The folder of the window that started it must stay free to be removed or unmounted.
     std::env::set_current_dir("/")?;
     os::allow_more_files();
+    os::keep_little_free_memory();
     let address = Address::of(&places)?;
     let _lock = become_the_only_one(&address)?;
 
