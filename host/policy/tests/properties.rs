@@ -62,7 +62,9 @@ proptest! {
             let sent = passage.path.to_lowercase();
             let parts: Vec<&str> = sent.split('?').next().unwrap().split('/').skip(if sent.starts_with("/apis") { 4 } else { 3 }).collect();
             prop_assert!(parts.is_empty() || parts.starts_with(&["namespaces", "shop"]), "{sent}");
-            prop_assert!(parts.get(2) != Some(&"secrets") && parts.get(4) != Some(&"exec") && !parts.contains(&"..") && !sent.contains("watch="), "{sent}");
+            // Secrets are of the core group. Another group may have a resource of that name.
+            let is_secret = sent.starts_with("/api/") && parts.get(2) == Some(&"secrets");
+            prop_assert!(!is_secret && parts.get(4) != Some(&"exec") && !parts.contains(&"..") && !sent.contains("watch="), "{sent}");
         }
     }
 
