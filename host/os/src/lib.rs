@@ -1,9 +1,15 @@
-//! All that toolbay needs of Unix in particular. A port to another system starts here.
+//! Files, processes, sockets and threads as toolbay needs them. A port to another system starts here.
 
+mod environment;
 mod files;
+mod keyed_mutex;
 mod process;
 mod socket;
+mod task;
 
+pub use environment::*;
 pub use files::*;
+pub use keyed_mutex::*;
 pub use process::*;
 pub use socket::*;
+pub use task::*;

@@ -1,36 +1,15 @@
 //! The environment of the window that a call comes from, never that of whichever window started the daemon.
 
-use std::ffi::{OsStr, OsString};
 use std::process::Stdio;
-use std::sync::Arc;
 use std::time::Duration;
 
-use jiff::tz::TimeZone;
 use tokio::io::AsyncReadExt;
 use tokio::process::Command;
+use toolbay_os::{Environment, ProcessGroup, variable};
 use toolbay_policy::http::is_loopback;
 use url::Url;
 
-use crate::ProcessGroup;
-
 const MAX_PRINTED_BYTES: u64 = 1 << 20;
-
-/// A window's variables. Guests never see them.
-pub type Environment = Arc<[(OsString, OsString)]>;
-
-/// A variable that is set, and not to nothing.
-pub fn variable<'a>(environment: &'a Environment, name: &str) -> Option<&'a str> {
-    let value = environment.iter().find(|(key, _)| key == OsStr::new(name))?.1.to_str()?.trim();
-    Some(value).filter(|value| !value.is_empty())
-}
-
-/// The zone that a window's `TZ` names, or else the system's.
-pub fn time_zone(environment: &Environment) -> TimeZone {
-    let named = variable(environment, "TZ").map(|name| name.trim_start_matches(':'));
-    named
-        .and_then(|name| TimeZone::get(name).or_else(|_| TimeZone::posix(name)).ok())
-        .unwrap_or_else(TimeZone::system)
-}
 
 /// The proxy that a window has for a URL. There is none for this machine.
 pub fn proxy<'a>(environment: &'a Environment, url: &Url) -> Option<&'a str> {

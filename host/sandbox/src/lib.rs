@@ -14,7 +14,6 @@ pub mod exports;
 mod guest;
 mod manifest;
 mod plugin;
-mod turns;
 
 use toolbay_os as os;
 
@@ -28,11 +27,10 @@ pub use capability::model::{Snippet, Summarized, Summarizer, Summary};
 pub use capability::veil::{Hidden, Veil};
 pub use capability::{search, toolbox};
 pub use engine::Sandbox;
-pub use environment::Environment;
+
 pub use manifest::{Manifest, ToolManifest};
-pub use os::ProcessGroup;
+
 pub use plugin::{Call, CallError, Output, Plugin};
-pub use turns::Turns;
 
 #[allow(unsafe_code, missing_docs, clippy::undocumented_unsafe_blocks, reason = "generated")]
 mod bindings {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::sync::{Semaphore, broadcast};
+use toolbay_os::Environment;
 use toolbay_policy::{Permit, PluginSettings};
 use wasmtime::component::InstancePre;
 use wasmtime::{Store, Trap};
@@ -13,9 +14,7 @@ use crate::bindings::exports::toolbay::plugin::tools;
 use crate::guest::{Guest, MAX_TRANSFER_BYTES, OutOfMemory};
 use crate::search::Library;
 use crate::toolbox::Toolbox;
-use crate::{
-    Binary, CannedReply, Emitted, Environment, LoadError, Manifest, Reporter, Sandbox, Summarizer,
-};
+use crate::{Binary, CannedReply, Emitted, LoadError, Manifest, Reporter, Sandbox, Summarizer};
 
 /// How many calls of one plugin run at once, so that a stuck one leaves room for the others.
 const INSTANCES: usize = 16;

@@ -9,8 +9,8 @@ use std::time::Duration;
 use notify::{Config, Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 use parking_lot::Mutex;
 use tokio::sync::Notify;
+use toolbay_os::variable;
 use toolbay_policy::{DataFolders, Permit, digest, paths};
-use toolbay_sandbox::environment::variable;
 
 use crate::dispatch::Scene;
 use crate::os;

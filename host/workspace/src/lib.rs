@@ -45,7 +45,7 @@ mod window;
 mod workflows;
 mod workspace;
 
-use toolbay_os as os;
+use toolbay_os::{self as os, blocking};
 
 pub use content::{Block, Embedded, Message};
 pub use dispatch::UnknownTool;
@@ -60,16 +60,6 @@ pub use offers::{Offers, Resource};
 pub use reply::Reply;
 pub use tool::Tool;
 pub use toolbay_sandbox::exports::Question;
-pub use toolbay_sandbox::{CannedReply, Environment, Kubeconfig, Level, MAX_PLUGIN_BYTES, Report};
+pub use toolbay_sandbox::{CannedReply, Kubeconfig, Level, MAX_PLUGIN_BYTES, Report};
 pub use window::Window;
 pub use workspace::{Workspace, folder_at};
-
-/// Runs blocking work off the runtime's threads. It finishes even if the future is dropped.
-async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
-    match tokio::task::spawn_blocking(work).await {
-        Ok(value) => value,
-        Err(error) if error.is_panic() => std::panic::resume_unwind(error.into_panic()),
-        // The runtime is shutting down, and is about to drop this future too.
-        Err(_) => std::future::pending().await,
-    }
-}

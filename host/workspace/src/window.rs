@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use toolbay_os::Environment;
 use toolbay_policy::Route;
-use toolbay_sandbox::{CannedReply, Environment, Reporter};
+use toolbay_sandbox::{CannedReply, Reporter};
 
 use crate::Workspace;
 

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use tokio::sync::OwnedMutexGuard;
+use toolbay_os::Turns;
 use toolbay_policy::{Access, DataFolders, paths};
 use wasmtime::component::{HasSelf, Linker, Resource};
 
 use super::files::Seen;
-use crate::Turns;
 use crate::bindings::toolbay::plugin::data::{self, Entry, Part};
 use crate::guest::Guest;
 

@@ -6,10 +6,10 @@ use jiff::Timestamp;
 use tokio::sync::mpsc;
 use wasmtime::component::{HasSelf, Linker};
 
+use crate::Call;
 use crate::bindings::toolbay::plugin::host::{self, Context};
 pub use crate::bindings::toolbay::plugin::host::{Audience, Event, Level};
 use crate::guest::Guest;
-use crate::{Call, environment};
 
 const MAX_LOG_LINES: u32 = 100;
 const MAX_LOG_BYTES: usize = 2000;
@@ -85,7 +85,7 @@ impl host::Host for Guest {
     }
 
     fn local_time(&mut self) -> wasmtime::Result<String> {
-        let zone = environment::time_zone(
+        let zone = toolbay_os::time_zone(
             &self.call.as_ref().map(|call| call.environment.clone()).unwrap_or_default(),
         );
         Ok(Timestamp::now().to_zoned_datetime(zone).strftime("%FT%T%:z").to_string())

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use toolbay_sandbox::environment::variable;
+use toolbay_os::variable;
 use toolbay_search::{Listing, ancestors, read_text};
 
 use super::Job;

@@ -5,9 +5,8 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+use toolbay_os::{Environment, variable};
 use toolbay_policy::{AiSettings, Provider, Standing};
-use toolbay_sandbox::Environment;
-use toolbay_sandbox::environment::variable;
 
 use super::gemini::Gemini;
 use super::http::Server;

@@ -6,9 +6,8 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use tokio::process::Command;
+use toolbay_os::{Environment, ProcessGroup, variable};
 use toolbay_policy::{AiSettings, paths};
-use toolbay_sandbox::environment::variable;
-use toolbay_sandbox::{Environment, ProcessGroup};
 
 use super::Question;
 use super::chain::timed_out;

@@ -15,8 +15,9 @@ use std::{fmt, fs};
 
 use parking_lot::Mutex;
 use serde_json::json;
+use toolbay_os::Turns;
 use toolbay_policy::Places;
-use toolbay_sandbox::{Snippet, Summarized, Summarizer, Turns};
+use toolbay_sandbox::{Snippet, Summarized, Summarizer};
 
 pub(crate) use self::chain::Chain;
 use self::opt_outs::OptOuts;

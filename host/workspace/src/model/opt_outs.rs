@@ -6,9 +6,8 @@ use std::path::Path;
 
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
+use toolbay_os::{Environment, variable};
 use toolbay_policy::Places;
-use toolbay_sandbox::Environment;
-use toolbay_sandbox::environment::variable;
 
 use crate::store::{Format, Store};
 use crate::{Window, Workspace, os};

@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use toolbay_policy::{Needs, Route, suggestion};
-use toolbay_sandbox::{ToolManifest, environment};
+use toolbay_sandbox::ToolManifest;
 
 use super::MODULE;
 use super::condition::Condition;
@@ -210,7 +210,7 @@ fn draft(scene: &Scene<'_>, add: Add) -> Result<Job, String> {
     let timing = match (given(add.cron), given(add.poll_interval)) {
         (Some(cron), None) => {
             let own =
-                || environment::time_zone(&scene.window.environment).iana_name().map(str::to_owned);
+                || toolbay_os::time_zone(&scene.window.environment).iana_name().map(str::to_owned);
             let timezone = given(add.timezone)
                 .or_else(own)
                 .ok_or("This window's time zone has no name. Give timezone.")?;

@@ -9,12 +9,13 @@ use jiff::{SignedDuration, Timestamp};
 use kube::client::Body;
 use kube::{Client, Config};
 use parking_lot::Mutex;
+use toolbay_os::{Environment, Turns};
 use toolbay_policy::{Cluster, digest};
 
 use super::{Kubeconfig, sign_in};
+use crate::Call;
 use crate::bindings::toolbay::plugin::cluster::{Request, Response};
 use crate::capability::root_cause;
-use crate::{Call, Environment, Turns};
 
 const MAX_RESPONSE_BYTES: usize = 16 << 20;
 /// It includes the TLS handshake.

@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 
 use kube::Config;
 use kube::config::{self, KubeconfigError};
+use toolbay_os::Environment;
 use toolbay_policy::{paths, suggestion};
 
-use crate::environment::{self, Environment};
+use crate::environment;
 
 /// Kubeconfig files, merged as `kubectl` merges them.
 pub struct Kubeconfig {
@@ -124,7 +125,7 @@ impl Kubeconfig {
 
 /// The program that a bare name means in a window, whose `PATH` may lead into its workspace.
 fn in_path(program: &str, environment: &Environment) -> Option<PathBuf> {
-    let folders = std::env::split_paths(environment::variable(environment, "PATH")?);
+    let folders = std::env::split_paths(toolbay_os::variable(environment, "PATH")?);
     folders.map(|folder| folder.join(program)).find(|file| file.is_file())
 }
 

@@ -9,8 +9,9 @@ use jiff::Timestamp;
 use kube::config::{AuthInfo, ExecConfig};
 use serde::Deserialize;
 use serde_json::json;
+use toolbay_os::Environment;
 
-use crate::environment::{self, Environment};
+use crate::environment;
 
 /// A cloud's command line takes seconds to start. One that waits for a person is not waited for.
 const PATIENCE: Duration = Duration::from_secs(15);

@@ -8,11 +8,11 @@ use std::sync::Arc;
 use gix::bstr::BStr;
 use tempfile::TempPath;
 use tokio::sync::OwnedMutexGuard;
+use toolbay_os::{Environment, Turns};
 
 use super::repo::literal_pathspec;
 use super::{Checkout, Error, Result, fail};
 use crate::os::ProcessGroup;
-use crate::{Environment, Turns};
 
 const KEPT_OUTPUT_BYTES: u64 = 8 << 10;
 

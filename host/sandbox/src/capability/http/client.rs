@@ -8,11 +8,12 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use reqwest::{Client, Proxy, redirect};
+use toolbay_os::Environment;
 use toolbay_policy::http::is_public;
 use url::Url;
 
 use crate::capability::root_cause;
-use crate::environment::{self, Environment};
+use crate::environment;
 
 const CONNECT_PATIENCE: Duration = Duration::from_secs(10);
 

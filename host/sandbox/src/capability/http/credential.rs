@@ -5,9 +5,10 @@ use std::time::Duration;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use bytes::Bytes;
 use http::{HeaderMap, HeaderName, HeaderValue, header};
+use toolbay_os::Environment;
 use toolbay_policy::{Credential, Scheme, Source};
 
-use crate::environment::{self, Environment};
+use crate::environment;
 
 /// The user may be asked to unlock the keychain.
 const KEYCHAIN_PATIENCE: Duration = Duration::from_secs(25);
@@ -88,7 +89,7 @@ async fn fetch(source: &Source, environment: &Environment) -> Result<String, Str
         Source::File(file) => tokio::fs::read_to_string(file)
             .await
             .map_err(|error| format!("{} cannot be read: {error}", file.display())),
-        Source::Variable(name) => environment::variable(environment, name)
+        Source::Variable(name) => toolbay_os::variable(environment, name)
             .map(str::to_owned)
             .ok_or_else(|| format!("this window has no variable {name}")),
         // The system's own program, because it finds the keychain through the window's session.
