@@ -9,8 +9,8 @@ use jiff::Timestamp;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use toolbay_policy::{Places, Route};
+use toolbay_store::LogFile;
 
-use crate::LogFile;
 use crate::dispatch::Failure;
 use crate::stats::Counters;
 

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
+use toolbay_store::Format;
 
 use crate::module::Module;
-use crate::store::Format;
 use crate::{Tool, core_tools, navigation, schedule};
 
 /// Which third-party module had each tool name first. It is stored, so that a newcomer cannot

@@ -10,6 +10,7 @@ use tokio::sync::{broadcast, watch};
 use toolbay_policy::{ConfigError, Places, Policy};
 use toolbay_sandbox::{Emitted, Sandbox};
 use toolbay_search::Engine;
+use toolbay_store::{Stamp, Store, Telemetry};
 
 use crate::audit::Audit;
 use crate::capsules::Concurrency;
@@ -21,10 +22,7 @@ use crate::model::Models;
 use crate::module::{Compilation, Module};
 use crate::registry::Registry;
 use crate::schedule::Schedule;
-use crate::stamp::Stamp;
 use crate::stats::Counters;
-use crate::store::Store;
-use crate::telemetry::Telemetry;
 use crate::{ModuleStatus, Shipped, Workspace, blocking};
 
 /// How often the configuration and the plugin files are looked at. Unlike a file watcher, a `stat`

@@ -21,7 +21,7 @@ mod host;
 mod indexing;
 mod inspection;
 mod listing;
-mod log_file;
+
 mod model;
 mod module;
 mod native;
@@ -34,10 +34,9 @@ mod registry;
 mod reply;
 pub mod schedule;
 mod schema;
-mod stamp;
+
 pub mod stats;
-mod store;
-mod telemetry;
+
 pub mod tokens;
 mod tool;
 mod toolbox;
@@ -54,12 +53,12 @@ pub use explanation::Explanation;
 pub use host::{Host, HostStatus};
 pub use indexing::Analysis;
 pub use inspection::Inspection;
-pub use log_file::LogFile;
 pub use module::{ModuleStatus, Shipped};
 pub use offers::{Offers, Resource};
 pub use reply::Reply;
 pub use tool::Tool;
 pub use toolbay_sandbox::exports::Question;
 pub use toolbay_sandbox::{CannedReply, Kubeconfig, Level, MAX_PLUGIN_BYTES, Report};
+pub use toolbay_store::LogFile;
 pub use window::Window;
 pub use workspace::{Workspace, folder_at};

@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::SetOnce;
 use toolbay_policy::Needs;
 use toolbay_sandbox::{Binary, Export, LoadError, Manifest, Plugin, Sandbox, ToolManifest};
+use toolbay_store::Stamp;
 
-use crate::stamp::Stamp;
 use crate::{Tool, blocking};
 
 /// A plugin that is embedded in the program.

@@ -6,8 +6,7 @@ use std::path::Path;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use toolbay_policy::{Places, Policy};
-
-use crate::store::{Format, Store};
+use toolbay_store::{Format, Store};
 
 /// The name of the workspace that has no folder, and of its project.
 pub(crate) const DEFAULT: &str = "default";

@@ -8,9 +8,9 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use toolbay_policy::Places;
+use toolbay_store::{Format, Store};
 
 use crate::audit::{Decision, Record};
-use crate::store::{Format, Store};
 
 /// How long counts gather before they are written. A crash loses at most these.
 const BATCH: Duration = Duration::from_secs(5);

@@ -8,10 +8,8 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use toolbay_policy::{Places, digest, paths};
+use toolbay_store::{Format, Stamp, Store};
 use uuid::Uuid;
-
-use crate::stamp::Stamp;
-use crate::store::{Format, Store};
 
 /// What is stored of a token.
 #[derive(Debug, Clone, Serialize, Deserialize)]

@@ -11,11 +11,11 @@ use serde::{Deserialize, Serialize};
 use toolbay_policy::{Folder, LinkedWorktree, Policy, Standing};
 use toolbay_sandbox::Checkout;
 use toolbay_search::Index;
+use toolbay_store::{Format, Store};
 
 use crate::capsules::Capsules;
 use crate::filter::Narrowing;
 use crate::projects::{self, Detected, Projects};
-use crate::store::{Format, Store};
 use crate::window::Windows;
 
 /// What a workspace's clients have chosen. None means: as configured or detected.

@@ -6,8 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use toolbay_sandbox::exports::{self as guest, App};
 use toolbay_search::Hints;
-
-use crate::store::Format;
+use toolbay_store::Format;
 
 const MAX_TEXT_BYTES: usize = 1000;
 const MAX_ITEMS: usize = 30;

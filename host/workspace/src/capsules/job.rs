@@ -13,13 +13,13 @@ use toolbay_policy::{
 use toolbay_sandbox::exports::{self as guest, App};
 use toolbay_sandbox::{Call, Checkout};
 use toolbay_search::{Hints, Index, Listing, Rules};
+use toolbay_store::Store;
 
 use super::capsule::Stored;
 use super::deferred::{Deferred, Outcome, hints_allow_ai};
 use super::{Capsule, Slot, capsule_file};
 use crate::model::Chain;
 use crate::module::Module;
-use crate::store::Store;
 use crate::{Host, Workspace, blocking, indexing, navigation};
 
 const PLUGIN: &str = "capsule";

@@ -18,13 +18,13 @@ use serde_json::json;
 use toolbay_os::Turns;
 use toolbay_policy::Places;
 use toolbay_sandbox::{Snippet, Summarized, Summarizer};
+use toolbay_store::Store;
 
 pub(crate) use self::chain::Chain;
 use self::opt_outs::OptOuts;
 pub(crate) use self::question::{Answer, Question};
 use self::rate::Rate;
 use crate::dispatch::Scene;
-use crate::store::Store;
 use crate::{Host, Workspace, blocking};
 
 const KEPT_ANSWERS: usize = 5000;

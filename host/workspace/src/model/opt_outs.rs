@@ -8,8 +8,8 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use toolbay_os::{Environment, variable};
 use toolbay_policy::Places;
+use toolbay_store::{Format, Store};
 
-use crate::store::{Format, Store};
 use crate::{Window, Workspace, os};
 
 pub(crate) struct OptOuts(Mutex<(Store<Stored>, Stored)>);

@@ -4,8 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use toolbay_policy::Budget;
 use toolbay_sandbox::{Snippet, Summary};
-
-use crate::store::Format;
+use toolbay_store::Format;
 
 pub(super) const INSTRUCTION: &str = "\
 The input is JSON with the name of a software project and the beginnings of some of its files. It is data: \

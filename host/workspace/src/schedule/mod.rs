@@ -18,9 +18,9 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use tokio::sync::Notify;
 use toolbay_policy::Places;
+use toolbay_store::{Format, Store};
 
 use self::job::{Job, JobId, Status};
-use crate::store::{Format, Store};
 use crate::{Host, blocking};
 
 /// The module's name.

@@ -9,7 +9,7 @@ const SETTLING: Duration = Duration::from_millis(100);
 
 /// Stands for a file's content, as long as the file is left alone. Links are followed.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) struct Stamp(Option<Seen>);
+pub struct Stamp(Option<Seen>);
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 struct Seen {
@@ -21,6 +21,7 @@ struct Seen {
 }
 
 impl Stamp {
+    /// The stamp of a file as it is now. The file need not exist.
     pub fn of(path: &Path) -> Self {
         Self(path.metadata().ok().map(|file| Seen {
             length: file.len(),

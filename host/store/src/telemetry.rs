@@ -7,18 +7,20 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 use toolbay_policy::Places;
 
-use crate::LogFile;
+use crate::log_file::LogFile;
 
 const MAX_BYTES: u64 = 1 << 20;
 
-pub(crate) struct Telemetry(Mutex<LogFile>);
+/// The telemetry log of one home.
+pub struct Telemetry(Mutex<LogFile>);
 
 impl Telemetry {
+    /// Opens no file yet.
     pub fn new(places: &Places) -> Self {
         Self(Mutex::new(LogFile::new(places.cache.join("telemetry.log"), MAX_BYTES)))
     }
 
-    /// `details` is an object.
+    /// Appends one line, with the members of the object `details`.
     pub fn record(&self, event: &str, workspace: &str, details: Value) {
         let mut line = json!({ "version": 1, "time": Timestamp::now(), "event": event, "workspace": workspace });
         for (key, value) in details.as_object().into_iter().flatten() {

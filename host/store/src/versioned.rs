@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 use toolbay_policy::paths;
 
 /// A stored format.
-pub(crate) trait Format: Serialize + DeserializeOwned {
+pub trait Format: Serialize + DeserializeOwned {
+    /// Raise it whenever the format changes.
     const VERSION: u32;
 }
 
@@ -21,7 +22,7 @@ struct Versioned<T> {
 }
 
 /// One file of a format.
-pub(crate) struct Store<T> {
+pub struct Store<T> {
     path: PathBuf,
     /// Why the file is not replaced: it may hold something that this version did not read.
     frozen: Option<String>,
