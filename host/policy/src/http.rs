@@ -160,7 +160,7 @@ pub struct Rules {
 
 /// The terms on which a request may leave.
 #[derive(Debug)]
-pub struct Passage {
+pub struct ApprovedRequest {
     /// What the host attaches.
     pub credential: Option<Arc<Credential>>,
     /// Only a wildcard lets it through, so the host must prove to be [public](is_public).
@@ -169,7 +169,7 @@ pub struct Passage {
 
 impl Rules {
     /// Decides on a request, or on where it is redirected. The error is a sentence.
-    pub fn decide(&self, method: &str, url: &Url) -> Result<Passage, String> {
+    pub fn decide(&self, method: &str, url: &Url) -> Result<ApprovedRequest, String> {
         let place = &url[url::Position::BeforeHost..url::Position::AfterPort];
         if !matches!(url.scheme(), "http" | "https")
             || !url.username().is_empty()
@@ -201,7 +201,7 @@ impl Rules {
                 "the credential for {place} is sent only over https, unless the grant's host starts with http://."
             ));
         }
-        Ok(Passage { credential: credential.clone(), must_be_public: is_wildcard(grant) })
+        Ok(ApprovedRequest { credential: credential.clone(), must_be_public: is_wildcard(grant) })
     }
 }
 
@@ -249,7 +249,7 @@ mod tests {
     use super::*;
     use crate::{Scheme, Source};
 
-    fn check(grant: &str, request: &str) -> Result<Passage, String> {
+    fn check(grant: &str, request: &str) -> Result<ApprovedRequest, String> {
         let grant: HttpGrant = toml::from_str(grant).map_err(|error| error.to_string())?;
         let credential = |name| {
             Arc::new(Credential {

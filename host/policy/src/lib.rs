@@ -1,7 +1,7 @@
 //! Who may do what: the configuration, personas, grants, and the gate that decides.
 //!
-//! A [`Policy`] is one reading of the configuration. It gives each workspace a [`Standing`], and
-//! [`Standing::authorize`] is the only source of the [`Permit`] that running a tool takes.
+//! A [`Policy`] is one reading of the configuration. It gives each workspace a [`WorkspacePolicy`], and
+//! [`WorkspacePolicy::authorize`] is the only source of the [`Permit`] that running a tool takes.
 
 pub mod cluster;
 mod config;
@@ -13,7 +13,7 @@ pub mod paths;
 mod persona;
 mod places;
 mod policy;
-mod standing;
+mod workspace;
 
 pub use config::{
     ActivitySettings, AiSettings, Budget, CapsuleSettings, Cluster, ConfigError, ConfigFile,
@@ -26,7 +26,7 @@ pub use grant::{Access, GitAccess, Grant, Needs};
 pub use persona::{CORE_MODULE, Persona};
 pub use places::Places;
 pub use policy::{OwnFiles, Policy};
-pub use standing::{Folder, LinkedWorktree, Standing};
+pub use workspace::{Folder, LinkedWorktree, WorkspacePolicy};
 
 /// The known name that a mistyped one most likely means, if any is close.
 pub fn nearest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {

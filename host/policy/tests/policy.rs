@@ -10,8 +10,8 @@ fn parse(text: &str) -> Result<Arc<Policy>, ConfigError> {
     Policy::parse(text, &Places::under(Path::new("/home"))).map(Arc::new)
 }
 
-fn standing(text: &str, root: &str, chosen: Option<&str>) -> Standing {
-    parse(text).unwrap().standing(Some(&Folder { root: root.into(), linked: None }), chosen)
+fn workspace(text: &str, root: &str, chosen: Option<&str>) -> WorkspacePolicy {
+    parse(text).unwrap().for_workspace(Some(&Folder { root: root.into(), linked: None }), chosen)
 }
 
 fn tool(module: &'static str, files: Option<Access>, git: Option<GitAccess>) -> ToolFacts<'static> {
@@ -102,18 +102,18 @@ fn a_configured_persona_pins_unless_switch_to_stands_beside_it() {
             false,
         ),
     ] {
-        let standing = standing(&text, "/w/p", None);
-        let names: Vec<&str> = standing.loadable().map(|persona| persona.name.as_str()).collect();
-        let actual = (standing.persona().name.as_str(), names.join(" "), standing.is_pinned());
+        let workspace = workspace(&text, "/w/p", None);
+        let names: Vec<&str> = workspace.loadable().map(|persona| persona.name.as_str()).collect();
+        let actual = (workspace.persona().name.as_str(), names.join(" "), workspace.is_pinned());
         assert_eq!(actual, (start, loadable.to_owned(), pinned), "{text}");
     }
 }
 
 #[test]
 fn a_stored_choice_counts_only_while_it_is_allowed() {
-    assert_eq!(standing("", "/w", Some("devops")).persona().name, "devops");
+    assert_eq!(workspace("", "/w", Some("devops")).persona().name, "devops");
     assert_eq!(
-        standing("default_persona = 'reviewer'", "/w", Some("developer")).persona().name,
+        workspace("default_persona = 'reviewer'", "/w", Some("developer")).persona().name,
         "reviewer"
     );
 }
@@ -126,23 +126,26 @@ fn a_linked_worktree_inherits_unless_it_has_an_entry_of_its_own() {
     let inherited = entry("/src", "developer") + &entry("/src/main", "reviewer");
     let own = inherited.clone() + &entry("/src/tree", "devops");
     for (text, persona) in [(inherited, "reviewer"), (own, "devops")] {
-        assert_eq!(parse(&text).unwrap().standing(Some(&folder), None).persona().name, persona);
+        assert_eq!(
+            parse(&text).unwrap().for_workspace(Some(&folder), None).persona().name,
+            persona
+        );
     }
 }
 
 #[test]
 fn only_the_keys_given_change_a_shipped_persona() {
     let text = "[personas.developer]\nadd_modules = ['k8s']\nremove_modules = ['skills']\ngrants.git.read = ['.']";
-    let standing = standing(text, "/w", None);
-    assert_eq!(standing.persona().modules, ["workspace", "git", "memory", "k8s"]);
-    assert!(standing.authorize(tool("git", None, Some(GitAccess::Write)), Route::Direct).is_ok());
+    let workspace = workspace(text, "/w", None);
+    assert_eq!(workspace.persona().modules, ["workspace", "git", "memory", "k8s"]);
+    assert!(workspace.authorize(tool("git", None, Some(GitAccess::Write)), Route::Direct).is_ok());
 }
 
 #[test]
 fn a_permit_holds_what_is_both_declared_and_granted() {
     let text = "[plugins.m]\npath = 'm.wasm'\n[personas.developer]\nadd_modules = ['m']\n\
                 grants.m = { read = ['src'], write = ['./notes/'], git = 'remote' }";
-    let standing = standing(text, "/w", None);
+    let workspace = workspace(text, "/w", None);
     let paths = |names: &[&str]| names.iter().map(PathBuf::from).collect::<Vec<_>>();
     let writer = tool("m", Some(Access::Write), Some(GitAccess::Write));
     for (tool, read, write, git) in [
@@ -155,7 +158,7 @@ fn a_permit_holds_what_is_both_declared_and_granted() {
             Some(GitAccess::Read),
         ),
     ] {
-        let permit = standing.authorize(tool, Route::Direct).unwrap();
+        let permit = workspace.authorize(tool, Route::Direct).unwrap();
         assert_eq!(permit.folders(), &Folders { read: paths(read), write: paths(write) });
         assert_eq!(permit.git(), git);
     }
@@ -209,12 +212,12 @@ fn a_refusal_names_its_cause_and_the_way_out() {
         ),
         ("", "developer", reset, Route::Indirect, Cause::Indirect, "Call t directly"),
     ] {
-        let refusal = standing(text, "/w", Some(chosen)).authorize(tool, route).unwrap_err();
+        let refusal = workspace(text, "/w", Some(chosen)).authorize(tool, route).unwrap_err();
         assert_eq!(refusal.cause, cause);
         assert!(refusal.to_string().contains(way_out), "{refusal}");
     }
-    let lenient = standing("personas.developer.allow_indirect = true", "/w", None);
+    let lenient = workspace("personas.developer.allow_indirect = true", "/w", None);
     assert!(lenient.authorize(reset, Route::Indirect).is_ok());
-    let homeless = parse("").unwrap().standing(None, None);
+    let homeless = parse("").unwrap().for_workspace(None, None);
     assert_eq!(homeless.authorize(commit, Route::Direct).unwrap_err().cause, Cause::NoFolder);
 }

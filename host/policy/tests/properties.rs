@@ -27,7 +27,7 @@ fn permit(config: &str, needs: &str) -> Permit {
         read_only: false,
         destructive: false,
     };
-    policy.standing(None, None).authorize(facts, Route::Direct).unwrap()
+    policy.for_workspace(None, None).authorize(facts, Route::Direct).unwrap()
 }
 
 proptest! {
@@ -46,9 +46,9 @@ proptest! {
         rest in joined(&["api.example.com", "API.example.com", "other.test", "@", ".", ":", "443", "8443", "/", "\\", "#", "?", "%2e", "\t"], "", 5),
     ) {
         let config = "[credentials.c]\nscheme = 'bearer'\nenv = 'C'\n[personas.developer.grants.git]\nhttp = [{ host = 'api.example.com', credential = 'c' }]";
-        if let Ok(url) = url::Url::parse(&format!("{start}{rest}")) && let Ok(passage) = permit(config, r#"{"http": ["*"]}"#).http().decide("GET", &url) {
+        if let Ok(url) = url::Url::parse(&format!("{start}{rest}")) && let Ok(approved) = permit(config, r#"{"http": ["*"]}"#).http().decide("GET", &url) {
             prop_assert_eq!((url.host_str().unwrap().trim_end_matches('.'), url.port()), ("api.example.com", None));
-            prop_assert!(passage.credential.is_none() || url.scheme() == "https");
+            prop_assert!(approved.credential.is_none() || url.scheme() == "https");
         }
     }
 
@@ -58,8 +58,8 @@ proptest! {
         rest in joined(&["namespaces", "shop", "other", "pods", "secrets", "Secrets", "%73ecrets", "exec", "log", "watch", "..", "%2e%2e", "", "a%2Fb", "?watch=1"], "/", 6),
     ) {
         let permit = permit("[clusters.c]\n[personas.developer.grants.git.clusters.c]\nnamespaces = ['shop']", r#"{"cluster": "read"}"#);
-        if let Ok(passage) = permit.clusters()[0].decide("GET", &format!("{start}/{rest}"), std::iter::empty()) {
-            let sent = passage.path.to_lowercase();
+        if let Ok(approved) = permit.clusters()[0].decide("GET", &format!("{start}/{rest}"), std::iter::empty()) {
+            let sent = approved.path.to_lowercase();
             let parts: Vec<&str> = sent.split('?').next().unwrap().split('/').skip(if sent.starts_with("/apis") { 4 } else { 3 }).collect();
             prop_assert!(parts.is_empty() || parts.starts_with(&["namespaces", "shop"]), "{sent}");
             // Secrets are of the core group. Another group may have a resource of that name.

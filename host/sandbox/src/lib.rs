@@ -24,7 +24,7 @@ pub use capability::git::Checkout;
 pub use capability::host::{Audience, Emitted, Level, Report, Reporter};
 pub use capability::http::CannedReply;
 pub use capability::model::{Snippet, Summarized, Summarizer, Summary};
-pub use capability::veil::{Hidden, Veil};
+pub use capability::path_filter::{Hidden, PathFilter};
 pub use capability::{search, toolbox};
 pub use engine::Sandbox;
 

@@ -52,7 +52,7 @@ pub struct Section {
     pub text: String,
 }
 
-/// A passage that a query has found.
+/// A approved that a query has found.
 pub struct Found {
     /// Its document's.
     pub key: String,
@@ -60,7 +60,7 @@ pub struct Found {
     pub label: Option<String>,
     /// From 0 to 1.
     pub score: f64,
-    /// The passage.
+    /// The approved.
     pub text: String,
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
 use serde_json::{Map, Value};
-use toolbay_policy::{Cause, Policy, Refusal, Route, Standing, suggestion};
+use toolbay_policy::{Cause, Policy, Refusal, Route, WorkspacePolicy, suggestion};
 
 use crate::audit::{Decision, Record};
 use crate::core_tools::{self, Next};
@@ -44,7 +44,7 @@ pub(crate) struct Scene<'a> {
     pub host: &'a Arc<Host>,
     pub window: &'a Window,
     pub snapshot: Arc<Snapshot>,
-    pub standing: Standing,
+    pub standing: WorkspacePolicy,
 }
 
 impl Host {

@@ -7,7 +7,7 @@ use futures_util::future::join_all;
 use serde_json::{Map, Value};
 use tokio::sync::broadcast::{self, error::RecvError};
 use toolbay_policy::paths;
-use toolbay_sandbox::{Audience, Emitted, Export, Plugin, Veil};
+use toolbay_sandbox::{Audience, Emitted, Export, PathFilter, Plugin};
 
 use crate::data::DataWatch;
 use crate::dispatch::Scene;
@@ -147,9 +147,9 @@ impl Scene<'_> {
                 permit.data_folders()?.shared == call.permit.data_folders()?.shared
             }
         };
-        let veil = Veil::new(permit.into());
+        let filter = PathFilter::new(permit.into());
         if !is_addressed
-            || event.paths.iter().any(|path| veil.check(Path::new(path), false).is_err())
+            || event.paths.iter().any(|path| filter.check(Path::new(path), false).is_err())
         {
             return None;
         }

@@ -7,8 +7,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use toolbay_policy::{Permit, Route, Standing};
-use toolbay_sandbox::Veil;
+use toolbay_policy::{Permit, Route, WorkspacePolicy};
+use toolbay_sandbox::PathFilter;
 use toolbay_search::{Index, Listing, Rules, Status, Visibility};
 
 use crate::{Host, Window, Workspace, blocking, capsules, navigation};
@@ -71,7 +71,7 @@ impl Host {
         }
     }
 
-    fn update_index(self: &Arc<Self>, workspace: &Arc<Workspace>, standing: &Standing) {
+    fn update_index(self: &Arc<Self>, workspace: &Arc<Workspace>, standing: &WorkspacePolicy) {
         match authorize(standing) {
             Ok(permit) => {
                 _ = self
@@ -104,11 +104,11 @@ impl Host {
     }
 }
 
-fn authorize(standing: &Standing) -> Result<Permit, toolbay_policy::Refusal> {
+fn authorize(standing: &WorkspacePolicy) -> Result<Permit, toolbay_policy::Refusal> {
     standing.authorize(navigation::search_tool().facts(), Route::Direct)
 }
 
-pub(crate) fn rules(standing: &Standing, permit: Permit) -> Rules {
+pub(crate) fn rules(standing: &WorkspacePolicy, permit: Permit) -> Rules {
     let (app_globs, ignore) = standing.globs();
     let seen = (
         &permit.folders().read,
@@ -124,12 +124,12 @@ pub(crate) fn rules(standing: &Standing, permit: Permit) -> Rules {
 }
 
 fn visibility(permit: Permit) -> Visibility {
-    let veil = Veil::new(permit.into());
+    let filter = PathFilter::new(permit.into());
     Arc::new(move |path: &Path, is_folder| {
         let reaches = |granted: &std::path::PathBuf| {
             path.starts_with(granted) || is_folder && granted.starts_with(path)
         };
-        veil.permit().folders().read.iter().any(reaches) && veil.check(path, is_folder).is_ok()
+        filter.permit().folders().read.iter().any(reaches) && filter.check(path, is_folder).is_ok()
     })
 }
 

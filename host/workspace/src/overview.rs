@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde_json::{Value, json};
-use toolbay_policy::{CORE_MODULE, ConfigFile, Needs, Route, Standing};
+use toolbay_policy::{CORE_MODULE, ConfigFile, Needs, Route, WorkspacePolicy};
 
 use crate::host::Snapshot;
 use crate::{Host, Window, Workspace, blocking};
@@ -74,7 +74,7 @@ fn module_names(Snapshot { catalog, .. }: &Snapshot) -> Vec<&str> {
     .collect()
 }
 
-fn describe(workspace: &Workspace, standing: &Standing, snapshot: &Snapshot) -> Value {
+fn describe(workspace: &Workspace, standing: &WorkspacePolicy, snapshot: &Snapshot) -> Value {
     let index = workspace.index.lock().clone();
     json!({
         "name": workspace.name(),

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use jiff::Timestamp;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
-use toolbay_policy::{Folder, LinkedWorktree, Policy, Standing};
+use toolbay_policy::{Folder, LinkedWorktree, Policy, WorkspacePolicy};
 use toolbay_sandbox::Checkout;
 use toolbay_search::Index;
 use toolbay_store::{Format, Store};
@@ -137,8 +137,9 @@ impl Workspace {
         self.state.lock().clone()
     }
 
-    pub(crate) fn standing(&self, policy: &Arc<Policy>) -> Standing {
-        policy.standing(self.origin.lock().folder.as_ref(), self.state.lock().persona.as_deref())
+    pub(crate) fn standing(&self, policy: &Arc<Policy>) -> WorkspacePolicy {
+        policy
+            .for_workspace(self.origin.lock().folder.as_ref(), self.state.lock().persona.as_deref())
     }
 
     /// The same under a persona that some work is bound to, if it is.
@@ -146,14 +147,14 @@ impl Workspace {
         &self,
         policy: &Arc<Policy>,
         bound: Option<&str>,
-    ) -> Result<Standing, String> {
+    ) -> Result<WorkspacePolicy, String> {
         match bound {
-            Some(persona) => policy.bound_standing(self.origin.lock().folder.as_ref(), persona),
+            Some(persona) => policy.for_workspace_as(self.origin.lock().folder.as_ref(), persona),
             None => Ok(self.standing(policy)),
         }
     }
 
-    pub(crate) fn project(&self, standing: &Standing) -> String {
+    pub(crate) fn project(&self, standing: &WorkspacePolicy) -> String {
         let chosen = self.state.lock().project.clone().filter(|_| !standing.is_pinned());
         let given = chosen.or_else(|| standing.configured_project().map(str::to_owned));
         given.unwrap_or_else(|| self.origin.lock().project.name(standing.policy()).to_owned())

@@ -65,7 +65,7 @@ pub struct Rules {
 /// A request that may be sent.
 #[derive(Debug)]
 #[non_exhaustive]
-pub struct Passage {
+pub struct ApprovedRequest {
     /// What to send in place of the guest's path and query.
     pub path: String,
     /// It asked for every namespace, and gets the one that is granted.
@@ -99,7 +99,7 @@ impl Rules {
         method: &str,
         path_and_query: &str,
         mut headers: impl Iterator<Item = &'a str>,
-    ) -> Result<Passage, String> {
+    ) -> Result<ApprovedRequest, String> {
         let is_write = match method {
             "GET" => false,
             "POST" | "PUT" | "PATCH" | "DELETE" => true,
@@ -131,7 +131,7 @@ impl Rules {
         let query =
             form_urlencoded::Serializer::new(String::new()).extend_pairs(parameters).finish();
         let path = if query.is_empty() { target.to_string() } else { format!("{target}?{query}") };
-        Ok(Passage { path, is_narrowed, has_secrets })
+        Ok(ApprovedRequest { path, is_narrowed, has_secrets })
     }
 
     fn check_kind(&self, objects: &Objects, is_write: bool) -> Result<(), String> {

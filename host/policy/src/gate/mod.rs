@@ -1,4 +1,4 @@
-//! The one gate. Listing a tool and every way of calling it ask [`Standing::authorize`].
+//! The one gate. Listing a tool and every way of calling it ask [`WorkspacePolicy::authorize`].
 
 mod permit;
 
@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::permit::{DataFolders, Folders, Permit};
 use crate::cluster::{self, EVERY_CLUSTER};
-use crate::{Access, GitAccess, Grant, Needs, Persona, Standing, http, paths};
+use crate::{Access, GitAccess, Grant, Needs, Persona, WorkspacePolicy, http, paths};
 
 /// What the gate needs to know about a tool.
 #[derive(Debug, Clone, Copy)]
@@ -77,7 +77,7 @@ pub struct Refusal {
     message: String,
 }
 
-impl Standing {
+impl WorkspacePolicy {
     /// Decides whether a tool may run in this workspace now, and with what.
     pub fn authorize(&self, tool: ToolFacts<'_>, route: Route) -> Result<Permit, Refusal> {
         self.decide(self.persona(), tool, route)

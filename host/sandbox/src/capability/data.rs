@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use tokio::sync::OwnedMutexGuard;
-use toolbay_os::Turns;
+use toolbay_os::KeyedMutex;
 use toolbay_policy::{Access, DataFolders, paths};
 use wasmtime::component::{HasSelf, Linker, Resource};
 
@@ -114,8 +114,8 @@ impl data::HostLock for Guest {
 }
 
 async fn lock(folder: &Path) -> Lock {
-    static TURNS: Turns<PathBuf> = Turns::new();
-    let turn = TURNS.take(folder.to_owned()).await;
+    static LOCKS: KeyedMutex<PathBuf> = KeyedMutex::new();
+    let turn = LOCKS.lock(folder.to_owned()).await;
     // Some network drives have no locks. The turn is then all that there is.
     let file = File::open(folder).ok();
     while file.as_ref().is_some_and(|file| matches!(file.try_lock(), Err(TryLockError::WouldBlock)))

@@ -7,9 +7,9 @@ pub(crate) mod git;
 pub(crate) mod host;
 pub(crate) mod http;
 pub(crate) mod model;
+pub(crate) mod path_filter;
 pub mod search;
 pub mod toolbox;
-pub(crate) mod veil;
 
 use wasmtime::component::Linker;
 

@@ -64,7 +64,7 @@ pub(crate) struct Source<'a> {
 /// A chunk that was read again.
 pub(crate) struct Found {
     pub text: String,
-    pub passage: String,
+    pub approved: String,
 }
 
 impl<'a> Source<'a> {
@@ -82,8 +82,8 @@ impl<'a> Source<'a> {
         let own = text[start..].split_terminator('\n').take(lines.len()).collect();
         let source = Self { path, text, skipped: lines.start, lines: own };
         let text = source.text(lines);
-        let passage = source.passage(&text);
-        (Self::key(&passage) == key).then_some(Found { text, passage })
+        let approved = source.approved(&text);
+        (Self::key(&approved) == key).then_some(Found { text, approved })
     }
 
     /// In the order of their first lines.
@@ -129,19 +129,19 @@ impl<'a> Source<'a> {
 
     /// What the model gets for a chunk's text. The last folders say much about it, and unlike the
     /// whole path they are the same from any worktree or parent folder.
-    pub fn passage(&self, text: &str) -> String {
+    pub fn approved(&self, text: &str) -> String {
         let path = crate::files::telling_part(self.path);
         let start = path.rmatch_indices('/').nth(2).map_or(0, |(slash, _)| slash + 1);
-        let mut passage = String::with_capacity(self.path.len() + text.len() + 1);
-        passage.push_str(&path[start..]);
+        let mut approved = String::with_capacity(self.path.len() + text.len() + 1);
+        approved.push_str(&path[start..]);
         let separators = std::iter::once("\n").chain(std::iter::repeat(" "));
-        passage.extend(separators.zip(text.split_ascii_whitespace()).flat_map(<[&str; 2]>::from));
-        passage
+        approved.extend(separators.zip(text.split_ascii_whitespace()).flat_map(<[&str; 2]>::from));
+        approved
     }
 
     /// Names a chunk by its content.
-    pub fn key(passage: &str) -> u64 {
-        xxh3_64(passage.as_bytes())
+    pub fn key(approved: &str) -> u64 {
+        xxh3_64(approved.as_bytes())
     }
 
     fn is_large(&self) -> bool {

@@ -204,12 +204,12 @@ impl Batch<'_> {
         let text = text.ok().flatten().unwrap_or_default();
         for &number in &job.chunks {
             let chunk = self.view.chunk(number);
-            let Some(Found { passage, .. }) =
+            let Some(Found { approved, .. }) =
                 Source::find(path, &text, chunk.lines.clone(), chunk.key)
             else {
                 return self.index.invalidate([path.to_string()]);
             };
-            let make = || match embedder.embed(&passage) {
+            let make = || match embedder.embed(&approved) {
                 Ok(vector) => {
                     self.model.cache.put(chunk.key, &vector);
                     vector

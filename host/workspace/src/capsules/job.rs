@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::json;
 use toolbay_policy::{
-    Access, Budget, CapsuleSettings, Needs, Permit, Route, Standing, ToolFacts, digest,
+    Access, Budget, CapsuleSettings, Needs, Permit, Route, ToolFacts, WorkspacePolicy, digest,
 };
 use toolbay_sandbox::exports::{self as guest, App};
 use toolbay_sandbox::{Call, Checkout};
@@ -52,7 +52,7 @@ impl Reason {
 pub(crate) struct Job {
     pub(super) host: Arc<Host>,
     pub(super) workspace: Arc<Workspace>,
-    pub(super) standing: Standing,
+    pub(super) standing: WorkspacePolicy,
     pub(super) listing: Arc<Listing>,
     /// If the persona grants the model and AI is on.
     pub(super) chain: Option<Arc<Chain>>,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use toolbay_os::{Environment, variable};
-use toolbay_policy::{AiSettings, Provider, Standing};
+use toolbay_policy::{AiSettings, Provider, WorkspacePolicy};
 
 use super::gemini::Gemini;
 use super::http::Server;
@@ -40,7 +40,7 @@ impl Chain {
     pub fn of(
         host: &Host,
         workspace: &Workspace,
-        standing: &Standing,
+        standing: &WorkspacePolicy,
         environment: &Environment,
     ) -> Result<Self, String> {
         if !standing.allows_ai() {

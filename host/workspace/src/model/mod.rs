@@ -15,7 +15,7 @@ use std::{fmt, fs};
 
 use parking_lot::Mutex;
 use serde_json::json;
-use toolbay_os::Turns;
+use toolbay_os::KeyedMutex;
 use toolbay_policy::Places;
 use toolbay_sandbox::{Snippet, Summarized, Summarizer};
 use toolbay_store::Store;
@@ -39,7 +39,7 @@ pub(crate) struct Models {
     pub rate: Rate,
     pub opt_outs: OptOuts,
     /// By digest: a second worktree asks the same at the same time.
-    in_flight: Turns<String>,
+    in_flight: KeyedMutex<String>,
     /// By the digests of the question and the chain.
     failures: Mutex<HashMap<(String, String), (Instant, String)>>,
 }
@@ -51,7 +51,7 @@ impl Models {
             scratch: places.cache.join("scratch"),
             rate: Rate::default(),
             opt_outs: OptOuts::open(places),
-            in_flight: Turns::new(),
+            in_flight: KeyedMutex::new(),
             failures: Mutex::default(),
         }
     }
@@ -92,7 +92,7 @@ impl Host {
         question: &Arc<Question>,
         may_send: impl Fn() -> MaySend,
     ) -> Result<Answer, String> {
-        let _turn = self.models.in_flight.take(question.digest.clone()).await;
+        let _turn = self.models.in_flight.lock(question.digest.clone()).await;
         if let Some(answer) = self.models.known_answer(question) {
             return Ok(answer);
         }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use toolbay_policy::{Standing, paths};
+use toolbay_policy::{WorkspacePolicy, paths};
 use toolbay_search::Listing;
 
 use super::Lookup;
@@ -45,7 +45,7 @@ pub(super) async fn find_app(lookup: &Lookup<'_>, find: FindApp) -> Result<Value
 
 /// The apps' relative folders. The root, which is the empty one, is the app of all other files if
 /// apps are detected or `.` is among the globs.
-pub(crate) fn app_folders(listing: &Listing, standing: &Standing) -> Vec<String> {
+pub(crate) fn app_folders(listing: &Listing, standing: &WorkspacePolicy) -> Vec<String> {
     let globs = standing.globs().0.patterns;
     let takes_the_rest = globs.is_empty() || globs.iter().any(|glob| glob == ROOT);
     let is_app = listing.apps().is_empty() || takes_the_rest && listing.files("").next().is_some();

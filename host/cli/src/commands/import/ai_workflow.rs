@@ -196,7 +196,7 @@ impl Importer<'_> {
     /// Where nothing bounds `persona_load` yet, the new personas join the shipped ones.
     fn allow_loading(&mut self, known: &Known) {
         let Ok(policy) = self.config.policy().map(std::sync::Arc::new) else { return };
-        let standing = policy.standing(None, None);
+        let standing = policy.for_workspace(None, None);
         let missing: Vec<&String> =
             known.personas.keys().filter(|name| standing.may_load(name).is_err()).collect();
         if ["default_persona", "switch_to"].iter().any(|key| self.config.document.contains_key(key))

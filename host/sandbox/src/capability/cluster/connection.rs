@@ -9,7 +9,7 @@ use jiff::{SignedDuration, Timestamp};
 use kube::client::Body;
 use kube::{Client, Config};
 use parking_lot::Mutex;
-use toolbay_os::{Environment, Turns};
+use toolbay_os::{Environment, KeyedMutex};
 use toolbay_policy::{Cluster, digest};
 
 use super::{Kubeconfig, sign_in};
@@ -108,8 +108,8 @@ impl Endpoint {
 
     /// With whether it has signed in just now.
     async fn client(&self) -> Result<(Client, bool), String> {
-        static TURNS: Turns<String> = Turns::new();
-        let _turn = TURNS.take(self.identity.clone()).await;
+        static LOCKS: KeyedMutex<String> = KeyedMutex::new();
+        let _turn = LOCKS.lock(self.identity.clone()).await;
         if let Some((client, expiry)) = SESSIONS.lock().get(&self.identity)
             && expiry.is_none_or(|expiry| Timestamp::now() + EXPIRY_MARGIN < expiry)
         {

@@ -81,7 +81,7 @@ impl Guest {
     ) -> Result<Response, String> {
         let (call, rules) = self.cluster(name)?;
         let headers = request.headers.iter().map(|(name, _)| name.as_str());
-        let passage =
+        let approved =
             rules.decide(&request.method, &request.path, headers).map_err(|why| self.deny(&why))?;
         self.clusters.requests = self.clusters.requests.saturating_add(1);
         if self.clusters.requests > MAX_REQUESTS || request.body.len() > MAX_REQUEST_BYTES {
@@ -91,18 +91,18 @@ impl Guest {
             )));
         }
         // It could copy a token to a field that is not withheld, or test for one.
-        if passage.has_secrets
+        if approved.has_secrets
             && request.headers.iter().any(|(_, value)| value.to_lowercase().contains("json-patch"))
         {
             return Err(self.deny("a Secret takes no JSON patch. Use a merge patch."));
         }
-        request.path = passage.path;
+        request.path = approved.path;
         let mut response = self.endpoint(&call, &rules).await?.send(&request).await?;
         // What is in no namespace, such as nodes, is not found in this one.
-        if passage.is_narrowed && response.status == 404 {
+        if approved.is_narrowed && response.status == 404 {
             return Err(self.deny(&rules.outside_namespaces()));
         }
-        if passage.has_secrets {
+        if approved.has_secrets {
             response.body = tokens::withheld_from(&response.body).map_err(|why| self.deny(why))?;
         }
         Ok(response)

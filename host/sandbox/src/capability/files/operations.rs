@@ -77,7 +77,7 @@ impl Scope {
     /// None for a folder that is only on the way to a grant.
     pub(super) fn metadata(&self, named: &Named) -> Result<Option<Metadata>, Error> {
         let path = self.resolve(named)?;
-        if self.is_passage(&path) {
+        if self.is_on_the_way(&path) {
             return Ok(None);
         }
         let Location { parent, name, .. } = self.locate(path, Access::Read)?;

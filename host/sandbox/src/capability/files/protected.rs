@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use toolbay_policy::{Permit, paths};
 
 use crate::Checkout;
-use crate::capability::veil::is_under_any;
+use crate::capability::path_filter::is_under_any;
 
 /// Where clients are told which servers and hooks to start, in a project or a home folder.
 const IDE_SETTINGS: &[&str] = &[

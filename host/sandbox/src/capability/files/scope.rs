@@ -15,7 +15,7 @@ use toolbay_policy::{Access, Permit};
 
 use super::protected::Protected;
 use crate::Call;
-use crate::capability::veil::Veil;
+use crate::capability::path_filter::PathFilter;
 
 const MAX_PATH_BYTES: usize = 4096;
 
@@ -48,17 +48,17 @@ pub(super) struct Location {
 }
 
 pub(crate) struct Scope {
-    veil: Veil,
+    filter: PathFilter,
     protected: Protected,
 }
 
 impl Scope {
     pub(super) fn new(call: &Call) -> Self {
-        Self { veil: Veil::new(call.permit.clone()), protected: Protected::default() }
+        Self { filter: PathFilter::new(call.permit.clone()), protected: Protected::default() }
     }
 
     fn permit(&self) -> &Permit {
-        self.veil.permit()
+        self.filter.permit()
     }
 
     /// Where a name leads. No step of the way is hidden or outside the grants.
@@ -75,7 +75,7 @@ impl Scope {
                 Some(Component::ParentDir) => _ = path.pop(),
                 _ => continue,
             }
-            if self.is_passage(&path) {
+            if self.is_on_the_way(&path) {
                 continue;
             }
             let is_last = remaining.is_empty();
@@ -121,7 +121,7 @@ impl Scope {
                 format!("is outside the folders that this tool may {access} ({granted})"),
             ));
         }
-        self.veil.check(path, is_folder).map_err(|hidden| self.refusal(path, hidden))?;
+        self.filter.check(path, is_folder).map_err(|hidden| self.refusal(path, hidden))?;
         if access == Access::Write {
             self.protected
                 .check(self.permit(), path)
@@ -132,7 +132,7 @@ impl Scope {
 
     /// Whether a folder is outside the grants, but on the way to one or to the workspace.
     /// A guest may pass through it and learns only that it is a folder.
-    pub(super) fn is_passage(&self, path: &Path) -> bool {
+    pub(super) fn is_on_the_way(&self, path: &Path) -> bool {
         let granted = || self.permit().folders().read.iter().map(PathBuf::as_path);
         !granted().any(|folder| path.starts_with(folder))
             && granted().chain(self.permit().workspace()).any(|goal| goal.starts_with(path))

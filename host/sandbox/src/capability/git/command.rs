@@ -8,7 +8,7 @@ use std::sync::Arc;
 use gix::bstr::BStr;
 use tempfile::TempPath;
 use tokio::sync::OwnedMutexGuard;
-use toolbay_os::{Environment, Turns};
+use toolbay_os::{Environment, KeyedMutex};
 
 use super::repo::literal_pathspec;
 use super::{Checkout, Error, Result, fail};
@@ -155,6 +155,6 @@ impl Plan {
 
 /// Waits until no other call changes this checkout. Git itself would fail on the index's lock.
 pub(super) async fn take_turn(checkout: &Checkout) -> OwnedMutexGuard<()> {
-    static TURNS: Turns<PathBuf> = Turns::new();
-    TURNS.take(checkout.git_folder.clone()).await
+    static LOCKS: KeyedMutex<PathBuf> = KeyedMutex::new();
+    LOCKS.lock(checkout.git_folder.clone()).await
 }

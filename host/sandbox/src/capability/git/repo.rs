@@ -9,7 +9,7 @@ use gix::sec::Permission;
 use toolbay_policy::paths;
 
 use super::{Checkout, Error, Handle, Result, fail, refuse};
-use crate::capability::veil::Veil;
+use crate::capability::path_filter::PathFilter;
 use crate::{Call, os};
 
 const OBJECT_CACHE_BYTES: usize = 8 << 20;
@@ -22,7 +22,7 @@ pub(super) struct Repo {
     pub checkout: Checkout,
     pub workspace: PathBuf,
     folder: PathBuf,
-    veil: Veil,
+    filter: PathFilter,
 }
 
 impl Handle {
@@ -40,7 +40,7 @@ impl Handle {
                     "{named} is outside the workspace. Leave repo out, or name a folder inside it."
                 );
             }
-            if let Err(hidden) = Veil::new(call.permit.clone()).check(&folder, true) {
+            if let Err(hidden) = PathFilter::new(call.permit.clone()).check(&folder, true) {
                 refuse!("{named} {hidden}.");
             }
             if !folder.is_dir() {
@@ -130,7 +130,7 @@ impl Repo {
             checkout,
             workspace,
             folder,
-            veil: Veil::new(call.permit.clone()),
+            filter: PathFilter::new(call.permit.clone()),
         })
     }
 
@@ -148,7 +148,7 @@ impl Repo {
         let plain = path.split_str("/").all(|name| !matches!(name, b"" | b"." | b".."));
         plain
             && is_under(path, self.subtree.as_ref())
-            && self.veil.check(&self.on_disk(path), is_folder).is_ok()
+            && self.filter.check(&self.on_disk(path), is_folder).is_ok()
     }
 
     pub fn on_disk(&self, path: &BStr) -> PathBuf {
@@ -188,7 +188,7 @@ impl Repo {
         let Some(path) = path.filter(|_| absolute.starts_with(&self.workspace)) else {
             refuse!("{given} is outside the workspace or this repository.");
         };
-        if let Err(hidden) = self.veil.check(&absolute, absolute.is_dir()) {
+        if let Err(hidden) = self.filter.check(&absolute, absolute.is_dir()) {
             refuse!("{given} {hidden}.");
         }
         let inner = absolute.parent().and_then(Checkout::find);

@@ -105,7 +105,7 @@ impl Traffic {
             if self.requests.fetch_add(1, Ordering::Relaxed) >= MAX_REQUESTS {
                 return Err(self.refuse(&format!("a call sends at most {MAX_REQUESTS} requests.")));
             }
-            let passage = self
+            let approved = self
                 .call
                 .permit
                 .http()
@@ -120,7 +120,7 @@ impl Traffic {
             };
             let client = match client::for_url(
                 &request.url,
-                passage.must_be_public,
+                approved.must_be_public,
                 &self.call.environment,
             )
             .await
@@ -135,7 +135,7 @@ impl Traffic {
             };
 
             let mut headers = request.headers.clone();
-            if let Some(credential) = passage.credential.filter(|_| hop == 0) {
+            if let Some(credential) = approved.credential.filter(|_| hop == 0) {
                 let read = Secret::read(&credential, &self.call.environment).await;
                 secret
                     .insert(read.map_err(|why| Error::InternalError(Some(why)))?)

@@ -21,7 +21,7 @@ pub enum Hidden {
 }
 
 /// What one permit keeps from view, within its grants.
-pub struct Veil {
+pub struct PathFilter {
     permit: Arc<Permit>,
     /// The folders that `deny_paths` is matched from.
     roots: Vec<PathBuf>,
@@ -29,7 +29,7 @@ pub struct Veil {
     git_folders: Vec<PathBuf>,
 }
 
-impl Veil {
+impl PathFilter {
     /// Looks at which repositories the workspace is in.
     pub fn new(permit: Arc<Permit>) -> Self {
         let workspace = permit.workspace();

@@ -24,9 +24,9 @@ pub struct LinkedWorktree {
     pub origin: PathBuf,
 }
 
-/// A workspace's place under one policy: its persona, and what it may change about itself.
+/// What one policy says of one workspace: its persona, and what it may change about itself.
 #[derive(Debug, Clone)]
-pub struct Standing {
+pub struct WorkspacePolicy {
     pub(crate) policy: Arc<Policy>,
     pub(crate) root: Option<PathBuf>,
     persona: Arc<Persona>,
@@ -36,14 +36,18 @@ pub struct Standing {
 }
 
 impl Policy {
-    /// The standing of a workspace that has last loaded the persona `chosen`.
+    /// The policy of a workspace that has last loaded the persona `chosen`.
     ///
     /// A choice that the configuration does not allow, or no longer does, is passed over.
-    pub fn standing(self: &Arc<Self>, folder: Option<&Folder>, chosen: Option<&str>) -> Standing {
+    pub fn for_workspace(
+        self: &Arc<Self>,
+        folder: Option<&Folder>,
+        chosen: Option<&str>,
+    ) -> WorkspacePolicy {
         let entry = folder.and_then(|folder| self.entry_for(folder, |entry| !entry.is_only_apps));
         let choice = self.choice(entry);
         let name = chosen.filter(|name| choice.allows(name)).unwrap_or(&choice.start);
-        Standing {
+        WorkspacePolicy {
             persona: self.personas[name].clone(),
             policy: self.clone(),
             root: folder.map(|folder| folder.root.clone()),
@@ -52,15 +56,15 @@ impl Policy {
         }
     }
 
-    /// The standing of work that is bound to one persona, whichever the workspace has now. It fails once the
-    /// workspace may not load that persona.
-    pub fn bound_standing(
+    /// The policy for work that is bound to one persona, whichever the workspace has now.
+    /// It fails if the workspace may not load that persona.
+    pub fn for_workspace_as(
         self: &Arc<Self>,
         folder: Option<&Folder>,
         persona: &str,
-    ) -> Result<Standing, String> {
-        let standing = self.standing(folder, Some(persona));
-        standing.may_load(persona).map(|()| standing)
+    ) -> Result<WorkspacePolicy, String> {
+        let workspace = self.for_workspace(folder, Some(persona));
+        workspace.may_load(persona).map(|()| workspace)
     }
 
     /// The path of the `[[workspaces]]` entry that decides a folder's persona.
@@ -96,8 +100,8 @@ impl Choice {
     }
 }
 
-impl Standing {
-    /// The policy that this standing comes from.
+impl WorkspacePolicy {
+    /// The whole configuration.
     pub fn policy(&self) -> &Policy {
         &self.policy
     }
