@@ -6,6 +6,8 @@ use std::sync::{Arc, LazyLock};
 use ignore::Match;
 use ignore::gitignore::{Gitignore, GitignoreBuilder, Glob};
 
+use crate::config::{PatternError, check_length};
+
 /// Where keys and secrets usually live. A persona adds to these, or lifts one with `!`.
 #[rustfmt::skip]
 const DEFAULTS: &[&str] = &[
@@ -35,19 +37,17 @@ impl DenyPaths {
     /// The defaults, and then `patterns`. An error has the index of the pattern at fault.
     pub(crate) fn new<'a>(
         patterns: impl IntoIterator<Item = &'a str>,
-    ) -> Result<Self, (usize, String)> {
+    ) -> Result<Self, (usize, PatternError)> {
         let mut builder = GitignoreBuilder::new("");
-        builder.case_insensitive(true).map_err(|error| (0, error.to_string()))?;
+        builder.case_insensitive(true).map_err(|error| (0, error.into()))?;
         let mut all = Vec::new();
         for (position, typed) in DEFAULTS.iter().copied().chain(patterns).enumerate() {
-            let at_fault = |message| (position.saturating_sub(DEFAULTS.len()), message);
-            let pattern = crate::config::check_length(typed)
-                .and_then(|()| as_meant(typed))
-                .map_err(at_fault)?;
-            builder.add_line(None, &pattern).map_err(|error| at_fault(format!("{error}.")))?;
+            let at_fault = |error| (position.saturating_sub(DEFAULTS.len()), error);
+            let pattern = check_length(typed).and_then(|()| as_meant(typed)).map_err(at_fault)?;
+            builder.add_line(None, &pattern).map_err(|error| at_fault(error.into()))?;
             all.push(pattern);
         }
-        let matcher = builder.build().map_err(|error| (0, format!("{error}.")))?;
+        let matcher = builder.build().map_err(|error| (0, error.into()))?;
         Ok(Self { patterns: all, matcher })
     }
 
@@ -85,15 +85,13 @@ impl DenyPaths {
 
 /// Git lets a pattern match nothing. Here that would silently expose a file, so the usual
 /// slips are corrected where the meaning is plain, and refused where it is not.
-fn as_meant(typed: &str) -> Result<String, String> {
+fn as_meant(typed: &str) -> Result<String, PatternError> {
     let pattern = typed.trim();
     if pattern.starts_with("~/") || pattern.split('/').any(|part| part == "..") {
-        return Err(format!(
-            "{pattern:?} can never match. Write it from the workspace, or as an absolute path."
-        ));
+        return Err(PatternError::NeverMatches(pattern.into()));
     }
     if pattern.split('\\').skip(1).any(|rest| !rest.starts_with(['#', '!', ' ', '[', ']', '?'])) {
-        return Err(format!("{pattern:?} has a backslash. Separate folders with /."));
+        return Err(PatternError::Backslash(pattern.into()));
     }
     Ok(pattern.strip_prefix("./").map_or_else(|| pattern.to_owned(), |rest| format!("/{rest}")))
 }

@@ -38,15 +38,25 @@ enum Port {
     One(u16),
 }
 
-impl TryFrom<String> for HostPattern {
-    type Error = String;
+/// A mistake in an `http` grant.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "the messages describe the variants")]
+pub enum GrantError {
+    #[error(
+        "{0:?} is not a host. Write example.com, example.com:8443 or *.example.com, with no path"
+    )]
+    Host(String),
+    #[error("{0} cannot be granted. The methods are {all}", all = METHODS.join(", "))]
+    Method(String),
+    #[error("a credential cannot go to every host. Name the host that it is for")]
+    CredentialForAnyHost,
+}
 
-    fn try_from(typed: String) -> Result<Self, String> {
-        let mistake = || {
-            format!(
-                "{typed:?} is not a host. Write example.com, example.com:8443 or *.example.com, with no path"
-            )
-        };
+impl TryFrom<String> for HostPattern {
+    type Error = GrantError;
+
+    fn try_from(typed: String) -> Result<Self, GrantError> {
+        let mistake = || GrantError::Host(typed.clone());
         let lower = typed.trim().to_lowercase();
         let (is_secure, rest) = match lower.split_once("://") {
             None => (None, lower.as_str()),
@@ -133,19 +143,16 @@ struct HttpTable {
 }
 
 impl TryFrom<HttpTable> for HttpGrant {
-    type Error = String;
+    type Error = GrantError;
 
-    fn try_from(HttpTable { host, methods, credential }: HttpTable) -> Result<Self, String> {
+    fn try_from(HttpTable { host, methods, credential }: HttpTable) -> Result<Self, GrantError> {
         let mut methods = methods.unwrap_or_else(|| vec!["GET".into()]);
         methods.iter_mut().for_each(|method| method.make_ascii_uppercase());
         if let Some(other) = methods.iter().find(|method| !METHODS.contains(&method.as_str())) {
-            return Err(format!(
-                "{other} cannot be granted. The methods are {}",
-                METHODS.join(", ")
-            ));
+            return Err(GrantError::Method(other.clone()));
         }
         if credential.is_some() && host.names == Names::Any {
-            return Err("a credential cannot go to every host. Name the host that it is for".into());
+            return Err(GrantError::CredentialForAnyHost);
         }
         Ok(Self { host, methods, credential })
     }
@@ -167,25 +174,41 @@ pub struct ApprovedRequest {
     pub must_be_public: bool,
 }
 
+/// Why a request is not sent.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "the messages describe the variants")]
+pub enum Denial {
+    #[error("a URL must be http or https, with no user or password.")]
+    Url,
+    #[error("this tool's plugin does not declare the need to reach {0}.")]
+    Undeclared(String),
+    #[error("{0} is not granted. The user can add it to the module's http grant.")]
+    Host(String),
+    #[error("{method} is not granted for {host}. The user can add it to the methods of that host.")]
+    Method { method: String, host: String },
+    #[error(
+        "the credential for {0} is sent only over https, unless the grant's host starts with http://."
+    )]
+    Unencrypted(String),
+}
+
 impl Rules {
-    /// Decides on a request, or on where it is redirected. The error is a sentence.
-    pub fn decide(&self, method: &str, url: &Url) -> Result<ApprovedRequest, String> {
+    /// Decides on a request, or on where it is redirected.
+    pub fn decide(&self, method: &str, url: &Url) -> Result<ApprovedRequest, Denial> {
         let place = &url[url::Position::BeforeHost..url::Position::AfterPort];
         if !matches!(url.scheme(), "http" | "https")
             || !url.username().is_empty()
             || url.password().is_some()
         {
-            return Err("a URL must be http or https, with no user or password.".into());
+            return Err(Denial::Url);
         }
         if !self.declared.iter().any(|pattern| pattern.names(url)) {
-            return Err(format!("this tool's plugin does not declare the need to reach {place}."));
+            return Err(Denial::Undeclared(place.into()));
         }
         let mut entries =
             self.granted.iter().filter(|(grant, _)| grant.host.matches(url)).peekable();
         if entries.peek().is_none() {
-            return Err(format!(
-                "{place} is not granted. The user can add it to the module's http grant."
-            ));
+            return Err(Denial::Host(place.into()));
         }
         let allows =
             |granted: &String| granted == method || (granted.as_str(), method) == ("GET", "HEAD");
@@ -193,13 +216,11 @@ impl Rules {
         let (grant, credential) = entries
             .filter(|(grant, _)| grant.methods.iter().any(allows))
             .min_by_key(|(grant, _)| (is_wildcard(grant), grant.host.names == Names::Any))
-            .ok_or_else(|| format!("{method} is not granted for {place}. The user can add it to the methods of that host."))?;
+            .ok_or_else(|| Denial::Method { method: method.into(), host: place.into() })?;
 
         let may_be_plain = grant.host.is_secure == Some(false) || is_loopback(url);
         if credential.is_some() && url.scheme() == "http" && !may_be_plain {
-            return Err(format!(
-                "the credential for {place} is sent only over https, unless the grant's host starts with http://."
-            ));
+            return Err(Denial::Unencrypted(place.into()));
         }
         Ok(ApprovedRequest { credential: credential.clone(), must_be_public: is_wildcard(grant) })
     }
@@ -249,8 +270,8 @@ mod tests {
     use super::*;
     use crate::{Scheme, Source};
 
-    fn check(grant: &str, request: &str) -> Result<ApprovedRequest, String> {
-        let grant: HttpGrant = toml::from_str(grant).map_err(|error| error.to_string())?;
+    fn check(grant: &str, request: &str) -> Result<ApprovedRequest, Box<dyn std::error::Error>> {
+        let grant: HttpGrant = toml::from_str(grant)?;
         let credential = |name| {
             Arc::new(Credential {
                 name,
@@ -260,8 +281,8 @@ mod tests {
         };
         let granted = vec![(grant.clone(), grant.credential.map(credential))];
         let (method, url) = request.split_once(' ').unwrap();
-        Rules { declared: vec!["*".to_owned().try_into()?], granted }
-            .decide(method, &url.parse().unwrap())
+        let rules = Rules { declared: vec!["*".to_owned().try_into()?], granted };
+        Ok(rules.decide(method, &url.parse()?)?)
     }
 
     #[test]
@@ -295,7 +316,7 @@ mod tests {
                 Some("TRACE cannot"),
             ),
         ] {
-            let error = check(grant, request).err();
+            let error = check(grant, request).err().map(|error| error.to_string());
             assert_eq!(error.is_some(), refusal.is_some(), "{grant}: {request}: {error:?}");
             assert!(
                 error.unwrap_or_default().contains(refusal.unwrap_or_default()),

@@ -16,9 +16,9 @@ mod policy;
 mod workspace;
 
 pub use config::{
-    ActivitySettings, AiSettings, Budget, CapsuleSettings, Cluster, ConfigError, ConfigFile,
-    Credential, DaemonSettings, Device, EditError, FilterSettings, Globs, ListenAddress,
-    PluginSettings, Provider, Scheme, SearchSettings, Source, remove_from, schema,
+    ActivitySettings, AddressError, AiSettings, Budget, CapsuleSettings, Cluster, ConfigError,
+    ConfigFile, Credential, DaemonSettings, Device, EditError, FilterSettings, Globs,
+    ListenAddress, PluginSettings, Provider, Scheme, SearchSettings, Source, remove_from, schema,
 };
 pub use deny::DenyPaths;
 pub use gate::{Cause, DataFolders, Folders, Permit, Refusal, Route, ToolFacts};
@@ -26,7 +26,7 @@ pub use grant::{Access, GitAccess, Grant, Needs};
 pub use persona::{CORE_MODULE, Persona};
 pub use places::Places;
 pub use policy::{OwnFiles, Policy};
-pub use workspace::{Folder, LinkedWorktree, WorkspacePolicy};
+pub use workspace::{Folder, LinkedWorktree, SwitchError, WorkspacePolicy};
 
 /// The known name that a mistyped one most likely means, if any is close.
 pub fn nearest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {

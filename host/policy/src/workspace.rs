@@ -35,6 +35,26 @@ pub struct WorkspacePolicy {
     apps_entry: Option<usize>,
 }
 
+/// Why a workspace may not load a persona.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "the messages describe the variants")]
+pub enum SwitchError {
+    #[error("No persona can be loaded until the configuration is valid.")]
+    InvalidConfiguration,
+    #[error("There is no persona {name:.100}.{hint} This workspace may load: {loadable}.")]
+    Unknown { name: String, hint: String, loadable: String },
+    #[error(
+        "This workspace is pinned to the persona {loadable}. To allow {name}, the user can add it to switch_to in {}.",
+        file.display()
+    )]
+    Pinned { name: String, loadable: String, file: PathBuf },
+    #[error(
+        "This workspace may load only: {loadable}. To allow {name}, the user can add it to switch_to in {}.",
+        file.display()
+    )]
+    NotListed { name: String, loadable: String, file: PathBuf },
+}
+
 impl Policy {
     /// The policy of a workspace that has last loaded the persona `chosen`.
     ///
@@ -62,7 +82,7 @@ impl Policy {
         self: &Arc<Self>,
         folder: Option<&Folder>,
         persona: &str,
-    ) -> Result<WorkspacePolicy, String> {
+    ) -> Result<WorkspacePolicy, SwitchError> {
         let workspace = self.for_workspace(folder, Some(persona));
         workspace.may_load(persona).map(|()| workspace)
     }
@@ -177,26 +197,21 @@ impl WorkspacePolicy {
     }
 
     /// Whether the workspace may load a persona, and if not, why.
-    pub fn may_load(&self, name: &str) -> Result<(), String> {
+    pub fn may_load(&self, name: &str) -> Result<(), SwitchError> {
         if self.policy.choice(self.entry).allows(name) {
             return Ok(());
         }
         if self.policy.grants_nothing() {
-            return Err("No persona can be loaded until the configuration is valid.".into());
+            return Err(SwitchError::InvalidConfiguration);
         }
-        let loadable: Vec<&str> = self.loadable().map(|persona| persona.name.as_str()).collect();
-        let (names, file) = (loadable.join(", "), self.policy.file.display());
-        Err(if !self.policy.personas.contains_key(name) {
-            let hint = suggestion(name, loadable);
-            format!("There is no persona {name:.100}.{hint} This workspace may load: {names}.")
+        let names: Vec<&str> = self.loadable().map(|persona| persona.name.as_str()).collect();
+        let (name, loadable, file) = (name.to_owned(), names.join(", "), self.policy.file.clone());
+        Err(if !self.policy.personas.contains_key(&name) {
+            SwitchError::Unknown { hint: suggestion(&name, names), name, loadable }
         } else if self.is_pinned() {
-            format!(
-                "This workspace is pinned to the persona {names}. To allow {name}, the user can add it to switch_to in {file}."
-            )
+            SwitchError::Pinned { name, loadable, file }
         } else {
-            format!(
-                "This workspace may load only: {names}. To allow {name}, the user can add it to switch_to in {file}."
-            )
+            SwitchError::NotListed { name, loadable, file }
         })
     }
 }

@@ -8,4 +8,4 @@ mod versioned;
 pub use log_file::LogFile;
 pub use stamp::Stamp;
 pub use telemetry::Telemetry;
-pub use versioned::{Format, Store};
+pub use versioned::{Format, Store, StoreError};

@@ -2,6 +2,7 @@
 
 use std::marker::PhantomData;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::{fs, io};
 
 use serde::de::DeserializeOwned;
@@ -21,11 +22,23 @@ struct Versioned<T> {
     content: T,
 }
 
+/// Why a file cannot be used.
+#[derive(Debug, Clone, thiserror::Error)]
+#[allow(missing_docs, reason = "the messages describe the variants")]
+pub enum StoreError {
+    #[error("{} cannot be read: {cause}.", file.display())]
+    Unreadable { file: PathBuf, cause: Arc<io::Error> },
+    #[error("{} was written by a newer toolbay. Upgrade this one.", file.display())]
+    Newer { file: PathBuf },
+    #[error("{} cannot be written: {cause}.", file.display())]
+    Unwritable { file: PathBuf, cause: Arc<io::Error> },
+}
+
 /// One file of a format.
 pub struct Store<T> {
     path: PathBuf,
     /// Why the file is not replaced: it may hold something that this version did not read.
-    frozen: Option<String>,
+    frozen: Option<StoreError>,
     format: PhantomData<fn() -> T>,
 }
 
@@ -37,8 +50,11 @@ impl<T: Format> Store<T> {
         (Self { path, frozen, format: PhantomData }, loaded.ok().flatten())
     }
 
-    fn load(path: &Path) -> Result<Option<T>, String> {
-        let unusable = |error| format!("{} cannot be read: {error}.", path.display());
+    fn load(path: &Path) -> Result<Option<T>, StoreError> {
+        let unusable = |error: io::Error| StoreError::Unreadable {
+            file: path.to_owned(),
+            cause: error.into(),
+        };
         let bytes = match fs::read(path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
             bytes => bytes.map_err(unusable)?,
@@ -46,10 +62,7 @@ impl<T: Format> Store<T> {
         if serde_json::from_slice::<Versioned<()>>(&bytes)
             .is_ok_and(|file| file.version > T::VERSION)
         {
-            return Err(format!(
-                "{} was written by a newer toolbay. Upgrade this one.",
-                path.display()
-            ));
+            return Err(StoreError::Newer { file: path.to_owned() });
         }
         match serde_json::from_slice::<Versioned<T>>(&bytes) {
             Ok(file) => Ok(Some(file.content)),
@@ -66,17 +79,18 @@ impl<T: Format> Store<T> {
     }
 
     /// What keeps this file from being used, if anything.
-    pub fn problem(&self) -> Option<&str> {
-        self.frozen.as_deref()
+    pub fn problem(&self) -> Option<&StoreError> {
+        self.frozen.as_ref()
     }
 
     /// Once this returns, the content survives a crash.
-    pub fn save(&self, content: &T) -> Result<(), String> {
+    pub fn save(&self, content: &T) -> Result<(), StoreError> {
         match &self.frozen {
             Some(problem) => Err(problem.clone()),
-            None => self
-                .write(content)
-                .map_err(|error| format!("{} cannot be written: {error}.", self.path.display())),
+            None => self.write(content).map_err(|error| StoreError::Unwritable {
+                file: self.path.clone(),
+                cause: error.into(),
+            }),
         }
     }
 
@@ -117,7 +131,7 @@ mod tests {
         fs::write(&path, r#"{"version": 2, "text": 7}"#).unwrap();
         let (store, content) = Store::<Note>::open(path.clone());
         assert_eq!(content, None);
-        assert!(store.save(&note).unwrap_err().contains("newer toolbay"));
+        assert!(matches!(store.save(&note), Err(StoreError::Newer { .. })));
 
         fs::write(&path, "{\"vers").unwrap();
         Store::open(path.clone()).0.save(&note).unwrap();

@@ -90,7 +90,9 @@ impl Statistics {
     /// What has been written so far.
     pub fn read(places: &Places) -> Result<Self, String> {
         let (store, statistics) = open(places);
-        store.problem().map_or(Ok(statistics.unwrap_or_default()), |problem| Err(problem.into()))
+        store
+            .problem()
+            .map_or(Ok(statistics.unwrap_or_default()), |problem| Err(problem.to_string()))
     }
 }
 

@@ -113,6 +113,6 @@ impl Tokens {
         let (store, stored) = Store::<Stored>::open(self.file.clone());
         let mut stored = stored.unwrap_or_default();
         let result = change(&mut stored.tokens)?;
-        store.save(&stored).map(|()| result)
+        store.save(&stored).map(|()| result).map_err(|error| error.to_string())
     }
 }

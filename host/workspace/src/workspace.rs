@@ -149,7 +149,9 @@ impl Workspace {
         bound: Option<&str>,
     ) -> Result<WorkspacePolicy, String> {
         match bound {
-            Some(persona) => policy.for_workspace_as(self.origin.lock().folder.as_ref(), persona),
+            Some(persona) => policy
+                .for_workspace_as(self.origin.lock().folder.as_ref(), persona)
+                .map_err(|error| error.to_string()),
             None => Ok(self.standing(policy)),
         }
     }
@@ -167,7 +169,7 @@ impl Workspace {
 
     /// What keeps its state from being stored, if anything.
     pub(crate) fn problem(&self) -> Option<String> {
-        self.store.lock().problem().map(str::to_owned)
+        self.store.lock().problem().map(ToString::to_string)
     }
 
     /// Changes the state, on disk first. This blocks.
@@ -175,7 +177,7 @@ impl Workspace {
         let store = self.store.lock();
         let mut state = self.state();
         change(&mut state);
-        store.save(&state)?;
+        store.save(&state).map_err(|error| error.to_string())?;
         *self.state.lock() = state;
         Ok(())
     }

@@ -8,6 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use url::form_urlencoded;
 
+pub use self::target::PathError;
 use self::target::{Objects, Target};
 use crate::{Access, Cluster};
 
@@ -74,15 +75,53 @@ pub struct ApprovedRequest {
     pub has_secrets: bool,
 }
 
+/// Why a request is not sent.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "the messages describe the variants")]
+pub enum Denial {
+    #[error("the method must be GET, POST, PUT, PATCH or DELETE.")]
+    Method,
+    #[error("a request cannot set the header {0:.60}: the host alone says who is asking.")]
+    Header(String),
+    #[error("{0}.")]
+    Path(PathError),
+    #[error("a request cannot have the parameter {0:.60}.")]
+    Parameter(String),
+    #[error("that path can only be read.")]
+    ReadOnlyPath,
+    #[error("{resource}/{name:.60} is never allowed. The subresources are {}.", SUBRESOURCES.join(", "))]
+    Subresource { resource: String, name: String },
+    #[error(
+        "Secrets are not granted in the cluster {0}. The user can set secrets = true in its grant."
+    )]
+    Secrets(String),
+    #[error(
+        "this call may only read the cluster {0}. Changing it takes a tool that is not read-only, \
+         and access = \"write\" in its grant."
+    )]
+    ReadOnlyCluster(String),
+    #[error(
+        "in the cluster {cluster}, only what is in these namespaces is granted: {}. \
+         The user can change namespaces in its grant.",
+        granted.join(", ")
+    )]
+    Namespace { cluster: String, granted: Vec<String> },
+}
+
 impl ClusterGrant {
+    /// The access that it gives, whichever its namespaces.
+    pub fn access(&self) -> Option<Access> {
+        match self.access {
+            Level::None => None,
+            Level::Read => Some(Access::Read),
+            Level::Write => Some(Access::Write),
+        }
+    }
+
     /// What this grant leaves of the access that a tool needs.
     pub fn rules(&self, cluster: &Arc<Cluster>, needed: Access) -> Option<Rules> {
-        let granted = match self.access {
-            _ if self.namespaces.as_ref().is_some_and(Vec::is_empty) => return None,
-            Level::None => return None,
-            Level::Read => Access::Read,
-            Level::Write => Access::Write,
-        };
+        let granted =
+            self.access().filter(|_| !self.namespaces.as_ref().is_some_and(Vec::is_empty))?;
         Some(Rules {
             cluster: cluster.clone(),
             access: granted.min(needed),
@@ -93,35 +132,33 @@ impl ClusterGrant {
 }
 
 impl Rules {
-    /// Decides on a request, given the names of its headers. The error is a sentence.
+    /// Decides on a request, given the names of its headers.
     pub fn decide<'a>(
         &self,
         method: &str,
         path_and_query: &str,
         mut headers: impl Iterator<Item = &'a str>,
-    ) -> Result<ApprovedRequest, String> {
+    ) -> Result<ApprovedRequest, Denial> {
         let is_write = match method {
             "GET" => false,
             "POST" | "PUT" | "PATCH" | "DELETE" => true,
-            _ => return Err("the method must be GET, POST, PUT, PATCH or DELETE.".into()),
+            _ => return Err(Denial::Method),
         };
         if let Some(name) =
             headers.find(|name| !HEADERS.iter().any(|known| name.eq_ignore_ascii_case(known)))
         {
-            return Err(format!(
-                "a request cannot set the header {name:.60}: the host alone says who is asking."
-            ));
+            return Err(Denial::Header(name.into()));
         }
         let (path, query) = path_and_query.split_once('?').unwrap_or((path_and_query, ""));
-        let mut target = Target::parse(path).map_err(|why| format!("{why}."))?;
+        let mut target = Target::parse(path).map_err(Denial::Path)?;
         let parameters = form_urlencoded::parse(query.as_bytes());
         if let Some((name, _)) = parameters.clone().find(|(name, _)| !PARAMETERS.contains(&&**name))
         {
-            return Err(format!("a request cannot have the parameter {name:.60}."));
+            return Err(Denial::Parameter(name.into()));
         }
 
         let (is_narrowed, has_secrets) = match &mut target {
-            Target::Server(_) if is_write => return Err("that path can only be read.".into()),
+            Target::Server(_) if is_write => return Err(Denial::ReadOnlyPath),
             Target::Server(_) => (false, false),
             Target::Objects(objects) => {
                 self.check_kind(objects, is_write)?;
@@ -134,32 +171,27 @@ impl Rules {
         Ok(ApprovedRequest { path, is_narrowed, has_secrets })
     }
 
-    fn check_kind(&self, objects: &Objects, is_write: bool) -> Result<(), String> {
+    fn check_kind(&self, objects: &Objects, is_write: bool) -> Result<(), Denial> {
         let cluster = &self.cluster.name;
         if let Some(other) =
             objects.subresource.as_deref().filter(|name| !SUBRESOURCES.contains(name))
         {
-            return Err(format!(
-                "{}/{other:.60} is never allowed. The subresources are {}.",
-                objects.resource,
-                SUBRESOURCES.join(", ")
-            ));
+            return Err(Denial::Subresource {
+                resource: objects.resource.clone(),
+                name: other.into(),
+            });
         }
         if objects.is_core("secrets") && !self.secrets {
-            return Err(format!(
-                "Secrets are not granted in the cluster {cluster}. The user can set secrets = true in its grant."
-            ));
+            return Err(Denial::Secrets(cluster.clone()));
         }
         if is_write && self.access == Access::Read {
-            return Err(format!(
-                "this call may only read the cluster {cluster}. Changing it takes a tool that is not read-only, and access = \"write\" in its grant."
-            ));
+            return Err(Denial::ReadOnlyCluster(cluster.clone()));
         }
         Ok(())
     }
 
     /// Keeps a request within the granted namespaces. True if it had to be narrowed.
-    fn confine(&self, objects: &mut Objects, is_write: bool) -> Result<bool, String> {
+    fn confine(&self, objects: &mut Objects, is_write: bool) -> Result<bool, Denial> {
         let Some(granted) = &self.namespaces else { return Ok(false) };
         let is_namespace = objects.is_core("namespaces");
         let named = objects
@@ -177,11 +209,10 @@ impl Rules {
     }
 
     /// The refusal of whatever is not in a granted namespace.
-    pub fn outside_namespaces(&self) -> String {
-        let granted = self.namespaces.as_deref().unwrap_or_default().join(", ");
-        format!(
-            "in the cluster {}, only what is in these namespaces is granted: {granted}. The user can change namespaces in its grant.",
-            self.cluster.name
-        )
+    pub fn outside_namespaces(&self) -> Denial {
+        Denial::Namespace {
+            cluster: self.cluster.name.clone(),
+            granted: self.namespaces.clone().unwrap_or_default(),
+        }
     }
 }

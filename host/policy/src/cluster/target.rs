@@ -8,6 +8,24 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_perc
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b':');
 
+/// Why a path is not sent.
+#[derive(Debug, Clone, Copy, thiserror::Error)]
+#[allow(missing_docs, reason = "the messages describe the variants")]
+pub enum PathError {
+    #[error("a request takes a path, and cannot name a server")]
+    NotAPath,
+    #[error("a path cannot have an empty part, . or .., or an escaped / or %")]
+    Ambiguous,
+    #[error("that path is not part of the Kubernetes API")]
+    OutsideApi,
+    #[error("that path names no resource")]
+    NoResource,
+    #[error("watching and proxying are never allowed")]
+    WatchOrProxy,
+    #[error("a group, resource or namespace has only small letters, digits, hyphens and dots")]
+    Spelling,
+}
+
 /// What a path names.
 pub(super) enum Target {
     /// Something about the server itself, such as its version or its kinds.
@@ -27,13 +45,11 @@ pub(super) struct Objects {
 }
 
 impl Target {
-    /// The error completes a sentence.
-    pub fn parse(path: &str) -> Result<Self, &'static str> {
+    pub fn parse(path: &str) -> Result<Self, PathError> {
         let path = path.strip_prefix('/').filter(|path| !path.starts_with('/'));
-        let path = path.ok_or("a request takes a path, and cannot name a server")?;
+        let path = path.ok_or(PathError::NotAPath)?;
         let segments: Option<Vec<String>> = path.split('/').map(decode).collect();
-        let segments =
-            segments.ok_or("a path cannot have an empty part, . or .., or an escaped / or %")?;
+        let segments = segments.ok_or(PathError::Ambiguous)?;
 
         let parts: Vec<&str> = segments.iter().map(String::as_str).collect();
         let (group, version, rest) = match parts[..] {
@@ -43,25 +59,23 @@ impl Target {
             | ["openapi", "v2" | "v3", ..] => return Ok(Self::Server(segments)),
             ["api", version, ref rest @ ..] => ("", version, rest),
             ["apis", group, version, ref rest @ ..] => (group, version, rest),
-            _ => return Err("that path is not part of the Kubernetes API"),
+            _ => return Err(PathError::OutsideApi),
         };
         let (namespace, rest) = match *rest {
             ["namespaces", _, "status" | "finalize"] => (None, rest),
             ["namespaces", namespace, _, ..] => (Some(namespace), &rest[2..]),
             _ => (None, rest),
         };
-        let [resource, ref rest @ ..] = *rest else { return Err("that path names no resource") };
+        let [resource, ref rest @ ..] = *rest else { return Err(PathError::NoResource) };
         // In this place, the API server takes these two for verbs.
         if matches!(resource, "watch" | "proxy") || rest.len() > 2 {
-            return Err("watching and proxying are never allowed");
+            return Err(PathError::WatchOrProxy);
         }
         let is_lower = |name: &str| {
             name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'.'))
         };
         if ![group, version, resource, namespace.unwrap_or_default()].into_iter().all(is_lower) {
-            return Err(
-                "a group, resource or namespace has only small letters, digits, hyphens and dots",
-            );
+            return Err(PathError::Spelling);
         }
         let part = |position: usize| rest.get(position).map(|&part| part.to_owned());
         Ok(Self::Objects(Objects {

@@ -29,24 +29,25 @@ impl Default for DaemonSettings {
 #[serde(try_from = "String")]
 pub struct ListenAddress(pub SocketAddr);
 
-impl FromStr for ListenAddress {
-    type Err = String;
+/// Text that is no [`ListenAddress`].
+#[derive(Debug, thiserror::Error)]
+#[error("{0:?} is no address to listen on; give a port, or one such as 127.0.0.1:7878")]
+pub struct AddressError(String);
 
-    fn from_str(text: &str) -> Result<Self, String> {
+impl FromStr for ListenAddress {
+    type Err = AddressError;
+
+    fn from_str(text: &str) -> Result<Self, AddressError> {
         let port = text.trim_start_matches("localhost").trim_start_matches(':').parse::<u16>();
         let address = port.map(|port| (Ipv4Addr::LOCALHOST, port).into()).or_else(|_| text.parse());
-        address.map(Self).map_err(|_| {
-            format!(
-                "{text:?} is no address to listen on; give a port, or one such as 127.0.0.1:7878"
-            )
-        })
+        address.map(Self).map_err(|_| AddressError(text.into()))
     }
 }
 
 impl TryFrom<String> for ListenAddress {
-    type Error = String;
+    type Error = AddressError;
 
-    fn try_from(text: String) -> Result<Self, String> {
+    fn try_from(text: String) -> Result<Self, AddressError> {
         text.parse()
     }
 }

@@ -35,8 +35,8 @@ pub(crate) struct Mistake {
 }
 
 impl Mistake {
-    pub(crate) fn at<T>(place: &Spanned<T>, message: String) -> Self {
-        Self { offset: Some(place.span().start), message }
+    pub(crate) fn at<T>(place: &Spanned<T>, message: impl fmt::Display) -> Self {
+        Self { offset: Some(place.span().start), message: message.to_string() }
     }
 
     pub(crate) fn in_file(self, file: &Path, text: &str) -> ConfigError {

@@ -17,7 +17,7 @@ use toml::Spanned;
 
 use crate::Grant;
 pub use capsules::{ActivitySettings, AiSettings, Budget, CapsuleSettings, Provider};
-pub use daemon::{DaemonSettings, ListenAddress};
+pub use daemon::{AddressError, DaemonSettings, ListenAddress};
 pub use error::ConfigError;
 pub(crate) use error::Mistake;
 pub use file::{ConfigFile, EditError, remove_from};
@@ -33,14 +33,24 @@ pub(crate) fn is_plain(name: &str) -> bool {
     !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-')
 }
 
-/// Compiling a glob recurses into its braces.
-pub(crate) fn check_length(glob: &str) -> Result<(), String> {
-    const MAX_BYTES: usize = 1000;
-    if glob.len() > MAX_BYTES {
-        Err(format!("a pattern has at most {MAX_BYTES} bytes. Split it."))
-    } else {
-        Ok(())
-    }
+const MAX_PATTERN_BYTES: usize = 1000;
+
+/// A mistake in a glob or in `deny_paths`.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum PatternError {
+    #[error("a pattern has at most {MAX_PATTERN_BYTES} bytes. Split it.")]
+    TooLong,
+    #[error("{0:?} can never match. Write it from the workspace, or as an absolute path.")]
+    NeverMatches(String),
+    #[error("{0:?} has a backslash. Separate folders with /.")]
+    Backslash(String),
+    #[error("{0}.")]
+    Syntax(#[from] ignore::Error),
+}
+
+/// Compiling a glob recurses into its braces, so a long one could overflow the stack.
+pub(crate) fn check_length(glob: &str) -> Result<(), PatternError> {
+    if glob.len() > MAX_PATTERN_BYTES { Err(PatternError::TooLong) } else { Ok(()) }
 }
 
 /// The JSON Schema of `config.toml`, for editors.
@@ -250,11 +260,14 @@ impl PluginTable {
             }
             value => Ok(value.map(Spanned::into_inner)),
         };
-        let digest = |given: Name| {
-            match given.get_ref().strip_prefix("sha256:") {
-            Some(hex) if hex.len() == 64 && hex.bytes().all(|byte| byte.is_ascii_hexdigit()) => Ok(hex.to_lowercase()),
-            _ => Err(Mistake::at(&given, "digest must be sha256: and 64 hexadecimal digits, as `toolbay plugin inspect` shows it.".into())),
-        }
+        let digest = |given: Name| match given.get_ref().strip_prefix("sha256:") {
+            Some(hex) if hex.len() == 64 && hex.bytes().all(|byte| byte.is_ascii_hexdigit()) => {
+                Ok(hex.to_lowercase())
+            }
+            _ => Err(Mistake::at(
+                &given,
+                "digest must be sha256: and 64 hexadecimal digits, as `toolbay plugin inspect` shows it.",
+            )),
         };
         let default = PluginSettings::default_for(module);
         Ok(PluginSettings {

@@ -140,7 +140,7 @@ fn loadable(scene: &Scene<'_>, name: &str) -> Result<String, Failure> {
         .standing
         .may_load(name)
         .map(|()| name.to_owned())
-        .map_err(|message| Failure::refused("switch_to", message))
+        .map_err(|message| Failure::refused("switch_to", message.to_string()))
 }
 
 /// Stores a change, tells the workspace's windows, and reports the new state.

@@ -51,7 +51,7 @@ impl Schedule {
         let runs = jobs.jobs.iter_mut().flat_map(|job| &mut job.history);
         runs.filter(|run| run.status == Status::Running)
             .for_each(|run| run.status = Status::Interrupted);
-        let problem = store.problem().map(str::to_owned);
+        let problem = store.problem().map(ToString::to_string);
         Self {
             jobs: Mutex::new(jobs),
             store: Mutex::new(store),

@@ -81,8 +81,9 @@ impl Guest {
     ) -> Result<Response, String> {
         let (call, rules) = self.cluster(name)?;
         let headers = request.headers.iter().map(|(name, _)| name.as_str());
-        let approved =
-            rules.decide(&request.method, &request.path, headers).map_err(|why| self.deny(&why))?;
+        let approved = rules
+            .decide(&request.method, &request.path, headers)
+            .map_err(|why| self.deny(&why.to_string()))?;
         self.clusters.requests = self.clusters.requests.saturating_add(1);
         if self.clusters.requests > MAX_REQUESTS || request.body.len() > MAX_REQUEST_BYTES {
             return Err(self.deny(&format!(
@@ -100,7 +101,7 @@ impl Guest {
         let mut response = self.endpoint(&call, &rules).await?.send(&request).await?;
         // What is in no namespace, such as nodes, is not found in this one.
         if approved.is_narrowed && response.status == 404 {
-            return Err(self.deny(&rules.outside_namespaces()));
+            return Err(self.deny(&rules.outside_namespaces().to_string()));
         }
         if approved.has_secrets {
             response.body = tokens::withheld_from(&response.body).map_err(|why| self.deny(why))?;

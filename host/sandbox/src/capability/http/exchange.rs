@@ -110,7 +110,7 @@ impl Traffic {
                 .permit
                 .http()
                 .decide(request.method.as_str(), &request.url)
-                .map_err(|why| refuse(&why))?;
+                .map_err(|why| refuse(&why.to_string()))?;
             if let Some(canned) = &self.call.canned {
                 return canned::reply(canned, &request.method, &request.url)
                     .map_err(|why| Error::InternalError(Some(why)));
