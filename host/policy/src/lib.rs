@@ -13,6 +13,7 @@ pub mod paths;
 mod persona;
 mod places;
 mod policy;
+mod shipped;
 mod workspace;
 
 pub use config::{
@@ -26,6 +27,7 @@ pub use grant::{Access, GitAccess, Grant, Needs};
 pub use persona::{CORE_MODULE, Persona};
 pub use places::Places;
 pub use policy::{OwnFiles, Policy};
+pub use shipped::{served_module, serving_plugin};
 pub use workspace::{Folder, LinkedWorktree, SwitchError, WorkspacePolicy};
 
 /// The known name that a mistyped one most likely means, if any is close.

@@ -4,15 +4,11 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use crate::config::{Config, Mistake, PersonaTable};
-use crate::{Access, DenyPaths, GitAccess, Grant};
+use crate::config::{Mistake, PersonaTable};
+use crate::{DenyPaths, Grant, served_module, shipped};
 
 /// The module of the session and persona tools, which every persona has.
 pub const CORE_MODULE: &str = "core";
-
-/// Module names that belong to toolbay, and so need no `[plugins]` table.
-pub(crate) const SHIPPED_MODULES: &[&str] =
-    &["workspace", "git", "k8s", "workbook", "capsule", "memory", "skills", "schedule"];
 
 /// Which tools exist in a workspace, and what they may touch.
 #[derive(Debug, Clone, serde::Serialize)]
@@ -42,12 +38,9 @@ pub struct Persona {
 impl Persona {
     /// A persona with only the core tools.
     pub(crate) fn bare(name: &str) -> Self {
-        // A shipped module may read without being told so.
-        let git = Grant { git: Some(GitAccess::Read), ..Grant::default() };
-        let workspace =
-            Grant { read: Some(vec![".".into()]), search: Some(true), ..Grant::default() };
-        let workbook = Grant { data: Some(Access::Read), search: Some(true), ..Grant::default() };
-        let caller = Grant { data: Some(Access::Read), tools: Some(true), ..Grant::default() };
+        let grants = shipped::MODULES
+            .iter()
+            .filter_map(|(name, module)| Some((name.clone(), module.grant.clone()?)));
         Self {
             name: name.to_owned(),
             description: String::new(),
@@ -58,23 +51,19 @@ impl Persona {
             deny_paths: DenyPaths::defaults(),
             max_listed_tools: 40,
             allow_indirect: false,
-            grants: [
-                ("workspace", workspace),
-                ("git", git),
-                ("workbook", workbook),
-                ("memory", caller.clone()),
-                ("skills", caller),
-            ]
-            .map(|(module, grant)| (module.to_owned(), grant))
-            .into(),
+            grants: grants.collect(),
         }
     }
 
     pub(crate) fn shipped() -> IndexMap<String, Self> {
-        let config: Config = toml::from_str(include_str!("personas.toml")).expect("tested");
-        let personas = config.personas.into_iter().map(|(name, table)| {
-            let persona = Self::bare(name.get_ref()).changed_by(table).expect("tested");
-            (name.into_inner(), persona)
+        #[derive(serde::Deserialize)]
+        struct File {
+            personas: IndexMap<String, PersonaTable>,
+        }
+        let file: File = toml::from_str(shipped::TOML).expect("personas.toml is tested");
+        let personas = file.personas.into_iter().map(|(name, table)| {
+            let persona = Self::bare(&name).changed_by(table).expect("personas.toml is tested");
+            (name, persona)
         });
         personas.collect()
     }
@@ -93,12 +82,7 @@ impl Persona {
                 .into();
         }
         for (module, grant) in table.grants {
-            // The capsule plugin works for the module `workspace`, under its grants.
-            let module = if module.get_ref() == "capsule" {
-                "workspace".into()
-            } else {
-                module.into_inner()
-            };
+            let module = served_module(module.get_ref()).unwrap_or(module.get_ref()).to_owned();
             let slot = self.grants.entry(module).or_default();
             *slot = grant.over(std::mem::take(slot));
         }

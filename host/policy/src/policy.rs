@@ -11,8 +11,8 @@ use crate::config::{
     AiSettings, CapsuleSettings, Cluster, Config, ConfigError, Credential, DaemonSettings,
     FilterSettings, Globs, Mistake, Name, PluginSettings, SearchSettings, Source, is_plain,
 };
-use crate::persona::SHIPPED_MODULES;
-use crate::{CORE_MODULE, Persona, Places, paths, suggestion};
+
+use crate::{CORE_MODULE, Persona, Places, paths, shipped, suggestion};
 
 const MAX_CONFIG_BYTES: u64 = 1 << 20;
 
@@ -128,7 +128,7 @@ impl Policy {
             plugins.insert(module.get_ref().clone(), table.resolve(module.get_ref(), locate)?);
         }
         let modules: Vec<&str> =
-            plugins.keys().map(String::as_str).chain(SHIPPED_MODULES.iter().copied()).collect();
+            plugins.keys().chain(shipped::MODULES.keys()).map(String::as_str).collect();
 
         let mut warnings = Vec::new();
         let mut personas = Persona::shipped();
@@ -354,16 +354,19 @@ impl Choice {
 fn check_references(config: &Config) -> Result<(), Mistake> {
     for (module, table) in &config.plugins {
         let name = module.get_ref().as_str();
-        if name == CORE_MODULE
-            || ["workspace", "schedule"].contains(&name) && table.path.is_some()
-            || !is_plain(name)
-        {
+        let shipped = shipped::MODULES.get(name);
+        let replaces_native =
+            shipped.is_some_and(|module| module.is_native) && table.path.is_some();
+        if name == CORE_MODULE || replaces_native || !is_plain(name) {
+            let native = shipped::MODULES.iter().filter(|(_, module)| module.is_native);
+            let native: Vec<String> = native.map(|(name, _)| format!("{name:?}")).collect();
             let message = format!(
-                "a module cannot be named {name:?}. Use letters, digits, _ and -, and not \"core\", \"workspace\" or \"schedule\"."
+                "a module cannot be named {name:?}. Use letters, digits, _ and -, and not {CORE_MODULE:?}, {}.",
+                native.join(" or ")
             );
             return Err(Mistake::at(module, message));
         }
-        if table.path.is_none() && !SHIPPED_MODULES.contains(&name) {
+        if table.path.is_none() && shipped.is_none() {
             return Err(Mistake::at(
                 module,
                 format!("[plugins.{name}] needs a path to its .wasm file."),

@@ -15,7 +15,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use toml::Spanned;
 
-use crate::Grant;
+use crate::{Grant, shipped};
 pub use capsules::{ActivitySettings, AiSettings, Budget, CapsuleSettings, Provider};
 pub use daemon::{AddressError, DaemonSettings, ListenAddress};
 pub use error::ConfigError;
@@ -224,26 +224,18 @@ pub struct PluginSettings {
 
 impl PluginSettings {
     pub(crate) fn default_for(module: &str) -> Self {
-        let (seconds, memory_mb, data_dir_env) = match module {
-            // It waits for the user's hooks and for the network.
-            "git" => (120, 256, None),
-            // It may wait for a credential helper, and then page through thousands of pods.
-            "k8s" => (60, 512, None),
-            // It parses whole documents.
-            "workbook" => (60, 1024, Some("INSIGHTLM_DATA_DIR".into())),
-            // It waits for the tools of all its steps.
-            "skills" => (600, 256, None),
-            _ => (30, 256, None),
-        };
+        let shipped = shipped::MODULES.get(module);
         Self {
             path: None,
             digest: None,
             source: None,
             settings: "{}".into(),
-            timeout: Duration::from_secs(seconds),
-            memory_mb,
+            timeout: shipped
+                .and_then(|module| module.timeout_ms)
+                .map_or(Duration::from_secs(30), Duration::from_millis),
+            memory_mb: shipped.and_then(|module| module.memory_mb).unwrap_or(256),
             data_dir: None,
-            data_dir_env,
+            data_dir_env: shipped.and_then(|module| module.data_dir_env.clone()),
         }
     }
 }

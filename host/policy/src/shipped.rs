@@ -1,0 +1,42 @@
+//! What `personas.toml` says of the modules that come with toolbay.
+
+use std::sync::LazyLock;
+
+use indexmap::IndexMap;
+use serde::Deserialize;
+
+use crate::Grant;
+
+/// The shipped personas and modules.
+pub(crate) const TOML: &str = include_str!("personas.toml");
+
+/// The shipped modules, which need no `[plugins]` table.
+pub(crate) static MODULES: LazyLock<IndexMap<String, ShippedModule>> = LazyLock::new(|| {
+    #[derive(Deserialize)]
+    struct File {
+        modules: IndexMap<String, ShippedModule>,
+    }
+    toml::from_str::<File>(TOML).expect("personas.toml is tested").modules
+});
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ShippedModule {
+    #[serde(default)]
+    pub is_native: bool,
+    serves: Option<String>,
+    pub grant: Option<Grant>,
+    pub timeout_ms: Option<u64>,
+    pub memory_mb: Option<u64>,
+    pub data_dir_env: Option<String>,
+}
+
+/// The module that a plugin works for, if it has no tools and grants of its own.
+pub fn served_module(plugin: &str) -> Option<&'static str> {
+    MODULES.get(plugin)?.serves.as_deref()
+}
+
+/// The plugin that works for a module.
+pub fn serving_plugin(module: &str) -> Option<&'static str> {
+    MODULES.keys().map(String::as_str).find(|plugin| served_module(plugin) == Some(module))
+}
