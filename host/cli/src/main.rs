@@ -1,6 +1,7 @@
 //! The `toolbay` program.
 
 mod commands;
+#[path = "../../manage/src/ides/mod.rs"]
 mod ides;
 mod output;
 

@@ -5,9 +5,12 @@ mod audit;
 mod cluster;
 mod console;
 mod daemon;
+#[path = "../../../manage/src/doctor.rs"]
 mod doctor;
 mod filter;
+#[path = "../../../manage/src/import/mod.rs"]
 mod import;
+#[path = "../../../manage/src/install.rs"]
 mod install;
 mod persona;
 mod plugin;

@@ -1,11 +1,18 @@
 //! `plugin`: for those who write plugins, and those who install them.
 
+#[path = "../../../../manage/src/plugin/add.rs"]
 mod add;
+#[path = "../../../../manage/src/plugin/asks.rs"]
 mod asks;
+#[path = "../../../../manage/src/plugin/build.rs"]
 mod build;
+#[path = "../../../../manage/src/plugin/cases.rs"]
 mod cases;
+#[path = "../../../../manage/src/plugin/list.rs"]
 mod list;
+#[path = "../../../../manage/src/plugin/new.rs"]
 mod new;
+#[path = "../../../../manage/src/plugin/registry.rs"]
 mod registry;
 
 use std::path::{Path, PathBuf};

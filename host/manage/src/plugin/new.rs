@@ -9,10 +9,10 @@ use toml_edit::{Array, DocumentMut, value};
 
 use crate::output::say;
 
-static TEMPLATES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/templates");
+static TEMPLATES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/../manage/templates");
 /// With the WIT, and the helpers for Python and JavaScript.
 pub(super) static SDK: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/../../sdk");
-const WORKSPACE: &str = include_str!("../../../../../Cargo.toml");
+const WORKSPACE: &str = include_str!("../../../../Cargo.toml");
 /// What stands for the plugin's name in a template.
 const PLACEHOLDER: &str = "plugin-name";
 

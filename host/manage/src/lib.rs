@@ -1,0 +1,4 @@
+//! Managing an installation: authoring and installing plugins, import, IDE settings and doctor.
+//!
+//! Nothing here parses arguments or prints. A function returns data, and asks the user through a
+//! trait or a closure that its caller provides.
