@@ -1,8 +1,6 @@
 //! The `toolbay` program.
 
 mod commands;
-#[path = "../../manage/src/ides/mod.rs"]
-mod ides;
 mod output;
 
 use std::io::{self, Write};

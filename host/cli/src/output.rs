@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 use serde_json::Value;
+pub use toolbay_manage::plain;
 
 /// The option of every command that prints data.
 #[derive(clap::Args)]
@@ -58,16 +59,6 @@ pub fn fields(object: &Value) -> String {
             .map(|(name, value)| [name.clone(), plain(value)])
             .filter(|[_, value]| !value.is_empty()),
     )
-}
-
-/// A value without JSON's quotes and outer brackets.
-pub fn plain(value: &Value) -> String {
-    match value {
-        Value::Null => String::new(),
-        Value::String(text) => text.clone(),
-        Value::Array(items) => items.iter().map(plain).collect::<Vec<_>>().join(", "),
-        other => other.to_string(),
-    }
 }
 
 /// Prints a line for people.

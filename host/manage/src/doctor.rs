@@ -1,10 +1,8 @@
-//! `doctor`. Each check uses its part as a window would, and passes on that part's own advice.
+//! Checking an installation. Each check uses a part as a window would, and reports that part's own advice.
 
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::ensure;
-use clap::ValueEnum;
 use serde::Serialize;
 use serde_json::{Value, json};
 use toolbay_policy::{Places, Policy, paths};
@@ -13,112 +11,92 @@ use toolbay_server::protocol::{Request, Status};
 use toolbay_server::{Client, Signals};
 use toolbay_workspace::Kubeconfig;
 
-use super::{Workspace, call_as};
+use crate::call::{call_as, plain};
 use crate::ides::{Ide, Settings, find_program, fixed_workspace, is_http, is_serving};
-use crate::output::{Format, plain, table};
 
-#[derive(clap::Args)]
-pub struct Doctor {
-    #[command(flatten)]
-    workspace: Workspace,
-    #[command(flatten)]
-    format: Format,
-}
-
+/// How a check came out.
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
-enum Level {
+pub enum Level {
+    /// It works.
     Ok,
     /// It works, but less well than it could.
     Warning,
+    /// It does not work.
     Fault,
 }
 
+/// One result of a check.
 #[derive(Serialize)]
-struct Finding {
-    check: &'static str,
-    status: Level,
+pub struct Finding {
+    /// The part that was checked.
+    pub check: &'static str,
+    /// How the check came out.
+    pub status: Level,
     /// For a warning or a fault, with its fix.
-    message: String,
+    pub message: String,
 }
 
 #[derive(Default)]
 struct Findings(Vec<Finding>);
 
-impl Doctor {
-    pub fn run(self, places: &Places) -> anyhow::Result<()> {
-        let (signals, mut found) = (self.workspace.signals()?, Findings::default());
-        let policy = Policy::load(places);
-        match &policy {
-            Ok(_) if places.config.exists() => found.add(
-                "configuration",
-                Level::Ok,
-                format!("{} is valid.", places.config.display()),
-            ),
-            Ok(_) => found.add(
-                "configuration",
-                Level::Ok,
-                format!("There is no {}, so the defaults apply.", places.config.display()),
-            ),
-            Err(error) => found.add(
-                "configuration",
-                Level::Fault,
-                format!("{error}\nCorrect the file; `toolbay schema` lets an editor check it."),
-            ),
+/// Runs every check, for the workspace that the signals name. It starts the daemon if none runs.
+pub fn examine(places: &Places, signals: &Signals) -> Vec<Finding> {
+    let mut found = Findings::default();
+    let policy = Policy::load(places);
+    match &policy {
+        Ok(_) if places.config.exists() => {
+            found.add("configuration", Level::Ok, format!("{} is valid.", places.config.display()))
         }
-        match find_program("git") {
-            Some(git) => found.add("git", Level::Ok, git.display().to_string()),
-            None => found.add(
-                "git",
-                Level::Warning,
-                "git is not on the PATH, so only the tools that read work. Install it.".into(),
-            ),
-        }
-        match Client::new(places.clone()).and_then(|client| Ok((settled(&client)?, client))) {
-            Ok((status, client)) => {
-                found.daemon(&status, policy.as_ref().ok());
-                if let Ok(policy) = &policy {
-                    found.session(&client, &signals, policy, &status);
-                    found.index(&client, &signals);
-                    found.model(&client, &signals, policy);
-                    found.clusters(&client, &signals, policy);
-                }
-            }
-            Err(error) => found.add(
-                "daemon",
-                Level::Fault,
-                format!("{error:#}\n`toolbay daemon run` shows why in this terminal."),
-            ),
-        }
-        found.ides(signals.workspace().as_deref(), &places.config);
-
-        let faults = found.0.iter().filter(|finding| finding.status == Level::Fault).count();
-        self.format.print(&json!({ "healthy": faults == 0, "findings": found.0 }), || {
-            table(found.0.iter().flat_map(Finding::rows))
-        })?;
-        ensure!(faults == 0, "found {faults} fault(s)");
-        Ok(())
+        Ok(_) => found.add(
+            "configuration",
+            Level::Ok,
+            format!("There is no {}, so the defaults apply.", places.config.display()),
+        ),
+        Err(error) => found.add(
+            "configuration",
+            Level::Fault,
+            format!("{error}\nCorrect the file; `toolbay schema` lets an editor check it."),
+        ),
     }
+    match find_program("git") {
+        Some(git) => found.add("git", Level::Ok, git.display().to_string()),
+        None => found.add(
+            "git",
+            Level::Warning,
+            "git is not on the PATH, so only the tools that read work. Install it.".into(),
+        ),
+    }
+    match Client::new(places.clone())
+        .and_then(|client| Ok((status_once_compiled(&client)?, client)))
+    {
+        Ok((status, client)) => {
+            found.daemon(&status, policy.as_ref().ok());
+            if let Ok(policy) = &policy {
+                found.session(&client, signals, policy, &status);
+                found.index(&client, signals);
+                found.model(&client, signals, policy);
+                found.clusters(&client, signals, policy);
+            }
+        }
+        Err(error) => found.add(
+            "daemon",
+            Level::Fault,
+            format!("{error:#}\n`toolbay daemon run` shows why in this terminal."),
+        ),
+    }
+    found.ides(signals.workspace().as_deref(), &places.config);
+    found.0
 }
 
 /// Starts the daemon if need be, and waits for the plugins: only compiling shows whether one is broken.
-fn settled(client: &Client) -> anyhow::Result<Status> {
+fn status_once_compiled(client: &Client) -> anyhow::Result<Status> {
     loop {
         let status: Status = client.ask(&Request::Status)?;
         if status.host.modules.iter().all(|module| module.state != "compiling") {
             return Ok(status);
         }
         std::thread::sleep(Duration::from_millis(100));
-    }
-}
-
-impl Finding {
-    fn rows(&self) -> impl Iterator<Item = [String; 3]> {
-        let mut heading = [plain(&json!(self.status)), self.check.to_owned()];
-        self.message.lines().map(move |line| {
-            let [status, check] = std::mem::take(&mut heading);
-            [status, check, line.to_owned()]
-        })
     }
 }
 
@@ -196,7 +174,7 @@ impl Findings {
                 if policy.search().embeddings { Level::Warning } else { Level::Ok },
                 plain(&ranked["note"]),
             ),
-            Err(why) => self.add("device", Level::Fault, why),
+            Err(why) => self.add("device", Level::Fault, format!("{why:#}")),
         }
     }
 
@@ -267,14 +245,14 @@ impl Findings {
                     Level::Ok,
                     format!("{name} answers, for the persona {persona}."),
                 ),
-                Err(why) => self.add("clusters", Level::Fault, why),
+                Err(why) => self.add("clusters", Level::Fault, format!("{why:#}")),
             }
         }
     }
 
     fn ides(&mut self, project: Option<&Path>, config: &Path) {
         let before = self.0.len();
-        for &ide in Ide::value_variants() {
+        for ide in Ide::ALL {
             for project in
                 [None].into_iter().chain(project.filter(|_| ide != Ide::ClaudeDesktop).map(Some))
             {

@@ -1,34 +1,38 @@
-//! `install`.
+//! Adding toolbay's entry to an IDE's MCP settings, and removing it.
 
 use std::path::PathBuf;
 
 use anyhow::{Context, ensure};
-use serde_json::json;
+use serde_json::{Map, Value};
 use toolbay_policy::paths;
 
 use crate::ides::{Ide, Settings, fixed_workspace, is_http};
-use crate::output::Format;
 
-#[derive(clap::Args)]
+/// A change to an IDE's settings.
 pub struct Install {
-    /// The IDE
-    #[arg(value_name = "CLIENT", ignore_case = true)]
-    ide: Ide,
-    /// Write this project's file, not the user's
-    #[arg(long, value_name = "DIR")]
-    workspace: Option<PathBuf>,
-    /// Only show what would be written
-    #[arg(long)]
-    dry_run: bool,
-    /// Take toolbay's entry out
-    #[arg(long)]
-    remove: bool,
-    #[command(flatten)]
-    format: Format,
+    /// The IDE.
+    pub ide: Ide,
+    /// The project whose file is edited. Without one, the user's file is.
+    pub workspace: Option<PathBuf>,
+    /// Whether to leave the file unwritten.
+    pub dry_run: bool,
+    /// Whether to remove the entry, rather than set it.
+    pub remove: bool,
+}
+
+/// What was written, or would be in a dry run.
+pub struct Outcome {
+    /// The settings file.
+    pub file: PathBuf,
+    /// The keys that toolbay sets in its entry. None for a removal.
+    pub entry: Option<Map<String, Value>>,
+    /// False if the file was already as asked.
+    pub is_changed: bool,
 }
 
 impl Install {
-    pub fn run(self) -> anyhow::Result<()> {
+    /// Edits the file, and leaves everything in it but toolbay's entry as it is.
+    pub fn run(&self) -> anyhow::Result<Outcome> {
         let folder = |given: &PathBuf| {
             given.canonicalize().ok().filter(|folder| folder.is_dir()).with_context(|| {
                 format!("--workspace {}: there is no such folder", given.display())
@@ -76,20 +80,6 @@ impl Install {
             paths::replace(&file, edited)
                 .with_context(|| format!("cannot write {}", file.display()))?;
         }
-        let report = json!({ "client": self.ide.name(), "file": file, "entry": entry, "changed": is_changed, "dry_run": self.dry_run });
-        self.format.print(&report, || match (is_changed, self.dry_run, self.remove) {
-            (false, _, false) => format!("{} has toolbay already.", file.display()),
-            (false, _, true) => format!("{} has no entry of toolbay.", file.display()),
-            (true, true, false) => {
-                format!("Would set toolbay in {} to:\n{:#}", file.display(), report["entry"])
-            }
-            (true, true, true) => format!("Would take toolbay out of {}.", file.display()),
-            (true, false, false) => format!(
-                "toolbay is in {}. Restart {} if it is open.",
-                file.display(),
-                self.ide.name()
-            ),
-            (true, false, true) => format!("toolbay is out of {}.", file.display()),
-        })
+        Ok(Outcome { file, entry, is_changed })
     }
 }

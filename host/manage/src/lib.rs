@@ -2,3 +2,12 @@
 //!
 //! Nothing here parses arguments or prints. A function returns data, and asks the user through a
 //! trait or a closure that its caller provides.
+
+mod call;
+pub mod doctor;
+mod ides;
+pub mod import;
+pub mod install;
+
+pub use call::{call_as, plain};
+pub use ides::Ide;

@@ -5,12 +5,9 @@ mod audit;
 mod cluster;
 mod console;
 mod daemon;
-#[path = "../../../manage/src/doctor.rs"]
 mod doctor;
 mod filter;
-#[path = "../../../manage/src/import/mod.rs"]
 mod import;
-#[path = "../../../manage/src/install.rs"]
 mod install;
 mod persona;
 mod plugin;
@@ -25,6 +22,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{anyhow, ensure};
 use serde_json::{Map, Value};
+use toolbay_manage::call_as;
 use toolbay_policy::{Places, paths};
 use toolbay_server::protocol::Request;
 use toolbay_server::{Client, Signals, relay};
@@ -172,7 +170,7 @@ impl Workspace {
         arguments: Map<String, Value>,
     ) -> anyhow::Result<Value> {
         call_as(client, self.signals()?, None, tool, arguments.into())
-            .map_err(|why| anyhow!(printable(&why)))
+            .map_err(|why| anyhow!(printable(&format!("{why:#}"))))
     }
 }
 
@@ -182,25 +180,4 @@ fn recorded_name(given: &Path) -> std::io::Result<String> {
         return Ok("default".into());
     }
     Ok(paths::resolve(&std::path::absolute(given)?).display().to_string())
-}
-
-/// A tool's structured result, or its error, under a persona that the workspace may load.
-fn call_as(
-    client: &Client,
-    signals: Signals,
-    persona: Option<&str>,
-    tool: &str,
-    arguments: Value,
-) -> Result<Value, String> {
-    let arguments = serde_json::from_value(arguments).unwrap_or_default();
-    let request = Request::Call {
-        signals,
-        tool: tool.into(),
-        arguments,
-        persona: persona.map(str::to_owned),
-    };
-    match client.ask::<Reply>(&request).map_err(|error| format!("{error:#}"))?.into_parts() {
-        (_, Some(structured)) => Ok(structured),
-        (texts, None) => Err(texts.join("\n")),
-    }
 }

@@ -5,7 +5,6 @@ mod settings;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use clap::ValueEnum;
 use serde_json::{Map, Value, json};
 
 pub use self::settings::Settings;
@@ -20,7 +19,9 @@ const PLACES: [&str; 6] = [
     "XDG_CACHE_HOME",
 ];
 
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+/// An MCP client whose settings toolbay can edit.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[allow(missing_docs, reason = "the variants are the names of products")]
 pub enum Ide {
     Cursor,
     Vscode,
@@ -36,8 +37,28 @@ fn folder_in(variable: &str) -> Option<PathBuf> {
 }
 
 impl Ide {
-    pub fn name(self) -> String {
-        self.to_possible_value().map(|value| value.get_name().into()).unwrap_or_default()
+    /// Every client, in the order in which they are listed.
+    pub const ALL: [Self; 7] = [
+        Self::Cursor,
+        Self::Vscode,
+        Self::ClaudeCode,
+        Self::ClaudeDesktop,
+        Self::Codex,
+        Self::Zed,
+        Self::Gemini,
+    ];
+
+    /// Its name in `toolbay install`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Cursor => "cursor",
+            Self::Vscode => "vscode",
+            Self::ClaudeCode => "claude-code",
+            Self::ClaudeDesktop => "claude-desktop",
+            Self::Codex => "codex",
+            Self::Zed => "zed",
+            Self::Gemini => "gemini",
+        }
     }
 
     fn key(self) -> &'static str {
@@ -50,7 +71,7 @@ impl Ide {
     }
 
     /// A project's file, or the user's. Claude Desktop has only the user's.
-    pub fn file(self, project: Option<&Path>) -> anyhow::Result<PathBuf> {
+    pub(crate) fn file(self, project: Option<&Path>) -> anyhow::Result<PathBuf> {
         let home = std::env::home_dir().context("there is no home folder; set HOME")?;
         let config = folder_in("XDG_CONFIG_HOME").unwrap_or(home.join(".config"));
         let of_apps = if cfg!(target_os = "macos") {
@@ -76,7 +97,7 @@ impl Ide {
     }
 
     /// The keys that toolbay sets in its entry, given what is there. The user's other keys and variables stay.
-    pub fn entry(
+    pub(crate) fn entry(
         self,
         project: Option<&Path>,
         known: &Value,

@@ -2,12 +2,13 @@
 
 use std::path::Path;
 
+use anyhow::{Context, bail, ensure};
 use serde_json::{Value, json};
 use toolbay_server::{Client, Signals};
 
 use super::Importer;
 use super::ai_workflow::Known;
-use crate::commands::call_as;
+use crate::call::call_as;
 
 const JOB_KEYS: [&str; 8] =
     ["name", "skill", "inputs", "enabled", "cron", "trigger", "poll_interval", "condition"];
@@ -19,7 +20,7 @@ impl Importer<'_> {
             match self.job(job, schedules, known, fallback) {
                 Ok(Some(how)) => self.report.imported.push(format!("{what}, {how}")),
                 Ok(None) => self.report.unchanged.push(what.clone()),
-                Err(why) => self.skip(&what, why),
+                Err(why) => self.skip(&what, format!("{why:#}")),
             }
             self.skip_others(&format!("{what}, its "), job, &JOB_KEYS);
         }
@@ -33,12 +34,12 @@ impl Importer<'_> {
         schedules: &Value,
         known: &Known,
         fallback: Option<&Path>,
-    ) -> Result<Option<String>, String> {
+    ) -> anyhow::Result<Option<String>> {
         if [job, schedules]
             .iter()
             .any(|part| !part["enabled"].is_boolean() && !part["enabled"].is_null())
         {
-            return Err("enabled is neither true nor false.".into());
+            bail!("enabled is neither true nor false.");
         }
         let mut arguments = json!({
             "name": job["name"], "skill": job["skill"], "inputs": job["inputs"], "cron": job["cron"], "poll_interval": job["poll_interval"],
@@ -47,7 +48,7 @@ impl Importer<'_> {
         if let Some(name) = job["condition"].as_str() {
             let source = schedules["poll_sources"]
                 .get(name)
-                .ok_or_else(|| format!("there is no poll source {name}."))?;
+                .with_context(|| format!("there is no poll source {name}."))?;
             (arguments["poll_tool"], arguments["poll_args"], arguments["poll_condition"]) =
                 (source["type"].clone(), source["args"].clone(), source["condition"].clone());
         }
@@ -63,18 +64,17 @@ impl Importer<'_> {
             .map(|folder| folder.as_path())
             .or(fallback)
             .or(only.map(|folder| folder.as_path()));
-        let folder = folder.ok_or("a job belongs to a workspace, and this one names none of the repositories. Import again with --workspace DIR.")?;
-        if !folder.is_dir() {
-            return Err(format!(
-                "its workspace {} does not exist. Import again once it does.",
-                folder.display()
-            ));
-        }
+        let folder = folder.context("a job belongs to a workspace, and this one names none of the repositories. Import again with --workspace DIR.")?;
+        ensure!(
+            folder.is_dir(),
+            "its workspace {} does not exist. Import again once it does.",
+            folder.display()
+        );
         if self.report.dry_run {
             return Ok(Some(format!("in {}, if its skill and tools are there", folder.display())));
         }
 
-        let client = Client::new(self.places.clone()).map_err(|error| format!("{error:#}"))?;
+        let client = Client::new(self.places.clone())?;
         let call = |persona: &str, tool, arguments| {
             call_as(
                 &client,
@@ -90,7 +90,7 @@ impl Importer<'_> {
         let mut personas = naming_it.map(|(name, _)| name.as_str()).chain(["devops"]);
         let (persona, listed) = personas
             .find_map(|persona| Some((persona, call(persona, "cron_list", json!({})).ok()?)))
-            .ok_or("its workspace may load neither devops nor an imported persona that names its skill.")?;
+            .context("its workspace may load neither devops nor an imported persona that names its skill.")?;
         if let Some(other) = listed["jobs"]
             .as_array()
             .into_iter()
@@ -99,9 +99,8 @@ impl Importer<'_> {
         {
             let is_same =
                 ["skill", "cron", "poll_interval"].iter().all(|key| other[key] == job[key]);
-            return is_same
-                .then_some(None)
-                .ok_or("its workspace has another job of that name, which stays.".into());
+            ensure!(is_same, "its workspace has another job of that name, which stays.");
+            return Ok(None);
         }
         let added = call(persona, "cron_add", arguments)?;
         Ok(Some(

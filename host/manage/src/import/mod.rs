@@ -1,4 +1,6 @@
-//! `import`. It only ever adds: a key, a file or a job that is there stays as it is, and is reported.
+//! Importing the settings of workspace-mcp and ai-workflow.
+//!
+//! An import only adds: a key, a file or a job that already exists stays as it is, and is reported.
 
 mod ai_workflow;
 mod jobs;
@@ -13,32 +15,29 @@ use serde_json::Value;
 use toolbay_policy::{ConfigFile, EditError, Places, paths};
 use toolbay_workspace::folder_at;
 
-use crate::output::Format;
-
 const MAX_BYTES: u64 = 2 << 20;
 
-#[derive(clap::Args)]
+/// What to import.
 pub struct Import {
-    /// The config.json of workspace-mcp, or the folder of ai-workflow
-    path: PathBuf,
-    /// Only show what would be carried over
-    #[arg(long)]
-    dry_run: bool,
-    /// The workspace of the jobs that name no repository
-    #[arg(long, value_name = "DIR")]
-    workspace: Option<PathBuf>,
-    #[command(flatten)]
-    format: Format,
+    /// The `config.json` of workspace-mcp, or the folder of ai-workflow.
+    pub path: PathBuf,
+    /// Whether to only report, and change nothing.
+    pub dry_run: bool,
+    /// The workspace of the jobs that name no repository.
+    pub workspace: Option<PathBuf>,
 }
 
+/// What an import did, with one line for each item.
 #[derive(Default, Serialize)]
-struct Report {
-    dry_run: bool,
-    imported: Vec<String>,
-    /// What was there already, just so.
-    unchanged: Vec<String>,
-    /// Each with why, and what to do.
-    not_imported: Vec<String>,
+pub struct Report {
+    /// Whether nothing was really changed.
+    pub dry_run: bool,
+    /// What was added.
+    pub imported: Vec<String>,
+    /// What already existed with the same value.
+    pub unchanged: Vec<String>,
+    /// What was left out, each with the reason and what to do.
+    pub not_imported: Vec<String>,
 }
 
 struct Importer<'a> {
@@ -57,7 +56,8 @@ enum Place<'a> {
 }
 
 impl Import {
-    pub fn run(self, places: &Places) -> anyhow::Result<()> {
+    /// Detects which program the settings are from, and imports them.
+    pub fn run(&self, places: &Places) -> anyhow::Result<Report> {
         let path = self
             .path
             .canonicalize()
@@ -102,7 +102,7 @@ impl Import {
                 path.display()
             );
         }
-        self.format.print(&importer.report, || importer.report.describe())
+        Ok(importer.report)
     }
 }
 
@@ -113,27 +113,6 @@ fn read_text(file: &Path) -> anyhow::Result<String> {
         MAX_BYTES >> 20
     );
     Ok(fs::read_to_string(file)?.trim_start_matches('\u{feff}').into())
-}
-
-impl Report {
-    fn describe(&self) -> String {
-        let lists = [
-            (if self.dry_run { "Would import" } else { "Imported" }, &self.imported),
-            ("There already", &self.unchanged),
-            ("Not imported", &self.not_imported),
-        ];
-        let list = |(title, lines): &(&str, &Vec<String>)| {
-            format!(
-                "{title}:\n{}",
-                lines
-                    .iter()
-                    .map(|line| format!("  {}\n", line.replace('\n', " ")))
-                    .collect::<String>()
-            )
-        };
-        let text: String = lists.iter().filter(|(_, lines)| !lines.is_empty()).map(list).collect();
-        if text.is_empty() { "There was nothing to import.".into() } else { text }
-    }
 }
 
 impl Importer<'_> {

@@ -1,0 +1,38 @@
+//! Calling a tool through the daemon, and reading its result.
+
+use anyhow::anyhow;
+use serde_json::Value;
+use toolbay_server::protocol::Request;
+use toolbay_server::{Client, Signals};
+use toolbay_workspace::Reply;
+
+/// A tool's structured result, or its error, under a persona that the workspace may load.
+pub fn call_as(
+    client: &Client,
+    signals: Signals,
+    persona: Option<&str>,
+    tool: &str,
+    arguments: Value,
+) -> anyhow::Result<Value> {
+    let arguments = serde_json::from_value(arguments).unwrap_or_default();
+    let request = Request::Call {
+        signals,
+        tool: tool.into(),
+        arguments,
+        persona: persona.map(str::to_owned),
+    };
+    match client.ask::<Reply>(&request)?.into_parts() {
+        (_, Some(structured)) => Ok(structured),
+        (texts, None) => Err(anyhow!(texts.join("\n"))),
+    }
+}
+
+/// A value as text, without JSON's quotes and outer brackets.
+pub fn plain(value: &Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        Value::String(text) => text.clone(),
+        Value::Array(items) => items.iter().map(plain).collect::<Vec<_>>().join(", "),
+        other => other.to_string(),
+    }
+}
