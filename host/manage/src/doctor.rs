@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::Serialize;
 use serde_json::{Value, json};
-use toolbay_policy::{Places, Policy, paths};
+use toolbay_policy::{Persona, Places, Policy, paths};
 use toolbay_search::Status as IndexStatus;
 use toolbay_server::protocol::{Request, Status};
 use toolbay_server::{Client, Signals};
@@ -227,7 +227,7 @@ impl Findings {
             };
             let mut personas = policy
                 .personas()
-                .filter(|persona| persona.has_module("k8s"))
+                .filter(|persona| reaches_clusters(persona))
                 .map(|persona| persona.name.as_str());
             let Some(persona) = personas.find(|persona| {
                 call(Some(persona), "k8s_clusters", json!({})).is_ok_and(is_granted)
@@ -267,6 +267,14 @@ impl Findings {
             self.add("ides", Level::Warning, "No IDE has toolbay. Run `toolbay install CLIENT`, with cursor, vscode, claude-code or another.".into());
         }
     }
+}
+
+/// Whether the persona has a module that it grants clusters.
+fn reaches_clusters(persona: &Persona) -> bool {
+    persona
+        .grants
+        .iter()
+        .any(|(module, grant)| persona.has_module(module) && json!(grant).get("clusters").is_some())
 }
 
 /// None if the file has no entry of toolbay.
