@@ -23,7 +23,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let target_dir =
         env::var_os("TOOLBAY_PLUGIN_TARGET_DIR").map_or(out.join("plugins"), PathBuf::from);
-    for source in ["plugins", "sdk", "wit", "host/manage/templates", "Cargo.toml", "Cargo.lock"] {
+    for source in ["plugins", "sdk", "wit", "Cargo.toml", "Cargo.lock"] {
         println!("cargo::rerun-if-changed={}", root.join(source).display());
     }
 

@@ -8,6 +8,7 @@ pub mod doctor;
 mod ides;
 pub mod import;
 pub mod install;
+pub mod plugin;
 
 pub use call::{call_as, plain};
 pub use ides::Ide;

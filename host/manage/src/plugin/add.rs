@@ -1,36 +1,58 @@
-//! `plugin add` and `plugin remove`.
+//! Adding a plugin with the grants that the user confirms, and removing one.
 
-use std::io::{self, IsTerminal, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
-use serde_json::json;
+use serde_json::{Value, json};
 use toml_edit::{Item, TableLike, value};
 use toolbay_policy::paths::replace;
 use toolbay_policy::{ConfigFile, Places, Policy, suggestion};
-use toolbay_server::protocol::Request;
-use toolbay_server::{Client, Signals};
+use toolbay_workspace::{Inspection, Shipped};
 
 use super::asks::{self, Ask, HttpTerms};
 use super::registry::Source;
-use crate::commands::daemon::SHIPPED;
-use crate::output::{printable, say};
 
-#[derive(clap::Args)]
+/// A plugin to add or update.
 pub struct Add {
-    /// A .wasm file, which is reloaded when it changes, or a registry reference, which is pinned
-    source: String,
-    /// Its module's name [default: the plugin's own]
-    #[arg(long)]
-    name: Option<String>,
-    /// A persona that gets it; may be repeated [default: those that have it, else the default persona]
-    #[arg(long = "persona", value_name = "NAME")]
-    personas: Vec<String>,
-    /// Grant all that it asks for, without a question
-    #[arg(long, short)]
-    yes: bool,
-    #[command(flatten)]
-    http: HttpTerms,
+    /// A `.wasm` file or a registry reference.
+    pub source: String,
+    /// Its module's name, in place of the plugin's own.
+    pub name: Option<String>,
+    /// The personas that get it. If empty, those that have it, or else the default persona.
+    pub personas: Vec<String>,
+    /// Whether to grant all that it asks for, without a question.
+    pub yes: bool,
+    /// The terms of its HTTP grants.
+    pub http: HttpTerms,
+}
+
+/// The person who decides what a plugin is granted.
+pub trait Operator {
+    /// Shows the plugin, before any question about it.
+    fn show(&mut self, plugin: &Inspection) -> anyhow::Result<()>;
+    /// Asks a question, and returns whether the answer is yes.
+    fn confirm(&mut self, question: &str) -> io::Result<bool>;
+}
+
+/// A plugin that has been added.
+pub struct Added {
+    /// Its module's name.
+    pub module: String,
+    /// The personas that have it.
+    pub personas: Vec<PersonaChange>,
+}
+
+/// What one persona grants an added plugin.
+pub struct PersonaChange {
+    /// The persona's name.
+    pub persona: String,
+    /// The grant that the module had before, if any.
+    pub kept: Option<Value>,
+    /// The new permissions, in words.
+    pub granted: Vec<String>,
+    /// The permissions that were declined, in words.
+    pub withheld: Vec<String>,
 }
 
 /// Where the components from registries are kept. No module's name starts with a dot.
@@ -39,7 +61,13 @@ fn store(places: &Places) -> PathBuf {
 }
 
 impl Add {
-    pub async fn run(self, places: &Places) -> anyhow::Result<()> {
+    /// Fetches the plugin, asks about each need that is not granted yet, and saves the configuration.
+    pub async fn run(
+        self,
+        places: &Places,
+        shipped: &[Shipped],
+        operator: &mut impl Operator,
+    ) -> anyhow::Result<Added> {
         let policy = Policy::load(places)
             .context("nothing is added, because the configuration is invalid")?;
         let source = Source::fetch(&self.source).await?;
@@ -49,7 +77,7 @@ impl Add {
             .map(|(name, _)| name.to_owned())
             .find(|name| is_update(name, &source, &policy));
         let name = &self.name.clone().or(added).unwrap_or(plugin.name.clone());
-        self.check_name(name, &source, &policy)?;
+        self.check_name(name, &source, &policy, shipped)?;
         let personas = self.chosen_personas(name, &policy)?;
         if let Some(credential) = &self.http.credential {
             ensure!(
@@ -68,7 +96,7 @@ impl Add {
             !is_for_any_host || self.http.credential.is_none(),
             "it asks for any host, and a credential cannot go to all; name one with --host"
         );
-        say(super::describe(&plugin))?;
+        operator.show(&plugin)?;
 
         // The questions come first: the file may be edited while they wait.
         let mut answers = Vec::new();
@@ -82,7 +110,7 @@ impl Add {
                 let is_open = !withheld.iter().any(|declined| ask.builds_on(declined));
                 let is_granted = self.yes
                     || is_open
-                        && confirm(&format!(
+                        && operator.confirm(&format!(
                             "May {name} {}, under the persona {}?",
                             self.http.describe(&ask),
                             persona.name
@@ -124,33 +152,25 @@ impl Add {
         config.save()?;
         discard(policy.plugin(name).path.filter(|before| *before != path), places);
 
-        for (persona, granted, withheld) in answers {
-            say(format!("The persona {} has the module {name}.", persona.name))?;
-            persona
-                .grants
-                .get(name)
-                .iter()
-                .try_for_each(|before| say(format!("  kept: {}", json!(before))))?;
-            granted
-                .iter()
-                .try_for_each(|ask| say(format!("  granted: {}", self.http.describe(ask))))?;
-            withheld.iter().try_for_each(|ask| say(format!("  withheld: {ask}")))?;
-            if !withheld.is_empty() {
-                say(
-                    "The tools that need what is withheld are not offered. Add it again to be asked again, or give --yes.",
-                )?;
-            }
-        }
-        // For the daemon's warnings, such as that another module has a tool's name.
-        let _ = Client::new(places.clone())?
-            .ask_if_running::<serde_json::Value>(&Request::Tools(Signals::of_this_process(None)));
-        Ok(())
+        let personas = answers.into_iter().map(|(persona, granted, withheld)| PersonaChange {
+            persona: persona.name.clone(),
+            kept: persona.grants.get(name).map(|before| json!(before)),
+            granted: granted.iter().map(|ask| self.http.describe(ask)).collect(),
+            withheld: withheld.iter().map(Ask::to_string).collect(),
+        });
+        Ok(Added { module: name.clone(), personas: personas.collect() })
     }
 
-    /// A plugin chooses its own name, and must not come by another's grants and data that way.
-    fn check_name(&self, name: &str, source: &Source, policy: &Policy) -> anyhow::Result<()> {
+    /// A plugin chooses its own name, and must not get another plugin's grants and data by taking its name.
+    fn check_name(
+        &self,
+        name: &str,
+        source: &Source,
+        policy: &Policy,
+        shipped: &[Shipped],
+    ) -> anyhow::Result<()> {
         let is_free = policy.plugin(name).path.is_none()
-            && SHIPPED.iter().all(|shipped| shipped.module != name);
+            && shipped.iter().all(|shipped| shipped.module != name);
         ensure!(
             is_free || self.name.is_some() || is_update(name, source, policy),
             "the module {name} is another plugin's; give --name {name} to replace that, with its grants and data, or give another name"
@@ -192,17 +212,6 @@ fn is_update(module: &str, source: &Source, policy: &Policy) -> bool {
     }
 }
 
-/// No answer is a no.
-fn confirm(question: &str) -> io::Result<bool> {
-    write!(io::stderr(), "{} [y/N] ", printable(question))?;
-    let mut answer = String::new();
-    io::stdin().read_line(&mut answer)?;
-    if !io::stdin().is_terminal() {
-        writeln!(io::stderr())?;
-    }
-    Ok(["y", "yes"].contains(&answer.trim().to_lowercase().as_str()))
-}
-
 /// Deletes a component that came from a registry, and never a file of the user's.
 fn discard(file: Option<PathBuf>, places: &Places) {
     let _ = file
@@ -210,7 +219,8 @@ fn discard(file: Option<PathBuf>, places: &Places) {
         .map(std::fs::remove_file);
 }
 
-pub(super) fn remove(name: &str, places: &Places) -> anyhow::Result<()> {
+/// Removes an added plugin and its grants. Its data stays.
+pub fn remove(name: &str, places: &Places, shipped: &[Shipped]) -> anyhow::Result<()> {
     let mut config = ConfigFile::open(places)?;
     let file = Policy::load(places)?.plugin(name).path;
     ensure!(
@@ -218,8 +228,8 @@ pub(super) fn remove(name: &str, places: &Places) -> anyhow::Result<()> {
         "no plugin {name} has been added; `toolbay plugin list` shows them, and remove_modules takes a shipped one from a persona"
     );
     config.table(&["plugins"])?.remove(name);
-    // Where it stood in for a shipped plugin, that one takes over.
-    if SHIPPED.iter().all(|shipped| shipped.module != name) {
+    // If it replaced a shipped plugin, the shipped one takes over its personas and grants.
+    if shipped.iter().all(|shipped| shipped.module != name) {
         let personas = config.document.get_mut("personas").and_then(Item::as_table_like_mut);
         for persona in personas
             .into_iter()
@@ -241,8 +251,5 @@ pub(super) fn remove(name: &str, places: &Places) -> anyhow::Result<()> {
     }
     config.save()?;
     discard(file, places);
-    say(format!(
-        "The plugin {name} is removed. Any data of its own is still in {}.",
-        places.data.join(name).display()
-    ))
+    Ok(())
 }

@@ -9,7 +9,8 @@ use toolbay_policy::{Access, GitAccess, Needs};
 
 /// One thing that can be granted or withheld.
 #[derive(Clone)]
-pub(super) enum Ask {
+#[allow(missing_docs, reason = "`Display` describes the variants")]
+pub enum Ask {
     Files(Access),
     Git(GitAccess),
     Data(Access),
@@ -21,16 +22,13 @@ pub(super) enum Ask {
 }
 
 /// What goes with a granted host.
-#[derive(clap::Args, Default)]
-pub(super) struct HttpTerms {
-    /// Grant this host, in place of those that it asks for; may be repeated
-    #[arg(long = "host", value_name = "HOST")]
+#[derive(Default)]
+pub struct HttpTerms {
+    /// The hosts to grant, in place of those that the plugin asks for.
     pub hosts: Vec<String>,
-    /// The HTTP methods to grant [default: GET]
-    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    /// The HTTP methods to grant. Empty means GET.
     pub methods: Vec<String>,
-    /// A [credentials] table, for the host to attach to the plugin's requests
-    #[arg(long, value_name = "NAME")]
+    /// A `[credentials]` table, for the host to attach to the plugin's requests.
     pub credential: Option<String>,
 }
 
@@ -58,7 +56,7 @@ impl HttpTerms {
 }
 
 /// Each level is a question of its own, the lower first, so that reading can be granted without writing.
-pub(super) fn of(needs: &Needs) -> Vec<Ask> {
+pub fn of(needs: &Needs) -> Vec<Ask> {
     let levels = |needed: Option<Access>, ask: fn(Access) -> Ask| {
         [Access::Read, Access::Write]
             .into_iter()
@@ -151,7 +149,7 @@ impl Ask {
             && std::mem::discriminant(self) == std::mem::discriminant(other)
     }
 
-    pub fn grant(&self, grant: &mut dyn TableLike, terms: &HttpTerms) -> anyhow::Result<()> {
+    pub(super) fn grant(&self, grant: &mut dyn TableLike, terms: &HttpTerms) -> anyhow::Result<()> {
         match self {
             Self::Files(access) => {
                 grant.insert(&access.to_string(), value(Array::from_iter(["."])))

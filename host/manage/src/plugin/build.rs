@@ -1,4 +1,4 @@
-//! `plugin build`: each language's own compiler, with the same result.
+//! Building a plugin's folder into a component, with its language's own compiler.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -16,15 +16,21 @@ const PYTHON_PACKAGES: [&str; 1] = ["componentize-py==0.25.1"];
 const JS_PACKAGES: [&str; 2] = ["@bytecodealliance/componentize-js@0.23.0", "esbuild@0.25.12"];
 
 /// Returns the component: `NAME.wasm` in the folder `NAME`. It is replaced in one step, as a daemon may be watching.
-pub(super) fn build(folder: &Path, places: &Places) -> anyhow::Result<PathBuf> {
+///
+/// `on_install` is told the packages and the folder of a compiler that is about to be installed.
+pub fn build(
+    folder: &Path,
+    places: &Places,
+    on_install: impl FnOnce(&[&str], &Path),
+) -> anyhow::Result<PathBuf> {
     let source = folder
         .canonicalize()
         .with_context(|| format!("there is no folder {}", folder.display()))?;
     let (has, stage) = (|file: &str| source.join(file).is_file(), tempfile::tempdir()?);
     let built = match () {
         () if has("Cargo.toml") => rust(&source)?,
-        () if has("plugin.py") => python(&source, stage.path(), places)?,
-        () if has("plugin.js") => javascript(&source, stage.path(), places)?,
+        () if has("plugin.py") => python(&source, stage.path(), places, on_install)?,
+        () if has("plugin.js") => javascript(&source, stage.path(), places, on_install)?,
         () => bail!(
             "{} has no Cargo.toml, plugin.py or plugin.js; `toolbay plugin new NAME` starts a plugin",
             source.display()
@@ -77,6 +83,7 @@ fn rust(source: &Path) -> anyhow::Result<PathBuf> {
 fn toolchain(
     places: &Places,
     packages: &[&str],
+    on_install: impl FnOnce(&[&str], &Path),
     install: impl FnOnce(&Path) -> anyhow::Result<()>,
 ) -> anyhow::Result<PathBuf> {
     let folder =
@@ -87,7 +94,7 @@ fn toolchain(
     let lock = File::create(folder.join("lock"))?;
     lock.lock()?;
     if !folder.join("installed").exists() {
-        eprintln!("Installing {} in {}", packages.join(" and "), folder.display());
+        on_install(packages, &folder);
         install(&folder)?;
         File::create(folder.join("installed"))?;
     }
@@ -101,9 +108,14 @@ fn stage_from_sdk(part: &str, into: &Path) -> anyhow::Result<()> {
     })
 }
 
-fn python(source: &Path, stage: &Path, places: &Places) -> anyhow::Result<PathBuf> {
+fn python(
+    source: &Path,
+    stage: &Path,
+    places: &Places,
+    on_install: impl FnOnce(&[&str], &Path),
+) -> anyhow::Result<PathBuf> {
     let advice = "a plugin in Python takes python3 with venv and pip";
-    let tools = toolchain(places, &PYTHON_PACKAGES, |folder| {
+    let tools = toolchain(places, &PYTHON_PACKAGES, on_install, |folder| {
         run(Command::new("python3").args(["-m", "venv"]).arg(folder), advice)?;
         run(
             Command::new(folder.join("bin/pip")).args(["install", "--quiet"]).args(PYTHON_PACKAGES),
@@ -131,9 +143,14 @@ fn python(source: &Path, stage: &Path, places: &Places) -> anyhow::Result<PathBu
         .map(|_| stage.join("built.wasm"))
 }
 
-fn javascript(source: &Path, stage: &Path, places: &Places) -> anyhow::Result<PathBuf> {
+fn javascript(
+    source: &Path,
+    stage: &Path,
+    places: &Places,
+    on_install: impl FnOnce(&[&str], &Path),
+) -> anyhow::Result<PathBuf> {
     let advice = "a plugin in JavaScript takes Node.js 20 or later, with npm";
-    let tools = toolchain(places, &JS_PACKAGES, |folder| {
+    let tools = toolchain(places, &JS_PACKAGES, on_install, |folder| {
         run(
             Command::new("npm")
                 .args(["install", "--no-audit", "--no-fund", "--loglevel=error", "--prefix"])

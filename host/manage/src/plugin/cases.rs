@@ -1,6 +1,8 @@
-//! `plugin test`: declared cases, through the real gate and sandbox, in a home and a workspace of their own.
+//! Testing a plugin: its `cases.toml` runs through the real gate and sandbox, in a temporary home,
+//! with a workspace for each case.
 
 use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
@@ -10,22 +12,36 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use toml_edit::{Array, value};
 use toolbay_policy::{ConfigFile, Places};
-use toolbay_workspace::{CannedReply, Host, Inspection, Window};
+use toolbay_workspace::{CannedReply, Inspection, Reply};
 
 use super::asks::{self, HttpTerms};
-use crate::commands::daemon::SHIPPED;
-use crate::output::say;
 
 const MODULE: &str = "tested";
 
-#[derive(clap::Args)]
-pub struct Test {
-    /// The plugin's folder
-    #[arg(default_value = ".")]
-    folder: PathBuf,
-    /// Test this .wasm file, and build nothing
-    #[arg(long, value_name = "FILE")]
-    component: Option<PathBuf>,
+/// The cases of one plugin.
+pub struct TestSuite {
+    file: PathBuf,
+    cases: Cases,
+}
+
+/// The tool call that a case makes.
+pub struct CaseCall<'a> {
+    /// The case's workspace folder.
+    pub workspace: &'a Path,
+    /// The environment variables of the calling window.
+    pub environment: Arc<[(OsString, OsString)]>,
+    /// The replies that the plugin's HTTP requests get, in place of the network's.
+    pub http: &'a [CannedReply],
+    /// The tool's name.
+    pub tool: &'a str,
+    /// The tool's arguments.
+    pub arguments: Map<String, Value>,
+}
+
+/// A host that serves the temporary home of a test.
+pub trait ToolCaller {
+    /// Calls a tool through the gate, from a new window.
+    fn call(&self, call: CaseCall<'_>) -> impl Future<Output = anyhow::Result<Reply>>;
 }
 
 #[derive(Deserialize)]
@@ -43,7 +59,7 @@ struct Case {
     tool: String,
     #[serde(default)]
     arguments: Map<String, Value>,
-    /// The workspace's.
+    /// The files of the case's workspace.
     #[serde(default)]
     files: BTreeMap<PathBuf, String>,
     #[serde(default)]
@@ -54,44 +70,53 @@ struct Case {
     error: Option<String>,
 }
 
-impl Test {
-    pub async fn run(self, places: &Places) -> anyhow::Result<()> {
-        let file = self.folder.join("cases.toml");
+impl TestSuite {
+    /// Reads the `cases.toml` in a plugin's folder.
+    pub fn read(folder: &Path) -> anyhow::Result<Self> {
+        let file = folder.join("cases.toml");
         let text = std::fs::read_to_string(&file)
             .with_context(|| format!("cannot read {}", file.display()))?;
-        let cases: Cases =
+        let cases =
             toml::from_str(&text).with_context(|| format!("{} is invalid", file.display()))?;
-        let component =
-            self.component.map_or_else(|| super::build::build(&self.folder, places), Ok)?;
-        let plugin = super::inspect(&component, places).await?;
+        Ok(Self { file, cases })
+    }
+
+    /// Runs every case against a component, and returns how many there are. It fails if any case does.
+    ///
+    /// `start_host` gets the temporary home and the plugin. `report` gets each case's name and outcome.
+    pub async fn run<Caller: ToolCaller>(
+        &self,
+        component: &Path,
+        places: &Places,
+        start_host: impl FnOnce(Places, &Inspection) -> anyhow::Result<Caller>,
+        mut report: impl FnMut(&str, anyhow::Result<()>) -> anyhow::Result<()>,
+    ) -> anyhow::Result<usize> {
+        let Self { file, cases } = self;
+        let plugin = super::inspect(component, places).await?;
 
         let home = tempfile::tempdir()?;
         let root = home.path().canonicalize()?;
         let own = Places::under(&root.join("home"));
-        configure(&own, &std::path::absolute(component)?, &plugin, &cases)?;
-        // Only the compiled plugins are shared with the user's home.
-        let host = Host::start_with_compiled(
-            own,
-            if plugin.needs.tools { SHIPPED } else { &[] },
-            &places.cache,
-        )?;
+        configure(&own, &std::path::absolute(component)?, &plugin, cases)?;
+        let caller = start_host(own, &plugin)?;
 
         let mut failures = 0;
         for (number, case) in cases.case.iter().enumerate() {
             let name =
                 case.name.clone().unwrap_or_else(|| format!("{} ({})", case.tool, number + 1));
             let outcome = case
-                .run(&host, &root.join(format!("case-{}", number + 1)), plugin.needs.git.is_some())
+                .run(
+                    &caller,
+                    &root.join(format!("case-{}", number + 1)),
+                    plugin.needs.git.is_some(),
+                )
                 .await;
             failures += usize::from(outcome.is_err());
-            say(outcome.map_or_else(
-                |why| format!("FAILED  {name}: {why:#}"),
-                |()| format!("ok      {name}"),
-            ))?;
+            report(&name, outcome)?;
         }
         ensure!(failures == 0, "{failures} of {} cases failed", cases.case.len());
         ensure!(!cases.case.is_empty(), "{} has no case", file.display());
-        say(format!("All {} cases passed.", cases.case.len()))
+        Ok(cases.case.len())
     }
 }
 
@@ -123,7 +148,12 @@ fn configure(
 }
 
 impl Case {
-    async fn run(&self, host: &Arc<Host>, workspace: &Path, needs_git: bool) -> anyhow::Result<()> {
+    async fn run(
+        &self,
+        caller: &impl ToolCaller,
+        workspace: &Path,
+        needs_git: bool,
+    ) -> anyhow::Result<()> {
         ensure!(
             self.text.is_some()
                 || self.contains.is_some()
@@ -164,14 +194,14 @@ impl Case {
             );
         }
 
-        let mut window = Window::new(
-            host.open(Some(workspace.into())).await,
+        let call = CaseCall {
+            workspace,
             environment,
-            Vec::new(),
-            Vec::new(),
-        );
-        window.canned = Some(self.http.as_slice().into());
-        let reply = host.call(&window, &self.tool, self.arguments.clone()).await?;
+            http: &self.http,
+            tool: &self.tool,
+            arguments: self.arguments.clone(),
+        };
+        let reply = caller.call(call).await?;
         let is_error = reply.is_error;
         let (texts, structured) = reply.into_parts();
         let text = texts.join("\n");

@@ -1,45 +1,44 @@
-//! `plugin list`.
+//! Listing the shipped and the added plugins.
 
-use serde_json::{Value, json};
+use serde::Serialize;
 use toolbay_policy::{Places, Policy};
+use toolbay_workspace::Shipped;
 
-use crate::commands::daemon::SHIPPED;
-use crate::output::{Format, plain, table};
+/// A plugin of this installation.
+#[derive(Serialize)]
+pub struct Listed {
+    /// Its name in the configuration.
+    pub name: String,
+    /// A registry reference, a file's path, or `shipped`.
+    pub source: String,
+    /// The digest that it is pinned to, if any.
+    pub digest: Option<String>,
+    /// The personas that have it.
+    pub personas: Vec<String>,
+}
 
-pub(super) fn list(places: &Places, format: &Format) -> anyhow::Result<()> {
+/// The shipped plugins that no added one replaces, and then the added ones.
+pub fn list(places: &Places, shipped: &[Shipped]) -> anyhow::Result<Vec<Listed>> {
     let policy = Policy::load(places)?;
-    let shipped = SHIPPED
+    let shipped = shipped
         .iter()
         .map(|shipped| shipped.module)
         .filter(|name| policy.plugin(name).path.is_none());
     let describe = |name: &str| {
         let plugin = policy.plugin(name);
-        // The capsule plugin works for the module `workspace`.
-        let having = policy.personas().filter(|persona| {
-            persona.has_module(if name == "capsule" { "workspace" } else { name })
-        });
-        json!({
-            "name": name,
-            "source": plugin.source.or(plugin.path.map(|path| path.display().to_string())).unwrap_or("shipped".into()),
-            "digest": plugin.digest.map(|digest| format!("sha256:{digest}")),
-            "personas": having.map(|persona| &persona.name).collect::<Vec<_>>(),
-        })
+        let having = policy.personas().filter(|persona| persona.has_module(served_module(name)));
+        let path = plugin.path.map(|path| path.display().to_string());
+        Listed {
+            name: name.to_owned(),
+            source: plugin.source.or(path).unwrap_or("shipped".into()),
+            digest: plugin.digest.map(|digest| format!("sha256:{digest}")),
+            personas: having.map(|persona| persona.name.clone()).collect(),
+        }
     };
-    let plugins: Vec<Value> =
-        shipped.chain(policy.plugin_files().map(|(name, _)| name)).map(describe).collect();
-    let row = |plugin: &Value| {
-        [
-            plain(&plugin["name"]),
-            plain(&plugin["personas"]),
-            plain(&plugin["source"]),
-            format!("{:.19}", plain(&plugin["digest"])),
-        ]
-    };
-    format.print(&json!({ "plugins": plugins }), || {
-        table(
-            [["NAME", "PERSONAS", "SOURCE", "PINNED"].map(String::from)]
-                .into_iter()
-                .chain(plugins.iter().map(row)),
-        )
-    })
+    Ok(shipped.chain(policy.plugin_files().map(|(name, _)| name)).map(describe).collect())
+}
+
+/// The module that a persona must have for a plugin to work for it.
+fn served_module(plugin: &str) -> &str {
+    if plugin == "capsule" { "workspace" } else { plugin }
 }

@@ -1,85 +1,69 @@
-//! `plugin new`. All that it writes is embedded in the program.
+//! Starting a plugin from a template. The templates and the SDK are embedded in the program.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, ensure};
 use include_dir::{Dir, include_dir};
 use toml_edit::{Array, DocumentMut, value};
 
-use crate::output::say;
-
-static TEMPLATES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/../manage/templates");
+static TEMPLATES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/templates");
 /// With the WIT, and the helpers for Python and JavaScript.
 pub(super) static SDK: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/../../sdk");
 const WORKSPACE: &str = include_str!("../../../../Cargo.toml");
 /// What stands for the plugin's name in a template.
 const PLACEHOLDER: &str = "plugin-name";
 
-#[derive(clap::Args)]
-pub struct New {
-    /// The new folder, whose name is the plugin's
-    name: PathBuf,
-    /// Its language
-    #[arg(long, value_enum, default_value_t = Language::Rust)]
-    lang: Language,
-}
-
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Language {
+/// A language that has a template.
+#[derive(Clone, Copy, PartialEq)]
+#[allow(missing_docs, reason = "the variants are the names of languages")]
+pub enum Language {
     Rust,
     Python,
-    #[value(alias = "javascript")]
     Js,
 }
 
-impl New {
-    pub fn run(self) -> anyhow::Result<()> {
-        let folder = &self.name;
-        let name = folder.file_name().and_then(|name| name.to_str()).unwrap_or_default();
-        let is_plain =
-            name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_' | b'-'));
-        ensure!(
-            is_plain && name.len() <= 32 && name.starts_with(char::is_alphabetic),
-            "a plugin's name is a letter and up to 31 of a-z, 0-9, _ and -"
-        );
-        ensure!(
-            fs::read_dir(folder).map_or(!folder.exists(), |mut entries| entries.next().is_none()),
-            "{} exists already; choose another name",
-            folder.display()
-        );
+/// Writes a new plugin into an empty or missing folder. Returns the plugin's name, which is the folder's.
+pub fn create(folder: &Path, language: Language) -> anyhow::Result<&str> {
+    let name = folder.file_name().and_then(|name| name.to_str()).unwrap_or_default();
+    let is_plain = name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_' | b'-'));
+    ensure!(
+        is_plain && name.len() <= 32 && name.starts_with(char::is_alphabetic),
+        "a plugin's name is a letter and up to 31 of a-z, 0-9, _ and -"
+    );
+    ensure!(
+        fs::read_dir(folder).map_or(!folder.exists(), |mut entries| entries.next().is_none()),
+        "{} exists already; choose another name",
+        folder.display()
+    );
 
-        let language = ["rust", "python", "js"][self.lang as usize];
-        for part in ["common", language] {
-            for file in TEMPLATES.get_dir(part).into_iter().flat_map(Dir::files) {
-                // Under their real names, cargo and git would take them for this project's own.
-                let target = match file
-                    .path()
-                    .file_name()
-                    .and_then(|name| name.to_str())
-                    .unwrap_or_default()
-                {
+    let template = match language {
+        Language::Rust => "rust",
+        Language::Python => "python",
+        Language::Js => "js",
+    };
+    for part in ["common", template] {
+        for file in TEMPLATES.get_dir(part).into_iter().flat_map(Dir::files) {
+            // Under their real names, cargo and git would take them for this project's own.
+            let target =
+                match file.path().file_name().and_then(|name| name.to_str()).unwrap_or_default() {
                     "manifest.toml" => "Cargo.toml",
                     "lib.rs" => "src/lib.rs",
                     "gitignore" => ".gitignore",
                     other => other,
                 };
-                let text = file
-                    .contents_utf8()
-                    .unwrap_or_default()
-                    .replace(PLACEHOLDER, name)
-                    .replace("plugin_name", &name.replace('-', "_"));
-                write(&folder.join(target), text)?;
-            }
+            let text = file
+                .contents_utf8()
+                .unwrap_or_default()
+                .replace(PLACEHOLDER, name)
+                .replace("plugin_name", &name.replace('-', "_"));
+            write(&folder.join(target), text)?;
         }
-        if self.lang == Language::Rust {
-            vendor_sdk(&folder.join("vendor"))?;
-        }
-        say(format!(
-            "Created {0}. Next:\n  cd {0}\n  toolbay plugin test\n  toolbay plugin add {name}.wasm",
-            folder.display()
-        ))
     }
+    if language == Language::Rust {
+        vendor_sdk(&folder.join("vendor"))?;
+    }
+    Ok(name)
 }
 
 pub(super) fn write(file: &Path, content: impl AsRef<[u8]>) -> anyhow::Result<()> {

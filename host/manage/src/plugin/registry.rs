@@ -113,7 +113,8 @@ async fn pull(reference: &Reference) -> anyhow::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-pub(super) async fn push(file: &Path, plugin: &Inspection, given: &str) -> anyhow::Result<String> {
+/// Publishes a component, and returns the full reference that it has in the registry.
+pub async fn push(file: &Path, plugin: &Inspection, given: &str) -> anyhow::Result<String> {
     let reference = parse(given)?;
     let (client, auth) = connect(&reference)?;
     let layers = [ImageLayer::new(std::fs::read(file)?, LAYER_TYPE.into(), None)];
@@ -137,8 +138,5 @@ pub(super) async fn push(file: &Path, plugin: &Inspection, given: &str) -> anyho
             reference.registry()
         )
     })?;
-    Ok(format!(
-        "Pushed {} {}, {}.\nOthers get it with: toolbay plugin add {reference}",
-        plugin.name, plugin.version, plugin.digest
-    ))
+    Ok(reference.to_string())
 }

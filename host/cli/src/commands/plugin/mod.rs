@@ -1,27 +1,17 @@
 //! `plugin`: for those who write plugins, and those who install them.
 
-#[path = "../../../../manage/src/plugin/add.rs"]
 mod add;
-#[path = "../../../../manage/src/plugin/asks.rs"]
-mod asks;
-#[path = "../../../../manage/src/plugin/build.rs"]
-mod build;
-#[path = "../../../../manage/src/plugin/cases.rs"]
-mod cases;
-#[path = "../../../../manage/src/plugin/list.rs"]
-mod list;
-#[path = "../../../../manage/src/plugin/new.rs"]
 mod new;
-#[path = "../../../../manage/src/plugin/registry.rs"]
-mod registry;
+mod test;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::anyhow;
+use serde_json::json;
+use toolbay_manage::plugin::{self, Listed, asks};
 use toolbay_policy::Places;
 use toolbay_workspace::Inspection;
 
-use self::registry::Source;
+use crate::commands::daemon::SHIPPED;
 use crate::output::{Format, say, table};
 
 #[derive(clap::Subcommand)]
@@ -35,7 +25,7 @@ pub enum Plugin {
         folder: PathBuf,
     },
     /// Build a plugin, and run its cases.toml in the sandbox
-    Test(cases::Test),
+    Test(test::Test),
     /// Show a plugin's tools, needs and digest
     Inspect {
         /// A .wasm file, a registry reference, or the name of an added plugin
@@ -68,8 +58,8 @@ impl Plugin {
             match self {
                 Self::New(new) => new.run(),
                 Self::Build { folder } => {
-                    let file = build::build(&folder, places)?;
-                    let inspection = inspect(&file, places).await?;
+                    let file = build(&folder, places)?;
+                    let inspection = plugin::inspect(&file, places).await?;
                     say(format!(
                         "Built {}, with {} tool(s).",
                         file.display(),
@@ -78,22 +68,20 @@ impl Plugin {
                 }
                 Self::Test(test) => test.run(places).await,
                 Self::Inspect { source, format } => {
-                    let added = toolbay_policy::Policy::load(places).ok().map(|policy| policy.plugin(&source));
-                    let (file, pinned) = added.map(|added| (added.path, added.digest)).unwrap_or_default();
-                    let source = match file {
-                        Some(file) => Source::File(file),
-                        None => Source::fetch(&source).await?,
-                    };
-                    let inspection = inspect(source.file(), places).await?;
-                    let is_intact = pinned.is_none_or(|pinned| inspection.digest.ends_with(&pinned));
-                    anyhow::ensure!(is_intact, "{} has been altered, and no longer has its pinned digest; add the plugin again", source.file().display());
+let inspection = plugin::inspect_source(&source, places).await?;
                     format.print(&inspection, || describe(&inspection))
                 }
                 Self::Add(add) => add.run(places).await,
-                Self::Remove { name } => add::remove(&name, places),
-                Self::List(format) => list::list(places, &format),
+                Self::Remove { name } => {
+plugin::remove(&name, places, SHIPPED)?;
+say(format!("The plugin {name} is removed. Any data of its own is still in {}.", places.data.join(&name).display()))
+}
+                Self::List(format) => list(places, &format),
                 Self::Push { file, reference } => {
-                    say(registry::push(&file, &inspect(&file, places).await?, &reference).await?)
+                    let inspection = plugin::inspect(&file, places).await?;
+let reference = plugin::push(&file, &inspection, &reference).await?;
+let Inspection { name, version, digest, .. } = inspection;
+say(format!("Pushed {name} {version}, {digest}.\nOthers get it with: toolbay plugin add {reference}"))
                 }
             }
         });
@@ -103,10 +91,22 @@ impl Plugin {
     }
 }
 
-async fn inspect(file: &Path, places: &Places) -> anyhow::Result<Inspection> {
-    Inspection::of(file, places)
-        .await
-        .map_err(|why| anyhow!("{} is no usable plugin: {why}", file.display()))
+fn build(folder: &Path, places: &Places) -> anyhow::Result<PathBuf> {
+    plugin::build(folder, places, |packages, folder| {
+        eprintln!("Installing {} in {}", packages.join(" and "), folder.display());
+    })
+}
+
+fn list(places: &Places, format: &Format) -> anyhow::Result<()> {
+    let plugins = plugin::list(places, SHIPPED)?;
+    let heading = ["NAME", "PERSONAS", "SOURCE", "PINNED"].map(String::from);
+    let row = |plugin: &Listed| {
+        let digest = format!("{:.19}", plugin.digest.as_deref().unwrap_or_default());
+        [plugin.name.clone(), plugin.personas.join(", "), plugin.source.clone(), digest]
+    };
+    format.print(&json!({ "plugins": plugins }), || {
+        table([heading].into_iter().chain(plugins.iter().map(row)))
+    })
 }
 
 fn describe(plugin: &Inspection) -> String {

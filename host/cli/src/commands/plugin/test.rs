@@ -1,0 +1,50 @@
+//! `plugin test`.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use toolbay_manage::plugin::{CaseCall, TestSuite, ToolCaller};
+use toolbay_policy::Places;
+use toolbay_workspace::{Host, Inspection, Reply, Window};
+
+use crate::commands::daemon::SHIPPED;
+use crate::output::say;
+
+#[derive(clap::Args)]
+pub struct Test {
+    /// The plugin's folder
+    #[arg(default_value = ".")]
+    folder: PathBuf,
+    /// Test this .wasm file, and build nothing
+    #[arg(long, value_name = "FILE")]
+    component: Option<PathBuf>,
+}
+
+impl Test {
+    pub async fn run(self, places: &Places) -> anyhow::Result<()> {
+        let suite = TestSuite::read(&self.folder)?;
+        let component = self.component.map_or_else(|| super::build(&self.folder, places), Ok)?;
+        let start_host = |home, plugin: &Inspection| {
+            let shipped = if plugin.needs.tools { SHIPPED } else { &[] };
+            // Only the compiled plugins are shared with the user's home.
+            Ok(TestHost(Host::start_with_compiled(home, shipped, &places.cache)?))
+        };
+        let report = |name: &str, outcome: anyhow::Result<()>| match outcome {
+            Ok(()) => say(format!("ok      {name}")),
+            Err(why) => say(format!("FAILED  {name}: {why:#}")),
+        };
+        let passed = suite.run(&component, places, start_host, report).await?;
+        say(format!("All {passed} cases passed."))
+    }
+}
+
+struct TestHost(Arc<Host>);
+
+impl ToolCaller for TestHost {
+    async fn call(&self, call: CaseCall<'_>) -> anyhow::Result<Reply> {
+        let workspace = self.0.open(Some(call.workspace.into())).await;
+        let mut window = Window::new(workspace, call.environment, Vec::new(), Vec::new());
+        window.canned = Some(call.http.into());
+        Ok(self.0.call(&window, call.tool, call.arguments).await?)
+    }
+}

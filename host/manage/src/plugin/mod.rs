@@ -1,0 +1,18 @@
+//! Writing, testing, publishing and installing plugins.
+
+mod add;
+pub mod asks;
+mod build;
+mod cases;
+mod inspect;
+mod list;
+mod new;
+mod registry;
+
+pub use add::{Add, Added, Operator, PersonaChange, remove};
+pub use build::build;
+pub use cases::{CaseCall, TestSuite, ToolCaller};
+pub use inspect::{inspect, inspect_source};
+pub use list::{Listed, list};
+pub use new::{Language, create};
+pub use registry::push;
