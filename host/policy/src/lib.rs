@@ -20,6 +20,7 @@ pub use config::{
     ActivitySettings, AddressError, AiSettings, Budget, CapsuleSettings, Cluster, ConfigError,
     ConfigFile, Credential, DaemonSettings, Device, EditError, FilterSettings, Globs,
     ListenAddress, PluginSettings, Provider, Scheme, SearchSettings, Source, remove_from, schema,
+    table_or_insert,
 };
 pub use deny::DenyPaths;
 pub use gate::{Cause, DataFolders, Folders, Permit, Refusal, Route, ToolFacts};

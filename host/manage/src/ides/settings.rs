@@ -7,7 +7,8 @@ use anyhow::{Context, ensure};
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
 use serde_json::{Map, Value};
-use toml_edit::{DocumentMut, Item, Table, TableLike};
+use toml_edit::{DocumentMut, Item, TableLike};
+use toolbay_policy::table_or_insert;
 
 use super::Ide;
 
@@ -143,15 +144,7 @@ fn set_json(object: &CstObject, keys: &Map<String, Value>, known: &Value) {
 }
 
 fn table<'a>(parent: &'a mut dyn TableLike, key: &str) -> anyhow::Result<&'a mut dyn TableLike> {
-    if !parent.contains_key(key) {
-        let mut new = Table::new();
-        new.set_implicit(true);
-        parent.insert(key, Item::Table(new));
-    }
-    parent
-        .get_mut(key)
-        .and_then(Item::as_table_like_mut)
-        .with_context(|| format!("its {key} is not a table"))
+    table_or_insert(parent, key).with_context(|| format!("its {key} is not a table"))
 }
 
 fn set_toml(

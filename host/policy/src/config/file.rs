@@ -59,15 +59,7 @@ impl<'a> ConfigFile<'a> {
     pub fn table(&mut self, keys: &[&str]) -> Result<&mut dyn TableLike, EditError> {
         let root: &mut dyn TableLike = self.document.as_table_mut();
         keys.iter().try_fold(root, |table, key| {
-            if !table.contains_key(key) {
-                let mut new = Table::new();
-                new.set_implicit(true);
-                table.insert(key, Item::Table(new));
-            }
-            table
-                .get_mut(key)
-                .and_then(Item::as_table_like_mut)
-                .ok_or_else(|| EditError::Form((*key).into()))
+            table_or_insert(table, key).ok_or_else(|| EditError::Form((*key).into()))
         })
     }
 
@@ -170,6 +162,19 @@ impl<'a> ConfigFile<'a> {
         }
         Ok(())
     }
+}
+
+/// The table under a key, which is added if it is missing. None if the key has another kind of value.
+pub fn table_or_insert<'a>(
+    parent: &'a mut dyn TableLike,
+    key: &str,
+) -> Option<&'a mut dyn TableLike> {
+    if !parent.contains_key(key) {
+        let mut new = Table::new();
+        new.set_implicit(true);
+        parent.insert(key, Item::Table(new));
+    }
+    parent.get_mut(key).and_then(Item::as_table_like_mut)
 }
 
 /// Takes a name out of a list. What stands before it, which may be a comment on the item above, goes to the next.

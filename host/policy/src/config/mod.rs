@@ -20,7 +20,7 @@ pub use capsules::{ActivitySettings, AiSettings, Budget, CapsuleSettings, Provid
 pub use daemon::{AddressError, DaemonSettings, ListenAddress};
 pub use error::ConfigError;
 pub(crate) use error::Mistake;
-pub use file::{ConfigFile, EditError, remove_from};
+pub use file::{ConfigFile, EditError, remove_from, table_or_insert};
 pub use remote::{Cluster, Credential, Scheme, Source};
 use remote::{ClusterTable, CredentialTable};
 pub use search::{Device, FilterSettings, Globs, SearchSettings};
