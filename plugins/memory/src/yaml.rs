@@ -7,20 +7,11 @@ use serde::Deserialize;
 use serde_json::Value;
 use toolbay_sdk::Result;
 
-/// `no` and `007` stay text: they are more often an answer and a ticket than a boolean and a number.
 pub(crate) fn parse(text: &str) -> Result<Value> {
-    let options = serde_saphyr::options! {
-        strict_booleans: true,
-        leading_zero_numbers_as_strings: true,
-        underscored_numbers_as_strings: true,
-        with_snippet: false,
-        // Aliases must not make much more of a file than it could hold without them.
-        budget: serde_saphyr::budget! { max_total_scalar_bytes: 4 << 20 },
-    };
-    let parsed = serde_saphyr::from_str_with_options::<Option<Value>>(text, options);
-    Ok(parsed
-        .map_err(|error| error.render_with_formatter(&serde_saphyr::UserMessageFormatter))?
-        .unwrap_or_default())
+    // Aliases must not make much more of a file than it could hold without them.
+    let options =
+        toolbay_yaml::Options { max_scalar_bytes: 4 << 20, underscored_numbers_as_strings: true };
+    toolbay_yaml::parse(text, options)
 }
 
 pub(crate) fn render(value: &Value) -> Result<String> {

@@ -80,17 +80,10 @@ struct Return {
 }
 
 pub(crate) fn parse_yaml(text: &str) -> Result<Value> {
-    let options = serde_saphyr::options! {
-        strict_booleans: true,
-        leading_zero_numbers_as_strings: true,
-        with_snippet: false,
-        // Aliases must not make more of a file than it could hold without them.
-        budget: serde_saphyr::budget! { max_total_scalar_bytes: 1 << 20 },
-    };
-    let parsed = serde_saphyr::from_str_with_options::<Option<Value>>(text, options);
-    Ok(parsed
-        .map_err(|error| error.render_with_formatter(&serde_saphyr::UserMessageFormatter))?
-        .unwrap_or_default())
+    // Aliases must not make more of a file than it could hold without them.
+    let options =
+        toolbay_yaml::Options { max_scalar_bytes: 1 << 20, underscored_numbers_as_strings: false };
+    toolbay_yaml::parse(text, options)
 }
 
 /// A mapping whose keys may be in any letter case.
