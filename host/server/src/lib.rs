@@ -12,10 +12,10 @@ mod http;
 mod mcp;
 pub mod protocol;
 pub mod relay;
-mod signals;
 mod socket;
+mod workspace_hints;
 
 use toolbay_os as os;
 
 pub use client::Client;
-pub use signals::Signals;
+pub use workspace_hints::Signals;

@@ -1,7 +1,7 @@
 //! MCP's requests, on the revisions that start with `initialize` and on 2026-07-28.
 
 mod convert;
-mod follow;
+mod notifications;
 mod reports;
 mod session;
 
@@ -18,7 +18,7 @@ use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::json;
 use toolbay_workspace::{Message, Question};
 
-use self::follow::Route;
+use self::notifications::Route;
 pub(crate) use self::session::{Handler, Origin};
 use crate::protocol::{DAEMON_LEFT, MAX_SUBSCRIPTIONS};
 

@@ -3,8 +3,8 @@
 //! One thread goes each way, with blocking I/O and no runtime: there is one of these per window,
 //! and it is on the path of every call.
 
-mod ledger;
 mod message;
+mod replay_state;
 
 use std::io::{self, BufRead, Write};
 use std::net::Shutdown;
@@ -15,8 +15,8 @@ use std::time::Duration;
 use parking_lot::{Condvar, Mutex};
 use rmcp::ErrorData;
 
-use self::ledger::Ledger;
 use self::message::{Envelope, Incoming, Line, error_line};
+use self::replay_state::Ledger;
 use crate::client::Connection;
 use crate::protocol::{Request, Settled, too_long};
 use crate::{Client, Signals, mcp, os};
