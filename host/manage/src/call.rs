@@ -3,24 +3,20 @@
 use anyhow::anyhow;
 use serde_json::Value;
 use toolbay_server::protocol::Request;
-use toolbay_server::{Client, Signals};
+use toolbay_server::{Client, WorkspaceHints};
 use toolbay_workspace::Reply;
 
 /// A tool's structured result, or its error, under a persona that the workspace may load.
 pub fn call_as(
     client: &Client,
-    signals: Signals,
+    hints: WorkspaceHints,
     persona: Option<&str>,
     tool: &str,
     arguments: Value,
 ) -> anyhow::Result<Value> {
     let arguments = serde_json::from_value(arguments).unwrap_or_default();
-    let request = Request::Call {
-        signals,
-        tool: tool.into(),
-        arguments,
-        persona: persona.map(str::to_owned),
-    };
+    let request =
+        Request::Call { hints, tool: tool.into(), arguments, persona: persona.map(str::to_owned) };
     match client.ask::<Reply>(&request)?.into_parts() {
         (_, Some(structured)) => Ok(structured),
         (texts, None) => Err(anyhow!(texts.join("\n"))),

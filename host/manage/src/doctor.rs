@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use toolbay_policy::{Persona, Places, Policy, paths};
 use toolbay_search::Status as IndexStatus;
 use toolbay_server::protocol::{Request, Status};
-use toolbay_server::{Client, Signals};
+use toolbay_server::{Client, WorkspaceHints};
 use toolbay_workspace::Kubeconfig;
 
 use crate::call::{call_as, plain};
@@ -40,8 +40,8 @@ pub struct Finding {
 #[derive(Default)]
 struct Findings(Vec<Finding>);
 
-/// Runs every check, for the workspace that the signals name. It starts the daemon if none runs.
-pub fn examine(places: &Places, signals: &Signals) -> Vec<Finding> {
+/// Runs every check, for the workspace that the hints name. It starts the daemon if none runs.
+pub fn examine(places: &Places, hints: &WorkspaceHints) -> Vec<Finding> {
     let mut found = Findings::default();
     let policy = Policy::load(places);
     match &policy {
@@ -73,10 +73,10 @@ pub fn examine(places: &Places, signals: &Signals) -> Vec<Finding> {
         Ok((status, client)) => {
             found.daemon(&status, policy.as_ref().ok());
             if let Ok(policy) = &policy {
-                found.session(&client, signals, policy, &status);
-                found.index(&client, signals);
-                found.model(&client, signals, policy);
-                found.clusters(&client, signals, policy);
+                found.session(&client, hints, policy, &status);
+                found.index(&client, hints);
+                found.model(&client, hints, policy);
+                found.clusters(&client, hints, policy);
             }
         }
         Err(error) => found.add(
@@ -85,7 +85,7 @@ pub fn examine(places: &Places, signals: &Signals) -> Vec<Finding> {
             format!("{error:#}\n`toolbay daemon run` shows why in this terminal."),
         ),
     }
-    found.ides(signals.workspace().as_deref(), &places.config);
+    found.ides(hints.workspace().as_deref(), &places.config);
     found.0
 }
 
@@ -127,9 +127,15 @@ impl Findings {
         self.add("plugins", Level::Ok, format!("Loaded: {}.", ready.join(", ")));
     }
 
-    fn session(&mut self, client: &Client, signals: &Signals, policy: &Policy, status: &Status) {
+    fn session(
+        &mut self,
+        client: &Client,
+        hints: &WorkspaceHints,
+        policy: &Policy,
+        status: &Status,
+    ) {
         let info =
-            call_as(client, signals.clone(), None, "session_info", json!({})).unwrap_or_default();
+            call_as(client, hints.clone(), None, "session_info", json!({})).unwrap_or_default();
         for warning in info["warnings"].as_array().into_iter().flatten().map(plain) {
             if status.host.warnings.contains(&warning) && !policy.warnings().contains(&warning) {
                 self.add(
@@ -149,10 +155,10 @@ impl Findings {
         }
     }
 
-    fn model(&mut self, client: &Client, signals: &Signals, policy: &Policy) {
+    fn model(&mut self, client: &Client, hints: &WorkspaceHints, policy: &Policy) {
         match call_as(
             client,
-            signals.clone(),
+            hints.clone(),
             None,
             "context_filter",
             json!({ "message": "is the model working?", "limit": 1 }),
@@ -178,10 +184,8 @@ impl Findings {
         }
     }
 
-    fn index(&mut self, client: &Client, signals: &Signals) {
-        match client
-            .ask::<IndexStatus>(&Request::Index { signals: signals.clone(), awaited: false })
-        {
+    fn index(&mut self, client: &Client, hints: &WorkspaceHints) {
+        match client.ask::<IndexStatus>(&Request::Index { hints: hints.clone(), awaited: false }) {
             Ok(index) if index.failed => self.add("index", Level::Fault, index.notes.join("\n")),
             Ok(index) if index.busy => self.add(
                 "index",
@@ -206,9 +210,9 @@ impl Findings {
     }
 
     /// Through the gate, as a persona that the workspace may load.
-    fn clusters(&mut self, client: &Client, signals: &Signals, policy: &Policy) {
+    fn clusters(&mut self, client: &Client, hints: &WorkspaceHints, policy: &Policy) {
         let call = |persona: Option<&str>, tool, arguments| {
-            call_as(client, signals.clone(), persona, tool, arguments)
+            call_as(client, hints.clone(), persona, tool, arguments)
         };
         for cluster in policy.clusters() {
             let name = &cluster.name;

@@ -15,22 +15,22 @@ use crate::os::BlockingStream;
 use crate::protocol::{Build, Greeting, Hello, MAX_LINE_BYTES, Request, too_long};
 use crate::socket::Address;
 
-const PATIENCE: Duration = Duration::from_secs(20);
+const DAEMON_TIMEOUT: Duration = Duration::from_secs(20);
 
 /// A connection that the daemon has greeted.
 pub(crate) type Connection = BufReader<BlockingStream>;
 
-/// A way to the daemon of one home.
+/// A client of the daemon of one home.
 pub struct Client {
     places: Places,
     address: Address,
-    /// Noted at the start, because the file may be replaced while this process runs.
+    /// Recorded at the start, because the file may be replaced while this process runs.
     program: PathBuf,
     build: Build,
 }
 
 impl Client {
-    /// Connects to nothing yet.
+    /// Does not connect until the first request.
     pub fn new(places: Places) -> anyhow::Result<Self> {
         Ok(Self {
             address: Address::of(&places)?,
@@ -63,7 +63,7 @@ impl Client {
         };
         if let Some(mut connection) = self.greet(stream, None, &Request::Stop)? {
             // This connection ends only with the daemon's process.
-            connection.get_ref().set_read_timeout(Some(PATIENCE))?;
+            connection.get_ref().set_read_timeout(Some(DAEMON_TIMEOUT))?;
             std::io::copy(&mut connection, &mut std::io::sink())
                 .context("the daemon does not stop")?;
         }
@@ -75,11 +75,11 @@ impl Client {
     }
 
     pub(crate) fn connect(&self, request: &Request) -> anyhow::Result<Connection> {
-        let deadline = Instant::now() + PATIENCE;
+        let deadline = Instant::now() + DAEMON_TIMEOUT;
         while Instant::now() < deadline {
             let stream = self.address.connect().map_or_else(|| self.start(deadline), Ok)?;
-            // Only a client that would start its own build may displace a daemon. After a rollback
-            // it would start an older one, and displace that too, for ever.
+            // A client may replace an older daemon only if the program file is still its own build.
+            // After a rollback it would start an older daemon, replace that too, and loop for ever.
             let build = Build::of(&self.program).ok().filter(|build| *build == self.build);
             match self.greet(stream, build, request)? {
                 Some(connection) => return Ok(connection),
@@ -89,7 +89,7 @@ impl Client {
         Err(self.failure("does not accept connections"))
     }
 
-    /// None if the daemon is on its way out.
+    /// Sends the hello and reads the greeting. None if the daemon is shutting down.
     fn greet(
         &self,
         mut stream: BlockingStream,
@@ -98,7 +98,7 @@ impl Client {
     ) -> anyhow::Result<Option<Connection>> {
         let hello = serde_json::to_string(&Hello { build, request })? + "\n";
         ensure!(hello.len() <= MAX_LINE_BYTES, too_long());
-        stream.set_read_timeout(Some(PATIENCE))?;
+        stream.set_read_timeout(Some(DAEMON_TIMEOUT))?;
         let sent = stream.write_all(hello.as_bytes());
         let mut connection = BufReader::new(stream);
         let mut line = String::new();
@@ -115,7 +115,7 @@ impl Client {
             return Ok(None);
         };
         for warning in warnings {
-            // Nobody may be reading, and that must not end a session.
+            // Stderr may be closed, and that must not end a session.
             let _ = writeln!(std::io::stderr(), "toolbay: {warning}");
         }
         Ok(Some(connection))

@@ -18,4 +18,4 @@ mod workspace_hints;
 use toolbay_os as os;
 
 pub use client::Client;
-pub use workspace_hints::Signals;
+pub use workspace_hints::WorkspaceHints;

@@ -1,7 +1,7 @@
-//! What is said on the daemon's socket: one [`Hello`] line, one [`Greeting`] line, and then either
+//! The protocol of the daemon's socket: one [`Hello`] line, one [`Greeting`] line, and then either
 //! MCP or one line of answer.
 //!
-//! Programs of different versions meet here, so these types may only gain optional fields and
+//! Clients and daemons of different versions use it together, so these types may only gain optional fields and
 //! variants.
 
 use std::path::{Path, PathBuf};
@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use toolbay_workspace::HostStatus;
 
-use crate::Signals;
+use crate::WorkspaceHints;
 
 /// The longest line, MCP messages included. It is rmcp's limit too.
 pub(crate) const MAX_LINE_BYTES: usize = 16 << 20;
@@ -21,14 +21,14 @@ pub(crate) fn too_long() -> String {
     format!("The message is longer than {} MiB. Send less at once.", MAX_LINE_BYTES >> 20)
 }
 
-/// Parsed, a value takes some fifty times the bytes of its shortest text.
+/// Bounds memory: a parsed JSON value takes some fifty times the bytes of its shortest text.
 const MAX_VALUES: usize = 500_000;
 
 pub(crate) fn too_many_values() -> String {
     format!("The message has more than {MAX_VALUES} values. Send less at once.")
 }
 
-/// Counts what precedes a value, outside strings.
+/// Estimates the number of values without parsing, by counting `,`, `[` and `{` outside strings.
 pub(crate) fn has_too_many_values(json: &[u8]) -> bool {
     let (mut is_in_string, mut is_escaped) = (false, false);
     let mut precedes_value = |byte: &&u8| {
@@ -39,10 +39,10 @@ pub(crate) fn has_too_many_values(json: &[u8]) -> bool {
     json.len() > MAX_VALUES && json.iter().filter(&mut precedes_value).count() > MAX_VALUES
 }
 
-/// The JSON-RPC code of a request that the daemon's end cut short.
-pub(crate) const DAEMON_LEFT: i32 = -32099;
+/// The JSON-RPC code of a request that was cut short because the daemon stopped.
+pub(crate) const DAEMON_STOPPED: i32 = -32099;
 
-/// Orders programs: by version, and builds of one version by the time of their file.
+/// Identifies a toolbay executable. Builds are ordered by version, then by the file's modification time.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct Build {
     pub version: Version,
@@ -56,10 +56,11 @@ impl Build {
     }
 }
 
-/// `R` lets a daemon learn that it is outdated before it tries to understand the request.
+/// A client's first line. A daemon first reads `R` as raw JSON, so that it can find out that it is
+/// outdated even if it cannot parse the request.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Hello<R> {
-    /// None from a client that only looks at the daemon, and would not start another.
+    /// None from a client that would not start a daemon itself, and so must not replace this one.
     pub build: Option<Build>,
     pub request: R,
 }
@@ -67,10 +68,11 @@ pub(crate) struct Hello<R> {
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Greeting {
-    /// With what the user should be told.
+    /// The request is accepted. The client shows the warnings to the user.
     Ready { warnings: Vec<String> },
-    /// The daemon is making way; start another.
-    Leaving,
+    /// The daemon is stopping, and the client should start another.
+    #[serde(rename = "leaving")]
+    ShuttingDown,
 }
 
 /// What a connection is for.
@@ -79,53 +81,56 @@ pub(crate) enum Greeting {
 pub enum Request {
     /// An MCP session.
     Mcp {
-        /// What names its workspace.
-        signals: Signals,
+        /// What identifies the workspace.
+        #[serde(rename = "signals")]
+        hints: WorkspaceHints,
         /// Set if the client was talking to an earlier daemon.
-        resumed: Option<Settled>,
+        resumed: Option<ResumeState>,
     },
     /// Answered with the tools that a window would list.
-    Tools(Signals),
+    Tools(WorkspaceHints),
     /// Answered with a [`Reply`](toolbay_workspace::Reply).
     Call {
-        /// What names the workspace.
-        signals: Signals,
+        /// What identifies the workspace.
+        #[serde(rename = "signals")]
+        hints: WorkspaceHints,
         /// The tool's name.
         tool: String,
         /// Its arguments.
         arguments: Map<String, Value>,
-        /// One that the workspace may load, for this call alone.
+        /// A persona for this call alone. The workspace must be allowed to load it.
         persona: Option<String>,
     },
     /// Answered with a persona in full: the named one, or the workspace's.
-    Persona(Signals, Option<String>),
+    Persona(WorkspaceHints, Option<String>),
     /// Answered with an [`Explanation`](toolbay_workspace::Explanation) of a tool.
-    Explain(Signals, String),
+    Explain(WorkspaceHints, String),
     /// Starts the console, with a workspace to show. Answered with its URL, which holds its token.
-    Console(Signals),
-    /// Starts indexing a workspace. Answered with how far that is.
+    Console(WorkspaceHints),
+    /// Starts indexing a workspace. Answered with the index's status.
     Index {
-        /// What names the workspace.
-        signals: Signals,
-        /// The user waits for the vectors.
+        /// What identifies the workspace.
+        #[serde(rename = "signals")]
+        hints: WorkspaceHints,
+        /// Whether the user is waiting for the embeddings.
         awaited: bool,
     },
     /// Answered with an [`Analysis`](toolbay_workspace::Analysis).
-    Analyze(Signals),
+    Analyze(WorkspaceHints),
     /// Answered with a [`Status`].
     Status,
     /// Answered once the waiting audit records and statistics are written.
     Flush,
-    /// Answered before the daemon leaves.
+    /// Stops the daemon. The connection closes when its process ends.
     Stop,
 }
 
 pub(crate) const MAX_SUBSCRIPTIONS: usize = 2000;
 
-/// Where a session has settled. A new daemon keeps it there, even if the client is slow to repeat
-/// its roots or the folder has gone, rather than fall to another signal and another repository.
+/// What a new daemon needs to resume a session. It keeps the same workspace even if the client is slow
+/// to repeat its roots or the folder has gone: the next hint could name another repository.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Settled {
+pub struct ResumeState {
     pub(crate) roots: Vec<String>,
     pub(crate) folder: Option<std::ffi::OsString>,
     /// The resources that the client has subscribed to.

@@ -1,4 +1,4 @@
-//! Where a home's daemon listens, and the locks that make it the only one.
+//! Where a home's daemon listens, and the locks that allow only one daemon for each home.
 
 use std::fs::File;
 use std::io;

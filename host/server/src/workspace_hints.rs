@@ -1,4 +1,4 @@
-//! Which workspace a client means.
+//! Choosing a client's workspace from its flag, roots, environment and working folder.
 
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
@@ -9,11 +9,11 @@ use toolbay_policy::paths;
 use toolbay_workspace::{Host, Window};
 use url::Url;
 
-use crate::protocol::Settled;
+use crate::protocol::ResumeState;
 
-/// What a client's process knows of its window. The daemon's own surroundings never count.
+/// What a client's process knows about its workspace. The daemon's own environment and working folder are never used.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Signals {
+pub struct WorkspaceHints {
     /// The value of `--workspace`.
     flag: Option<OsString>,
     working_folder: OsString,
@@ -28,8 +28,8 @@ pub(crate) struct Selection {
     pub warnings: Vec<String>,
 }
 
-impl Signals {
-    /// Those of this process.
+impl WorkspaceHints {
+    /// The hints of this process, with the value of its `--workspace`.
     pub fn of_this_process(flag: Option<PathBuf>) -> Self {
         Self {
             flag: flag.map(PathBuf::into_os_string),
@@ -39,17 +39,17 @@ impl Signals {
         }
     }
 
-    /// The canonical folder that they name, or none for the workspace `default`.
+    /// The canonical folder that the hints name, or none for the workspace `default`.
     pub fn workspace(&self) -> Option<PathBuf> {
         self.select(&[]).folder
     }
 
-    /// Whether `--workspace` decides, so that the client's roots cannot.
+    /// Whether `--workspace` names a folder, in which case the client's roots cannot change the workspace.
     pub(crate) fn flag_decides(&self) -> bool {
         self.flag.as_ref().is_some_and(|flag| self.folder(flag).is_ok())
     }
 
-    /// Takes the first signal that names a folder: the flag, the roots, the IDE's variables, and
+    /// Takes the first hint that names a folder: the flag, the roots, the IDE's variables, and
     /// the working folder.
     pub(crate) fn select(&self, roots: &[String]) -> Selection {
         let mut warnings = Vec::new();
@@ -74,7 +74,7 @@ impl Signals {
             folder = others.first().cloned();
         }
 
-        // Clients with no project start in one of these, and neither is one.
+        // A client with no project starts in `/` or the home folder. Neither counts as a workspace.
         let home = self
             .variable("HOME")
             .map(PathBuf::from)
@@ -87,8 +87,8 @@ impl Signals {
         Selection { folder, other_roots: others, warnings }
     }
 
-    pub(crate) fn settle(&self, roots: Vec<String>) -> Settled {
-        Settled {
+    pub(crate) fn resume_state(&self, roots: Vec<String>) -> ResumeState {
+        ResumeState {
             folder: self.select(&roots).folder.map(PathBuf::into_os_string),
             roots,
             subscribed: Vec::new(),
@@ -99,11 +99,11 @@ impl Signals {
         &self,
         host: &Arc<Host>,
         roots: &[String],
-        earlier: Option<&Settled>,
+        resumed: Option<&ResumeState>,
     ) -> Window {
         let Selection { mut folder, other_roots, warnings } = self.select(roots);
-        if let Some(earlier) = earlier.filter(|earlier| earlier.roots == roots) {
-            folder = earlier.folder.clone().map(PathBuf::from);
+        if let Some(resumed) = resumed.filter(|resumed| resumed.roots == roots) {
+            folder = resumed.folder.clone().map(PathBuf::from);
         }
         let environment = self.environment.as_slice().into();
         Window::new(host.open(folder).await, environment, other_roots, warnings)

@@ -28,7 +28,7 @@ impl Analyze {
     /// With `extend`, globs that are already there are added to; without, they are left alone.
     pub fn run(self, places: &Places, extend: bool) -> anyhow::Result<()> {
         let analysis: Analysis =
-            Client::new(places.clone())?.ask(&Request::Analyze(self.workspace.signals()?))?;
+            Client::new(places.clone())?.ask(&Request::Analyze(self.workspace.hints()?))?;
         let file = &places.config;
         let mut config = ConfigFile::open(places)?;
         let entry = config.workspace(Path::new(&analysis.workspace))?;

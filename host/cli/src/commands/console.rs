@@ -24,7 +24,7 @@ pub struct Console {
 impl Console {
     pub fn run(self, places: Places) -> anyhow::Result<()> {
         let forwarder = places.run.join("console.html");
-        let url: String = Client::new(places)?.ask(&Request::Console(self.workspace.signals()?))?;
+        let url: String = Client::new(places)?.ask(&Request::Console(self.workspace.hints()?))?;
         if !self.no_open && !self.format.is_json() {
             // Through a private file, because every user can read a program's arguments.
             paths::replace(

@@ -18,7 +18,7 @@ pub struct Doctor {
 
 impl Doctor {
     pub fn run(self, places: &Places) -> anyhow::Result<()> {
-        let findings = doctor::examine(places, &self.workspace.signals()?);
+        let findings = doctor::examine(places, &self.workspace.hints()?);
         let faults = findings.iter().filter(|finding| finding.status == Level::Fault).count();
         self.format.print(&json!({ "healthy": faults == 0, "findings": findings }), || {
             table(findings.iter().flat_map(rows))

@@ -25,7 +25,7 @@ use serde_json::{Map, Value};
 use toolbay_manage::call_as;
 use toolbay_policy::{Places, paths};
 use toolbay_server::protocol::Request;
-use toolbay_server::{Client, Signals, relay};
+use toolbay_server::{Client, WorkspaceHints, relay};
 use toolbay_workspace::Reply;
 
 use crate::output::{printable, say};
@@ -95,7 +95,7 @@ impl Command {
         match self {
             Self::Serve { workspace } => Ok(relay::serve(
                 Client::new(places)?,
-                Signals::of_this_process(workspace.map(PathBuf::from)),
+                WorkspaceHints::of_this_process(workspace.map(PathBuf::from)),
             )?),
             Self::Tools(list) => list.run(&Client::new(places)?),
             Self::Call(call) => call.run(&Client::new(places)?),
@@ -141,11 +141,11 @@ struct Workspace {
 
 impl Workspace {
     /// Unlike an IDE, a person would rather hear of a wrong folder than get another one.
-    fn signals(&self) -> anyhow::Result<Signals> {
+    fn hints(&self) -> anyhow::Result<WorkspaceHints> {
         if let Some(folder) = &self.workspace {
             ensure!(folder.is_dir(), "--workspace {}: there is no such folder", folder.display());
         }
-        Ok(Signals::of_this_process(self.workspace.clone()))
+        Ok(WorkspaceHints::of_this_process(self.workspace.clone()))
     }
 
     fn call(
@@ -155,7 +155,7 @@ impl Workspace {
         arguments: Map<String, Value>,
     ) -> anyhow::Result<Reply> {
         client.ask(&Request::Call {
-            signals: self.signals()?,
+            hints: self.hints()?,
             tool: tool.to_owned(),
             arguments,
             persona: None,
@@ -169,7 +169,7 @@ impl Workspace {
         tool: &str,
         arguments: Map<String, Value>,
     ) -> anyhow::Result<Value> {
-        call_as(client, self.signals()?, None, tool, arguments.into())
+        call_as(client, self.hints()?, None, tool, arguments.into())
             .map_err(|why| anyhow!(printable(&format!("{why:#}"))))
     }
 }

@@ -59,11 +59,11 @@ impl Persona {
                 format.print(&list, || table(personas.map(row)) + &plain(&list["toolbay_notice"]))
             }
             Action::Show { name } => {
-                let persona: Value = client.ask(&Request::Persona(workspace.signals()?, name))?;
+                let persona: Value = client.ask(&Request::Persona(workspace.hints()?, name))?;
                 format.print(&persona, || fields(&persona))
             }
             Action::Explain { tool } => {
-                let why: Explanation = client.ask(&Request::Explain(workspace.signals()?, tool))?;
+                let why: Explanation = client.ask(&Request::Explain(workspace.hints()?, tool))?;
                 let verdict = if why.available { "available" } else { "not available" };
                 format.print(&why, || {
                     format!("{} is {verdict} here.\n{}", why.tool, why.reasons.join("\n"))

@@ -64,7 +64,7 @@ impl Search {
 
 impl Index {
     pub fn run(self, client: &Client) -> anyhow::Result<()> {
-        let request = Request::Index { signals: self.workspace.signals()?, awaited: self.wait };
+        let request = Request::Index { hints: self.workspace.hints()?, awaited: self.wait };
         let bar = ProgressBar::no_length()
             .with_style(ProgressStyle::with_template("{msg} {wide_bar} {pos}/{len} {eta}")?);
         // The fewest chunks that were left, when that was, and how many files had been read by then.

@@ -47,7 +47,7 @@ impl Token {
         match self.action.unwrap_or(Action::Create { name: None }) {
             Action::Create { name } => {
                 let (token, secret) = tokens
-                    .create(name, self.workspace.signals()?.workspace())
+                    .create(name, self.workspace.hints()?.workspace())
                     .map_err(|why| anyhow!(why))?;
                 let note = format!(
                     "The token {} is for {}. It is not shown again.",

@@ -33,7 +33,7 @@ pub struct Call {
 
 impl List {
     pub fn run(self, client: &Client) -> anyhow::Result<()> {
-        let tools: Vec<Value> = client.ask(&Request::Tools(self.workspace.signals()?))?;
+        let tools: Vec<Value> = client.ask(&Request::Tools(self.workspace.hints()?))?;
         let row = |tool: &Value| ["name", "module", "description"].map(|key| plain(&tool[key]));
         self.format.print(&json!({ "tools": tools }), || table(tools.iter().map(row)))
     }

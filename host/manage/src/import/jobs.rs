@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, bail, ensure};
 use serde_json::{Value, json};
-use toolbay_server::{Client, Signals};
+use toolbay_server::{Client, WorkspaceHints};
 
 use super::Importer;
 use super::ai_workflow::Known;
@@ -78,7 +78,7 @@ impl Importer<'_> {
         let call = |persona: &str, tool, arguments| {
             call_as(
                 &client,
-                Signals::of_this_process(Some(folder.into())),
+                WorkspaceHints::of_this_process(Some(folder.into())),
                 Some(persona),
                 tool,
                 arguments,

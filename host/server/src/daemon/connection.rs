@@ -13,19 +13,19 @@ use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 
 use super::Daemon;
 use crate::http::console::Console;
-use crate::mcp::{Handler, Origin};
+use crate::mcp::{Handler, WorkspaceSource};
 use crate::os;
 use crate::protocol::{Greeting, Hello, MAX_LINE_BYTES, Request, Status};
 
 const HELLO_DEADLINE: Duration = Duration::from_secs(10);
 
 pub(super) async fn serve(daemon: Arc<Daemon>, stream: os::Stream) {
-    if let Err(error) = converse(daemon, stream).await {
+    if let Err(error) = handle_connection(daemon, stream).await {
         tracing::debug!("a connection ended early: {error:#}");
     }
 }
 
-async fn converse(daemon: Arc<Daemon>, stream: os::Stream) -> anyhow::Result<()> {
+async fn handle_connection(daemon: Arc<Daemon>, stream: os::Stream) -> anyhow::Result<()> {
     let stream = stream.into_std()?;
     let control = stream.try_clone()?;
     let (reader, mut writer) = os::Stream::from_std(stream)?.into_split();
@@ -37,38 +37,38 @@ async fn converse(daemon: Arc<Daemon>, stream: os::Stream) -> anyhow::Result<()>
     let hello: Hello<&RawValue> = serde_json::from_str(&line)?;
     if hello.build.is_some_and(|build| build > daemon.build) {
         tracing::info!("a newer toolbay has connected");
-        daemon.leaving.cancel();
+        daemon.shutdown.cancel();
     }
-    if daemon.leaving.is_cancelled() {
-        return send(&mut writer, &Greeting::Leaving).await;
+    if daemon.shutdown.is_cancelled() {
+        return send(&mut writer, &Greeting::ShuttingDown).await;
     }
     let request: Request = serde_json::from_str(hello.request.get())?;
     let warnings = match &request {
-        Request::Mcp { signals, .. } => {
-            [signals.select(&[]).warnings, daemon.host.status().await.warnings].concat()
+        Request::Mcp { hints, .. } => {
+            [hints.select(&[]).warnings, daemon.host.status().await.warnings].concat()
         }
-        Request::Tools(signals) | Request::Persona(signals, _) => {
+        Request::Tools(hints) | Request::Persona(hints, _) => {
             // A person at a terminal gets no notification, and would rather wait.
             daemon.host.reloaded().await;
             daemon.host.described().await;
-            daemon.host.warnings(&signals.open(&daemon.host, &[], None).await).await
+            daemon.host.warnings(&hints.open(&daemon.host, &[], None).await).await
         }
         _ => Vec::new(),
     };
     send(&mut writer, &Greeting::Ready { warnings }).await?;
 
     match request {
-        Request::Mcp { signals, resumed } => {
+        Request::Mcp { hints, resumed } => {
             let session = Handler::new(
                 daemon.host.clone(),
-                Origin::Local(signals, resumed),
-                &daemon.leaving,
-                daemon.out_of_time.clone(),
+                WorkspaceSource::Local(hints, resumed),
+                &daemon.shutdown,
+                daemon.abort_calls.clone(),
             );
             let mut served = std::pin::pin!(async {
                 anyhow::Ok(session.serve((reader, writer)).await?.waiting().await?)
             });
-            if daemon.leaving.run_until_cancelled(&mut served).await.is_none() {
+            if daemon.shutdown.run_until_cancelled(&mut served).await.is_none() {
                 // What was sent is still read and answered. Further writes fail at once, which
                 // tells the relay that they are safe to send to the next daemon.
                 control.shutdown(Shutdown::Read)?;
@@ -77,17 +77,17 @@ async fn converse(daemon: Arc<Daemon>, stream: os::Stream) -> anyhow::Result<()>
             Ok(())
         }
         Request::Stop => {
-            // The client learns that the process is gone when this closes.
+            // The client learns that the process is gone when the socket closes, so keep it open.
             writer.forget();
             std::mem::forget(control);
-            daemon.leaving.cancel();
+            daemon.shutdown.cancel();
             Ok(())
         }
         request => tokio::select! {
             answer = answer(&daemon, request) => send(&mut writer, &answer).await,
             // The client was interrupted, and dropping the answer cancels the call.
             _ = reader.read_u8() => Ok(()),
-            () = daemon.out_of_time.cancelled() => Ok(()),
+            () = daemon.abort_calls.cancelled() => Ok(()),
         },
     }
 }
@@ -95,38 +95,38 @@ async fn converse(daemon: Arc<Daemon>, stream: os::Stream) -> anyhow::Result<()>
 async fn answer(daemon: &Arc<Daemon>, request: Request) -> Result<Value, String> {
     let host = &daemon.host;
     Ok(match request {
-        Request::Tools(signals) => json!(host.list(&signals.open(host, &[], None).await).await),
-        Request::Persona(signals, name) => {
-            host.persona(&signals.open(host, &[], None).await, name.as_deref()).await?
+        Request::Tools(hints) => json!(host.list(&hints.open(host, &[], None).await).await),
+        Request::Persona(hints, name) => {
+            host.persona(&hints.open(host, &[], None).await, name.as_deref()).await?
         }
-        Request::Call { signals, tool, arguments, persona } => {
+        Request::Call { hints, tool, arguments, persona } => {
             host.reloaded().await;
-            let window = signals.open(host, &[], None).await;
+            let window = hints.open(host, &[], None).await;
             let window =
                 persona.map_or_else(|| window.clone(), |persona| window.bound_to(&persona));
             json!(
                 host.call(&window, &tool, arguments).await.map_err(|unknown| unknown.to_string())?
             )
         }
-        Request::Explain(signals, tool) => {
+        Request::Explain(hints, tool) => {
             host.reloaded().await;
-            json!(host.explain(&signals.open(host, &[], None).await, &tool).await?)
+            json!(host.explain(&hints.open(host, &[], None).await, &tool).await?)
         }
-        Request::Console(signals) => {
-            let shown = signals.open(host, &[], None).await.workspace.name();
+        Request::Console(hints) => {
+            let shown = hints.open(host, &[], None).await.workspace.name();
             let console = daemon
                 .console
-                .get_or_try_init(|| Console::start(host, &daemon.places, &daemon.leaving))
+                .get_or_try_init(|| Console::start(host, &daemon.places, &daemon.shutdown))
                 .await;
             json!(
                 console.map_err(|error| format!("the console cannot listen: {error}"))?.url(&shown)
             )
         }
-        Request::Index { signals, awaited } => {
-            json!(host.index_status(&signals.open(host, &[], None).await, awaited).await?)
+        Request::Index { hints, awaited } => {
+            json!(host.index_status(&hints.open(host, &[], None).await, awaited).await?)
         }
-        Request::Analyze(signals) => {
-            json!(host.analyze(&signals.open(host, &[], None).await).await?)
+        Request::Analyze(hints) => {
+            json!(host.analyze(&hints.open(host, &[], None).await).await?)
         }
         Request::Status => json!(Status {
             pid: std::process::id(),
@@ -135,7 +135,7 @@ async fn answer(daemon: &Arc<Daemon>, request: Request) -> Result<Value, String>
             socket: daemon.address.socket.clone(),
             http: daemon.http.map(|address| format!("http://{address}{}", crate::http::mcp::PATH)),
             uptime_seconds: daemon.started.elapsed().as_secs(),
-            // Each connection holds the daemon, and so does the loop that accepts them.
+            // Each connection holds one reference. Leave out this connection and the accept loop.
             clients: Arc::strong_count(daemon).saturating_sub(2),
             host: host.status().await,
         }),

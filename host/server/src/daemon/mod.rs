@@ -20,10 +20,10 @@ use crate::protocol::Build;
 use crate::socket::Address;
 use crate::{http, os};
 
-/// How long calls in flight may go on once the daemon is leaving.
-const GRACE: Duration = Duration::from_secs(3);
-/// How long a new daemon waits for one that is leaving.
-const SUCCESSION: Duration = Duration::from_secs(10);
+/// How long calls in flight may go on once the daemon is shutting down.
+const GRACE_PERIOD: Duration = Duration::from_secs(3);
+/// How long a new daemon waits for the previous one to release the lock.
+const HANDOVER_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// Where a detached daemon logs.
 pub fn log_file(places: &Places) -> LogFile {
@@ -42,10 +42,10 @@ struct Daemon {
     console: OnceCell<Console>,
     /// Where it serves MCP over HTTP.
     http: Option<SocketAddr>,
-    /// Take no more requests.
-    leaving: CancellationToken,
-    /// Give up the calls that are still running.
-    out_of_time: CancellationToken,
+    /// Cancelled when the daemon stops taking requests.
+    shutdown: CancellationToken,
+    /// Cancelled when the grace period is over, to abort the calls that are still running.
+    abort_calls: CancellationToken,
 }
 
 /// Serves a home until it is stopped, idle or outdated. With `http`, it listens there whatever the configuration says.
@@ -63,19 +63,20 @@ pub fn run(
     os::allow_more_files();
     os::keep_little_free_memory();
     let address = Address::of(&places)?;
-    let _lock = become_the_only_one(&address)?;
+    let _lock = acquire_daemon_lock(&address)?;
 
     let runtime = tokio::runtime::Runtime::new()?;
     let result = runtime.block_on(async {
         let host = Host::start(places.clone(), shipped)?;
-        let (leaving, out_of_time) = (CancellationToken::new(), CancellationToken::new());
+        let (shutdown, abort_calls) = (CancellationToken::new(), CancellationToken::new());
         let listen = async |ListenAddress(address)| {
-            let listening = http::mcp::start(address, &host, &places, &leaving, &out_of_time).await;
+            let listening =
+                http::mcp::start(address, &host, &places, &shutdown, &abort_calls).await;
             listening.with_context(|| format!("cannot serve HTTP on {address}"))
         };
         let http = match (http, host.policy().await.daemon().http) {
             (Some(asked), _) => Some(listen(asked).await?),
-            // The windows on stdio do not need it.
+            // A failure is only logged, because the windows on stdio work without HTTP.
             (None, Some(configured)) => {
                 listen(configured).await.inspect_err(|error| tracing::error!("{error:#}")).ok()
             }
@@ -91,8 +92,8 @@ pub fn run(
             places,
             console: OnceCell::new(),
             http,
-            leaving,
-            out_of_time,
+            shutdown,
+            abort_calls,
         };
         serve(Arc::new(daemon)).await
     });
@@ -101,9 +102,9 @@ pub fn run(
     result
 }
 
-fn become_the_only_one(address: &Address) -> anyhow::Result<File> {
+fn acquire_daemon_lock(address: &Address) -> anyhow::Result<File> {
     let lock = address.daemon_lock()?;
-    let deadline = Instant::now() + SUCCESSION;
+    let deadline = Instant::now() + HANDOVER_TIMEOUT;
     while lock.try_lock().is_err() {
         if address.connect().is_some() || Instant::now() > deadline {
             bail!("a daemon is already running for this home; `toolbay daemon stop` ends it");
@@ -116,7 +117,7 @@ fn become_the_only_one(address: &Address) -> anyhow::Result<File> {
 async fn serve(daemon: Arc<Daemon>) -> anyhow::Result<()> {
     let socket = &daemon.address.socket;
     let mut terminated = std::pin::pin!(os::termination()?);
-    // Whatever is there was left by a daemon that died: this one holds the lock.
+    // This daemon holds the lock, so an existing socket was left by one that died.
     let _ = fs::remove_file(socket);
     let listener =
         os::listen(socket).with_context(|| format!("cannot listen on {}", socket.display()))?;
@@ -142,7 +143,7 @@ async fn serve(daemon: Arc<Daemon>) -> anyhow::Result<()> {
             Some(_) = connections.join_next() => last_busy = Instant::now(),
             _ = checks.tick() => {
                 last_busy = daemon.console.get().map_or(last_busy, |console| last_busy.max(console.last_used()));
-                let is_over = |patience: Duration| last_busy.elapsed() >= patience.max(Duration::from_secs(1));
+                let is_over = |limit: Duration| last_busy.elapsed() >= limit.max(Duration::from_secs(1));
                 if connections.is_empty() && daemon.http.is_none() && daemon.host.idle_exit().is_some_and(is_over) {
                     break "it is idle";
                 }
@@ -150,7 +151,7 @@ async fn serve(daemon: Arc<Daemon>) -> anyhow::Result<()> {
                     break "its socket was removed";
                 }
             }
-            () = daemon.leaving.cancelled() => break "it was asked to",
+            () = daemon.shutdown.cancelled() => break "it was asked to",
             () = &mut terminated => break "of a signal",
         }
     };
@@ -160,12 +161,12 @@ async fn serve(daemon: Arc<Daemon>) -> anyhow::Result<()> {
         fs::remove_file(socket)?;
     }
     drop(listener);
-    daemon.leaving.cancel();
-    let mut drain = async |patience| {
-        timeout(patience, async { while connections.join_next().await.is_some() {} }).await
+    daemon.shutdown.cancel();
+    let mut drain = async |limit| {
+        timeout(limit, async { while connections.join_next().await.is_some() {} }).await
     };
-    if drain(GRACE).await.is_err() {
-        daemon.out_of_time.cancel();
+    if drain(GRACE_PERIOD).await.is_err() {
+        daemon.abort_calls.cancel();
         let _ = drain(Duration::from_secs(1)).await;
     }
     connections.shutdown().await;

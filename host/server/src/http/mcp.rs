@@ -17,15 +17,15 @@ use toolbay_workspace::tokens::{Token, Tokens};
 use toolbay_workspace::{Host, Window};
 
 use super::{Request, Response, bearer, check_origin, refusal, whole_body};
-use crate::mcp::{Handler, Origin};
+use crate::mcp::{Handler, WorkspaceSource};
 use crate::protocol::{MAX_LINE_BYTES, has_too_many_values, too_many_values};
 
 pub(crate) const PATH: &str = "/mcp";
 const MAX_SESSIONS: usize = 200;
 /// How long a stream or a call outlives its token.
-const REVOCATION: Duration = Duration::from_secs(1);
+const REVOCATION_INTERVAL: Duration = Duration::from_secs(1);
 /// All that an HTTP client's window has of the daemon's environment, which is some other window's. Git needs these.
-const PASSED_ON: [&str; 3] = ["HOME", "LANG", "PATH"];
+const INHERITED_VARIABLES: [&str; 3] = ["HOME", "LANG", "PATH"];
 
 struct Endpoint {
     host: Arc<Host>,
@@ -33,8 +33,8 @@ struct Endpoint {
     tokens: Mutex<Tokens>,
     /// By the token's hash.
     services: Mutex<HashMap<String, Arc<Service>>>,
-    leaving: CancellationToken,
-    out_of_time: CancellationToken,
+    shutdown: CancellationToken,
+    abort_calls: CancellationToken,
 }
 
 struct Service {
@@ -47,28 +47,28 @@ pub(crate) async fn start(
     address: SocketAddr,
     host: &Arc<Host>,
     places: &Places,
-    leaving: &CancellationToken,
-    out_of_time: &CancellationToken,
+    shutdown: &CancellationToken,
+    abort_calls: &CancellationToken,
 ) -> io::Result<SocketAddr> {
     let endpoint = Arc::new(Endpoint {
         host: host.clone(),
         address,
         tokens: Mutex::new(Tokens::of(places)),
         services: Mutex::default(),
-        leaving: leaving.clone(),
-        out_of_time: out_of_time.clone(),
+        shutdown: shutdown.clone(),
+        abort_calls: abort_calls.clone(),
     });
-    tokio::spawn(end_revoked(Arc::downgrade(&endpoint)));
+    tokio::spawn(end_revoked_sessions(Arc::downgrade(&endpoint)));
     let answer = move |request| {
         let endpoint = endpoint.clone();
         async move { endpoint.answer(request).await.unwrap_or_else(refusal) }
     };
-    let address = super::listen(address, leaving.clone(), answer).await?;
+    let address = super::listen(address, shutdown.clone(), answer).await?;
     tracing::info!("MCP is served at http://{address}{PATH}");
     Ok(address)
 }
 
-async fn end_revoked(endpoint: Weak<Endpoint>) {
+async fn end_revoked_sessions(endpoint: Weak<Endpoint>) {
     while let Some(endpoint) = endpoint.upgrade() {
         let valid: Vec<String> =
             endpoint.tokens.lock().all().iter().map(|token| token.sha256.clone()).collect();
@@ -78,7 +78,7 @@ async fn end_revoked(endpoint: Weak<Endpoint>) {
             .extract_if(|hash, _| !valid.contains(hash))
             .for_each(|(_, service)| service.revoked.cancel());
         drop(endpoint);
-        tokio::time::sleep(REVOCATION).await;
+        tokio::time::sleep(REVOCATION_INTERVAL).await;
     }
 }
 
@@ -147,7 +147,7 @@ impl Endpoint {
             return service.clone();
         }
         let environment = std::env::vars_os()
-            .filter(|(name, _)| PASSED_ON.iter().any(|passed| name == passed))
+            .filter(|(name, _)| INHERITED_VARIABLES.iter().any(|passed| name == passed))
             .collect();
         let window = Arc::new(Window::new(
             self.host.open(token.workspace).await,
@@ -155,15 +155,15 @@ impl Endpoint {
             Vec::new(),
             Vec::new(),
         ));
-        let (host, leaving, revoked) =
-            (self.host.clone(), self.leaving.clone(), self.out_of_time.child_token());
-        let out_of_time = revoked.clone();
+        let (host, shutdown, revoked) =
+            (self.host.clone(), self.shutdown.clone(), self.abort_calls.child_token());
+        let abort_calls = revoked.clone();
         let handler = move || {
             Ok(Handler::new(
                 host.clone(),
-                Origin::Bound(window.clone()),
-                &leaving,
-                out_of_time.clone(),
+                WorkspaceSource::Bound(window.clone()),
+                &shutdown,
+                abort_calls.clone(),
             ))
         };
         // `check_origin` has done this, with the names of the moment.

@@ -15,7 +15,7 @@ pub(super) fn tool(tool: &Tool) -> model::Tool {
     described
 }
 
-/// For what the host serializes as MCP has it.
+/// Converts a value that the host already serializes in MCP's format.
 pub(super) fn from_json<T: DeserializeOwned>(value: Value) -> Result<T, ErrorData> {
     serde_json::from_value(value)
         .map_err(|error| ErrorData::internal_error(error.to_string(), None))
@@ -34,7 +34,7 @@ pub(super) fn result(reply: Reply) -> Result<CallToolResult, ErrorData> {
     Ok(result)
 }
 
-/// Its arguments are the properties of its schema.
+/// A prompt's arguments are the properties of its input schema.
 pub(super) fn prompt(prompt: &Tool) -> model::Prompt {
     let required = prompt.input_schema.get("required").and_then(|names| names.as_array());
     let properties =

@@ -18,9 +18,9 @@ use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::json;
 use toolbay_workspace::{Message, Question};
 
-use self::notifications::Route;
-pub(crate) use self::session::{Handler, Origin};
-use crate::protocol::{DAEMON_LEFT, MAX_SUBSCRIPTIONS};
+use self::notifications::Channel;
+pub(crate) use self::session::{Handler, WorkspaceSource};
+use crate::protocol::{DAEMON_STOPPED, MAX_SUBSCRIPTIONS};
 
 const INSTRUCTIONS: &str = "\
 This window's workspace has a persona, which decides what tools exist here and what they may touch. \
@@ -57,7 +57,7 @@ impl ServerHandler for Handler {
         let tools = self.session.host.list(&*self.session.window(&context.peer).await).await;
         let result =
             ListToolsResult::with_all_items(tools.iter().map(|tool| convert::tool(tool)).collect());
-        *self.session.known.lock() = Some(tools);
+        *self.session.listed_tools.lock() = Some(tools);
         Ok(result)
     }
 
@@ -70,7 +70,7 @@ impl ServerHandler for Handler {
             let window = self.session.window(&context.peer).await;
             let arguments = request.arguments.unwrap_or_default();
             let log_level = *self.session.log_level.lock();
-            reports::relaying(&context, log_level, &window, async |window| {
+            reports::forward_during(&context, log_level, &window, async |window| {
                 self.session.host.call(window, &request.name, arguments).await
             })
             .await
@@ -78,7 +78,7 @@ impl ServerHandler for Handler {
         tokio::select! {
             biased;
             () = context.ct.cancelled() => Err(ErrorData::internal_error("The call was cancelled.", None)),
-            () = self.session.out_of_time.cancelled() => Err(daemon_left()),
+            () = self.session.abort_calls.cancelled() => Err(daemon_stopped()),
             reply = call => match reply {
                 Ok(reply) => convert::result(reply).map(Into::into),
                 Err(unknown) => Err(ErrorData::invalid_params(unknown.to_string(), None)),
@@ -196,7 +196,7 @@ impl ServerHandler for Handler {
         Ok(ReadResourceResult::new(vec![convert::from_json(json!(contents))?]).into())
     }
 
-    /// Whether the persona may hear of it is decided for each event.
+    /// Any URI is accepted. Whether the persona may see the resource is checked for each event.
     async fn subscribe(
         &self,
         request: SubscribeRequestParams,
@@ -225,7 +225,7 @@ impl ServerHandler for Handler {
     async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
         let (session, peer) = (self.session.clone(), context.peer);
         tokio::spawn(self.session.ended.clone().run_until_cancelled_owned(async move {
-            session.follow(&peer, Route::Session).await;
+            session.send_notifications(&peer, Channel::Session).await;
         }));
     }
 
@@ -243,16 +243,16 @@ impl ServerHandler for Handler {
 
     async fn listen(&self, context: SubscriptionContext) -> Result<(), ErrorData> {
         tokio::select! {
-            () = self.session.follow(&context.request_context().peer, Route::Subscription(context.sink())) => Ok(()),
+            () = self.session.send_notifications(&context.request_context().peer, Channel::Subscription(context.sink())) => Ok(()),
             () = context.cancelled() => Ok(()),
-            // The relay keeps this from the client, and listens again on the next daemon.
-            () = self.session.ended.cancelled() => Err(daemon_left()),
+            // The relay hides this error from the client, and subscribes again on the next daemon.
+            () = self.session.ended.cancelled() => Err(daemon_stopped()),
         }
     }
 }
 
-pub(crate) fn daemon_left() -> ErrorData {
+pub(crate) fn daemon_stopped() -> ErrorData {
     let message = "The toolbay daemon stopped during this call. The call was not repeated, and may or may not \
                    have taken effect: check before you try again. The next request starts a new daemon.";
-    ErrorData::new(ErrorCode(DAEMON_LEFT), message, None)
+    ErrorData::new(ErrorCode(DAEMON_STOPPED), message, None)
 }

@@ -1,4 +1,4 @@
-//! Keeping a client informed: of changes to its lists, and of plugins' events.
+//! Notifying a client of changes to its lists, and of plugins' events.
 
 use std::sync::Arc;
 
@@ -10,46 +10,50 @@ use toolbay_workspace::Heard;
 use super::session::Session;
 
 /// How notifications reach a client. One that cannot be sent, or was not asked for, is dropped.
-pub(super) enum Route<'a> {
+pub(super) enum Channel<'a> {
     /// On the session, before 2026-07-28.
     Session,
-    /// On a subscription, which has no place for a notification of our own.
+    /// On a subscription, which cannot carry custom notifications.
     Subscription(&'a SubscriptionSink),
 }
 
 impl Session {
-    /// It never returns.
-    pub(super) async fn follow(self: &Arc<Self>, peer: &Peer<RoleServer>, route: Route<'_>) {
+    /// Sends notifications until the future is dropped.
+    pub(super) async fn send_notifications(
+        self: &Arc<Self>,
+        peer: &Peer<RoleServer>,
+        channel: Channel<'_>,
+    ) {
         tokio::join!(
-            self.follow_events(peer, &route),
-            self.follow_lists(peer, &route),
-            self.follow_workflows(peer, &route),
-            self.follow_data(peer)
+            self.notify_events(peer, &channel),
+            self.notify_list_changes(peer, &channel),
+            self.notify_workflow_changes(peer, &channel),
+            self.watch_data(peer)
         );
     }
 
     /// Notifies whenever one of this window's lists changes, and only then.
-    async fn follow_lists(self: &Arc<Self>, peer: &Peer<RoleServer>, route: &Route<'_>) {
+    async fn notify_list_changes(self: &Arc<Self>, peer: &Peer<RoleServer>, channel: &Channel<'_>) {
         let (host, mut roots) = (&self.host, self.roots.subscribe());
         let mut changes = host.changes();
         let mut offered = host.offers(&*self.window(peer).await).await;
-        let mut announced = self.known.lock().clone();
+        let mut announced = self.listed_tools.lock().clone();
         loop {
             let window = self.window(peer).await;
             let (tools, offers) = (host.list(&window).await, host.offers(&window).await);
             drop(window);
             if announced.as_ref() != Some(&tools) {
                 announced = Some(tools);
-                match route {
-                    Route::Session => _ = peer.notify_tool_list_changed().await,
-                    Route::Subscription(sink) => _ = sink.notify_tool_list_changed().await,
+                match channel {
+                    Channel::Session => _ = peer.notify_tool_list_changed().await,
+                    Channel::Subscription(sink) => _ = sink.notify_tool_list_changed().await,
                 }
             }
             if offers.prompts != offered.prompts {
-                route.prompt_list_changed(peer).await;
+                channel.prompt_list_changed(peer).await;
             }
             if offers.resources_of != offered.resources_of {
-                route.resource_list_changed(peer).await;
+                channel.resource_list_changed(peer).await;
             }
             offered = offers;
             // Neither sender can be gone: this session holds both.
@@ -60,14 +64,18 @@ impl Session {
         }
     }
 
-    /// Apart from the other lists, because this one may wait for a plugin.
-    async fn follow_workflows(self: &Arc<Self>, peer: &Peer<RoleServer>, route: &Route<'_>) {
+    /// Separate from the other lists, because listing workflows may wait for a plugin.
+    async fn notify_workflow_changes(
+        self: &Arc<Self>,
+        peer: &Peer<RoleServer>,
+        channel: &Channel<'_>,
+    ) {
         let (host, mut roots) = (&self.host, self.roots.subscribe());
         let (mut changes, mut offered) = (host.changes(), None);
         loop {
             let workflows = host.workflow_prompts(&*self.window(peer).await).await;
             if offered.is_some_and(|offered| offered != workflows) {
-                route.prompt_list_changed(peer).await;
+                channel.prompt_list_changed(peer).await;
             }
             offered = Some(workflows);
             tokio::select! {
@@ -77,12 +85,12 @@ impl Session {
         }
     }
 
-    async fn follow_events(self: &Arc<Self>, peer: &Peer<RoleServer>, route: &Route<'_>) {
+    async fn notify_events(self: &Arc<Self>, peer: &Peer<RoleServer>, channel: &Channel<'_>) {
         let mut listener = self.host.listen();
         loop {
-            let subscribed = || match route {
-                Route::Session => Vec::from_iter(self.subscribed.lock().iter().cloned()),
-                Route::Subscription(sink) => {
+            let subscribed = || match channel {
+                Channel::Session => Vec::from_iter(self.subscribed.lock().iter().cloned()),
+                Channel::Subscription(sink) => {
                     sink.accepted().resource_subscriptions.clone().unwrap_or_default()
                 }
             };
@@ -92,7 +100,7 @@ impl Session {
             {
                 Heard::Missed => (subscribed(), true),
                 Heard::Event { module, details, resources, resource_list_changed } => {
-                    if matches!(route, Route::Session) {
+                    if matches!(channel, Channel::Session) {
                         let notification = CustomNotification::new(
                             format!("notifications/{module}_changed"),
                             Some(details.into()),
@@ -108,22 +116,22 @@ impl Session {
                 }
             };
             for uri in changed {
-                match route {
-                    Route::Session => {
+                match channel {
+                    Channel::Session => {
                         _ = peer
                             .notify_resource_updated(ResourceUpdatedNotificationParam::new(uri))
                             .await
                     }
-                    Route::Subscription(sink) => _ = sink.notify_resource_updated(uri).await,
+                    Channel::Subscription(sink) => _ = sink.notify_resource_updated(uri).await,
                 }
             }
             if is_list_changed {
-                route.resource_list_changed(peer).await;
+                channel.resource_list_changed(peer).await;
             }
         }
     }
 
-    async fn follow_data(self: &Arc<Self>, peer: &Peer<RoleServer>) {
+    async fn watch_data(self: &Arc<Self>, peer: &Peer<RoleServer>) {
         let mut roots = self.roots.subscribe();
         loop {
             let window = self.window(peer).await;
@@ -135,7 +143,7 @@ impl Session {
     }
 }
 
-impl Route<'_> {
+impl Channel<'_> {
     async fn prompt_list_changed(&self, peer: &Peer<RoleServer>) {
         match self {
             Self::Session => _ = peer.notify_prompt_list_changed().await,

@@ -1,4 +1,4 @@
-//! Passing on a running call's progress and log, to a client that has asked for them.
+//! Forwarding a running call's progress and log, to a client that has asked for them.
 #![expect(deprecated, reason = "2026-07-28 deprecates logging, and still has it")]
 
 use rmcp::RoleServer;
@@ -9,26 +9,26 @@ use toolbay_workspace::{Level, Report, Window};
 
 pub(super) type LogLevel = LoggingLevel;
 
-/// How far a client may fall behind.
-const KEPT: usize = 256;
+/// How many reports are queued for a slow client.
+const MAX_QUEUED_REPORTS: usize = 256;
 
-/// Every report that is passed on comes before the result.
-pub(super) async fn relaying<T>(
+/// Runs a call and forwards its reports. All of them are sent before the result is returned.
+pub(super) async fn forward_during<T>(
     context: &RequestContext<RoleServer>,
-    of_session: Option<LogLevel>,
+    session_level: Option<LogLevel>,
     window: &Window,
     call: impl AsyncFnOnce(&Window) -> T,
 ) -> T {
-    let (token, least) =
-        (context.meta.get_progress_token(), context.meta.log_level().or(of_session));
-    if token.is_none() && least.is_none() {
+    let (token, min_level) =
+        (context.meta.get_progress_token(), context.meta.log_level().or(session_level));
+    if token.is_none() && min_level.is_none() {
         return call(window).await;
     }
-    let (reporter, mut reports) = mpsc::channel(KEPT);
+    let (reporter, mut reports) = mpsc::channel(MAX_QUEUED_REPORTS);
     let window = window.reporting(reporter);
     let mut last = f64::NEG_INFINITY;
-    let mut pass_on = async |report| match report {
-        // MCP has progress grow with each notification.
+    let mut forward = async |report| match report {
+        // MCP requires progress to increase with each notification.
         Report::Progress { done, total, message } => {
             if let Some(token) = token.clone().filter(|_| done > last && done.is_finite()) {
                 last = done;
@@ -44,7 +44,7 @@ pub(super) async fn relaying<T>(
                 Level::Warn => LoggingLevel::Warning,
                 Level::Error => LoggingLevel::Error,
             };
-            if least.is_some_and(|least| level as u8 >= least as u8) {
+            if min_level.is_some_and(|min_level| level as u8 >= min_level as u8) {
                 let line =
                     LoggingMessageNotificationParam::new(level, message.into()).with_logger(module);
                 let _ = context.peer.notify_logging_message(line).await;
@@ -55,12 +55,12 @@ pub(super) async fn relaying<T>(
     let result = loop {
         tokio::select! {
             result = &mut call => break result,
-            Some(report) = reports.recv() => pass_on(report).await,
+            Some(report) = reports.recv() => forward(report).await,
         }
     };
     reports.close();
     while let Some(report) = reports.recv().await {
-        pass_on(report).await;
+        forward(report).await;
     }
     result
 }

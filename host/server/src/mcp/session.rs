@@ -12,79 +12,79 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 use toolbay_workspace::{Host, Tool, Window};
 
 use super::reports::LogLevel;
-use crate::Signals;
-use crate::protocol::Settled;
+use crate::WorkspaceHints;
+use crate::protocol::ResumeState;
 
 /// How long requests wait for a client that was asked for its roots.
-const ROOTS_PATIENCE: Duration = Duration::from_secs(2);
-/// The same, where the answer cannot change the workspace and is only reported.
-const OTHER_ROOTS_PATIENCE: Duration = Duration::from_millis(200);
+const ROOTS_TIMEOUT: Duration = Duration::from_secs(2);
+/// The timeout when `--workspace` has chosen the workspace, so that the roots are only reported.
+const OTHER_ROOTS_TIMEOUT: Duration = Duration::from_millis(200);
 
-/// What rmcp holds. Dropping it ends all that follows the session.
+/// The handler that rmcp owns. Dropping it cancels the session's background tasks.
 pub(crate) struct Handler {
     pub(super) session: Arc<Session>,
     _end: DropGuard,
 }
 
 /// What decides a session's workspace.
-pub(crate) enum Origin {
-    /// A process of this user, and where it had settled with an earlier daemon.
-    Local(Signals, Option<Settled>),
-    /// A token. The client has no say.
+pub(crate) enum WorkspaceSource {
+    /// A process of this user, with the state of its session on an earlier daemon.
+    Local(WorkspaceHints, Option<ResumeState>),
+    /// The window of a bearer token. The client cannot choose another workspace.
     Bound(Arc<Window>),
 }
 
 pub(super) struct Session {
     pub host: Arc<Host>,
-    origin: Origin,
+    source: WorkspaceSource,
     pub roots: watch::Sender<Roots>,
     /// The window, and the roots that it was chosen with.
     window: tokio::sync::Mutex<Option<(Vec<String>, Arc<Window>)>>,
-    /// The tools as the client has last had a chance to see them.
-    pub known: Mutex<Option<Vec<Arc<Tool>>>>,
-    /// The resources that a client before 2026-07-28 wants to hear of.
+    /// The tool list that the client last got, or could have got. Changes are detected against it.
+    pub listed_tools: Mutex<Option<Vec<Arc<Tool>>>>,
+    /// The resources that a client before 2026-07-28 has subscribed to.
     pub subscribed: Mutex<BTreeSet<String>>,
-    /// From where on such a client wants plugins' logs.
+    /// The lowest level of plugins' logs that a client before 2026-07-28 has asked for.
     pub log_level: Mutex<Option<LogLevel>>,
-    /// The connection is over, or the daemon is leaving.
+    /// Cancelled when the connection closes or the daemon shuts down.
     pub ended: CancellationToken,
-    pub out_of_time: CancellationToken,
+    pub abort_calls: CancellationToken,
 }
 
 #[derive(Default)]
 pub(super) struct Roots {
     uris: Vec<String>,
-    /// How often the client was asked. Only the answer to the last question counts.
-    questions: u32,
+    /// How often the client was asked. Only the answer to the last request counts.
+    requests: u32,
     /// Until when that answer is waited for.
-    awaited: Option<Instant>,
+    deadline: Option<Instant>,
 }
 
 impl Handler {
     pub fn new(
         host: Arc<Host>,
-        origin: Origin,
-        leaving: &CancellationToken,
-        out_of_time: CancellationToken,
+        source: WorkspaceSource,
+        shutdown: &CancellationToken,
+        abort_calls: CancellationToken,
     ) -> Self {
-        let resumed = match &origin {
-            Origin::Local(_, resumed) => resumed.clone(),
-            Origin::Bound(_) => None,
+        let resumed = match &source {
+            WorkspaceSource::Local(_, resumed) => resumed.clone(),
+            WorkspaceSource::Bound(_) => None,
         };
-        let uris = resumed.iter().flat_map(|settled| settled.roots.clone()).collect();
+        let uris = resumed.iter().flat_map(|resume| resume.roots.clone()).collect();
         let session = Session {
             roots: watch::Sender::new(Roots { uris, ..Roots::default() }),
             // What an earlier daemon listed is unknown, so the first comparison must differ.
-            known: Mutex::new(resumed.as_ref().map(|_| Vec::new())),
+            listed_tools: Mutex::new(resumed.as_ref().map(|_| Vec::new())),
             subscribed: Mutex::new(
-                resumed.into_iter().flat_map(|settled| settled.subscribed).collect(),
+                resumed.into_iter().flat_map(|resume| resume.subscribed).collect(),
             ),
             window: tokio::sync::Mutex::default(),
             log_level: Mutex::default(),
-            ended: leaving.child_token(),
+            ended: shutdown.child_token(),
             host,
-            origin,
-            out_of_time,
+            source,
+            abort_calls,
         };
         Self { _end: session.ended.clone().drop_guard(), session: session.into() }
     }
@@ -94,20 +94,19 @@ impl Session {
     /// Asks for the roots if the client offers them. An answer that comes late still counts.
     #[expect(deprecated, reason = "roots are how clients before 2026-07-28 name their workspace")]
     pub fn ask_for_roots(self: &Arc<Self>, peer: &Peer<RoleServer>, again: bool) {
-        let Origin::Local(signals, _) = &self.origin else { return };
+        let WorkspaceSource::Local(hints, _) = &self.source else { return };
         if peer.peer_info().is_none_or(|client| client.capabilities.roots.is_none()) {
             return;
         }
-        let mut question = 0;
+        let mut request = 0;
         let is_asked = self.roots.send_if_modified(|roots| {
-            if roots.questions > 0 && !again {
+            if roots.requests > 0 && !again {
                 return false;
             }
-            let patience =
-                if signals.flag_decides() { OTHER_ROOTS_PATIENCE } else { ROOTS_PATIENCE };
-            roots.awaited = Some(Instant::now() + patience);
-            roots.questions += 1;
-            question = roots.questions;
+            let timeout = if hints.flag_decides() { OTHER_ROOTS_TIMEOUT } else { ROOTS_TIMEOUT };
+            roots.deadline = Some(Instant::now() + timeout);
+            roots.requests += 1;
+            request = roots.requests;
             true
         });
         if !is_asked {
@@ -117,8 +116,8 @@ impl Session {
         tokio::spawn(self.ended.clone().run_until_cancelled_owned(async move {
             let answer = peer.list_roots().await;
             session.roots.send_modify(|roots| {
-                if roots.questions == question {
-                    roots.awaited = None;
+                if roots.requests == request {
+                    roots.deadline = None;
                     if let Ok(answer) = answer {
                         roots.uris = answer.roots.into_iter().map(|root| root.uri).collect();
                     }
@@ -129,11 +128,11 @@ impl Session {
 
     pub async fn window(self: &Arc<Self>, peer: &Peer<RoleServer>) -> Arc<Window> {
         self.ask_for_roots(peer, false);
-        let awaited = self.roots.borrow().awaited;
-        if let Some(deadline) = awaited {
+        let deadline = self.roots.borrow().deadline;
+        if let Some(deadline) = deadline {
             let _ = tokio::time::timeout_at(
                 deadline,
-                self.roots.subscribe().wait_for(|roots| roots.awaited.is_none()),
+                self.roots.subscribe().wait_for(|roots| roots.deadline.is_none()),
             )
             .await;
         }
@@ -144,16 +143,16 @@ impl Session {
         {
             return current.clone();
         }
-        let opened = match &self.origin {
-            Origin::Bound(window) => window.clone(),
-            Origin::Local(signals, resumed) => {
-                let opened = Arc::new(signals.open(&self.host, &uris, resumed.as_ref()).await);
-                self.host.attend(&opened, signals.process).await;
+        let opened = match &self.source {
+            WorkspaceSource::Bound(window) => window.clone(),
+            WorkspaceSource::Local(hints, resumed) => {
+                let opened = Arc::new(hints.open(&self.host, &uris, resumed.as_ref()).await);
+                self.host.attend(&opened, hints.process).await;
                 opened
             }
         };
         let tools = self.host.list(&opened).await;
-        self.known.lock().get_or_insert(tools);
+        self.listed_tools.lock().get_or_insert(tools);
         window.insert((uris, opened)).1.clone()
     }
 }

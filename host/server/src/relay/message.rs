@@ -32,7 +32,7 @@ impl Envelope {
         let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
         if has_too_many_values(line) {
             return Err(error_line(
-                Self::skim(line).request_id(),
+                Self::parse_header(line).request_id(),
                 &ErrorData::invalid_request(too_many_values(), None),
             ));
         }
@@ -48,11 +48,11 @@ impl Envelope {
                 ),
             },
         };
-        Err(error_line(Self::skim(line).request_id(), &error))
+        Err(error_line(Self::parse_header(line).request_id(), &error))
     }
 
     /// Reads a message without parsing its payload.
-    pub fn skim(line: &[u8]) -> Self {
+    pub fn parse_header(line: &[u8]) -> Self {
         serde_json::from_slice(line).unwrap_or_default()
     }
 

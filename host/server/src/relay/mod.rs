@@ -16,33 +16,33 @@ use parking_lot::{Condvar, Mutex};
 use rmcp::ErrorData;
 
 use self::message::{Envelope, Incoming, Line, error_line};
-use self::replay_state::Ledger;
+use self::replay_state::ReplayState;
 use crate::client::Connection;
-use crate::protocol::{Request, Settled, too_long};
-use crate::{Client, Signals, mcp, os};
+use crate::protocol::{Request, ResumeState, too_long};
+use crate::{Client, WorkspaceHints, mcp, os};
 
 /// How often a relay with no daemon looks for one that another window has started.
-const REJOIN: Duration = Duration::from_millis(500);
+const RECONNECT_INTERVAL: Duration = Duration::from_millis(500);
 /// How long answers are waited for once the client has closed its end.
-const LINGER: Duration = Duration::from_secs(5);
+const DRAIN_TIMEOUT: Duration = Duration::from_secs(5);
 
 struct Relay {
     client: Client,
-    signals: Signals,
-    /// None until the first daemon has been reached.
-    settled: Mutex<Option<Settled>>,
+    hints: WorkspaceHints,
+    /// None until the relay has connected to its first daemon.
+    resume: Mutex<Option<ResumeState>>,
     /// Held while a message is sent. The receiving thread never needs it to make progress.
     link: Mutex<Option<Link>>,
-    /// Held from noting a request until it is known whether it was written.
+    /// Held from recording a request until it is known whether it was written.
     writing: Mutex<()>,
-    ledger: Mutex<Ledger>,
+    replay: Mutex<ReplayState>,
     answered: Condvar,
 }
 
 /// A connection to one daemon.
 struct Link {
     stream: os::BlockingStream,
-    /// Disconnects once everything from that daemon has been dealt with.
+    /// Disconnects once the receiving thread has handled all of that daemon's messages.
     finished: mpsc::Receiver<()>,
 }
 
@@ -53,21 +53,28 @@ impl Link {
 }
 
 /// Serves the client on this process's stdio until it closes its input.
-pub fn serve(client: Client, signals: Signals) -> io::Result<()> {
-    let (settled, link, writing, ledger, answered) = Default::default();
-    let relay = Arc::new(Relay { client, signals, settled, link, writing, ledger, answered });
+pub fn serve(client: Client, hints: WorkspaceHints) -> io::Result<()> {
+    let (resume, link, writing, replay, answered) = Default::default();
+    let relay = Arc::new(Relay { client, hints, resume, link, writing, replay, answered });
     let mut input = io::stdin().lock();
     loop {
         match message::read(&mut input)? {
             Incoming::Line(line) if line.trim_ascii().is_empty() => {}
             Incoming::Line(line) => relay.forward(&line, 1),
             Incoming::TooLong(id) => {
-                emit(&error_line(id.as_ref(), &ErrorData::invalid_request(too_long(), None)));
+                write_to_client(&error_line(
+                    id.as_ref(),
+                    &ErrorData::invalid_request(too_long(), None),
+                ));
             }
             Incoming::End => break,
         }
     }
-    relay.answered.wait_while_for(&mut relay.ledger.lock(), |ledger| ledger.is_waiting(), LINGER);
+    relay.answered.wait_while_for(
+        &mut relay.replay.lock(),
+        |replay| replay.is_waiting(),
+        DRAIN_TIMEOUT,
+    );
     io::stdout().lock().flush()
 }
 
@@ -75,18 +82,17 @@ impl Relay {
     fn forward(self: &Arc<Self>, line: &Line, attempts: u8) {
         let envelope = match Envelope::of_client(line) {
             Ok(envelope) => envelope,
-            Err(answer) => return emit(&answer),
+            Err(answer) => return write_to_client(&answer),
         };
         let mut link = self.link.lock();
         let Some(id) = envelope.request_id() else {
-            if let (Some(roots), Some(settled)) =
-                (message::roots_in(line), &mut *self.settled.lock())
-                && settled.roots != roots
+            if let (Some(roots), Some(resume)) = (message::roots_in(line), &mut *self.resume.lock())
+                && resume.roots != roots
             {
-                *settled = self.signals.settle(roots);
+                *resume = self.hints.resume_state(roots);
             }
             // Only a request is worth starting a daemon for.
-            self.ledger.lock().sending(&envelope, line, attempts);
+            self.replay.lock().record_sent(&envelope, line, attempts);
             let _ = link.as_mut().map(|link| link.stream.write_all(line));
             return;
         };
@@ -94,39 +100,39 @@ impl Relay {
             let current = match self.connected(&mut link) {
                 Ok(current) => current,
                 Err(error) => {
-                    return emit(&error_line(
+                    return write_to_client(&error_line(
                         Some(id),
                         &ErrorData::internal_error(format!("{error:#}"), None),
                     ));
                 }
             };
             let writing = self.writing.lock();
-            self.ledger.lock().sending(&envelope, line, attempts);
+            self.replay.lock().record_sent(&envelope, line, attempts);
             if current.stream.write_all(line).is_ok() {
                 return;
             }
             // A line that was not written whole was not acted on.
-            self.ledger.lock().withdraw(id);
+            self.replay.lock().withdraw(id);
             drop(writing);
             let _ = current.finished.recv();
         }
-        emit(&error_line(Some(id), &mcp::daemon_left()));
+        write_to_client(&error_line(Some(id), &mcp::daemon_stopped()));
     }
 
-    /// The link to a running daemon, which is started and brought up to date if need be.
+    /// Returns the link to a running daemon, reconnecting and replaying the session if need be.
     fn connected<'a>(self: &Arc<Self>, link: &'a mut Option<Link>) -> anyhow::Result<&'a mut Link> {
         if let Some(alive) = link.take().filter(Link::is_alive) {
             return Ok(link.insert(alive));
         }
-        let subscribed = self.ledger.lock().subscribed();
-        let resumed = self.settled.lock().clone().map(|settled| Settled { subscribed, ..settled });
+        let subscribed = self.replay.lock().subscribed();
+        let resumed = self.resume.lock().clone().map(|resume| ResumeState { subscribed, ..resume });
         let mut connection =
-            self.client.connect(&Request::Mcp { signals: self.signals.clone(), resumed })?;
-        self.settled.lock().get_or_insert_with(|| self.signals.settle(Vec::new()));
+            self.client.connect(&Request::Mcp { hints: self.hints.clone(), resumed })?;
+        self.resume.lock().get_or_insert_with(|| self.hints.resume_state(Vec::new()));
         let mut stream = connection.get_ref().try_clone()?;
 
         // If this daemon dies too, the next write fails, and that is dealt with like any other.
-        let (handshake, rest) = self.ledger.lock().replay();
+        let (handshake, rest) = self.replay.lock().messages_to_replay();
         if let Some(initialize) = handshake {
             let _ = stream.write_all(&initialize).and_then(|()| connection.skip_until(b'\n'));
         }
@@ -153,33 +159,33 @@ impl Relay {
         let _ = connection.get_ref().shutdown(Shutdown::Both);
         // After the shutdown a write cannot block, so this is a short wait.
         let writing = self.writing.lock();
-        let unanswered = self.ledger.lock().take_unanswered(input_was_unread);
+        let unanswered = self.replay.lock().take_unanswered(input_was_unread);
         drop((writing, connection, finishing));
 
         for (id, request) in unanswered {
             match request {
                 Some(request) => self.forward(&request.line, request.attempts + 1),
-                None => emit(&error_line(Some(&id), &mcp::daemon_left())),
+                None => write_to_client(&error_line(Some(&id), &mcp::daemon_stopped())),
             }
         }
         self.answered.notify_all();
-        self.rejoin();
+        self.reconnect_when_running();
     }
 
     fn deliver(&self, line: &[u8]) {
-        let envelope = Envelope::skim(line);
-        // Taken first, so that the process cannot end between noting an answer and writing it.
+        let envelope = Envelope::parse_header(line);
+        // Lock stdout first, so that the process cannot exit between recording an answer and writing it.
         let _output = io::stdout().lock();
-        if self.ledger.lock().received(&envelope, line) {
-            emit(line);
+        if self.replay.lock().record_received(&envelope, line) {
+            write_to_client(line);
         }
         self.answered.notify_all();
     }
 
-    /// Gets notifications flowing again without a request, but leaves a stopped daemon stopped.
-    fn rejoin(self: &Arc<Self>) {
+    /// Reconnects once a daemon runs, so that notifications resume without a request. It does not start one.
+    fn reconnect_when_running(self: &Arc<Self>) {
         loop {
-            thread::sleep(REJOIN);
+            thread::sleep(RECONNECT_INTERVAL);
             if self.client.is_daemon_running() && self.connected(&mut self.link.lock()).is_ok() {
                 return;
             }
@@ -187,10 +193,10 @@ impl Relay {
     }
 }
 
-fn emit(line: &[u8]) {
+fn write_to_client(line: &[u8]) {
     let mut output = io::stdout().lock();
     if output.write_all(line).and_then(|()| output.flush()).is_err() {
-        // Nobody is left to answer.
+        // The client has closed its end.
         std::process::exit(0);
     }
 }

@@ -1,17 +1,17 @@
-//! What the relay remembers of a session, so that it can outlive a daemon.
+//! What the relay remembers of a session, so that it can replay it to a new daemon.
 
 use std::collections::{BTreeSet, HashMap};
 
 use rmcp::model::RequestId;
 
 use super::message::{Envelope, Line, id_at, uri_in};
-use crate::protocol::DAEMON_LEFT;
+use crate::protocol::DAEMON_STOPPED;
 
-/// How often a request is sent at most. One that kills daemons must not go on doing so.
+/// How often a request is sent at most. A request that crashes the daemon must not be retried for ever.
 const MAX_ATTEMPTS: u8 = 3;
 
 #[derive(Default)]
-pub(super) struct Ledger {
+pub(super) struct ReplayState {
     /// The `initialize` request, once it has succeeded.
     initialize: Option<Line>,
     initialized: Option<Line>,
@@ -34,9 +34,9 @@ pub(super) struct Request {
     method: String,
 }
 
-impl Ledger {
-    /// Notes a message that is about to be sent for the `attempts`th time.
-    pub fn sending(&mut self, envelope: &Envelope, line: &Line, attempts: u8) {
+impl ReplayState {
+    /// Records a message that is about to be sent for the `attempts`th time.
+    pub fn record_sent(&mut self, envelope: &Envelope, line: &Line, attempts: u8) {
         self.last_sent = envelope.request_id().cloned();
         match (envelope.method.as_deref(), envelope.id.clone()) {
             (Some("subscriptions/listen"), Some(id)) => {
@@ -64,8 +64,8 @@ impl Ledger {
         self.subscriptions.remove(id);
     }
 
-    /// Notes a message from the daemon, and says whether the client should get it.
-    pub fn received(&mut self, envelope: &Envelope, line: &[u8]) -> bool {
+    /// Records a message from the daemon, and says whether the client should get it.
+    pub fn record_received(&mut self, envelope: &Envelope, line: &[u8]) -> bool {
         match (envelope.method.as_deref(), &envelope.id) {
             (Some("notifications/subscriptions/acknowledged"), _) => {
                 let id = id_at(line, "/params/_meta/io.modelcontextprotocol~1subscriptionId");
@@ -75,9 +75,9 @@ impl Ledger {
                 })
             }
             (None, Some(id)) => {
-                let daemon_left =
-                    envelope.error.as_ref().is_some_and(|error| error.code == DAEMON_LEFT);
-                if daemon_left && self.subscriptions.contains_key(id) {
+                let daemon_stopped =
+                    envelope.error.as_ref().is_some_and(|error| error.code == DAEMON_STOPPED);
+                if daemon_stopped && self.subscriptions.contains_key(id) {
                     return false;
                 }
                 self.subscriptions.remove(id);
@@ -99,9 +99,9 @@ impl Ledger {
         }
     }
 
-    /// What brings a new daemon to where the last one was: the handshake, whose answer the client
-    /// has had already, and then the rest.
-    pub fn replay(&self) -> (Option<Line>, Vec<Line>) {
+    /// The messages that restore the session on a new daemon: `initialize`, whose answer the client
+    /// already has, and then `initialized` and the subscriptions.
+    pub fn messages_to_replay(&self) -> (Option<Line>, Vec<Line>) {
         let subscriptions = self.subscriptions.values().map(|subscription| &subscription.line);
         (self.initialize.clone(), self.initialized.iter().chain(subscriptions).cloned().collect())
     }
@@ -116,15 +116,15 @@ impl Ledger {
 
     /// Takes the requests that a daemon left unanswered, each with its line if it may be sent again.
     ///
-    /// A tool call or a prompt may be only if it cannot have started. That is so for the last message when the
-    /// daemon closed its end with input unread.
+    /// A tool call or a prompt is sent again only if it cannot have started: it was the last message,
+    /// and the daemon closed the socket with input unread.
     pub fn take_unanswered(&mut self, input_was_unread: bool) -> Vec<(RequestId, Option<Request>)> {
         let unread = self.last_sent.take().filter(|_| input_was_unread);
-        let orphans = self.unanswered.drain().map(|(id, request)| {
+        let unanswered = self.unanswered.drain().map(|(id, request)| {
             let is_harmless = !matches!(&*request.method, "tools/call" | "prompts/get")
                 || unread.as_ref() == Some(&id);
             (id, Some(request).filter(|request| is_harmless && request.attempts < MAX_ATTEMPTS))
         });
-        orphans.collect()
+        unanswered.collect()
     }
 }

@@ -6,7 +6,7 @@ use toolbay_manage::plugin::asks::HttpTerms;
 use toolbay_manage::plugin::{self, Added, Operator, PersonaChange};
 use toolbay_policy::Places;
 use toolbay_server::protocol::Request;
-use toolbay_server::{Client, Signals};
+use toolbay_server::{Client, WorkspaceHints};
 use toolbay_workspace::Inspection;
 
 use crate::commands::daemon::SHIPPED;
@@ -59,8 +59,9 @@ impl Add {
             }
         }
         // This prints the daemon's warnings, such as that another module has a tool's name.
-        let _ = Client::new(places.clone())?
-            .ask_if_running::<serde_json::Value>(&Request::Tools(Signals::of_this_process(None)));
+        let _ = Client::new(places.clone())?.ask_if_running::<serde_json::Value>(&Request::Tools(
+            WorkspaceHints::of_this_process(None),
+        ));
         Ok(())
     }
 }

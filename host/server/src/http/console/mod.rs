@@ -67,7 +67,7 @@ impl Console {
     pub async fn start(
         host: &Arc<Host>,
         places: &Places,
-        leaving: &CancellationToken,
+        shutdown: &CancellationToken,
     ) -> io::Result<Self> {
         let state = Arc::new(State {
             host: host.clone(),
@@ -81,7 +81,7 @@ impl Console {
             async move { guarded(state.answer(request).await.unwrap_or_else(refusal)) }
         };
         Ok(Self {
-            address: super::listen((Ipv4Addr::LOCALHOST, 0).into(), leaving.clone(), answer)
+            address: super::listen((Ipv4Addr::LOCALHOST, 0).into(), shutdown.clone(), answer)
                 .await?,
             state,
         })
