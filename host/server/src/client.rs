@@ -12,7 +12,7 @@ use toolbay_policy::Places;
 
 use crate::daemon;
 use crate::os::BlockingStream;
-use crate::protocol::{Build, Greeting, Hello, MAX_LINE_BYTES, Request, too_long};
+use crate::protocol::{Answer, Build, Greeting, Hello, MAX_LINE_BYTES, Request, too_long};
 use crate::socket::Address;
 
 const DAEMON_TIMEOUT: Duration = Duration::from_secs(20);
@@ -160,5 +160,8 @@ fn read_answer<T: DeserializeOwned>(mut connection: Connection) -> anyhow::Resul
     if !connection.read_line(&mut line).is_ok_and(|length| length > 0) {
         bail!("the daemon stopped before it answered; what was asked may or may not have happened");
     }
-    serde_json::from_str::<Result<T, String>>(&line)?.map_err(|message| anyhow!(message))
+    match serde_json::from_str(&line)? {
+        Answer::Ok(value) => Ok(value),
+        Answer::Err(message) => Err(anyhow!(message)),
+    }
 }

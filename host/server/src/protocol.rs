@@ -75,6 +75,14 @@ pub(crate) enum Greeting {
     ShuttingDown,
 }
 
+/// The line that answers any request but [`Request::Mcp`] and [`Request::Stop`].
+#[derive(Serialize, Deserialize)]
+pub(crate) enum Answer<T> {
+    Ok(T),
+    /// The message for the user.
+    Err(String),
+}
+
 /// What a connection is for.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

@@ -9,6 +9,7 @@ use toolbay_policy::paths;
 use toolbay_workspace::{Host, Window};
 use url::Url;
 
+use crate::blocking;
 use crate::protocol::ResumeState;
 
 /// What a client's process knows about its workspace. The daemon's own environment and working folder are never used.
@@ -17,7 +18,7 @@ pub struct WorkspaceHints {
     /// The value of `--workspace`.
     flag: Option<OsString>,
     working_folder: OsString,
-    environment: Vec<(OsString, OsString)>,
+    environment: Arc<[(OsString, OsString)]>,
     pub(crate) process: u32,
 }
 
@@ -26,6 +27,19 @@ pub(crate) struct Selection {
     folder: Option<PathBuf>,
     other_roots: Vec<PathBuf>,
     pub warnings: Vec<String>,
+    /// Whether `--workspace` named the folder, in which case the client's roots cannot change it.
+    pub is_from_flag: bool,
+}
+
+/// Why a hint is ignored.
+#[derive(Debug, thiserror::Error)]
+enum UnusableFolder {
+    #[error("it is empty")]
+    Empty,
+    #[error("the client did not fill in the variable")]
+    UnexpandedVariable,
+    #[error("there is no such folder")]
+    Missing,
 }
 
 impl WorkspaceHints {
@@ -44,14 +58,9 @@ impl WorkspaceHints {
         self.select(&[]).folder
     }
 
-    /// Whether `--workspace` names a folder, in which case the client's roots cannot change the workspace.
-    pub(crate) fn flag_decides(&self) -> bool {
-        self.flag.as_ref().is_some_and(|flag| self.folder(flag).is_ok())
-    }
-
     /// Takes the first hint that names a folder: the flag, the roots, the IDE's variables, and
-    /// the working folder.
-    pub(crate) fn select(&self, roots: &[String]) -> Selection {
+    /// the working folder. This blocks.
+    fn select(&self, roots: &[String]) -> Selection {
         let mut warnings = Vec::new();
         let mut usable = |source: &str, named: &OsStr| {
             let folder = self.folder(named);
@@ -60,6 +69,7 @@ impl WorkspaceHints {
                 .ok()
         };
         let flag = self.flag.as_ref().and_then(|flag| usable("--workspace", flag));
+        let is_from_flag = flag.is_some();
         let mut others: Vec<PathBuf> =
             roots.iter().filter_map(|root| usable("The root", root.as_ref())).collect();
         let mut folder = flag.or_else(|| others.first().cloned());
@@ -84,7 +94,13 @@ impl WorkspaceHints {
             |folder: &PathBuf| folder.parent().is_some() && Some(folder) != home.as_ref();
         let folder = folder.or_else(|| self.folder(&self.working_folder).ok().filter(is_project));
         others.retain(|other| Some(other) != folder.as_ref());
-        Selection { folder, other_roots: others, warnings }
+        Selection { folder, other_roots: others, warnings, is_from_flag }
+    }
+
+    /// [`Self::select`], on the blocking pool.
+    pub(crate) async fn select_async(&self, roots: &[String]) -> Selection {
+        let (hints, roots) = (self.clone(), roots.to_vec());
+        blocking(move || hints.select(&roots)).await
     }
 
     pub(crate) fn resume_state(&self, roots: Vec<String>) -> ResumeState {
@@ -101,21 +117,20 @@ impl WorkspaceHints {
         roots: &[String],
         resumed: Option<&ResumeState>,
     ) -> Window {
-        let Selection { mut folder, other_roots, warnings } = self.select(roots);
+        let Selection { mut folder, other_roots, warnings, .. } = self.select_async(roots).await;
         if let Some(resumed) = resumed.filter(|resumed| resumed.roots == roots) {
             folder = resumed.folder.clone().map(PathBuf::from);
         }
-        let environment = self.environment.as_slice().into();
-        Window::new(host.open(folder).await, environment, other_roots, warnings)
+        Window::new(host.open(folder).await, self.environment.clone(), other_roots, warnings)
     }
 
     /// The folder that a path or a `file:` URI names.
-    fn folder(&self, named: &OsStr) -> Result<PathBuf, &'static str> {
+    fn folder(&self, named: &OsStr) -> Result<PathBuf, UnusableFolder> {
         let text = named.to_string_lossy();
         let decoded = |uri: &str| Url::parse(uri).ok()?.to_file_path().ok();
         // Clients send URIs with and without escapes, and bare paths with and without them.
         let readings = match text.strip_prefix("file://") {
-            _ if text.trim().is_empty() => return Err("it is empty"),
+            _ if text.trim().is_empty() => return Err(UnusableFolder::Empty),
             Some(path) => {
                 [decoded(&text).filter(|_| !path.contains(['#', '?'])), Some(path.into())]
             }
@@ -129,9 +144,9 @@ impl WorkspaceHints {
         let mut folders =
             readings.into_iter().flatten().filter(|path| path.is_absolute() && path.is_dir());
         folders.find_map(|folder| folder.canonicalize().ok()).ok_or(if text.contains("${") {
-            "the client did not fill in the variable"
+            UnusableFolder::UnexpandedVariable
         } else {
-            "there is no such folder"
+            UnusableFolder::Missing
         })
     }
 

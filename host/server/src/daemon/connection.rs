@@ -14,10 +14,27 @@ use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use super::Daemon;
 use crate::http::console::Console;
 use crate::mcp::{Handler, WorkspaceSource};
-use crate::os;
-use crate::protocol::{Greeting, Hello, MAX_LINE_BYTES, Request, Status};
+use crate::protocol::{Answer, Greeting, Hello, MAX_LINE_BYTES, Request, Status};
+use crate::{HostError, blocking, os};
 
 const HELLO_DEADLINE: Duration = Duration::from_secs(10);
+
+/// Why a request failed.
+#[derive(Debug, thiserror::Error)]
+enum RequestError {
+    #[error(transparent)]
+    Host(HostError),
+    #[error("the console cannot listen: {0}")]
+    Console(std::io::Error),
+    #[error("this request has no answer")]
+    NoAnswer,
+}
+
+impl RequestError {
+    fn host(error: impl Into<HostError>) -> Self {
+        Self::Host(error.into())
+    }
+}
 
 pub(super) async fn serve(daemon: Arc<Daemon>, stream: os::Stream) {
     if let Err(error) = handle_connection(daemon, stream).await {
@@ -43,9 +60,12 @@ async fn handle_connection(daemon: Arc<Daemon>, stream: os::Stream) -> anyhow::R
         return send(&mut writer, &Greeting::ShuttingDown).await;
     }
     let request: Request = serde_json::from_str(hello.request.get())?;
+    let mut is_from_flag = false;
     let warnings = match &request {
         Request::Mcp { hints, .. } => {
-            [hints.select(&[]).warnings, daemon.host.status().await.warnings].concat()
+            let selection = hints.select_async(&[]).await;
+            is_from_flag = selection.is_from_flag;
+            [selection.warnings, daemon.host.status().await.warnings].concat()
         }
         Request::Tools(hints) | Request::Persona(hints, _) => {
             // A person at a terminal gets no notification, and would rather wait.
@@ -61,7 +81,7 @@ async fn handle_connection(daemon: Arc<Daemon>, stream: os::Stream) -> anyhow::R
         Request::Mcp { hints, resumed } => {
             let session = Handler::new(
                 daemon.host.clone(),
-                WorkspaceSource::Local(hints, resumed),
+                WorkspaceSource::Local { hints, resumed, is_from_flag },
                 &daemon.shutdown,
                 daemon.abort_calls.clone(),
             );
@@ -84,7 +104,10 @@ async fn handle_connection(daemon: Arc<Daemon>, stream: os::Stream) -> anyhow::R
             Ok(())
         }
         request => tokio::select! {
-            answer = answer(&daemon, request) => send(&mut writer, &answer).await,
+            answer = answer(&daemon, request) => {
+                let answer = answer.map_or_else(|error| Answer::Err(error.to_string()), Answer::Ok);
+                send(&mut writer, &answer).await
+            }
             // The client was interrupted, and dropping the answer cancels the call.
             _ = reader.read_u8() => Ok(()),
             () = daemon.abort_calls.cancelled() => Ok(()),
@@ -92,25 +115,28 @@ async fn handle_connection(daemon: Arc<Daemon>, stream: os::Stream) -> anyhow::R
     }
 }
 
-async fn answer(daemon: &Arc<Daemon>, request: Request) -> Result<Value, String> {
+async fn answer(daemon: &Arc<Daemon>, request: Request) -> Result<Value, RequestError> {
     let host = &daemon.host;
     Ok(match request {
         Request::Tools(hints) => json!(host.list(&hints.open(host, &[], None).await).await),
-        Request::Persona(hints, name) => {
-            host.persona(&hints.open(host, &[], None).await, name.as_deref()).await?
-        }
+        Request::Persona(hints, name) => host
+            .persona(&hints.open(host, &[], None).await, name.as_deref())
+            .await
+            .map_err(RequestError::host)?,
         Request::Call { hints, tool, arguments, persona } => {
             host.reloaded().await;
             let window = hints.open(host, &[], None).await;
             let window =
                 persona.map_or_else(|| window.clone(), |persona| window.bound_to(&persona));
-            json!(
-                host.call(&window, &tool, arguments).await.map_err(|unknown| unknown.to_string())?
-            )
+            json!(host.call(&window, &tool, arguments).await.map_err(RequestError::host)?)
         }
         Request::Explain(hints, tool) => {
             host.reloaded().await;
-            json!(host.explain(&hints.open(host, &[], None).await, &tool).await?)
+            json!(
+                host.explain(&hints.open(host, &[], None).await, &tool)
+                    .await
+                    .map_err(RequestError::host)?
+            )
         }
         Request::Console(hints) => {
             let shown = hints.open(host, &[], None).await.workspace.name();
@@ -118,15 +144,21 @@ async fn answer(daemon: &Arc<Daemon>, request: Request) -> Result<Value, String>
                 .console
                 .get_or_try_init(|| Console::start(host, &daemon.places, &daemon.shutdown))
                 .await;
-            json!(
-                console.map_err(|error| format!("the console cannot listen: {error}"))?.url(&shown)
-            )
+            json!(console.map_err(RequestError::Console)?.url(&shown))
         }
         Request::Index { hints, awaited } => {
-            json!(host.index_status(&hints.open(host, &[], None).await, awaited).await?)
+            json!(
+                host.index_status(&hints.open(host, &[], None).await, awaited)
+                    .await
+                    .map_err(RequestError::host)?
+            )
         }
         Request::Analyze(hints) => {
-            json!(host.analyze(&hints.open(host, &[], None).await).await?)
+            json!(
+                host.analyze(&hints.open(host, &[], None).await)
+                    .await
+                    .map_err(RequestError::host)?
+            )
         }
         Request::Status => json!(Status {
             pid: std::process::id(),
@@ -139,8 +171,11 @@ async fn answer(daemon: &Arc<Daemon>, request: Request) -> Result<Value, String>
             clients: Arc::strong_count(daemon).saturating_sub(2),
             host: host.status().await,
         }),
-        Request::Flush => json!(tokio::task::block_in_place(|| host.flush())),
-        Request::Mcp { .. } | Request::Stop => return Err("this request has no answer".into()),
+        Request::Flush => {
+            let host = host.clone();
+            json!(blocking(move || host.flush()).await)
+        }
+        Request::Mcp { .. } | Request::Stop => return Err(RequestError::NoAnswer),
     })
 }
 

@@ -2,12 +2,14 @@
 
 mod connection;
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::net::SocketAddr;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, bail};
+use tokio::fs;
 use tokio::sync::OnceCell;
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
@@ -18,7 +20,7 @@ use toolbay_workspace::{Host, LogFile, Shipped};
 use crate::http::console::Console;
 use crate::protocol::Build;
 use crate::socket::Address;
-use crate::{http, os};
+use crate::{blocking, http, os};
 
 /// How long calls in flight may go on once the daemon is shutting down.
 const GRACE_PERIOD: Duration = Duration::from_secs(3);
@@ -35,7 +37,7 @@ struct Daemon {
     host: Arc<Host>,
     address: Address,
     build: Build,
-    program: std::path::PathBuf,
+    program: PathBuf,
     started: Instant,
     places: Places,
     /// Started when it is first asked for.
@@ -64,6 +66,8 @@ pub fn run(
     os::keep_little_free_memory();
     let address = Address::of(&places)?;
     let _lock = acquire_daemon_lock(&address)?;
+    let program = std::env::current_exe()?;
+    let build = Build::of(&program)?;
 
     let runtime = tokio::runtime::Runtime::new()?;
     let result = runtime.block_on(async {
@@ -82,9 +86,8 @@ pub fn run(
             }
             (None, None) => None,
         };
-        let program = std::env::current_exe()?;
         let daemon = Daemon {
-            build: Build::of(&program)?,
+            build,
             program,
             host,
             address,
@@ -118,10 +121,12 @@ async fn serve(daemon: Arc<Daemon>) -> anyhow::Result<()> {
     let socket = &daemon.address.socket;
     let mut terminated = std::pin::pin!(os::termination()?);
     // This daemon holds the lock, so an existing socket was left by one that died.
-    let _ = fs::remove_file(socket);
-    let listener =
-        os::listen(socket).with_context(|| format!("cannot listen on {}", socket.display()))?;
-    let identity = os::identity(socket);
+    let _ = fs::remove_file(socket).await;
+    let path = socket.clone();
+    let listener = blocking(move || os::listen(&path))
+        .await
+        .with_context(|| format!("cannot listen on {}", socket.display()))?;
+    let identity = identity_of(socket).await;
     tracing::info!("toolbay {} listens on {}", daemon.build.version, socket.display());
 
     let jobs = tokio::spawn(daemon.host.clone().run_jobs());
@@ -147,7 +152,7 @@ async fn serve(daemon: Arc<Daemon>) -> anyhow::Result<()> {
                 if connections.is_empty() && daemon.http.is_none() && daemon.host.idle_exit().is_some_and(is_over) {
                     break "it is idle";
                 }
-                if os::identity(socket) != identity {
+                if identity_of(socket).await != identity {
                     break "its socket was removed";
                 }
             }
@@ -157,8 +162,8 @@ async fn serve(daemon: Arc<Daemon>) -> anyhow::Result<()> {
     };
 
     tracing::info!("the daemon stops because {reason}");
-    if os::identity(socket) == identity {
-        fs::remove_file(socket)?;
+    if identity_of(socket).await == identity {
+        fs::remove_file(socket).await?;
     }
     drop(listener);
     daemon.shutdown.cancel();
@@ -172,6 +177,13 @@ async fn serve(daemon: Arc<Daemon>) -> anyhow::Result<()> {
     connections.shutdown().await;
     jobs.abort();
     let _ = jobs.await;
-    daemon.host.flush();
+    let host = daemon.host.clone();
+    blocking(move || host.flush()).await;
     Ok(())
+}
+
+/// The device and inode of the socket's file, which change if another daemon replaces it.
+async fn identity_of(socket: &Path) -> Option<(u64, u64)> {
+    let socket = socket.to_owned();
+    blocking(move || os::identity(&socket)).await
 }

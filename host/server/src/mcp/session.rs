@@ -28,8 +28,14 @@ pub(crate) struct Handler {
 
 /// What decides a session's workspace.
 pub(crate) enum WorkspaceSource {
-    /// A process of this user, with the state of its session on an earlier daemon.
-    Local(WorkspaceHints, Option<ResumeState>),
+    /// A process of this user.
+    Local {
+        hints: WorkspaceHints,
+        /// The state of its session on an earlier daemon.
+        resumed: Option<ResumeState>,
+        /// Whether `--workspace` named a folder when the session began.
+        is_from_flag: bool,
+    },
     /// The window of a bearer token. The client cannot choose another workspace.
     Bound(Arc<Window>),
 }
@@ -68,7 +74,7 @@ impl Handler {
         abort_calls: CancellationToken,
     ) -> Self {
         let resumed = match &source {
-            WorkspaceSource::Local(_, resumed) => resumed.clone(),
+            WorkspaceSource::Local { resumed, .. } => resumed.clone(),
             WorkspaceSource::Bound(_) => None,
         };
         let uris = resumed.iter().flat_map(|resume| resume.roots.clone()).collect();
@@ -94,7 +100,7 @@ impl Session {
     /// Asks for the roots if the client offers them. An answer that comes late still counts.
     #[expect(deprecated, reason = "roots are how clients before 2026-07-28 name their workspace")]
     pub fn ask_for_roots(self: &Arc<Self>, peer: &Peer<RoleServer>, again: bool) {
-        let WorkspaceSource::Local(hints, _) = &self.source else { return };
+        let WorkspaceSource::Local { is_from_flag, .. } = self.source else { return };
         if peer.peer_info().is_none_or(|client| client.capabilities.roots.is_none()) {
             return;
         }
@@ -103,7 +109,7 @@ impl Session {
             if roots.requests > 0 && !again {
                 return false;
             }
-            let timeout = if hints.flag_decides() { OTHER_ROOTS_TIMEOUT } else { ROOTS_TIMEOUT };
+            let timeout = if is_from_flag { OTHER_ROOTS_TIMEOUT } else { ROOTS_TIMEOUT };
             roots.deadline = Some(Instant::now() + timeout);
             roots.requests += 1;
             request = roots.requests;
@@ -145,7 +151,7 @@ impl Session {
         }
         let opened = match &self.source {
             WorkspaceSource::Bound(window) => window.clone(),
-            WorkspaceSource::Local(hints, resumed) => {
+            WorkspaceSource::Local { hints, resumed, .. } => {
                 let opened = Arc::new(hints.open(&self.host, &uris, resumed.as_ref()).await);
                 self.host.attend(&opened, hints.process).await;
                 opened
