@@ -6,6 +6,12 @@ use std::net::SocketAddr;
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
+use axum::body::Body;
+use axum::extract::{Request, State};
+use axum::middleware::{self, Next};
+use axum::response::Response;
+use axum::routing::any;
+use axum::{Extension, Router};
 use http::StatusCode;
 use http_body_util::Full;
 use parking_lot::Mutex;
@@ -16,15 +22,17 @@ use toolbay_policy::{Places, digest};
 use toolbay_workspace::tokens::{Token, Tokens};
 use toolbay_workspace::{Host, Window};
 
-use super::{Request, Response, bearer, check_origin, refusal, whole_body};
+use super::{HttpError, bearer, check_origin, read_body};
+use crate::blocking;
 use crate::mcp::{Handler, WorkspaceSource};
-use crate::protocol::{MAX_LINE_BYTES, has_too_many_values, too_many_values};
+use crate::protocol::{MAX_LINE_BYTES, has_too_many_values};
 
 pub(crate) const PATH: &str = "/mcp";
 const MAX_SESSIONS: usize = 200;
-/// How long a stream or a call outlives its token.
+/// How often revoked tokens are looked for, and so how long a stream or a call can outlive its token.
 const REVOCATION_INTERVAL: Duration = Duration::from_secs(1);
-/// All that an HTTP client's window has of the daemon's environment, which is some other window's. Git needs these.
+/// The variables that an HTTP client's window inherits, because git needs them. The rest of the daemon's
+/// environment belongs to the window that started it.
 const INHERITED_VARIABLES: [&str; 3] = ["HOME", "LANG", "PATH"];
 
 struct Endpoint {
@@ -43,6 +51,13 @@ struct Service {
     revoked: CancellationToken,
 }
 
+/// The valid token that a request came with.
+#[derive(Clone)]
+struct Caller {
+    token: Token,
+    is_workspace_gone: bool,
+}
+
 pub(crate) async fn start(
     address: SocketAddr,
     host: &Arc<Host>,
@@ -59,87 +74,100 @@ pub(crate) async fn start(
         abort_calls: abort_calls.clone(),
     });
     tokio::spawn(end_revoked_sessions(Arc::downgrade(&endpoint)));
-    let answer = move |request| {
-        let endpoint = endpoint.clone();
-        async move { endpoint.answer(request).await.unwrap_or_else(refusal) }
-    };
-    let address = super::listen(address, shutdown.clone(), answer).await?;
+    let router = Router::new()
+        .route(PATH, any(serve))
+        .fallback(serve_other_path)
+        .layer(middleware::from_fn_with_state(endpoint.clone(), authenticate))
+        .with_state(endpoint);
+    let address = super::listen(address, shutdown.clone(), router).await?;
     tracing::info!("MCP is served at http://{address}{PATH}");
     Ok(address)
 }
 
 async fn end_revoked_sessions(endpoint: Weak<Endpoint>) {
     while let Some(endpoint) = endpoint.upgrade() {
-        let valid: Vec<String> =
-            endpoint.tokens.lock().all().iter().map(|token| token.sha256.clone()).collect();
-        endpoint
-            .services
-            .lock()
-            .extract_if(|hash, _| !valid.contains(hash))
-            .for_each(|(_, service)| service.revoked.cancel());
-        drop(endpoint);
+        blocking(move || endpoint.cancel_revoked_services()).await;
         tokio::time::sleep(REVOCATION_INTERVAL).await;
     }
 }
 
+/// Checks `Host`, `Origin` and the token of every request, whatever its path.
+async fn authenticate(
+    State(endpoint): State<Arc<Endpoint>>,
+    mut request: Request,
+    next: Next,
+) -> Result<Response, HttpError> {
+    let mut hosts = endpoint.host.policy().await.daemon().http_hosts.clone();
+    hosts.extend(
+        Some(endpoint.address.ip()).filter(|ip| !ip.is_unspecified()).map(|ip| ip.to_string()),
+    );
+    check_origin(&request, &hosts)?;
+    let hash = bearer(&request).map(digest).ok_or(HttpError::InvalidBearerToken)?;
+    let caller = blocking(move || endpoint.find_caller(&hash)).await;
+    request.extensions_mut().insert(caller.ok_or(HttpError::InvalidBearerToken)?);
+    Ok(next.run(request).await)
+}
+
+/// Accepts [`PATH`] with any number of trailing slashes.
+async fn serve_other_path(
+    endpoint: State<Arc<Endpoint>>,
+    caller: Extension<Caller>,
+    request: Request,
+) -> Result<Response, HttpError> {
+    if request.uri().path().trim_end_matches('/') != PATH {
+        return Err(HttpError::NotMcpPath { path: PATH });
+    }
+    serve(endpoint, caller, request).await
+}
+
+async fn serve(
+    State(endpoint): State<Arc<Endpoint>>,
+    Extension(Caller { token, is_workspace_gone }): Extension<Caller>,
+    request: Request,
+) -> Result<Response, HttpError> {
+    if is_workspace_gone {
+        return Err(HttpError::WorkspaceGone(token.workspace.unwrap_or_default()));
+    }
+    let service = endpoint.service(token).await;
+    let may_start_session = !request.headers().contains_key("mcp-session-id")
+        && request.headers().get("mcp-method").is_none_or(|method| method == "initialize");
+    if may_start_session && service.sessions.sessions.read().await.len() >= MAX_SESSIONS {
+        return Err(HttpError::TooManySessions { limit: MAX_SESSIONS });
+    }
+    let ends_session = request.method() == http::Method::DELETE;
+    let (head, body) = request.into_parts();
+    let body = read_body(body, MAX_LINE_BYTES).await?;
+    if has_too_many_values(&body) {
+        return Err(HttpError::TooManyValues);
+    }
+    let mut response = service.mcp.handle(http::Request::from_parts(head, Full::new(body))).await;
+    // The official Python client takes rmcp's 202 for a failure.
+    if ends_session && response.status() == StatusCode::ACCEPTED {
+        *response.status_mut() = StatusCode::OK;
+    }
+    Ok(response.map(Body::new))
+}
+
 impl Endpoint {
-    async fn answer(&self, request: Request) -> Result<Response, (StatusCode, String)> {
-        let mut hosts = self.host.policy().await.daemon().http_hosts.clone();
-        hosts.extend(
-            Some(self.address.ip()).filter(|ip| !ip.is_unspecified()).map(|ip| ip.to_string()),
-        );
-        check_origin(&request, &hosts)?;
-        let hash = bearer(&request).map(digest);
-        let token = self
-            .tokens
-            .lock()
-            .all()
-            .iter()
-            .find(|token| Some(&token.sha256) == hash.as_ref())
-            .cloned();
-        let token = token.ok_or((
-            StatusCode::UNAUTHORIZED,
-            "The bearer token is missing, wrong or revoked. `toolbay token create` makes one."
-                .into(),
-        ))?;
-        if request.uri().path().trim_end_matches('/') != PATH {
-            return Err((StatusCode::NOT_FOUND, format!("MCP is served at {PATH}.")));
-        }
-        // A link under the old name would lead to another folder.
-        if let Some(folder) = token
+    /// Looks up a token by its hash. This blocks.
+    fn find_caller(&self, hash: &str) -> Option<Caller> {
+        let token = self.tokens.lock().all().iter().find(|token| token.sha256 == hash).cloned()?;
+        // A folder that was replaced by a link counts as gone: the link leads to another folder.
+        let is_workspace_gone = token
             .workspace
             .as_ref()
-            .filter(|folder| folder.canonicalize().ok().as_ref() != Some(folder))
-        {
-            return Err((
-                StatusCode::GONE,
-                format!("This token's workspace, {}, is gone. Make a new token.", folder.display()),
-            ));
-        }
-        let service = self.service(token).await;
-        let may_start_session = !request.headers().contains_key("mcp-session-id")
-            && request.headers().get("mcp-method").is_none_or(|method| method == "initialize");
-        if may_start_session && service.sessions.sessions.read().await.len() >= MAX_SESSIONS {
-            return Err((
-                StatusCode::TOO_MANY_REQUESTS,
-                format!(
-                    "A token has at most {MAX_SESSIONS} sessions. End one, or wait five minutes for the idle ones to end."
-                ),
-            ));
-        }
-        let ends_session = request.method() == http::Method::DELETE;
-        let (head, body) = request.into_parts();
-        let body = whole_body(body, MAX_LINE_BYTES).await?;
-        if has_too_many_values(&body) {
-            return Err((StatusCode::PAYLOAD_TOO_LARGE, too_many_values()));
-        }
-        let mut response =
-            service.mcp.handle(http::Request::from_parts(head, Full::new(body))).await;
-        // The official Python client takes rmcp's 202 for a failure.
-        if ends_session && response.status() == StatusCode::ACCEPTED {
-            *response.status_mut() = StatusCode::OK;
-        }
-        Ok(response)
+            .is_some_and(|folder| folder.canonicalize().ok().as_ref() != Some(folder));
+        Some(Caller { token, is_workspace_gone })
+    }
+
+    /// This blocks.
+    fn cancel_revoked_services(&self) {
+        let valid: Vec<String> =
+            self.tokens.lock().all().iter().map(|token| token.sha256.clone()).collect();
+        self.services
+            .lock()
+            .extract_if(|hash, _| !valid.contains(hash))
+            .for_each(|(_, service)| service.revoked.cancel());
     }
 
     async fn service(&self, token: Token) -> Arc<Service> {
@@ -166,7 +194,7 @@ impl Endpoint {
                 abort_calls.clone(),
             ))
         };
-        // `check_origin` has done this, with the names of the moment.
+        // `authenticate` has checked `Host` against the current configuration.
         let config = StreamableHttpServerConfig::default().disable_allowed_hosts();
         let config = config
             .with_max_request_body_bytes(MAX_LINE_BYTES)

@@ -5,7 +5,13 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 use std::time::Instant;
 
-use http::{HeaderValue, Method, StatusCode};
+use axum::Router;
+use axum::body::Body;
+use axum::extract::{Request, State};
+use axum::middleware::{self, Next};
+use axum::response::{Html, IntoResponse, Response};
+use axum::routing::{MethodRouter, any};
+use http::{HeaderValue, header};
 use parking_lot::Mutex;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -15,12 +21,13 @@ use toolbay_policy::{Places, digest};
 use toolbay_workspace::{Host, audit, tokens};
 use url::form_urlencoded;
 
-use super::{Request, Response, bearer, check_origin, refusal, response, whole_body};
+use super::{HttpError, bearer, check_origin, read_body};
+use crate::blocking;
 
 const MAX_BODY_BYTES: usize = 1 << 20;
 /// About 1,500 records.
 const ACTIVITY_BYTES: u64 = 512 << 10;
-/// What the page calls. Each meets the gate, under its workspace's persona.
+/// The tools that the page may call. Each call goes through the gate, under its workspace's persona.
 const TOOLS: [&str; 10] = [
     "activate_context",
     "create_context",
@@ -34,17 +41,15 @@ const TOOLS: [&str; 10] = [
     "workspace_search_semantic",
 ];
 
-type Refusal = (StatusCode, String);
-
 pub(crate) struct Console {
     address: SocketAddr,
-    state: Arc<State>,
+    state: Arc<ConsoleState>,
 }
 
-struct State {
+struct ConsoleState {
     host: Arc<Host>,
     places: Places,
-    /// It lasts as long as the daemon.
+    /// Valid until the daemon stops.
     token: String,
     last_used: Mutex<Instant>,
 }
@@ -69,22 +74,15 @@ impl Console {
         places: &Places,
         shutdown: &CancellationToken,
     ) -> io::Result<Self> {
-        let state = Arc::new(State {
+        let state = Arc::new(ConsoleState {
             host: host.clone(),
             places: places.clone(),
             token: tokens::new_secret(),
             last_used: Mutex::new(Instant::now()),
         });
-        let shared = state.clone();
-        let answer = move |request| {
-            let state = shared.clone();
-            async move { guarded(state.answer(request).await.unwrap_or_else(refusal)) }
-        };
-        Ok(Self {
-            address: super::listen((Ipv4Addr::LOCALHOST, 0).into(), shutdown.clone(), answer)
-                .await?,
-            state,
-        })
+        let address = (Ipv4Addr::LOCALHOST, 0).into();
+        let address = super::listen(address, shutdown.clone(), router(state.clone())).await?;
+        Ok(Self { address, state })
     }
 
     pub fn url(&self, workspace: &str) -> String {
@@ -100,70 +98,87 @@ impl Console {
     }
 }
 
-impl State {
-    async fn answer(&self, request: Request) -> Result<Response, Refusal> {
-        check_origin(&request, &[])?;
-        let route = (request.method().clone(), request.uri().path().to_owned());
-        // Only the page itself, which a browser asks for, has the token in its URL.
-        let query = form_urlencoded::parse(
-            request.uri().query().filter(|_| route.1 == "/").unwrap_or_default().as_bytes(),
-        );
-        let in_query = query.into_owned().find(|(name, _)| name == "token").map(|(_, token)| token);
-        // Comparing hashes takes the same time however much of a guess is right.
-        if bearer(&request).or(in_query.as_deref()).map(digest) != Some(digest(&self.token)) {
-            return Err((StatusCode::UNAUTHORIZED, "The token is missing, or is that of an earlier daemon. Run `toolbay console` again.".into()));
-        }
-        *self.last_used.lock() = Instant::now();
-        let answer = match (route.0, route.1.as_str()) {
-            (Method::GET, "/") => return Ok(page()),
-            (Method::GET, "/api/overview") => Ok(self.host.overview().await),
-            (Method::GET, "/api/activity") => self.activity(),
-            (Method::POST, "/api/switch") => {
-                let Switch { persona, module, on } = body(request).await?;
-                self.host.switch_module(persona, module, on).await.map(|()| json!({}))
-            }
-            (Method::POST, "/api/call") => self.call(body(request).await?).await,
-            _ => return Err((StatusCode::NOT_FOUND, "There is no such page.".into())),
-        };
-        let answer = answer.map_err(|why| (StatusCode::UNPROCESSABLE_ENTITY, why))?;
-        Ok(response(StatusCode::OK, "application/json", answer.to_string()))
-    }
+fn router(state: Arc<ConsoleState>) -> Router {
+    Router::new()
+        .route("/", no_methods().get(page))
+        .route("/api/overview", no_methods().get(overview))
+        .route("/api/activity", no_methods().get(activity))
+        .route("/api/switch", no_methods().post(switch))
+        .route("/api/call", no_methods().post(call))
+        .fallback(no_such_page)
+        .layer(middleware::from_fn_with_state(state.clone(), authenticate))
+        .layer(middleware::map_response(add_security_headers))
+        .with_state(state)
+}
 
-    fn activity(&self) -> Result<Value, String> {
-        let records =
-            tokio::task::block_in_place(|| audit::read_last(&self.places, ACTIVITY_BYTES));
-        records
-            .map(|records| json!(records))
-            .map_err(|error| format!("The audit log cannot be read: {error}."))
-    }
+/// A route that answers 404 to every method that is not added to it, HEAD included.
+fn no_methods() -> MethodRouter<Arc<ConsoleState>> {
+    any(no_such_page).head(no_such_page)
+}
 
-    async fn call(&self, Call { workspace, tool, arguments }: Call) -> Result<Value, String> {
-        let window =
-            self.host.window_beside(&workspace).ok_or("That workspace is no longer open.")?;
-        if !TOOLS.contains(&tool.as_str()) {
-            return Err("The console does not call that tool.".into());
-        }
-        match self
-            .host
-            .call(&window, &tool, arguments)
-            .await
-            .map_err(|unknown| unknown.to_string())?
-            .into_parts()
-        {
-            (_, Some(structured)) => Ok(structured),
-            (texts, None) => Err(texts.join("\n")),
-        }
+async fn no_such_page() -> HttpError {
+    HttpError::NoSuchPage
+}
+
+/// Checks `Host`, `Origin` and the token of every request, whatever its path.
+async fn authenticate(
+    State(state): State<Arc<ConsoleState>>,
+    request: Request,
+    next: Next,
+) -> Result<Response, HttpError> {
+    check_origin(&request, &[])?;
+    // Only the page itself, which a browser asks for, has the token in its URL.
+    let query = request.uri().query().filter(|_| request.uri().path() == "/").unwrap_or_default();
+    let in_query = form_urlencoded::parse(query.as_bytes())
+        .into_owned()
+        .find(|(name, _)| name == "token")
+        .map(|(_, token)| token);
+    // Comparing hashes takes the same time however much of a guess is right.
+    if bearer(&request).or(in_query.as_deref()).map(digest) != Some(digest(&state.token)) {
+        return Err(HttpError::InvalidConsoleToken);
+    }
+    *state.last_used.lock() = Instant::now();
+    Ok(next.run(request).await)
+}
+
+async fn overview(State(state): State<Arc<ConsoleState>>) -> Response {
+    json_response(&state.host.overview().await)
+}
+
+async fn activity(State(state): State<Arc<ConsoleState>>) -> Result<Response, HttpError> {
+    let records = blocking(move || audit::read_last(&state.places, ACTIVITY_BYTES)).await;
+    Ok(json_response(&json!(records.map_err(HttpError::AuditLog)?)))
+}
+
+async fn switch(State(state): State<Arc<ConsoleState>>, body: Body) -> Result<Response, HttpError> {
+    let Switch { persona, module, on } = read_json(body).await?;
+    state.host.switch_module(persona, module, on).await.map_err(HttpError::host)?;
+    Ok(json_response(&json!({})))
+}
+
+async fn call(State(state): State<Arc<ConsoleState>>, body: Body) -> Result<Response, HttpError> {
+    let Call { workspace, tool, arguments } = read_json(body).await?;
+    let window = state.host.window_beside(&workspace).ok_or(HttpError::WorkspaceClosed)?;
+    if !TOOLS.contains(&tool.as_str()) {
+        return Err(HttpError::NotConsoleTool);
+    }
+    match state.host.call(&window, &tool, arguments).await.map_err(HttpError::host)?.into_parts() {
+        (_, Some(structured)) => Ok(json_response(&structured)),
+        (texts, None) => Err(HttpError::ToolFailed(texts)),
     }
 }
 
-async fn body<T: DeserializeOwned>(request: Request) -> Result<T, Refusal> {
-    let bytes = whole_body(request.into_body(), MAX_BODY_BYTES).await?;
-    serde_json::from_slice(&bytes)
-        .map_err(|error| (StatusCode::BAD_REQUEST, format!("The request is malformed: {error}.")))
+/// Unlike axum's `Json`, this has a deadline and accepts any content type.
+async fn read_json<T: DeserializeOwned>(body: Body) -> Result<T, HttpError> {
+    serde_json::from_slice(&read_body(body, MAX_BODY_BYTES).await?).map_err(HttpError::Malformed)
 }
 
-/// In one piece, so that nothing is served without the token. Only its own script and style may run.
-fn page() -> Response {
+fn json_response(value: &Value) -> Response {
+    ([(header::CONTENT_TYPE, "application/json")], value.to_string()).into_response()
+}
+
+/// The script and the style are inlined, so that nothing is served without the token. No others may run.
+async fn page() -> Response {
     let nonce = tokens::new_secret();
     let script = concat!(
         include_str!("common.js"),
@@ -175,19 +190,17 @@ fn page() -> Response {
         .replace("{nonce}", &nonce)
         .replace("/* style */", include_str!("style.css"))
         .replace("/* script */", script);
-    let mut page = response(StatusCode::OK, "text/html; charset=utf-8", html);
+    let mut page = Html(html).into_response();
     let policy = format!(
         "default-src 'none'; script-src 'nonce-{nonce}'; style-src 'nonce-{nonce}'; connect-src 'self'; img-src data:; frame-ancestors 'none'; base-uri 'none'; form-action 'none'"
     );
     page.headers_mut().extend(
-        HeaderValue::try_from(policy)
-            .ok()
-            .map(|policy| (http::header::CONTENT_SECURITY_POLICY, policy)),
+        HeaderValue::try_from(policy).ok().map(|policy| (header::CONTENT_SECURITY_POLICY, policy)),
     );
     page
 }
 
-fn guarded(mut response: Response) -> Response {
+async fn add_security_headers(mut response: Response) -> Response {
     for (name, value) in [
         ("cache-control", "no-store"),
         ("referrer-policy", "same-origin"),
