@@ -109,7 +109,7 @@ pub(crate) async fn choose(scene: &Scene<'_>, message: &str) -> Result<Choice, S
                     patience: PATIENCE,
                 })
             };
-            let ranking = Arc::new(blocking(rank).await?);
+            let ranking = Arc::new(blocking(rank).await.map_err(|error| error.to_string())?);
             if !ranking.is_provisional {
                 filters.under(&scene.snapshot, |kept| {
                     keep(

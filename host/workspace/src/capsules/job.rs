@@ -184,7 +184,8 @@ impl Job {
         let chain = self.chain.clone().filter(|_| hints_allow_ai(root, &app));
         let is_visible = (self.rules.visibility)(&folder.join(Hints::FILE), false);
         let hints = if is_visible { Hints::read(&folder) } else { Ok(None) };
-        let hints = hints.map(|hints| hints.map(|hints| hints.text));
+        let hints =
+            hints.map(|hints| hints.map(|hints| hints.text)).map_err(|error| error.to_string());
 
         let plugin = (&self.module.digest, self.standing.policy().plugin(PLUGIN));
         let model = chain.as_ref().map(|chain| chain.digest());
