@@ -11,14 +11,14 @@ use toolbay_policy::{Places, SearchSettings};
 
 use crate::Index;
 use crate::budget::Budget;
-use crate::embed::{self, Model, ModelFiles};
+use crate::embed::{self, Model, ModelError, ModelFiles};
 use crate::index::{ROOT_FILE, Shared};
 
 /// Names the layout of everything under it, chunks and terms included. Another version starts afresh.
 const FOLDER: &str = "search-v1";
 
 /// A model, or why it cannot be loaded, with the files that it is from.
-type Loaded = (ModelFiles, Arc<OnceLock<Result<Arc<Model>, String>>>);
+type Loaded = (ModelFiles, Arc<OnceLock<Result<Arc<Model>, ModelError>>>);
 
 /// Serves the indexes of one toolbay home.
 pub struct Engine {
@@ -117,14 +117,14 @@ impl Engine {
     }
 
     /// The model, once it is loaded, or why there is none.
-    pub(crate) fn loaded_model(&self) -> Result<Arc<Model>, String> {
-        self.model(true)?.ok_or_else(|| "it is not loaded.".into())
+    pub(crate) fn loaded_model(&self) -> Result<Arc<Model>, ModelError> {
+        self.model(true)?.ok_or(ModelError::NotLoaded)
     }
 
     /// The model; none if it is not loaded yet and `wait` is not set; or why there is none.
     ///
     /// The files are looked for each time, so that `toolbay setup` needs no restart.
-    pub(crate) fn model(&self, wait: bool) -> Result<Option<Arc<Model>>, String> {
+    pub(crate) fn model(&self, wait: bool) -> Result<Option<Arc<Model>>, ModelError> {
         let files = ModelFiles::find(&self.settings(), &self.assets)
             .inspect_err(|_| *self.model.lock() = None)?;
         let loading = {

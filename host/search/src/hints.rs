@@ -23,6 +23,26 @@ pub struct Hints {
     exclude: Gitignore,
 }
 
+/// What is wrong with a `.capsule.json`.
+#[derive(Debug, thiserror::Error)]
+pub enum HintsError {
+    /// The file cannot be read.
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    /// The file is binary, or too large.
+    #[error("it is not text of at most 64 KiB")]
+    NotText,
+    /// The file is not JSON, or a key has the wrong type.
+    #[error(transparent)]
+    Json(#[from] serde_json::Error),
+    /// The file is for a later version of toolbay.
+    #[error("its schema is newer than this toolbay")]
+    NewerSchema,
+    /// A pattern under `indexing` is invalid.
+    #[error(transparent)]
+    Pattern(#[from] ignore::Error),
+}
+
 /// Any key may be missing or null.
 #[derive(Default, Deserialize)]
 struct Written {
@@ -58,20 +78,16 @@ impl Hints {
     /// The file's name.
     pub const FILE: &str = ".capsule.json";
 
-    /// Those of a folder, if it has the file. The error says what is wrong with it.
-    pub fn read(folder: &Path) -> Result<Option<Self>, String> {
+    /// Those of a folder, if it has the file.
+    pub fn read(folder: &Path) -> Result<Option<Self>, HintsError> {
         if !folder.join(Self::FILE).is_file() {
             return Ok(None);
         }
-        let text = files::read_text(folder, Self::FILE);
-        let text = text.and_then(|text| {
-            text.filter(|text| text.len() <= MAX_BYTES)
-                .ok_or_else(|| io::Error::other("it is not text of at most 64 KiB"))
-        });
-        let text = text.map_err(|error| error.to_string())?;
-        let written: Written = serde_json::from_str(&text).map_err(|error| error.to_string())?;
+        let text = files::read_text(folder, Self::FILE)?;
+        let text = text.filter(|text| text.len() <= MAX_BYTES).ok_or(HintsError::NotText)?;
+        let written: Written = serde_json::from_str(&text)?;
         if written.schema > Some(1) {
-            return Err("its schema is newer than this toolbay".into());
+            return Err(HintsError::NewerSchema);
         }
         let Indexing { include, exclude } = written.indexing.unwrap_or_default();
         let mode = written.ai.and_then(|ai| ai.mode).unwrap_or_default().trim().to_lowercase();
@@ -92,12 +108,12 @@ impl Hints {
     }
 }
 
-fn patterns(list: Option<Vec<String>>) -> Result<Gitignore, String> {
+fn patterns(list: Option<Vec<String>>) -> Result<Gitignore, ignore::Error> {
     let mut builder = GitignoreBuilder::new(".");
     for pattern in list.iter().flatten() {
         let pattern = pattern.trim().replace('\\', "/");
         let anchored = pattern.strip_prefix('.').filter(|rest| rest.starts_with('/'));
-        builder.add_line(None, anchored.unwrap_or(&pattern)).map_err(|error| error.to_string())?;
+        builder.add_line(None, anchored.unwrap_or(&pattern))?;
     }
-    builder.build().map_err(|error| error.to_string())
+    builder.build()
 }

@@ -22,9 +22,10 @@ use toolbay_os as os;
 
 pub use chunk::{Outline, Symbol};
 pub use documents::{Collection, Found, Header, Section};
+pub use embed::ModelError;
 pub use engine::Engine;
 pub use files::{Rules, Visibility, ancestors, is_under, read_text};
-pub use filter::{Candidate, Method, Ranking, Request, Toolset};
-pub use hints::Hints;
+pub use filter::{Candidate, Method, RankError, Ranking, Request, Toolset};
+pub use hints::{Hints, HintsError};
 pub use index::{Index, Listed, Listing, Status};
 pub use rank::{Answer, Hit, Mode, Query, SearchError};

@@ -4,10 +4,13 @@ mod background;
 mod cache;
 mod device;
 mod embedder;
+mod error;
 mod model;
 mod vector;
 
 pub(crate) use background::{Progress, run_in_background};
+pub use error::ModelError;
+pub(crate) use error::SharedError;
 pub(crate) use model::{Model, ModelFiles};
 pub(crate) use vector::Vector;
 

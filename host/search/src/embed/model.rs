@@ -14,7 +14,7 @@ use xxhash_rust::xxh3::Xxh3;
 use super::cache::Cache;
 use super::device::{Placement, Provider};
 use super::embedder::{Embedder, MAX_TOKENS, Reading};
-use super::{Result, Vector};
+use super::{ModelError, Result, Vector};
 use crate::{files, os, setup};
 
 /// Where a model's folder has its graph: quantized, which is best for a CPU, and as accelerators need it.
@@ -37,9 +37,9 @@ pub(crate) struct ModelFiles {
 
 impl ModelFiles {
     /// The error says what is missing and how to get it.
-    pub fn find(settings: &SearchSettings, assets: &Path) -> std::result::Result<Self, String> {
+    pub fn find(settings: &SearchSettings, assets: &Path) -> std::result::Result<Self, ModelError> {
         if !settings.embeddings {
-            return Err("embeddings = false under [search] switches the model off.".into());
+            return Err(ModelError::Disabled);
         }
         let folder = settings.model.clone().unwrap_or_else(|| setup::find_model(assets));
         let first = |names: [&str; 2]| {
@@ -51,12 +51,12 @@ impl ModelFiles {
         let tokenizer = folder.join("tokenizer.json");
         let runtime = settings.runtime.clone().unwrap_or_else(|| setup::find_runtime(assets));
 
-        let stamp = |file: &Path, key: &str, is_configured: bool| match file.metadata() {
+        let stamp = |file: &Path, key: &'static str, is_configured: bool| match file.metadata() {
             Ok(metadata) => Ok(files::stamp(&metadata)),
             Err(_) if is_configured => {
-                Err(format!("{} does not exist. Correct {key} under [search].", file.display()))
+                Err(ModelError::ConfiguredFileMissing { file: file.to_owned(), key })
             }
-            Err(_) => Err(format!("the {key} is not installed. Run `toolbay setup` to get it.")),
+            Err(_) => Err(ModelError::NotInstalled { key }),
         };
         let stamps = vec![
             stamp(&graph, "model", settings.model.is_some())?,
@@ -93,12 +93,10 @@ pub(crate) struct Model {
 
 impl Model {
     /// On the first of the wanted devices that works.
-    pub fn load(files: &ModelFiles, caches: &Path) -> std::result::Result<Self, String> {
-        let broken = |graph: &Path, error| {
-            format!(
-                "the model {} cannot be loaded: {error}. `toolbay setup` repairs the standard one.",
-                graph.display()
-            )
+    pub fn load(files: &ModelFiles, caches: &Path) -> std::result::Result<Self, ModelError> {
+        let broken = |graph: &Path, error| ModelError::Broken {
+            graph: graph.to_owned(),
+            cause: Arc::from(error),
         };
         let on_cpu = || {
             Self::load_on(Provider::Cpu, &files.graph, files, caches)
@@ -139,10 +137,7 @@ impl Model {
             tracing::info!("the model runs on the CPU ({failures})");
             return on_cpu();
         }
-        Err(format!(
-            "no {} can run the model ({failures}). It takes the device, its driver, and an ONNX Runtime that is built for it as runtime under [search]. device = \"auto\" does without.",
-            files.device.to_string().to_uppercase()
-        ))
+        Err(ModelError::NoDevice { device: files.device, failures })
     }
 
     fn load_on(

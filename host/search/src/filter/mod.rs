@@ -15,7 +15,7 @@ use self::lexicon::Lexicon;
 use self::steps::Step;
 use self::vectors::ToolVectors;
 use crate::Engine;
-use crate::embed::{self, Model, Vector};
+use crate::embed::{self, Model, ModelError, SharedError, Vector};
 
 /// The share of meaning in a score. The rest is words.
 const MEANING: f32 = 0.72;
@@ -135,6 +135,14 @@ impl Meaning {
     }
 }
 
+/// The configuration names a device on which the model cannot run.
+#[derive(Debug, thiserror::Error)]
+#[error("Tools cannot be ranked with device = \"{device}\": {cause}")]
+pub struct RankError {
+    device: Device,
+    cause: ModelError,
+}
+
 impl Toolset {
     /// The vectors are made, or loaded, by the first ranking.
     pub fn new(engine: Arc<Engine>, mut candidates: Vec<Candidate>) -> Self {
@@ -143,7 +151,7 @@ impl Toolset {
     }
 
     /// This blocks. It fails only if the configuration names a device that cannot be used.
-    pub fn rank(&self, request: &Request<'_>) -> Result<Ranking, String> {
+    pub fn rank(&self, request: &Request<'_>) -> Result<Ranking, RankError> {
         let message = &request.message[..request.message.floor_char_boundary(MAX_MESSAGE_BYTES)];
         let steps = if request.split { steps::of(message) } else { Vec::new() };
         let ranking = |meaning: Option<Meaning>, method, is_provisional| {
@@ -159,12 +167,9 @@ impl Toolset {
             Err(why)
                 if settings.embeddings && matches!(settings.device, Device::Npu | Device::Gpu) =>
             {
-                return Err(format!(
-                    "Tools cannot be ranked with device = \"{}\": {why}",
-                    settings.device
-                ));
+                return Err(RankError { device: settings.device, cause: why });
             }
-            Err(why) => return Ok(by_words(&why)),
+            Err(why) => return Ok(by_words(&why.to_string())),
             Ok(model) => model,
         };
         let Some(tools) = self.vectors.get(&self.engine, &model, request.patience) else {
@@ -173,7 +178,7 @@ impl Toolset {
         let provider = &model.placement.provider;
         let method = Method::Hybrid { device: provider.device(), provider: provider.name() };
         match tools.and_then(|tools| {
-            Meaning::of(&model, tools, message, &steps).map_err(|error| error.to_string())
+            Meaning::of(&model, tools, message, &steps).map_err(SharedError::from)
         }) {
             Ok(meaning) => Ok(ranking(Some(meaning), method, false)),
             Err(error) => Ok(by_words(&format!("the model failed: {error}."))),

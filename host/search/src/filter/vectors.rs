@@ -7,13 +7,13 @@ use parking_lot::{Condvar, Mutex};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Candidate;
-use crate::embed::{Model, Vector};
+use crate::embed::{self, Model, SharedError, Vector};
 use crate::{Engine, terms};
 
 /// How much an example counts beside the description.
 const EXAMPLE: f32 = 0.6;
 
-type Made = Result<Arc<[Vector]>, String>;
+type Made = Result<Arc<[Vector]>, SharedError>;
 
 pub(super) struct ToolVectors {
     /// For each tool, its own text and then its examples.
@@ -94,18 +94,17 @@ fn make(
         }
         let embedder = match &mut embedder {
             Some(embedder) => embedder,
-            empty => empty.insert(model.embedder().map_err(|error| error.to_string())?),
+            empty => empty.insert(model.embedder()?),
         };
-        let made =
-            engine.budget.spend(|| embedder.embed(text)).map_err(|error| error.to_string())?;
+        let made = engine.budget.spend(|| embedder.embed(text))?;
         model.cache.put(key, &made);
-        Ok::<_, String>(made)
+        embed::Result::Ok(made)
     };
     let blend = |texts: &Vec<String>| {
         let weights = [1.0].into_iter().chain(std::iter::repeat(EXAMPLE));
-        let parts: Result<Vec<_>, String> =
+        let parts: embed::Result<Vec<_>> =
             weights.zip(texts).map(|(weight, text)| Ok((weight, vector(text)?))).collect();
-        parts.map(|parts| Vector::blend(&parts))
+        parts.map(|parts| Vector::blend(&parts)).map_err(SharedError::from)
     };
     tools.iter().take_while(|_| is_wanted()).map(blend).collect()
 }

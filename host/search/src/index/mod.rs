@@ -257,8 +257,7 @@ impl Index {
             .0
             .engine
             .model(query.mode == Mode::Semantic || query.mode == Mode::Hybrid && was_stored);
-        let ranked =
-            rank::search(&self.0, &view, model.as_ref().map_err(String::as_str), query, cancelled)?;
+        let ranked = rank::search(&self.0, &view, model.as_ref(), query, cancelled)?;
 
         let mut state = self.0.state.lock();
         state.last_used = Instant::now();

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Index;
 use super::walk::MAX_FILES;
-use crate::embed::{Model, Progress};
+use crate::embed::{Model, ModelError, Progress};
 
 /// How complete an index is.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -39,7 +39,7 @@ pub struct Status {
 impl Index {
     pub(super) fn status_with(
         &self,
-        model: &Result<Option<Arc<Model>>, String>,
+        model: &Result<Option<Arc<Model>>, ModelError>,
         busy: bool,
     ) -> Status {
         let state = self.0.state.lock();

@@ -12,9 +12,22 @@ use crate::{Hints, os};
 /// How soon watching is tried again after the system has run out of watches.
 const RETRY: Duration = Duration::from_secs(300);
 
+/// Why a workspace is not watched.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum WatchError {
+    #[error(transparent)]
+    Start(notify::Error),
+    #[error("the system is out of file watches; raise fs.inotify.max_user_watches")]
+    OutOfWatches,
+    #[error("it has more than {limit} folders; raise max_watches under [search]")]
+    TooManyFolders { limit: usize },
+    #[error("its folder is gone")]
+    RootGone,
+}
+
 pub(super) struct Watches {
     root: PathBuf,
-    watcher: Result<RecommendedWatcher, String>,
+    watcher: Result<RecommendedWatcher, WatchError>,
     watched: BTreeSet<String>,
     is_root_gone: bool,
     limit: usize,
@@ -34,7 +47,7 @@ impl Watches {
         // Not accesses: indexing itself opens every file.
         let config =
             Config::default().with_event_kinds(EventKindMask::CORE).with_follow_symlinks(false);
-        let watcher = RecommendedWatcher::new(handle, config).map_err(|error| error.to_string());
+        let watcher = RecommendedWatcher::new(handle, config).map_err(WatchError::Start);
         Self {
             root: root.to_owned(),
             watcher,
@@ -46,9 +59,9 @@ impl Watches {
     }
 
     /// Why changes go unheard, if they do.
-    pub fn failure(&self) -> Option<&str> {
-        let gone = self.is_root_gone.then_some("its folder is gone");
-        self.watcher.as_ref().err().map(String::as_str).or(gone)
+    pub fn failure(&self) -> Option<&WatchError> {
+        let gone = self.is_root_gone.then_some(&WatchError::RootGone);
+        self.watcher.as_ref().err().or(gone)
     }
 
     /// Whether new watches under this limit may succeed where these have failed.
@@ -68,15 +81,10 @@ impl Watches {
         // Some watches are no better than none, so a failure gives them all back to other programs.
         match watcher.watch(&self.root.join(folder), mode) {
             Err(error) if matches!(error.kind, notify::ErrorKind::MaxFilesWatch) => {
-                self.watcher =
-                    Err("the system is out of file watches; raise fs.inotify.max_user_watches"
-                        .into());
+                self.watcher = Err(WatchError::OutOfWatches);
             }
             _ if self.watched.len() > self.limit => {
-                self.watcher = Err(format!(
-                    "it has more than {} folders; raise max_watches under [search]",
-                    self.limit
-                ));
+                self.watcher = Err(WatchError::TooManyFolders { limit: self.limit });
             }
             Err(_) if folder.is_empty() => self.is_root_gone = true,
             // A folder that has just gone, or cannot be read, has nothing to index either.

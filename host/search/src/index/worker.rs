@@ -217,7 +217,7 @@ impl<'a> Worker<'a> {
     }
 
     fn report(&self, changes: &Changes) {
-        let unwatched = self.watches.lock().failure().map(str::to_owned);
+        let unwatched = self.watches.lock().failure().map(ToString::to_string);
         let new = self.queue.iter().filter(|(path, _)| self.view.file(path).is_none()).count();
         let suggested_globs = (!changes.0.is_empty()).then(|| self.suggested_globs());
         self.shared.update(|state| {

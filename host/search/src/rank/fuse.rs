@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::lexical::{Lexical, greatest};
 use super::purposes::Purposes;
 use super::words::Words;
-use crate::embed::Model;
+use crate::embed::{self, Model};
 use crate::files::Role;
 use crate::index::view::{File, View};
 
@@ -45,7 +45,7 @@ impl Semantic {
         model: &Arc<Model>,
         query: &str,
         searched: &[bool],
-    ) -> Result<Option<Self>, String> {
+    ) -> embed::Result<Option<Self>> {
         let vectors = view.vectors(model);
         let files = view.files.iter().zip(searched).filter(|(_, searched)| **searched);
         let chunks = files.flat_map(|(file, _)| &file.chunks);
@@ -54,7 +54,7 @@ impl Semantic {
         if embedded.peek().is_none() {
             return Ok(None);
         }
-        let query = model.embed_query(query).map_err(|error| error.to_string())?;
+        let query = model.embed_query(query)?;
         let mut cosines = vec![f32::NAN; view.chunk_numbers()];
         // Among a handful of chunks, the least near may still be near.
         let (mut least, mut most) = (UNRELATED, -1.0f32);

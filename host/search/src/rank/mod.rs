@@ -18,7 +18,7 @@ use self::words::Words;
 pub(crate) use self::words::is_stop_word;
 use crate::Status;
 use crate::chunk::{self, Found, Source};
-use crate::embed::Model;
+use crate::embed::{Model, ModelError};
 use crate::files::{self, Visibility, is_under};
 use crate::index::Shared;
 use crate::index::view::{File, View};
@@ -92,7 +92,7 @@ pub struct Answer {
 pub enum SearchError {
     /// Semantic mode has no model.
     #[error("Semantic search needs the model, but {0} The modes hybrid and bm25 work without it.")]
-    NoModel(String),
+    NoModel(ModelError),
     /// The index cannot be read.
     #[error("The index cannot be read: {0}. `toolbay daemon stop` has it checked and rebuilt.")]
     Index(#[from] tantivy::TantivyError),
@@ -104,7 +104,7 @@ pub enum SearchError {
 pub(crate) fn search(
     index: &Shared,
     view: &View,
-    model: Result<&Option<Arc<Model>>, &str>,
+    model: Result<&Option<Arc<Model>>, &ModelError>,
     query: &Query,
     cancelled: &AtomicBool,
 ) -> Result<Vec<Hit>, SearchError> {
@@ -121,10 +121,10 @@ pub(crate) fn search(
         .transpose()?;
 
     let semantic = match (query.mode, model) {
-        (Mode::Semantic, Err(why)) => return Err(SearchError::NoModel(why.to_owned())),
+        (Mode::Semantic, Err(why)) => return Err(SearchError::NoModel(why.clone())),
         (Mode::Hybrid | Mode::Semantic, Ok(Some(model))) if !cancelled.load(Ordering::Relaxed) => {
             let scored = Semantic::score(view, model, &query.text, &searched);
-            scored.map_err(|error| SearchError::NoModel(format!("it failed: {error}.")))?
+            scored.map_err(|error| SearchError::NoModel(ModelError::Inference(error.into())))?
         }
         _ => None,
     };
