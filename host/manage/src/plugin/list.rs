@@ -1,8 +1,9 @@
 //! Listing the shipped and the added plugins.
 
 use serde::Serialize;
-use toolbay_policy::{Places, Policy};
+use toolbay_policy::{Places, Policy, served_module};
 use toolbay_workspace::Shipped;
+
 
 /// A plugin of this installation.
 #[derive(Serialize)]
@@ -26,7 +27,7 @@ pub fn list(places: &Places, shipped: &[Shipped]) -> anyhow::Result<Vec<Listed>>
         .filter(|name| policy.plugin(name).path.is_none());
     let describe = |name: &str| {
         let plugin = policy.plugin(name);
-        let having = policy.personas().filter(|persona| persona.has_module(served_module(name)));
+        let having = policy.personas().filter(|persona| persona.has_module(served_module(name).unwrap_or(name)));
         let path = plugin.path.map(|path| path.display().to_string());
         Listed {
             name: name.to_owned(),
@@ -38,7 +39,3 @@ pub fn list(places: &Places, shipped: &[Shipped]) -> anyhow::Result<Vec<Listed>>
     Ok(shipped.chain(policy.plugin_files().map(|(name, _)| name)).map(describe).collect())
 }
 
-/// The module that a persona must have for a plugin to work for it.
-fn served_module(plugin: &str) -> &str {
-    if plugin == "capsule" { "workspace" } else { plugin }
-}

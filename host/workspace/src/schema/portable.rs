@@ -110,7 +110,7 @@ impl<'a> Rewriter<'a> {
         })
     }
 
-    /// KeyedMutex a list of types into alternatives, and a single alternative into itself.
+    /// Turns a list of types into alternatives, and a single alternative into itself.
     fn simplify(&self, mut schema: Schema) -> Schema {
         if let Some(Value::Array(kinds)) = schema.get("type").cloned() {
             schema.shift_remove("type");
