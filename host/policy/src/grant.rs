@@ -1,4 +1,4 @@
-//! What a plugin asks for, and what a persona gives it.
+//! What a persona gives a module.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::cluster::ClusterGrant;
-use crate::http::{HostPattern, HttpGrant};
+use crate::http::HttpGrant;
 
 /// Access to files, data or a cluster. Writing includes reading.
 #[derive(
@@ -45,65 +45,6 @@ impl fmt::Display for Access {
 impl fmt::Display for GitAccess {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(formatter)
-    }
-}
-
-/// The capabilities that a manifest declares.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Needs {
-    /// Files in the granted folders.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub files: Option<Access>,
-    /// The workspace's repositories.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub git: Option<GitAccess>,
-    /// Summaries from a language model.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub model: bool,
-    /// The search engine.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub search: bool,
-    /// Calling other tools.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub tools: bool,
-    /// Folders of its own.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub data: Option<Access>,
-    /// The hosts that it sends requests to.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub http: Vec<HostPattern>,
-    /// The user's Kubernetes clusters.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub cluster: Option<Access>,
-}
-
-impl Needs {
-    /// Whatever either needs.
-    #[must_use]
-    pub fn union(&self, other: &Self) -> Self {
-        let more_hosts = other.http.iter().filter(|host| !self.http.contains(host));
-        Self {
-            files: self.files.max(other.files),
-            git: self.git.max(other.git),
-            data: self.data.max(other.data),
-            cluster: self.cluster.max(other.cluster),
-            http: self.http.iter().chain(more_hosts).cloned().collect(),
-            model: self.model || other.model,
-            search: self.search || other.search,
-            tools: self.tools || other.tools,
-        }
-    }
-
-    /// The same capabilities, for reading only.
-    pub(crate) fn reading(&self) -> Self {
-        Self {
-            files: self.files.map(|_| Access::Read),
-            git: self.git.map(|_| GitAccess::Read),
-            data: self.data.map(|_| Access::Read),
-            cluster: self.cluster.map(|_| Access::Read),
-            ..self.clone()
-        }
     }
 }
 

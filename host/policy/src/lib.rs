@@ -1,21 +1,25 @@
 //! Who may do what: the configuration, personas, grants, and the gate that decides.
 //!
 //! A [`Policy`] is one reading of the configuration. It gives each workspace a [`WorkspacePolicy`], and
-//! [`WorkspacePolicy::authorize`] is the only source of the [`Permit`] that running a tool takes.
+//! [`WorkspacePolicy::authorize`] is the only source of the [`Permit`] that running an [`Action`] takes.
 
+mod capability;
 pub mod cluster;
 mod config;
 mod deny;
 mod gate;
 mod grant;
 pub mod http;
+mod need;
 pub mod paths;
+mod permission;
 mod persona;
 mod places;
 mod policy;
 mod shipped;
 mod workspace;
 
+pub use capability::{DataFolders, Folders};
 pub use config::{
     ActivitySettings, AddressError, AiSettings, Budget, CapsuleSettings, Cluster, ConfigError,
     ConfigFile, Credential, DaemonSettings, Device, EditError, FilterSettings, Globs,
@@ -23,8 +27,10 @@ pub use config::{
     table_or_insert,
 };
 pub use deny::DenyPaths;
-pub use gate::{Cause, DataFolders, Folders, Permit, Refusal, Route, ToolFacts};
-pub use grant::{Access, GitAccess, Grant, Needs};
+pub use gate::{Action, Cause, Permit, Refusal, Rights, Route};
+pub use grant::{Access, GitAccess, Grant};
+pub use need::{Capability, Need, Needs};
+pub use permission::{GrantEditError, HttpTerms, PermissionRequest};
 pub use persona::{CORE_MODULE, Persona};
 pub use places::Places;
 pub use policy::{OwnFiles, Policy};

@@ -1,6 +1,6 @@
 //! Personas: the shipped ones, as the configuration changes and adds to them.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use indexmap::IndexMap;
 
@@ -99,6 +99,12 @@ impl Persona {
         self.max_listed_tools = table.max_listed_tools.unwrap_or(self.max_listed_tools);
         self.allow_indirect = table.allow_indirect.unwrap_or(self.allow_indirect);
         Ok(self)
+    }
+
+    /// What it grants a module, which may be nothing.
+    pub fn grant(&self, module: &str) -> &Grant {
+        static NOTHING: LazyLock<Grant> = LazyLock::new(Grant::default);
+        self.grants.get(module).unwrap_or(&NOTHING)
     }
 
     /// Whether it may use the tools of a module.

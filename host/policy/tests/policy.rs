@@ -14,14 +14,9 @@ fn workspace(text: &str, root: &str, chosen: Option<&str>) -> WorkspacePolicy {
     parse(text).unwrap().for_workspace(Some(&Folder { root: root.into(), linked: None }), chosen)
 }
 
-fn tool(module: &'static str, files: Option<Access>, git: Option<GitAccess>) -> ToolFacts<'static> {
-    ToolFacts {
-        name: "t",
-        module,
-        needs: Box::leak(Box::new(Needs { files, git, ..Needs::default() })),
-        read_only: false,
-        destructive: false,
-    }
+fn tool(module: &str, files: Option<Access>, git: Option<GitAccess>) -> Action {
+    let needs = files.map(Need::Files).into_iter().chain(git.map(Need::Git)).collect();
+    Action { name: "t".into(), module: module.into(), needs, ..Action::default() }
 }
 
 #[test]
@@ -138,7 +133,7 @@ fn only_the_keys_given_change_a_shipped_persona() {
     let text = "[personas.developer]\nadd_modules = ['k8s']\nremove_modules = ['skills']\ngrants.git.read = ['.']";
     let workspace = workspace(text, "/w", None);
     assert_eq!(workspace.persona().modules, ["workspace", "git", "memory", "k8s"]);
-    assert!(workspace.authorize(tool("git", None, Some(GitAccess::Write)), Route::Direct).is_ok());
+    assert!(workspace.check(&tool("git", None, Some(GitAccess::Write)), Route::Direct).is_ok());
 }
 
 #[test]
@@ -150,24 +145,24 @@ fn a_permit_holds_what_is_both_declared_and_granted() {
     let writer = tool("m", Some(Access::Write), Some(GitAccess::Write));
     for (tool, read, write, git) in [
         (tool("m", None, None), &[][..], &[][..], None),
-        (writer, &["/w/src", "/w/notes"], &["/w/notes"], Some(GitAccess::Write)),
+        (writer.clone(), &["/w/src", "/w/notes"], &["/w/notes"], Some(GitAccess::Write)),
         (
-            ToolFacts { read_only: true, ..writer },
+            Action { read_only: true, ..writer.clone() },
             &["/w/src", "/w/notes"],
             &[],
             Some(GitAccess::Read),
         ),
     ] {
-        let permit = workspace.authorize(tool, Route::Direct).unwrap();
-        assert_eq!(permit.folders(), &Folders { read: paths(read), write: paths(write) });
-        assert_eq!(permit.git(), git);
+        let rights = workspace.authorize(&tool.into(), Route::Direct).unwrap().redeem();
+        assert_eq!(rights.folders(), &Folders { read: paths(read), write: paths(write) });
+        assert_eq!(rights.git(), git);
     }
 }
 
 #[test]
 fn a_refusal_names_its_cause_and_the_way_out() {
     let commit = tool("git", None, Some(GitAccess::Write));
-    let reset = ToolFacts { destructive: true, ..commit };
+    let reset = Action { destructive: true, ..commit.clone() };
     let pinned = "default_persona = 'reviewer'";
     for (text, chosen, tool, route, cause, way_out) in [
         (
@@ -181,23 +176,23 @@ fn a_refusal_names_its_cause_and_the_way_out() {
         (
             "",
             "reviewer",
-            commit,
+            commit.clone(),
             Route::Indirect,
-            Cause::Git(GitAccess::Write),
+            Cause::Grant(Need::Git(GitAccess::Write)),
             "persona_load with \"developer\"",
         ),
         (
             pinned,
             "reviewer",
-            commit,
+            commit.clone(),
             Route::Direct,
-            Cause::Git(GitAccess::Write),
+            Cause::Grant(Need::Git(GitAccess::Write)),
             "[personas.reviewer.grants.git]",
         ),
         (
             "personas.developer.deny_tools = ['t']",
             "developer",
-            commit,
+            commit.clone(),
             Route::Direct,
             Cause::Denied,
             "deny_tools",
@@ -207,17 +202,17 @@ fn a_refusal_names_its_cause_and_the_way_out() {
             "developer",
             tool("git", Some(Access::Read), None),
             Route::Direct,
-            Cause::Files(Access::Read),
+            Cause::Grant(Need::Files(Access::Read)),
             "read = [",
         ),
-        ("", "developer", reset, Route::Indirect, Cause::Indirect, "Call t directly"),
+        ("", "developer", reset.clone(), Route::Indirect, Cause::Indirect, "Call t directly"),
     ] {
-        let refusal = workspace(text, "/w", Some(chosen)).authorize(tool, route).unwrap_err();
+        let refusal = workspace(text, "/w", Some(chosen)).check(&tool, route).unwrap_err();
         assert_eq!(refusal.cause, cause);
         assert!(refusal.to_string().contains(way_out), "{refusal}");
     }
     let lenient = workspace("personas.developer.allow_indirect = true", "/w", None);
-    assert!(lenient.authorize(reset, Route::Indirect).is_ok());
+    assert!(lenient.check(&reset, Route::Indirect).is_ok());
     let homeless = parse("").unwrap().for_workspace(None, None);
-    assert_eq!(homeless.authorize(commit, Route::Direct).unwrap_err().cause, Cause::NoFolder);
+    assert_eq!(homeless.check(&commit, Route::Direct).unwrap_err().cause, Cause::NoFolder);
 }

@@ -18,16 +18,11 @@ fn joined(
     vec(select(parts), 0..most).prop_map(move |parts| parts.join(separator))
 }
 
-fn permit(config: &str, needs: &str) -> Permit {
+fn rights(config: &str, needs: &str) -> Rights {
     let policy = Arc::new(Policy::parse(config, &Places::under(Path::new("/home"))).unwrap());
-    let facts = ToolFacts {
-        name: "t",
-        module: "git",
-        needs: &serde_json::from_str(needs).unwrap(),
-        read_only: false,
-        destructive: false,
-    };
-    policy.for_workspace(None, None).authorize(facts, Route::Direct).unwrap()
+    let needs = serde_json::from_str(needs).unwrap();
+    let action = Action { name: "t".into(), module: "git".into(), needs, ..Action::default() };
+    policy.for_workspace(None, None).authorize(&action.into(), Route::Direct).unwrap().redeem()
 }
 
 proptest! {
@@ -46,7 +41,7 @@ proptest! {
         rest in joined(&["api.example.com", "API.example.com", "other.test", "@", ".", ":", "443", "8443", "/", "\\", "#", "?", "%2e", "\t"], "", 5),
     ) {
         let config = "[credentials.c]\nscheme = 'bearer'\nenv = 'C'\n[personas.developer.grants.git]\nhttp = [{ host = 'api.example.com', credential = 'c' }]";
-        if let Ok(url) = url::Url::parse(&format!("{start}{rest}")) && let Ok(approved) = permit(config, r#"{"http": ["*"]}"#).http().decide("GET", &url) {
+        if let Ok(url) = url::Url::parse(&format!("{start}{rest}")) && let Ok(approved) = rights(config, r#"{"http": ["*"]}"#).http().decide("GET", &url) {
             prop_assert_eq!((url.host_str().unwrap().trim_end_matches('.'), url.port()), ("api.example.com", None));
             prop_assert!(approved.credential.is_none() || url.scheme() == "https");
         }
@@ -57,8 +52,8 @@ proptest! {
         start in select(&["/api/v1", "/api/v1/namespaces", "/api/v1/namespaces/shop", "/apis/apps/v1"][..]),
         rest in joined(&["namespaces", "shop", "other", "pods", "secrets", "Secrets", "%73ecrets", "exec", "log", "watch", "..", "%2e%2e", "", "a%2Fb", "?watch=1"], "/", 6),
     ) {
-        let permit = permit("[clusters.c]\n[personas.developer.grants.git.clusters.c]\nnamespaces = ['shop']", r#"{"cluster": "read"}"#);
-        if let Ok(approved) = permit.clusters()[0].decide("GET", &format!("{start}/{rest}"), std::iter::empty()) {
+        let rights = rights("[clusters.c]\n[personas.developer.grants.git.clusters.c]\nnamespaces = ['shop']", r#"{"cluster": "read"}"#);
+        if let Ok(approved) = rights.clusters()[0].decide("GET", &format!("{start}/{rest}"), std::iter::empty()) {
             let sent = approved.path.to_lowercase();
             let parts: Vec<&str> = sent.split('?').next().unwrap().split('/').skip(if sent.starts_with("/apis") { 4 } else { 3 }).collect();
             prop_assert!(parts.is_empty() || parts.starts_with(&["namespaces", "shop"]), "{sent}");

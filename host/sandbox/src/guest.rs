@@ -52,7 +52,7 @@ impl Guest {
         let mut wasi = WasiCtx::builder();
         wasi.stdout(console.clone()).stderr(console.clone()).max_random_size(MAX_RANDOM_BYTES);
         wasi.allow_tcp(false).allow_udp(false).allow_ip_name_lookup(false);
-        if let Some(workspace) = call.as_ref().and_then(|call| call.permit.workspace()) {
+        if let Some(workspace) = call.as_ref().and_then(|call| call.rights.workspace()) {
             wasi.initial_cwd(workspace.to_string_lossy());
         }
         let mut table = ResourceTable::new();

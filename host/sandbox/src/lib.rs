@@ -1,7 +1,7 @@
 //! Runs WebAssembly plugins, each call in a fresh instance that has only what its permit allows.
 //!
 //! A [`Binary`] is a component's checked bytes. The [`Sandbox`] compiles it into a [`Plugin`],
-//! which describes itself with no authority and runs a tool with that of a `Permit`.
+//! which describes itself with no authority and runs a tool with that of a `Rights`.
 
 mod binary;
 mod cache;

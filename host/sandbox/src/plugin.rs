@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use tokio::sync::{Semaphore, broadcast};
 use toolbay_os::Environment;
-use toolbay_policy::{Permit, PluginSettings};
+use toolbay_policy::{PluginSettings, Rights};
 use wasmtime::component::InstancePre;
 use wasmtime::{Store, Trap};
 
@@ -25,7 +25,7 @@ const MANIFEST_MEMORY_MB: u64 = 256;
 #[derive(Debug, Clone)]
 pub struct Call {
     /// What the gate allowed.
-    pub permit: Arc<Permit>,
+    pub rights: Arc<Rights>,
     /// The module's name in the configuration.
     pub module: String,
     /// The workspace's project.

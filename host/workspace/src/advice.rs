@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use toolbay_policy::{Needs, Route, ToolFacts};
+use toolbay_policy::{Action, Route};
 use toolbay_sandbox::{Call, Export, Plugin};
 
 use crate::audit::Decision;
@@ -29,7 +29,12 @@ impl Host {
         let error = failure.message[..failure.message.floor_char_boundary(MAX_BYTES)].to_owned();
         let scene = self.scene(window).await;
         // Its error is most likely another tool's, which has had its advice.
-        if scene.snapshot.catalog.tool(tool).is_some_and(|tool| tool.facts().needs.tools) {
+        if scene
+            .snapshot
+            .catalog
+            .tool(tool)
+            .is_some_and(|tool| tool.action().needs.has(toolbay_policy::Capability::Tools))
+        {
             return failure;
         }
         let advisors: Vec<String> =
@@ -61,15 +66,16 @@ impl Host {
         let choose = |scene: &Scene<'_>| {
             let module =
                 scene.snapshot.catalog.module(name).filter(|module| module.has(Export::Advisor))?;
-            let needs = Needs { tools: true, ..module.needs() };
-            let facts = ToolFacts {
-                name: "Advice",
-                module: name,
-                needs: &needs,
-                read_only: true,
-                destructive: false,
-            };
-            Some((module.clone(), scene.standing.authorize(facts, Route::Direct), ()))
+            let facts = &Arc::new(Action::reading(
+                "Advice",
+                name,
+                module.needs().with(toolbay_policy::Need::Tools),
+            ));
+            Some((
+                module.clone(),
+                scene.standing.authorize(facts, Route::Direct).map(toolbay_policy::Permit::redeem),
+                (),
+            ))
         };
         // A call of its own that failed would have it asked again.
         let ask = async |plugin: &Plugin, call, ()| {

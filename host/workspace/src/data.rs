@@ -10,7 +10,7 @@ use notify::{Config, Event, EventKindMask, RecommendedWatcher, RecursiveMode, Wa
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 use toolbay_os::variable;
-use toolbay_policy::{DataFolders, Permit, digest, paths};
+use toolbay_policy::{DataFolders, Rights, digest, paths};
 
 use crate::dispatch::Scene;
 use crate::os;
@@ -39,7 +39,7 @@ struct Signal {
 
 impl Scene<'_> {
     /// The permit with its module's folders, if it has access to data.
-    pub fn with_data(&self, module: &str, permit: Permit) -> Result<Permit, String> {
+    pub fn with_data(&self, module: &str, permit: Rights) -> Result<Rights, String> {
         if permit.data().is_none() {
             return Ok(permit);
         }

@@ -110,7 +110,10 @@ impl Host {
         let scene = self.scene(window).await;
         let name = &name[..name.floor_char_boundary(MAX_NAME_BYTES)];
         let tool = scene.snapshot.catalog.tool(name).ok_or_else(|| scene.unknown(name))?;
-        let permit = scene.standing.authorize(tool.facts(), window.caller.route);
+        let permit = scene
+            .standing
+            .authorize(tool.action(), window.caller.route)
+            .map(toolbay_policy::Permit::redeem);
         permit.map(|_| tool.clone()).map_err(|refusal| scene.refused(&refusal))
     }
 
@@ -180,7 +183,10 @@ impl Host {
                     continue;
                 }
             };
-            let permit = scene.standing.authorize(tool.facts(), record.route);
+            let permit = scene
+                .standing
+                .authorize(tool.action(), record.route)
+                .map(toolbay_policy::Permit::redeem);
             let permit = permit.map_err(|refusal| scene.refused(&refusal))?;
             let accept = |arguments| {
                 tool.accept(arguments).map_err(|message| Failure::failed("arguments", message))
@@ -230,7 +236,17 @@ impl Scene<'_> {
         } else {
             ""
         };
-        Failure::refused(refusal.cause.code(), format!("{refusal}{advice}"))
+        Failure::refused(
+            match refusal.cause {
+                Cause::Module => "module",
+                Cause::Denied => "deny_tools",
+                Cause::NoFolder => "no_folder",
+                Cause::NoCluster | Cause::Grant(_) => "grant",
+                Cause::NotReadOnly => "read_only",
+                Cause::Indirect => "indirect",
+            },
+            format!("{refusal}{advice}"),
+        )
     }
 
     pub fn unknown(&self, name: &str) -> Failure {

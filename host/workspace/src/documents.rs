@@ -155,7 +155,7 @@ impl Library for ForCall {
 impl ForCall {
     async fn shelf(&self, call: &Call) -> Result<Arc<Shelf>, String> {
         let scratch =
-            call.permit.data_folders().ok_or("Search takes the need data too.")?.scratch.clone();
+            call.rights.data_folders().ok_or("Search takes the need data too.")?.scratch.clone();
         if let Some(shelf) =
             self.host.collections.0.try_lock().and_then(|open| open.get(&scratch).cloned())
         {
@@ -214,7 +214,7 @@ impl ForCall {
             let now = self.host.snapshot().await;
             let policy = &now.config.policy;
             if !Arc::ptr_eq(policy, &self.snapshot.config.policy)
-                || self.workspace.standing(policy).persona().name != call.permit.persona()
+                || self.workspace.standing(policy).persona().name != call.rights.persona()
             {
                 return Ok(());
             }

@@ -142,9 +142,9 @@ impl Scene<'_> {
         let module = self.snapshot.catalog.module(&call.module)?;
         let permit = self.with_data(&module.name, self.authorize_reading(module).ok()?).ok()?;
         let is_addressed = match event.audience {
-            Audience::Workspace => permit.workspace() == call.permit.workspace(),
+            Audience::Workspace => permit.workspace() == call.rights.workspace(),
             Audience::SharedData => {
-                permit.data_folders()?.shared == call.permit.data_folders()?.shared
+                permit.data_folders()?.shared == call.rights.data_folders()?.shared
             }
         };
         let filter = PathFilter::new(permit.into());

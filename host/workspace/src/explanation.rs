@@ -50,15 +50,19 @@ impl Host {
         reasons.push(format!("The persona is {persona}, because {}.{pinned}", standing.origin()));
 
         let listed = scene.listed().iter().any(|other| other.name == tool.name);
-        let refusals = [Route::Direct, Route::Indirect]
-            .map(|route| standing.authorize(tool.facts(), route).err());
+        let refusals = [Route::Direct, Route::Indirect].map(|route| {
+            standing.authorize(tool.action(), route).map(toolbay_policy::Permit::redeem).err()
+        });
         if refusals[0].is_none() {
             reasons.push(if module == CORE_MODULE {
                 "Every persona has it.".into()
             } else {
                 format!("It has the module {module}, and does not deny the tool.")
             });
-            let (needs, grant) = standing.justify(tool.facts());
+            let (needs, grant) = (
+                tool.action().effective_needs().collect::<Needs>(),
+                standing.persona().grants.get(module),
+            );
             reasons.extend((needs != Needs::default()).then(|| {
                 format!(
                     "The tool needs {}, and the module is granted {}.",

@@ -142,7 +142,7 @@ pub(crate) async fn choose(scene: &Scene<'_>, message: &str) -> Result<Choice, S
     }
     let mut seen = HashSet::new();
     ranked.retain(|tool| {
-        seen.insert(&tool.name) && scene.standing.allows(tool.facts(), Route::Direct)
+        seen.insert(&tool.name) && scene.standing.allows(tool.action(), Route::Direct)
     });
     scene.host.counters.count_filter(scene.window.workspace.name(), is_cached, skill.is_some());
     Ok(Choice {

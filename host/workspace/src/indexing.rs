@@ -7,7 +7,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use toolbay_policy::{Permit, Route, WorkspacePolicy};
+use toolbay_policy::{Rights, Route, WorkspacePolicy};
 use toolbay_sandbox::PathFilter;
 use toolbay_search::{Index, Listing, Rules, Status, Visibility};
 
@@ -60,7 +60,7 @@ impl Host {
                 .collect::<Vec<_>>()
                 .join("\n")
         })?;
-        self.index_under(&window.workspace, rules(&scene.standing, permit))
+        self.index_under(&window.workspace, rules(&scene.standing, permit.into()))
     }
 
     /// Brings every index in line with the configuration and its workspace's persona.
@@ -75,7 +75,7 @@ impl Host {
         match authorize(standing) {
             Ok(permit) => {
                 _ = self
-                    .index_under(workspace, rules(standing, permit))
+                    .index_under(workspace, rules(standing, permit.into()))
                     .inspect_err(|problem| tracing::warn!("{problem}"))
             }
             Err(_) => workspace.index.lock().iter().for_each(|index| index.set_rules(None)),
@@ -104,11 +104,13 @@ impl Host {
     }
 }
 
-fn authorize(standing: &WorkspacePolicy) -> Result<Permit, toolbay_policy::Refusal> {
-    standing.authorize(navigation::search_tool().facts(), Route::Direct)
+fn authorize(standing: &WorkspacePolicy) -> Result<Rights, toolbay_policy::Refusal> {
+    standing
+        .authorize(navigation::search_tool().action(), Route::Direct)
+        .map(toolbay_policy::Permit::redeem)
 }
 
-pub(crate) fn rules(standing: &WorkspacePolicy, permit: Permit) -> Rules {
+pub(crate) fn rules(standing: &WorkspacePolicy, permit: Arc<Rights>) -> Rules {
     let (app_globs, ignore) = standing.globs();
     let seen = (
         &permit.folders().read,
@@ -123,13 +125,13 @@ pub(crate) fn rules(standing: &WorkspacePolicy, permit: Permit) -> Rules {
     }
 }
 
-fn visibility(permit: Permit) -> Visibility {
-    let filter = PathFilter::new(permit.into());
+fn visibility(permit: Arc<Rights>) -> Visibility {
+    let filter = PathFilter::new(permit);
     Arc::new(move |path: &Path, is_folder| {
         let reaches = |granted: &std::path::PathBuf| {
             path.starts_with(granted) || is_folder && granted.starts_with(path)
         };
-        filter.permit().folders().read.iter().any(reaches) && filter.check(path, is_folder).is_ok()
+        filter.rights().folders().read.iter().any(reaches) && filter.check(path, is_folder).is_ok()
     })
 }
 

@@ -42,7 +42,9 @@ impl Inspection {
         let manifest = sandbox.compile(&binary)?.describe(&binary).await?;
         let all = manifest.tools.iter().chain(&manifest.prompts);
         let mut needs = all.fold(manifest.needs.clone(), |needs, tool| needs.union(&tool.needs));
-        needs.tools |= binary.exports().contains(&toolbay_sandbox::Export::Advisor);
+        if binary.exports().contains(&toolbay_sandbox::Export::Advisor) {
+            needs = needs.with(toolbay_policy::Need::Tools);
+        }
         let tools = |tools: Vec<ToolManifest>| {
             tools.into_iter().map(|tool| Tool::new(&manifest.name, &manifest.needs, tool)).collect()
         };

@@ -21,7 +21,7 @@ impl Scene<'_> {
             .catalog
             .tools
             .values()
-            .filter(|tool| self.standing.allows(tool.facts(), Route::Direct))
+            .filter(|tool| self.standing.allows(tool.action(), Route::Direct))
     }
 
     /// The persona's baseline, as far as the gate allows it.
@@ -32,7 +32,7 @@ impl Scene<'_> {
             .pinned_tools
             .iter()
             .filter_map(|name| self.snapshot.catalog.tool(name));
-        pinned.filter(|tool| self.standing.allows(tool.facts(), Route::Direct))
+        pinned.filter(|tool| self.standing.allows(tool.action(), Route::Direct))
     }
 
     pub fn is_always_listed(&self, tool: &Tool) -> bool {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde_json::{Map, Value};
-use toolbay_policy::{Permit, Refusal, Route, ToolFacts};
+use toolbay_policy::{Action, Refusal, Rights, Route};
 use toolbay_sandbox::exports::Messages;
 pub use toolbay_sandbox::exports::ResourceInfo as Resource;
 use toolbay_sandbox::{Call, CallError, Export, Plugin};
@@ -165,7 +165,7 @@ impl Host {
         window: &Window,
         kind: Option<&str>,
         name: &str,
-        choose: impl Fn(&Scene<'_>) -> Option<(Arc<Module>, Result<Permit, Refusal>, Extra)>,
+        choose: impl Fn(&Scene<'_>) -> Option<(Arc<Module>, Result<Rights, Refusal>, Extra)>,
         ask: impl AsyncFnOnce(&Plugin, Call, Extra) -> Result<T, CallError>,
     ) -> Result<T, String> {
         let mut entry = kind.map(|_| self.audit.begin(window.workspace.name()));
@@ -238,11 +238,16 @@ impl Scene<'_> {
         self.snapshot.catalog.modules.iter().find(serves)
     }
 
-    pub fn authorize_prompt(&self, prompt: &Tool, acts_as: &[String]) -> Result<Permit, Refusal> {
+    pub fn authorize_prompt(&self, prompt: &Tool, acts_as: &[String]) -> Result<Rights, Refusal> {
         for name in acts_as {
-            self.standing.authorize(ToolFacts { name, ..prompt.facts() }, Route::Direct)?;
+            self.standing
+                .authorize(
+                    &Action { name: name.clone(), ..Action::clone(prompt.action()) }.into(),
+                    Route::Direct,
+                )
+                .map(toolbay_policy::Permit::redeem)?;
         }
-        self.standing.authorize(prompt.facts(), Route::Direct)
+        self.standing.authorize(prompt.action(), Route::Direct).map(toolbay_policy::Permit::redeem)
     }
 
     /// The modules that have an export, and that the persona lets read.
@@ -255,16 +260,12 @@ impl Scene<'_> {
     }
 
     /// For a module's resources and events, and for its watcher.
-    pub fn authorize_reading(&self, module: &Module) -> Result<Permit, Refusal> {
-        self.standing.authorize(
-            ToolFacts {
-                name: "This resource",
-                module: &module.name,
-                needs: &module.needs(),
-                read_only: true,
-                destructive: false,
-            },
-            Route::Direct,
-        )
+    pub fn authorize_reading(&self, module: &Module) -> Result<Rights, Refusal> {
+        self.standing
+            .authorize(
+                &Action::reading("This resource", &module.name, module.needs()).into(),
+                Route::Direct,
+            )
+            .map(toolbay_policy::Permit::redeem)
     }
 }

@@ -83,7 +83,7 @@ fn describe(workspace: &Workspace, standing: &WorkspacePolicy, snapshot: &Snapsh
         "persona": standing.persona().name,
         "loadable": standing.loadable().map(|persona| &persona.name).collect::<Vec<_>>(),
         "is_open": workspace.is_open_in_an_ide(),
-        "tools": snapshot.catalog.tools.values().filter(|tool| standing.allows(tool.facts(), Route::Direct)).count(),
+        "tools": snapshot.catalog.tools.values().filter(|tool| standing.allows(tool.action(), Route::Direct)).count(),
         "index": index.map(|index| index.status(false)),
     })
 }
@@ -91,6 +91,7 @@ fn describe(workspace: &Workspace, standing: &WorkspacePolicy, snapshot: &Snapsh
 fn describe_module(name: &str, Snapshot { catalog, .. }: &Snapshot) -> Value {
     let module = catalog.module(name);
     let tools: Vec<_> = catalog.tools.values().filter(|tool| tool.module == name).collect();
-    let needs = tools.iter().fold(Needs::default(), |needs, tool| needs.union(tool.facts().needs));
+    let needs =
+        tools.iter().fold(Needs::default(), |needs, tool| needs.union(&tool.action().needs));
     json!({ "name": name, "tools": tools.len(), "needs": needs, "plugin": module.map(|module| module.status()) })
 }

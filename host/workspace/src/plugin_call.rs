@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde_json::Value;
-use toolbay_policy::Permit;
+use toolbay_policy::Rights;
 use toolbay_sandbox::{Call, CallError, Output, Plugin};
 
 use crate::dispatch::{Failure, Scene};
@@ -11,7 +11,7 @@ use crate::module::Module;
 use crate::{Reply, Tool, documents, model, toolbox};
 
 impl Scene<'_> {
-    pub fn prepare(&self, module: &Arc<Module>, permit: Permit) -> Result<Call, Failure> {
+    pub fn prepare(&self, module: &Arc<Module>, permit: Rights) -> Result<Call, Failure> {
         let permit = self
             .with_data(&module.name, permit)
             .map_err(|message| Failure::failed("error", message))?;
@@ -24,7 +24,7 @@ impl Scene<'_> {
             reporter: self.window.caller.reporter.clone(),
             canned: self.window.canned.clone(),
             events: self.host.events.clone(),
-            permit: permit.into(),
+            rights: permit.into(),
             module: module.name.clone(),
             project: self.window.workspace.project(&self.standing),
             settings: self.snapshot.config.policy.plugin(&module.name),
@@ -60,7 +60,7 @@ impl Scene<'_> {
         module: &Arc<Module>,
         plugin: &Plugin,
         tool: &Tool,
-        permit: Permit,
+        permit: Rights,
         arguments: &Value,
     ) -> Result<Reply, Failure> {
         let call = self.prepare(module, permit)?;

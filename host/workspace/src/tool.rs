@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use jsonschema::Validator;
 use serde::Serialize;
 use serde_json::{Map, Value};
-use toolbay_policy::{Needs, ToolFacts};
+use toolbay_policy::{Action, Needs};
 use toolbay_sandbox::ToolManifest;
 
 use crate::reply::NOTICE_KEY;
@@ -36,7 +36,7 @@ pub struct Tool {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) examples: Vec<String>,
     #[serde(skip)]
-    needs: Needs,
+    action: Arc<Action>,
     #[serde(skip)]
     input: Contract,
     #[serde(skip)]
@@ -94,6 +94,14 @@ impl Tool {
             }
             Arc::new(listed)
         });
+        let action = Action {
+            name: manifest.name.clone(),
+            module: module.to_owned(),
+            needs: plugin_needs.union(&manifest.needs),
+            read_only: manifest.read_only,
+            destructive: manifest.destructive,
+            acts_as: Vec::new(),
+        };
         Self {
             name: manifest.name,
             module: module.to_owned(),
@@ -102,7 +110,7 @@ impl Tool {
             destructive: manifest.destructive,
             everyday: manifest.everyday,
             examples: manifest.examples,
-            needs: plugin_needs.union(&manifest.needs),
+            action: action.into(),
             input_schema: Arc::new(schema::portable(&manifest.input_schema, Direction::Input)),
             output_schema,
             input: Contract::new(manifest.input_schema),
@@ -118,9 +126,8 @@ impl Tool {
             / 4
     }
 
-    pub(crate) fn facts(&self) -> ToolFacts<'_> {
-        let Self { name, module, needs, read_only, destructive, .. } = self;
-        ToolFacts { name, module, needs, read_only: *read_only, destructive: *destructive }
+    pub(crate) fn action(&self) -> &Arc<Action> {
+        &self.action
     }
 
     /// The arguments as the tool wants them, or why they will not do.

@@ -92,7 +92,8 @@ impl Scene<'_> {
             |(name, route)| {
                 let tool = self.snapshot.catalog.tool(name).ok_or_else(|| self.unknown(name))?;
                 self.standing
-                    .authorize(tool.facts(), route)
+                    .authorize(tool.action(), route)
+                    .map(toolbay_policy::Permit::redeem)
                     .map(drop)
                     .map_err(|refusal| self.refused(&refusal))
             },

@@ -6,11 +6,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, ensure};
 use serde_json::{Value, json};
 use toml_edit::{Item, TableLike, value};
+use toolbay_policy::http::HostPattern;
 use toolbay_policy::paths::replace;
-use toolbay_policy::{ConfigFile, Places, Policy, suggestion};
+use toolbay_policy::{
+    Capability, ConfigFile, HttpTerms, Need, PermissionRequest, Places, Policy, suggestion,
+};
 use toolbay_workspace::{Inspection, Shipped};
 
-use super::asks::{self, Ask, HttpTerms};
 use super::registry::Source;
 
 /// A plugin to add or update.
@@ -23,6 +25,8 @@ pub struct Add {
     pub personas: Vec<String>,
     /// Whether to grant all that it asks for, without a question.
     pub yes: bool,
+    /// The hosts to grant, in place of those that the plugin asks for.
+    pub hosts: Vec<String>,
     /// The terms of its HTTP grants.
     pub http: HttpTerms,
 }
@@ -86,12 +90,8 @@ impl Add {
                 places.config.display()
             );
         }
-        let mut asks = asks::of(&plugin.needs);
-        if !self.http.hosts.is_empty() {
-            asks.retain(|ask| !matches!(ask, Ask::Http(_)));
-            asks.extend(self.http.hosts.iter().cloned().map(Ask::Http));
-        }
-        let is_for_any_host = asks.iter().any(|ask| matches!(ask, Ask::Http(host) if host == "*"));
+        let requests = self.permission_requests(&plugin)?;
+        let is_for_any_host = requests.iter().any(PermissionRequest::is_for_any_host);
         ensure!(
             !is_for_any_host || self.http.credential.is_none(),
             "it asks for any host, and a credential cannot go to all; name one with --host"
@@ -101,21 +101,21 @@ impl Add {
         // The questions come first: the file may be edited while they wait.
         let mut answers = Vec::new();
         for persona in policy.personas().filter(|persona| personas.contains(&persona.name)) {
-            let (grant, mut granted, mut withheld) =
-                (json!(persona.grants.get(name)), Vec::new(), Vec::<Ask>::new());
-            let is_new = |ask: &&Ask| {
-                !ask.is_met_by(&grant) || matches!(ask, Ask::Http(_)) && self.http.are_given()
+            let (mut granted, mut withheld) = (Vec::new(), Vec::<PermissionRequest>::new());
+            let is_new = |request: &&PermissionRequest| {
+                !request.is_answered_by(persona.grant(name))
+                    || request.capability() == Capability::Http && self.has_http_terms()
             };
-            for ask in asks.iter().filter(is_new).cloned() {
-                let is_open = !withheld.iter().any(|declined| ask.builds_on(declined));
+            for request in requests.iter().filter(is_new).cloned() {
+                let is_open = !withheld.iter().any(|declined| request.builds_on(declined));
                 let is_granted = self.yes
                     || is_open
                         && operator.confirm(&format!(
                             "May {name} {}, under the persona {}?",
-                            self.http.describe(&ask),
+                            request.describe(&self.http),
                             persona.name
                         ))?;
-                if is_granted { &mut granted } else { &mut withheld }.push(ask);
+                if is_granted { &mut granted } else { &mut withheld }.push(request);
             }
             answers.push((persona, granted, withheld));
         }
@@ -145,8 +145,11 @@ impl Add {
             if !persona.has_module(name) {
                 config.switch_module(&persona.name, name, true)?;
             }
-            for ask in granted {
-                ask.grant(config.table(&["personas", &persona.name, "grants", name])?, &self.http)?;
+            for request in granted {
+                request.grant(
+                    config.table(&["personas", &persona.name, "grants", name])?,
+                    &self.http,
+                )?;
             }
         }
         config.save()?;
@@ -155,10 +158,24 @@ impl Add {
         let personas = answers.into_iter().map(|(persona, granted, withheld)| PersonaChange {
             persona: persona.name.clone(),
             kept: persona.grants.get(name).map(|before| json!(before)),
-            granted: granted.iter().map(|ask| self.http.describe(ask)).collect(),
-            withheld: withheld.iter().map(Ask::to_string).collect(),
+            granted: granted.iter().map(|request| request.describe(&self.http)).collect(),
+            withheld: withheld.iter().map(ToString::to_string).collect(),
         });
         Ok(Added { module: name.clone(), personas: personas.collect() })
+    }
+
+    fn permission_requests(&self, plugin: &Inspection) -> anyhow::Result<Vec<PermissionRequest>> {
+        let mut needs = plugin.needs.clone();
+        if !self.hosts.is_empty() {
+            let hosts = self.hosts.iter().cloned().map(HostPattern::try_from);
+            needs = needs.with(Need::Http(hosts.collect::<Result<_, _>>()?));
+        }
+        Ok(PermissionRequest::all_of(&needs))
+    }
+
+    /// With new terms, the user is asked again even about a host that is granted.
+    fn has_http_terms(&self) -> bool {
+        !self.hosts.is_empty() || !self.http.methods.is_empty() || self.http.credential.is_some()
     }
 
     /// A plugin chooses its own name, and must not get another plugin's grants and data by taking its name.

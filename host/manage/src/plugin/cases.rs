@@ -11,10 +11,8 @@ use anyhow::{Context, ensure};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use toml_edit::{Array, value};
-use toolbay_policy::{ConfigFile, Places};
+use toolbay_policy::{Capability, ConfigFile, HttpTerms, PermissionRequest, Places};
 use toolbay_workspace::{CannedReply, Inspection, Reply};
-
-use super::asks::{self, HttpTerms};
 
 const MODULE: &str = "tested";
 
@@ -108,7 +106,7 @@ impl TestSuite {
                 .run(
                     &caller,
                     &root.join(format!("case-{}", number + 1)),
-                    plugin.needs.git.is_some(),
+                    plugin.needs.has(Capability::Git),
                 )
                 .await;
             failures += usize::from(outcome.is_err());
@@ -141,8 +139,8 @@ fn configure(
         methods: ["GET", "POST", "PUT", "PATCH", "DELETE"].map(String::from).into(),
         ..HttpTerms::default()
     };
-    for ask in asks::of(&plugin.needs) {
-        ask.grant(config.table(&["personas", "developer", "grants", MODULE])?, &terms)?;
+    for request in PermissionRequest::all_of(&plugin.needs) {
+        request.grant(config.table(&["personas", "developer", "grants", MODULE])?, &terms)?;
     }
     Ok(config.save()?)
 }

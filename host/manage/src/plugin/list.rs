@@ -4,7 +4,6 @@ use serde::Serialize;
 use toolbay_policy::{Places, Policy, served_module};
 use toolbay_workspace::Shipped;
 
-
 /// A plugin of this installation.
 #[derive(Serialize)]
 pub struct Listed {
@@ -27,7 +26,9 @@ pub fn list(places: &Places, shipped: &[Shipped]) -> anyhow::Result<Vec<Listed>>
         .filter(|name| policy.plugin(name).path.is_none());
     let describe = |name: &str| {
         let plugin = policy.plugin(name);
-        let having = policy.personas().filter(|persona| persona.has_module(served_module(name).unwrap_or(name)));
+        let having = policy
+            .personas()
+            .filter(|persona| persona.has_module(served_module(name).unwrap_or(name)));
         let path = plugin.path.map(|path| path.display().to_string());
         Listed {
             name: name.to_owned(),
@@ -38,4 +39,3 @@ pub fn list(places: &Places, shipped: &[Shipped]) -> anyhow::Result<Vec<Listed>>
     };
     Ok(shipped.chain(policy.plugin_files().map(|(name, _)| name)).map(describe).collect())
 }
-

@@ -1,7 +1,7 @@
 //! Writing, testing, publishing and installing plugins.
 
 mod add;
-pub mod asks;
+
 mod build;
 mod cases;
 mod inspect;

@@ -1,4 +1,4 @@
-//! The data capability. Its folders are in the call's permit, so their files are the files capability's.
+//! The data capability. Its folders are in the call's rights, so their files are the files capability's.
 
 use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
@@ -26,7 +26,7 @@ pub(super) fn link(linker: &mut Linker<Guest>) -> wasmtime::Result<()> {
 
 impl Guest {
     fn data_folders(&mut self) -> Result<DataFolders, String> {
-        let folders = self.call.as_ref().and_then(|call| call.permit.data_folders().cloned());
+        let folders = self.call.as_ref().and_then(|call| call.rights.data_folders().cloned());
         folders.ok_or_else(|| {
             self.refusal
                 .insert(
@@ -37,7 +37,7 @@ impl Guest {
     }
 
     fn may_write_data(&self) -> bool {
-        self.call.as_ref().is_some_and(|call| call.permit.data() == Some(Access::Write))
+        self.call.as_ref().is_some_and(|call| call.rights.data() == Some(Access::Write))
     }
 
     /// Makes a folder on first use; one of the user's own only for a call that may write there.

@@ -74,9 +74,9 @@ impl host::Host for Guest {
             wasmtime::bail!("there is no context outside a tool call");
         };
         Ok(Context {
-            workspace: call.permit.workspace().map(|root| root.to_string_lossy().into_owned()),
+            workspace: call.rights.workspace().map(|root| root.to_string_lossy().into_owned()),
             project: call.project.clone(),
-            persona: call.permit.persona().to_owned(),
+            persona: call.rights.persona().to_owned(),
         })
     }
 

@@ -31,7 +31,7 @@ impl model::Host for Guest {
         subject: String,
         snippets: Vec<Snippet>,
     ) -> wasmtime::Result<Result<Summary, String>> {
-        let call = self.call.as_ref().filter(|call| call.permit.model());
+        let call = self.call.as_ref().filter(|call| call.rights.model());
         let Some(summarizer) = call.and_then(|call| call.summarizer.clone()) else {
             let reason =
                 "Denied: this call has no model: the need is not declared, or not granted.";

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use toolbay_policy::Permit;
+use toolbay_policy::Rights;
 
 use crate::Checkout;
 
@@ -22,7 +22,7 @@ pub enum Hidden {
 
 /// What one permit keeps from view, within its grants.
 pub struct PathFilter {
-    permit: Arc<Permit>,
+    rights: Arc<Rights>,
     /// The folders that `deny_paths` is matched from.
     roots: Vec<PathBuf>,
     /// The workspace's git folders, which need not be named `.git`.
@@ -31,11 +31,11 @@ pub struct PathFilter {
 
 impl PathFilter {
     /// Looks at which repositories the workspace is in.
-    pub fn new(permit: Arc<Permit>) -> Self {
-        let workspace = permit.workspace();
+    pub fn new(rights: Arc<Rights>) -> Self {
+        let workspace = rights.workspace();
         let checkouts: Vec<Checkout> =
             workspace.into_iter().flat_map(Checkout::all_above).collect();
-        let granted = permit.folders().read.iter().map(PathBuf::as_path);
+        let granted = rights.folders().read.iter().map(PathBuf::as_path);
         let roots = granted
             .filter(|folder| !workspace.is_some_and(|root| folder.starts_with(root)))
             .chain(workspace)
@@ -48,26 +48,26 @@ impl PathFilter {
             .map(|checkout| checkout.common_folder)
             .filter(|folder| !workspace.is_some_and(|root| root.starts_with(folder)))
             .collect();
-        Self { permit, roots, git_folders }
+        Self { rights, roots, git_folders }
     }
 
     /// The permit that it is for.
-    pub fn permit(&self) -> &Permit {
-        &self.permit
+    pub fn rights(&self) -> &Rights {
+        &self.rights
     }
 
     /// Judges an absolute path that has no link, `.` or `..` in it.
     pub fn check(&self, path: &Path, is_folder: bool) -> Result<(), Hidden> {
-        let permit = self.permit();
+        let rights = self.rights();
         if path.iter().any(|name| name.eq_ignore_ascii_case(".git"))
             || is_under_any(path, &self.git_folders)
         {
             return Err(Hidden::GitData);
         }
-        if !permit.is_own_data(path) && is_under_any(path, &permit.own_files().hidden) {
+        if !rights.is_own_data(path) && is_under_any(path, &rights.own_files().hidden) {
             return Err(Hidden::Own);
         }
-        let deny = permit.deny_paths();
+        let deny = rights.deny_paths();
         let denies_from =
             |root: &Path| path.strip_prefix(root).is_ok_and(|rest| deny.denies(rest, is_folder));
         // A repository may also lie below the workspace. The disk is asked only after a match.

@@ -40,7 +40,7 @@ impl Guest {
         &mut self,
         paths: Vec<String>,
     ) -> Result<(Arc<dyn Library>, Arc<Call>, Vec<Option<Seen>>), String> {
-        let call = self.call.clone().filter(|call| call.permit.search());
+        let call = self.call.clone().filter(|call| call.rights.search());
         let Some((library, call)) = call.and_then(|call| Some((call.library.clone()?, call)))
         else {
             return Err(self

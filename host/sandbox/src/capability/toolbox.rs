@@ -30,7 +30,7 @@ pub(super) fn link(linker: &mut Linker<Guest>) -> wasmtime::Result<()> {
 
 impl Guest {
     fn toolbox(&mut self) -> Result<Arc<dyn Toolbox>, String> {
-        let call = self.call.as_ref().filter(|call| call.permit.tools().is_some());
+        let call = self.call.as_ref().filter(|call| call.rights.tools().is_some());
         call.and_then(|call| call.toolbox.clone()).ok_or_else(|| {
             self.refusal
                 .insert(

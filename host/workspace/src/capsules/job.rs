@@ -8,7 +8,8 @@ use std::time::{Duration, Instant};
 
 use serde_json::json;
 use toolbay_policy::{
-    Access, Budget, CapsuleSettings, Needs, Permit, Route, ToolFacts, WorkspacePolicy, digest,
+    Access, Action, Budget, Capability, CapsuleSettings, Need, Rights, Route, WorkspacePolicy,
+    digest,
 };
 use toolbay_sandbox::exports::{self as guest, App};
 use toolbay_sandbox::{Call, Checkout};
@@ -57,7 +58,7 @@ pub(crate) struct Job {
     /// If the persona grants the model and AI is on.
     pub(super) chain: Option<Arc<Chain>>,
     module: Arc<Module>,
-    permit: Arc<Permit>,
+    permit: Arc<Rights>,
     rules: Rules,
     index: Arc<Index>,
 }
@@ -92,19 +93,16 @@ impl Job {
             let module =
                 snapshot.catalog.module(PLUGIN).ok_or("There is no capsule plugin.")?.clone();
             let authorize = |model| {
-                let needs =
-                    Needs { files: Some(Access::Read), search: true, model, ..module.needs() };
-                let facts = ToolFacts {
-                    name: "A capsule",
-                    module: navigation::MODULE,
-                    needs: &needs,
-                    read_only: true,
-                    destructive: false,
-                };
-                standing.authorize(facts, Route::Direct).map_err(|refusal| refusal.to_string())
+                let needs = module.needs().with(Need::Files(Access::Read)).with(Need::Search);
+                let needs = if model { needs } else { needs.without(Capability::Model) };
+                let facts = &Arc::new(Action::reading("A capsule", navigation::MODULE, needs));
+                standing
+                    .authorize(facts, Route::Direct)
+                    .map(toolbay_policy::Permit::redeem)
+                    .map_err(|refusal| refusal.to_string())
             };
             // It works without the model too.
-            let permit = authorize(module.needs().model).or_else(|_| authorize(false))?;
+            let permit = Arc::new(authorize(true).or_else(|_| authorize(false))?);
             if !module.plugin.initialized() {
                 module.plugin.wait().await;
                 continue;
@@ -131,7 +129,7 @@ impl Job {
                     listing,
                     chain: chain.map(Arc::new),
                     module,
-                    permit: permit.into(),
+                    permit,
                     rules,
                     index,
                 });
@@ -299,7 +297,13 @@ impl Job {
         settings.timeout =
             settings.timeout.min(Duration::from_millis(subject.budget.timeout_ms) + GRACE);
         let call = Call {
-            permit: self.permit.within(&subject.folder).into(),
+            rights: self
+                .standing
+                .authorize(self.permit.action(), Route::Direct)
+                .map_err(|refusal| refusal.to_string())?
+                .redeem()
+                .within(&subject.folder)
+                .into(),
             module: PLUGIN.into(),
             project: self.workspace.project(&self.standing),
             settings,

@@ -65,7 +65,7 @@ pub(super) async fn find(scene: &Scene<'_>, find: Find) -> Result<Value, Failure
 
     let describe = |tool: &&Arc<Tool>| {
         let mut described = json!({ "name": tool.name, "description": tool.description, "inputSchema": tool.input_schema });
-        if !scene.standing.allows(tool.facts(), Route::Indirect) {
+        if !scene.standing.allows(tool.action(), Route::Indirect) {
             described["call_directly"] = true.into();
         }
         described

@@ -59,9 +59,13 @@ pub(super) fn tools(scene: &Scene<'_>, list: ToolList) -> Value {
 fn why_nothing(scene: &Scene<'_>, module: &str) -> String {
     let catalog = &scene.snapshot.catalog;
     let mut tools = catalog.tools.values().filter(|tool| tool.module == module);
-    if let Some(refusal) =
-        tools.find_map(|tool| scene.standing.authorize(tool.facts(), Route::Direct).err())
-    {
+    if let Some(refusal) = tools.find_map(|tool| {
+        scene
+            .standing
+            .authorize(tool.action(), Route::Direct)
+            .map(toolbay_policy::Permit::redeem)
+            .err()
+    }) {
         return refusal.to_string();
     }
     match catalog.module(module) {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use toolbay_policy::{Permit, paths};
+use toolbay_policy::{Rights, paths};
 use toolbay_search::{Answer, Index, Mode, Query, Rules};
 
 use super::apps::{Apps, app_folders, spelled};
@@ -14,7 +14,7 @@ use crate::{blocking, indexing};
 pub(super) struct Lookup<'a> {
     pub scene: &'a Scene<'a>,
     pub root: PathBuf,
-    pub permit: Arc<Permit>,
+    pub permit: Arc<Rights>,
     pub rules: Rules,
     index: Arc<Index>,
     /// Tells the blocking work of a call that was dropped to stop.
@@ -22,12 +22,13 @@ pub(super) struct Lookup<'a> {
 }
 
 impl<'a> Lookup<'a> {
-    pub fn new(scene: &'a Scene<'a>, permit: Permit) -> Result<Self, String> {
+    pub fn new(scene: &'a Scene<'a>, permit: Rights) -> Result<Self, String> {
+        let permit = Arc::new(permit);
         let rules = indexing::rules(&scene.standing, permit.clone());
         Ok(Self {
             index: scene.host.index_under(&scene.window.workspace, rules.clone())?,
             root: permit.workspace().unwrap_or("/".as_ref()).to_owned(),
-            permit: permit.into(),
+            permit,
             cancelled: Arc::default(),
             scene,
             rules,

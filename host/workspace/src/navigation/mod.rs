@@ -11,7 +11,7 @@ mod search;
 use std::sync::{Arc, LazyLock};
 
 use serde_json::Value;
-use toolbay_policy::{Access, Needs, Permit};
+use toolbay_policy::{Access, Needs, Rights};
 
 pub(crate) use self::apps::{app_folders, spelled};
 use self::lookup::Lookup;
@@ -47,7 +47,7 @@ pub(crate) fn all() -> &'static [Arc<Tool>] {
             // What these three return, others do too.
 let is_redundant = ["list_roots", "find_app", "list_entrypoints"].iter().any(|name| manifest.name.ends_with(name));
 (manifest.read_only, manifest.everyday) = (true, !is_redundant);
-            Arc::new(Tool::new(MODULE, &Needs { files: Some(Access::Read), search: true, ..Needs::default() }, manifest))
+            Arc::new(Tool::new(MODULE, &Needs::from_iter([toolbay_policy::Need::Files(Access::Read), toolbay_policy::Need::Search]), manifest))
         })
     });
     &*TOOLS
@@ -61,7 +61,7 @@ pub(crate) fn search_tool() -> &'static Tool {
 pub(crate) async fn run(
     scene: &Scene<'_>,
     name: &str,
-    permit: Permit,
+    permit: Rights,
     arguments: Value,
 ) -> Result<Value, Failure> {
     let failed = |message| Failure::failed("error", message);

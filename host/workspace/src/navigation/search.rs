@@ -64,7 +64,11 @@ pub(super) async fn search(lookup: &Lookup<'_>, search: Search) -> Result<Value,
 
 /// A few chunks that clearly bear on a message. None if the persona has no search, or it fails.
 pub(crate) async fn relevant_code(scene: &Scene<'_>, message: &str) -> Option<Vec<Value>> {
-    let permit = scene.standing.authorize(super::search_tool().facts(), Route::Indirect).ok();
+    let permit = scene
+        .standing
+        .authorize(super::search_tool().action(), Route::Indirect)
+        .map(toolbay_policy::Permit::redeem)
+        .ok();
     let lookup =
         Lookup::new(scene, permit.filter(|_| scene.window.workspace.is_project())?).ok()?;
     let text = message[..message.floor_char_boundary(10_000)].to_owned();

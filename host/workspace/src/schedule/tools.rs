@@ -127,7 +127,7 @@ pub(crate) async fn run(scene: &Scene<'_>, name: &str, arguments: Value) -> Resu
 }
 
 pub(crate) fn visible_jobs(scene: &Scene<'_>) -> Vec<Value> {
-    let may_list = scene.standing.allows(all()[0].facts(), Route::Direct);
+    let may_list = scene.standing.allows(all()[0].action(), Route::Direct);
     own_jobs(scene).iter().filter(|_| may_list).map(describe).collect()
 }
 

@@ -2,9 +2,8 @@
 
 use std::io::{self, IsTerminal, Write};
 
-use toolbay_manage::plugin::asks::HttpTerms;
 use toolbay_manage::plugin::{self, Added, Operator, PersonaChange};
-use toolbay_policy::Places;
+use toolbay_policy::{HttpTerms, Places};
 use toolbay_server::protocol::Request;
 use toolbay_server::{Client, WorkspaceHints};
 use toolbay_workspace::Inspection;
@@ -44,7 +43,8 @@ impl Add {
             name,
             personas,
             yes,
-            http: HttpTerms { hosts, methods, credential },
+            hosts,
+            http: HttpTerms { methods, credential },
         };
         let Added { module, personas } = add.run(places, SHIPPED, &mut Terminal).await?;
         for PersonaChange { persona, kept, granted, withheld } in personas {

@@ -7,8 +7,8 @@ mod test;
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
-use toolbay_manage::plugin::{self, Listed, asks};
-use toolbay_policy::Places;
+use toolbay_manage::plugin::{self, Listed};
+use toolbay_policy::{PermissionRequest, Places};
 use toolbay_workspace::Inspection;
 
 use crate::commands::daemon::SHIPPED;
@@ -128,8 +128,9 @@ fn describe(plugin: &Inspection) -> String {
             .map_or("", |(_, mark)| mark);
         rows.push(row(label, format!("{}{mark}: {:.200}", tool.name, tool.description)));
     }
-    let asks: Vec<String> = asks::of(&plugin.needs).iter().map(ToString::to_string).collect();
-    rows.extend(asks.is_empty().then(|| row("needs", "nothing".into())));
-    rows.extend(asks.into_iter().map(|ask| row("needs", format!("to {ask}"))));
+    let requests: Vec<String> =
+        PermissionRequest::all_of(&plugin.needs).iter().map(ToString::to_string).collect();
+    rows.extend(requests.is_empty().then(|| row("needs", "nothing".into())));
+    rows.extend(requests.into_iter().map(|request| row("needs", format!("to {request}"))));
     table(rows)
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use toolbay_manage::plugin::{CaseCall, TestSuite, ToolCaller};
-use toolbay_policy::Places;
+use toolbay_policy::{Capability, Places};
 use toolbay_workspace::{Host, Inspection, Reply, Window};
 
 use crate::commands::daemon::SHIPPED;
@@ -25,7 +25,7 @@ impl Test {
         let suite = TestSuite::read(&self.folder)?;
         let component = self.component.map_or_else(|| super::build(&self.folder, places), Ok)?;
         let start_host = |home, plugin: &Inspection| {
-            let shipped = if plugin.needs.tools { SHIPPED } else { &[] };
+            let shipped = if plugin.needs.has(Capability::Tools) { SHIPPED } else { &[] };
             // Only the compiled plugins are shared with the user's home.
             Ok(TestHost(Host::start_with_compiled(home, shipped, &places.cache)?))
         };

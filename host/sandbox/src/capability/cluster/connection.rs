@@ -44,7 +44,7 @@ impl Endpoint {
     pub fn new(cluster: Arc<Cluster>, call: &Call) -> Result<Self, String> {
         let kubeconfig = Kubeconfig::read(&cluster.kubeconfig)?;
         let mut config =
-            kubeconfig.config(&cluster.context, call.permit.workspace(), &call.environment)?;
+            kubeconfig.config(&cluster.context, call.rights.workspace(), &call.environment)?;
         (config.connect_timeout, config.default_retry) = (Some(CONNECT_PATIENCE), false);
 
         // kube would send the file's last line end as part of the token.

@@ -37,18 +37,18 @@ impl Guest {
         self.refusal.insert(format!("Denied: {why}")).clone()
     }
 
-    fn cluster_rules(&self) -> &[Rules] {
-        self.call.as_ref().map_or(&[], |call| call.permit.clusters())
+    fn cluster_rules(&self) -> Vec<Rules> {
+        self.call.as_ref().map(|call| call.rights.clusters()).unwrap_or_default()
     }
 
     fn cluster(&mut self, name: &str) -> Result<(Arc<Call>, Rules), String> {
         self.refusal = None;
-        let rules = self.cluster_rules().iter().find(|rules| rules.cluster.name == name);
+        let granted = self.cluster_rules();
+        let rules = granted.iter().find(|rules| rules.cluster.name == name);
         if let Some(found) = self.call.clone().zip(rules.cloned()) {
             return Ok(found);
         }
-        let names: Vec<&str> =
-            self.cluster_rules().iter().map(|rules| rules.cluster.name.as_str()).collect();
+        let names: Vec<&str> = granted.iter().map(|rules| rules.cluster.name.as_str()).collect();
         let why = if names.is_empty() {
             "this tool has no cluster: its plugin does not declare the need.".into()
         } else {

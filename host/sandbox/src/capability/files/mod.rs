@@ -34,8 +34,7 @@ impl Guest {
         &mut self,
         operation: impl FnOnce(&Scope) -> Result<T, Error> + Send + 'static,
     ) -> FsResult<T> {
-        let Some(call) = self.call.clone().filter(|call| !call.permit.folders().read.is_empty())
-        else {
+        let Some(call) = self.call.clone().filter(|call| call.rights.has_files()) else {
             return Err(self.refuse(
                 "Denied: this tool has no access to files: its plugin does not declare the need.",
             ));

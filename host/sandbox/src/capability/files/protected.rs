@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use parking_lot::Mutex;
-use toolbay_policy::{Permit, paths};
+use toolbay_policy::{Rights, paths};
 
 use crate::Checkout;
 use crate::capability::path_filter::is_under_any;
@@ -39,12 +39,12 @@ pub(super) struct Protected {
 
 impl Protected {
     /// Judges a write to a resolved path. The error completes a sentence about it.
-    pub fn check(&self, permit: &Permit, path: &Path) -> Result<(), &'static str> {
-        if is_under_any(path, &permit.own_files().frozen) {
+    pub fn check(&self, rights: &Rights, path: &Path) -> Result<(), &'static str> {
+        if is_under_any(path, &rights.own_files().frozen) {
             return Err("is toolbay's program or one of its plugins, which no tool may change");
         }
         let linked_settings = self.linked_settings.get_or_init(|| {
-            let settings = permit
+            let settings = rights
                 .workspace()
                 .into_iter()
                 .flat_map(|root| IDE_SETTINGS.iter().map(|name| root.join(name)));
@@ -59,7 +59,7 @@ impl Protected {
             return Err("tells an IDE which programs to start, so no tool may change it");
         }
         let mut controls = self.git_controls.lock();
-        for checkout in [path].into_iter().chain(permit.workspace()).flat_map(Checkout::all_above) {
+        for checkout in [path].into_iter().chain(rights.workspace()).flat_map(Checkout::all_above) {
             match controls
                 .entry(checkout.top().to_owned())
                 .or_insert_with(|| checkout.control_files())

@@ -11,7 +11,7 @@ use std::path::{Component, Path, PathBuf};
 use cap_fs_ext::DirExt;
 use cap_std::fs::Dir;
 use toolbay_policy::paths::MAX_LINKS;
-use toolbay_policy::{Access, Permit};
+use toolbay_policy::{Access, Rights};
 
 use super::protected::Protected;
 use crate::Call;
@@ -54,11 +54,11 @@ pub(crate) struct Scope {
 
 impl Scope {
     pub(super) fn new(call: &Call) -> Self {
-        Self { filter: PathFilter::new(call.permit.clone()), protected: Protected::default() }
+        Self { filter: PathFilter::new(call.rights.clone()), protected: Protected::default() }
     }
 
-    fn permit(&self) -> &Permit {
-        self.filter.permit()
+    fn rights(&self) -> &Rights {
+        self.filter.rights()
     }
 
     /// Where a name leads. No step of the way is hidden or outside the grants.
@@ -111,7 +111,7 @@ impl Scope {
 
     /// Decides on a resolved path without opening it.
     pub(super) fn judge(&self, path: &Path, access: Access, is_folder: bool) -> Result<(), Error> {
-        let folders = self.permit().folders();
+        let folders = self.rights().folders();
         let granted = if access == Access::Read { &folders.read } else { &folders.write };
         if !granted.iter().any(|folder| path.starts_with(folder)) {
             let granted: Vec<String> = granted.iter().map(|folder| self.show(folder)).collect();
@@ -124,7 +124,7 @@ impl Scope {
         self.filter.check(path, is_folder).map_err(|hidden| self.refusal(path, hidden))?;
         if access == Access::Write {
             self.protected
-                .check(self.permit(), path)
+                .check(self.rights(), path)
                 .map_err(|reason| self.refusal(path, reason))?;
         }
         Ok(())
@@ -133,9 +133,9 @@ impl Scope {
     /// Whether a folder is outside the grants, but on the way to one or to the workspace.
     /// A guest may pass through it and learns only that it is a folder.
     pub(super) fn is_on_the_way(&self, path: &Path) -> bool {
-        let granted = || self.permit().folders().read.iter().map(PathBuf::as_path);
+        let granted = || self.rights().folders().read.iter().map(PathBuf::as_path);
         !granted().any(|folder| path.starts_with(folder))
-            && granted().chain(self.permit().workspace()).any(|goal| goal.starts_with(path))
+            && granted().chain(self.rights().workspace()).any(|goal| goal.starts_with(path))
     }
 
     pub(super) fn refusal(&self, path: &Path, reason: impl Display) -> Error {
@@ -143,7 +143,7 @@ impl Scope {
     }
 
     fn show(&self, path: &Path) -> String {
-        match self.permit().workspace().and_then(|root| path.strip_prefix(root).ok()) {
+        match self.rights().workspace().and_then(|root| path.strip_prefix(root).ok()) {
             Some(relative) if relative.as_os_str().is_empty() => "the workspace".into(),
             relative => relative.unwrap_or(path).display().to_string(),
         }
@@ -157,8 +157,8 @@ impl Scope {
     /// The outermost folder of the user's choosing that holds a path, and the path from there.
     /// For a grant inside the workspace that is the workspace, whose content is not trusted.
     fn anchor<'a>(&self, path: &'a Path) -> io::Result<(Dir, &'a Path)> {
-        let granted = self.permit().folders().read.iter().map(PathBuf::as_path);
-        let anchors = self.permit().workspace().into_iter().chain(granted);
+        let granted = self.rights().folders().read.iter().map(PathBuf::as_path);
+        let anchors = self.rights().workspace().into_iter().chain(granted);
         let anchor = anchors
             .filter(|anchor| path.starts_with(anchor))
             .min()

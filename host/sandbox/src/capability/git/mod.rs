@@ -102,7 +102,7 @@ impl Handle {
 }
 
 fn require(call: &Call, access: GitAccess) -> Result<()> {
-    if call.permit.git() < Some(access) {
+    if call.rights.git() < Some(access) {
         refuse!(
             "this tool has no git \"{access}\" access. It is read-only, or does not declare the need."
         );

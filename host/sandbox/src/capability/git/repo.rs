@@ -40,7 +40,7 @@ impl Handle {
                     "{named} is outside the workspace. Leave repo out, or name a folder inside it."
                 );
             }
-            if let Err(hidden) = PathFilter::new(call.permit.clone()).check(&folder, true) {
+            if let Err(hidden) = PathFilter::new(call.rights.clone()).check(&folder, true) {
                 refuse!("{named} {hidden}.");
             }
             if !folder.is_dir() {
@@ -60,7 +60,7 @@ impl Handle {
 }
 
 fn workspace_of(call: &Call) -> Result<&Path> {
-    call.permit.workspace().ok_or_else(|| Error::Failed("This window has no folder.".into()))
+    call.rights.workspace().ok_or_else(|| Error::Failed("This window has no folder.".into()))
 }
 
 /// The daemon's `GIT_*` variables are those of whichever window started it, so none counts.
@@ -130,7 +130,7 @@ impl Repo {
             checkout,
             workspace,
             folder,
-            filter: PathFilter::new(call.permit.clone()),
+            filter: PathFilter::new(call.rights.clone()),
         })
     }
 

@@ -107,7 +107,7 @@ impl Traffic {
             }
             let approved = self
                 .call
-                .permit
+                .rights
                 .http()
                 .decide(request.method.as_str(), &request.url)
                 .map_err(|why| refuse(&why.to_string()))?;

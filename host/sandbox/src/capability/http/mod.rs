@@ -1,4 +1,4 @@
-//! The http capability: `wasi:http`, with every request and redirect decided by the call's permit.
+//! The http capability: `wasi:http`, with every request and redirect decided by the call's rights.
 
 mod canned;
 mod client;

@@ -1,0 +1,46 @@
+//! What the gate decides on.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Need, Needs};
+
+/// One named thing that can be allowed or refused: a tool, a prompt, a resource or background work.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Action {
+    /// Its name in `deny_tools` and in a refusal.
+    pub name: String,
+    /// The module whose grant it runs under.
+    pub module: String,
+    /// What it declares.
+    pub needs: Needs,
+    /// It claims to change nothing, and is held to that.
+    pub read_only: bool,
+    /// It may lose data.
+    pub destructive: bool,
+    /// The tools whose work it does. Denying one of them denies this too.
+    pub acts_as: Vec<String>,
+}
+
+/// How a call reaches a tool.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Route {
+    /// By its own name, which the IDE's approval prompt shows.
+    Direct,
+    /// Through another tool, or a job.
+    Indirect,
+    /// Through another tool or a job that may itself change nothing.
+    Reading,
+}
+
+impl Action {
+    /// An action that changes nothing.
+    pub fn reading(name: &str, module: &str, needs: Needs) -> Self {
+        Self { name: name.into(), module: module.into(), needs, read_only: true, ..Self::default() }
+    }
+
+    /// The needs that the gate checks. A read-only action needs only to read.
+    pub fn effective_needs(&self) -> impl Iterator<Item = Need> {
+        self.needs.iter().map(|need| if self.read_only { need.for_reading() } else { need.clone() })
+    }
+}

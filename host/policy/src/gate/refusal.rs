@@ -1,0 +1,104 @@
+//! Why the gate said no, and the way out.
+
+use crate::capability::Remedy;
+use crate::{Action, Need, Route, WorkspacePolicy};
+
+/// Why the gate said no.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Cause {
+    /// The persona lacks the action's module.
+    Module,
+    /// The persona's `deny_tools` names it.
+    Denied,
+    /// It needs a folder, and the workspace has none.
+    NoFolder,
+    /// It needs a cluster, and the configuration names none.
+    NoCluster,
+    /// It has this need, which is not granted.
+    Grant(Need),
+    /// It may change something, and was called for something that may not.
+    NotReadOnly,
+    /// It is destructive, and was called through another tool.
+    Indirect,
+}
+
+/// A refusal, with a message that names the cause and the way out.
+#[derive(Debug, Clone, thiserror::Error)]
+#[error("{message}")]
+pub struct Refusal {
+    /// Why.
+    pub cause: Cause,
+    message: String,
+}
+
+impl WorkspacePolicy {
+    /// `name` is the action's own, or that of a tool whose work it does.
+    pub(super) fn refuse(&self, action: &Action, name: &str, cause: Cause) -> Refusal {
+        Refusal { message: self.explain(action, name, &cause), cause }
+    }
+
+    fn explain(&self, action: &Action, name: &str, cause: &Cause) -> String {
+        if self.policy.grants_nothing() {
+            return format!("{name} is not available until the configuration is valid.");
+        }
+        let (persona, module) = (&self.persona().name, &action.module);
+        let (why, edit) = match cause {
+            Cause::Module => (
+                format!(
+                    "{name} belongs to the module {module}, which the persona {persona} does not have."
+                ),
+                format!("add \"{module}\" to add_modules under [personas.{persona}]"),
+            ),
+            Cause::Denied => (
+                format!("{name} is denied to the persona {persona}."),
+                format!("remove it from deny_tools under [personas.{persona}]"),
+            ),
+            Cause::Grant(need) => {
+                let Remedy { need, names_module, setting, subtable } =
+                    need.with_rules(|rules| rules.remedy());
+                let whom = if names_module { format!(" to {module}") } else { String::new() };
+                (
+                    format!(
+                        "{name} needs {need}, which the persona {persona} does not grant{whom}."
+                    ),
+                    format!("set {setting} under [personas.{persona}.grants.{module}{subtable}]"),
+                )
+            }
+            Cause::NoCluster => {
+                return format!(
+                    "{name} needs a cluster, and none is named in the configuration.\n\
+                     The user can name one with: toolbay cluster add NAME --context CONTEXT"
+                );
+            }
+            Cause::NotReadOnly => {
+                return format!(
+                    "{name} is not read-only, and only read-only tools can be called from here."
+                );
+            }
+            Cause::NoFolder => {
+                return format!(
+                    "{name} needs a folder, and this window has none (the workspace default).\n\
+                     Open a folder, or start toolbay with --workspace DIR."
+                );
+            }
+            Cause::Indirect => {
+                return format!(
+                    "{name} is destructive, so it does not run through another tool, where the IDE cannot ask for approval.\n\
+                     Call {name} directly. The user can lift this with allow_indirect = true under [personas.{persona}]."
+                );
+            }
+        };
+        let mut loadable = self.loadable();
+        match loadable.find(|other| self.decide(other, action, name, Route::Direct).is_ok()) {
+            Some(other) => format!(
+                "{why}\nCall persona_load with \"{}\" to use it in this workspace.",
+                other.name
+            ),
+            None => format!(
+                "{why}\nNo persona that this workspace may load has it. In {}, the user can give this \
+                 workspace another persona or switch_to, or, for every workspace of this persona, {edit}.",
+                self.policy.file.display()
+            ),
+        }
+    }
+}
