@@ -8,6 +8,8 @@ use rustix::process::{
 use tokio::process::{Child, Command};
 use tokio::signal::unix::{SignalKind, signal};
 
+use crate::task::blocking;
+
 /// The program that shows a file or a URL to the user.
 pub const OPENER: &str = if cfg!(target_os = "macos") { "open" } else { "xdg-open" };
 
@@ -15,9 +17,9 @@ pub const OPENER: &str = if cfg!(target_os = "macos") { "open" } else { "xdg-ope
 pub struct ProcessGroup(pub Child);
 
 impl ProcessGroup {
-    /// Starts the child.
-    pub fn spawn(command: &mut Command) -> io::Result<Self> {
-        command.process_group(0).spawn().map(Self)
+    /// Starts the child, on a thread that may block.
+    pub async fn spawn(mut command: Command) -> io::Result<Self> {
+        blocking(move || command.process_group(0).spawn().map(Self)).await
     }
 }
 

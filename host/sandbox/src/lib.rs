@@ -8,12 +8,13 @@ mod cache;
 mod capability;
 mod console;
 mod engine;
-pub mod environment;
+
 mod epoch;
 pub mod exports;
 mod guest;
 mod manifest;
 mod plugin;
+mod secret_program;
 
 use toolbay_os as os;
 

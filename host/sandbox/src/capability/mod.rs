@@ -15,11 +15,6 @@ use wasmtime::component::Linker;
 
 use crate::guest::Guest;
 
-/// The innermost cause of a network error. The outer ones say only where it passed through.
-fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
-    std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error).to_string()
-}
-
 pub(crate) fn link(linker: &mut Linker<Guest>) -> wasmtime::Result<()> {
     // All of WASI, sockets too: language runtimes import what they never use. A guest's context
     // allows none of it but clocks and random bytes.

@@ -3,7 +3,7 @@
 //! Every file is pinned by its SHA-256, and appears under its name only once it has been checked.
 
 mod bundled;
-mod download;
+
 mod wheel;
 
 use std::env::consts::{ARCH, DLL_EXTENSION, OS};
@@ -89,7 +89,9 @@ pub fn install_model(
         install(&target, digest, |partial| match origin {
             Origin::Network(hub) => {
                 let url = format!("{}/{MODEL}/{name}", hub.trim_end_matches('/'));
-                download::resume(&url, partial, &mut |done, total| progress(name, done, total))
+                toolbay_net::resume_download(&url, partial, &mut |done, total| {
+                    progress(name, done, total)
+                })
             }
             Origin::Folder(folder) => {
                 let is_named = |path: &Path| path.file_name() == target.file_name();

@@ -119,7 +119,7 @@ impl Gemini {
                 .filter(|(name, _)| !WITHHELD.iter().any(|withheld| name == withheld))
                 .cloned(),
         );
-        let status = ProcessGroup::spawn(&mut command)?.0.wait().await?;
+        let status = ProcessGroup::spawn(command).await?.0.wait().await?;
 
         let mut reply = Vec::new();
         output.rewind()?;

@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use serde_json::{Value, json};
+use toolbay_net::proxy;
 use toolbay_os::{Environment, variable};
 use toolbay_policy::AiSettings;
-use toolbay_sandbox::environment::proxy;
 use ureq::tls::{RootCerts, TlsConfig};
 use ureq::{Agent, Proxy};
 use url::Url;

@@ -9,13 +9,13 @@ use jiff::{SignedDuration, Timestamp};
 use kube::client::Body;
 use kube::{Client, Config};
 use parking_lot::Mutex;
+use toolbay_net::root_cause;
 use toolbay_os::{Environment, KeyedMutex};
 use toolbay_policy::{Cluster, digest};
 
 use super::{Kubeconfig, sign_in};
 use crate::Call;
 use crate::bindings::toolbay::plugin::cluster::{Request, Response};
-use crate::capability::root_cause;
 
 const MAX_RESPONSE_BYTES: usize = 16 << 20;
 /// It includes the TLS handshake.

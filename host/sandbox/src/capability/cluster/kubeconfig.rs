@@ -7,8 +7,6 @@ use kube::config::{self, KubeconfigError};
 use toolbay_os::Environment;
 use toolbay_policy::{paths, suggestion};
 
-use crate::environment;
-
 /// Kubeconfig files, merged as `kubectl` merges them.
 pub struct Kubeconfig {
     files: Vec<PathBuf>,
@@ -112,7 +110,7 @@ impl Kubeconfig {
             .to_string()
             .parse()
             .ok()
-            .and_then(|url| environment::proxy(environment, &url));
+            .and_then(|url| toolbay_net::proxy(environment, &url));
         let proxy = cluster.proxy_url.as_deref().filter(|url| !url.is_empty()).or(of_window);
         let with_scheme = |url: &str| {
             if url.contains("://") { url.parse() } else { format!("http://{url}").parse() }

@@ -11,7 +11,7 @@ use serde::Deserialize;
 use serde_json::json;
 use toolbay_os::Environment;
 
-use crate::environment;
+use crate::secret_program;
 
 /// A cloud's command line takes seconds to start. One that waits for a person is not waited for.
 const PATIENCE: Duration = Duration::from_secs(15);
@@ -59,12 +59,13 @@ async fn run(
     }
     let variables =
         helper.env.iter().flatten().filter_map(|pair| pair.get("name").zip(pair.get("value")));
-    let mut command = environment::command(environment, program);
+    let mut command = secret_program::command(environment, program);
     command
         .args(helper.args.iter().flatten())
         .envs(variables)
         .env("KUBERNETES_EXEC_INFO", request.to_string());
-    let printed = environment::secret_from(command, PATIENCE).await?;
+    let printed =
+        secret_program::secret_from(command, PATIENCE).await.map_err(|error| error.to_string())?;
     let printed: Printed =
         serde_json::from_str(&printed).map_err(|_| "printed no ExecCredential")?;
     Ok(printed.status)

@@ -111,7 +111,7 @@ impl Git {
         if let Some(index) = &self.index {
             command.env("GIT_INDEX_FILE", index.as_os_str());
         }
-        let status = ProcessGroup::spawn(&mut command)?.0.wait().await?;
+        let status = ProcessGroup::spawn(command).await?.0.wait().await?;
 
         let skipped = output.metadata()?.len().saturating_sub(KEPT_OUTPUT_BYTES);
         output.seek(SeekFrom::Start(skipped))?;

@@ -8,7 +8,7 @@ use http::{HeaderMap, HeaderName, HeaderValue, header};
 use toolbay_os::Environment;
 use toolbay_policy::{Credential, Scheme, Source};
 
-use crate::environment;
+use crate::secret_program;
 
 /// The user may be asked to unlock the keychain.
 const KEYCHAIN_PATIENCE: Duration = Duration::from_secs(25);
@@ -99,9 +99,9 @@ async fn fetch(source: &Source, environment: &Environment) -> Result<String, Str
             } else {
                 ("secret-tool", ["lookup", "--", "service"])
             };
-            let mut lookup = environment::command(environment, program);
+            let mut lookup = secret_program::command(environment, program);
             lookup.args(arguments).arg(service);
-            let found = environment::secret_from(lookup, KEYCHAIN_PATIENCE).await;
+            let found = secret_program::secret_from(lookup, KEYCHAIN_PATIENCE).await;
             found.map_err(|why| {
                 format!("the keychain gave nothing for the service {service}: {program} {why}")
             })

@@ -9,14 +9,13 @@ use http::{HeaderMap, Method, Request, Response, StatusCode, header};
 use http_body_util::{BodyExt, Full};
 use parking_lot::Mutex;
 use tokio::sync::Semaphore;
+use toolbay_net::{Addresses, Unreachable, client_for, root_cause};
 use url::Url;
 use wasmtime_wasi_http::{Error, WasiBody};
 
 use super::canned;
-use super::client::{self, Unreachable};
 use super::credential::Secret;
 use crate::Call;
-use crate::capability::root_cause;
 
 /// Of one call, in both directions.
 const MAX_BYTES: usize = 64 << 20;
@@ -118,20 +117,17 @@ impl Traffic {
             let failed = |cause: String| {
                 Error::InternalError(Some(format!("{place} cannot be reached: {cause}.")))
             };
-            let client = match client::for_url(
-                &request.url,
-                approved.must_be_public,
-                &self.call.environment,
-            )
-            .await
-            {
+            let addresses =
+                if approved.must_be_public { Addresses::PublicOnly } else { Addresses::Any };
+            let client = match client_for(&request.url, addresses, &self.call.environment).await {
                 Ok(client) => client,
-                Err(Unreachable::Failed(cause)) => return Err(failed(cause)),
+
                 Err(Unreachable::NotPublic) => {
                     return Err(refuse(&format!(
                         "{place} is on this machine or a private network, which a wildcard does not grant. The user can grant it by name."
                     )));
                 }
+                Err(cause) => return Err(failed(cause.to_string())),
             };
 
             let mut headers = request.headers.clone();

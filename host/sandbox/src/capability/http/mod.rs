@@ -1,7 +1,7 @@
 //! The http capability: `wasi:http`, with every request and redirect decided by the call's rights.
 
 mod canned;
-mod client;
+
 mod credential;
 mod exchange;
 mod fetch;

@@ -1,15 +1,8 @@
-//! The environment of the window that a call comes from, never that of whichever window started the daemon.
+//! Which proxy a window has for a URL.
 
-use std::process::Stdio;
-use std::time::Duration;
-
-use tokio::io::AsyncReadExt;
-use tokio::process::Command;
-use toolbay_os::{Environment, ProcessGroup, variable};
+use toolbay_os::{Environment, variable};
 use toolbay_policy::http::is_loopback;
 use url::Url;
-
-const MAX_PRINTED_BYTES: u64 = 1 << 20;
 
 /// The proxy that a window has for a URL. There is none for this machine.
 pub fn proxy<'a>(environment: &'a Environment, url: &Url) -> Option<&'a str> {
@@ -29,35 +22,6 @@ pub fn proxy<'a>(environment: &'a Environment, url: &Url) -> Option<&'a str> {
     either_case(&format!("{}_proxy", url.scheme()))
         .or(either_case("all_proxy"))
         .filter(|_| !is_loopback(url) && !is_exempt)
-}
-
-/// A program as the window would start it, but in no workspace.
-pub(crate) fn command(environment: &Environment, program: &str) -> Command {
-    let mut command = Command::new(program);
-    command.env_clear().envs(environment.iter().cloned()).current_dir("/");
-    command
-}
-
-/// Runs a program that prints a secret. The error completes a sentence about the program, and
-/// quotes nothing that it printed.
-pub(crate) async fn secret_from(
-    mut command: Command,
-    patience: Duration,
-) -> Result<String, String> {
-    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
-    let run = async {
-        let (mut process, mut printed) = (ProcessGroup::spawn(&mut command)?, String::new());
-        if let Some(output) = process.0.stdout.take() {
-            output.take(MAX_PRINTED_BYTES).read_to_string(&mut printed).await?;
-        }
-        std::io::Result::Ok((process.0.wait().await?, printed))
-    };
-    match tokio::time::timeout(patience, run).await {
-        Ok(Ok((status, printed))) if status.success() => Ok(printed),
-        Ok(Ok((status, _))) => Err(format!("failed with {status}")),
-        Ok(Err(error)) => Err(format!("cannot be run: {error}")),
-        Err(_) => Err(format!("gave no answer in {} s", patience.as_secs())),
-    }
 }
 
 #[cfg(test)]
