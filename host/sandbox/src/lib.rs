@@ -15,17 +15,18 @@ mod guest;
 mod manifest;
 mod plugin;
 mod secret_program;
+mod wit;
 
 use toolbay_os as os;
 
 pub use binary::{Binary, Export, LoadError, MAX_BYTES as MAX_PLUGIN_BYTES};
 pub use capability::cluster::Kubeconfig;
 pub use capability::files::Seen;
-pub use capability::git::Checkout;
+
 pub use capability::host::{Audience, Emitted, Level, Report, Reporter};
 pub use capability::http::CannedReply;
 pub use capability::model::{Snippet, Summarized, Summarizer, Summary};
-pub use capability::path_filter::{Hidden, PathFilter};
+
 pub use capability::{search, toolbox};
 pub use engine::Sandbox;
 
@@ -50,7 +51,7 @@ mod bindings {
         },
         exports: { default: async },
         with: {
-            "toolbay:plugin/git.repository": crate::capability::git::Handle,
+            "toolbay:plugin/git.repository": toolbay_git::Repository,
             "toolbay:plugin/data.lock": crate::capability::data::Lock,
         },
     });

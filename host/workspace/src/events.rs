@@ -5,9 +5,11 @@ use std::sync::Arc;
 
 use futures_util::future::join_all;
 use serde_json::{Map, Value};
-use tokio::sync::broadcast::{self, error::RecvError};
+use tokio::sync::broadcast;
+use tokio::sync::broadcast::error::RecvError;
+use toolbay_git::path_filter;
 use toolbay_policy::paths;
-use toolbay_sandbox::{Audience, Emitted, Export, PathFilter, Plugin};
+use toolbay_sandbox::{Audience, Emitted, Export, Plugin};
 
 use crate::data::DataWatch;
 use crate::dispatch::Scene;
@@ -147,7 +149,7 @@ impl Scene<'_> {
                 permit.data_folders()?.shared == call.rights.data_folders()?.shared
             }
         };
-        let filter = PathFilter::new(permit.into());
+        let filter = path_filter(permit.into());
         if !is_addressed
             || event.paths.iter().any(|path| filter.check(Path::new(path), false).is_err())
         {

@@ -7,8 +7,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use toolbay_git::path_filter;
 use toolbay_policy::{Rights, Route, WorkspacePolicy};
-use toolbay_sandbox::PathFilter;
 use toolbay_search::{Index, Listing, Rules, Status, Visibility};
 
 use crate::{Host, Window, Workspace, blocking, capsules, navigation};
@@ -126,7 +126,7 @@ pub(crate) fn rules(standing: &WorkspacePolicy, permit: Arc<Rights>) -> Rules {
 }
 
 fn visibility(permit: Arc<Rights>) -> Visibility {
-    let filter = PathFilter::new(permit);
+    let filter = path_filter(permit);
     Arc::new(move |path: &Path, is_folder| {
         let reaches = |granted: &std::path::PathBuf| {
             path.starts_with(granted) || is_folder && granted.starts_with(path)

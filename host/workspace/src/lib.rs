@@ -61,4 +61,4 @@ pub use toolbay_sandbox::exports::Question;
 pub use toolbay_sandbox::{CannedReply, Kubeconfig, Level, MAX_PLUGIN_BYTES, Report};
 pub use toolbay_store::LogFile;
 pub use window::Window;
-pub use workspace::{Workspace, folder_at};
+pub use workspace::Workspace;

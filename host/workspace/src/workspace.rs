@@ -8,8 +8,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use jiff::Timestamp;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
-use toolbay_policy::{Folder, LinkedWorktree, Policy, WorkspacePolicy};
-use toolbay_sandbox::Checkout;
+use toolbay_git::{Checkout, folder_at};
+use toolbay_policy::{Folder, Policy, WorkspacePolicy};
 use toolbay_search::Index;
 use toolbay_store::{Format, Store};
 
@@ -185,16 +185,4 @@ impl Workspace {
 
 fn name_of(root: Option<&Path>) -> String {
     root.map_or(projects::DEFAULT.into(), |root| root.display().to_string())
-}
-
-/// A canonical folder as the policy needs to know it. This blocks.
-pub fn folder_at(root: &Path) -> Folder {
-    Folder { root: root.to_owned(), linked: linked_worktree(root) }
-}
-
-fn linked_worktree(root: &Path) -> Option<LinkedWorktree> {
-    let checkout = Checkout::find(root)?;
-    let mut origin = checkout.main_top()?.to_owned();
-    origin.extend(root.strip_prefix(checkout.top()).ok()?);
-    Some(LinkedWorktree { top: checkout.top().to_owned(), origin })
 }

@@ -12,8 +12,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, bail};
 use serde::Serialize;
 use serde_json::Value;
+use toolbay_git::folder_at;
 use toolbay_policy::{ConfigFile, EditError, Places, paths};
-use toolbay_workspace::folder_at;
 
 const MAX_BYTES: u64 = 2 << 20;
 

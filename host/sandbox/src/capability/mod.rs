@@ -3,11 +3,11 @@
 pub(crate) mod cluster;
 pub(crate) mod data;
 pub(crate) mod files;
-pub(crate) mod git;
+
 pub(crate) mod host;
 pub(crate) mod http;
 pub(crate) mod model;
-pub(crate) mod path_filter;
+
 pub mod search;
 pub mod toolbox;
 
@@ -20,7 +20,10 @@ pub(crate) fn link(linker: &mut Linker<Guest>) -> wasmtime::Result<()> {
     // allows none of it but clocks and random bytes.
     wasmtime_wasi::p2::add_to_linker_async(linker)?;
     files::link(linker)?;
-    git::link(linker)?;
+    crate::bindings::toolbay::plugin::git::add_to_linker::<_, wasmtime::component::HasSelf<_>>(
+        linker,
+        |guest| guest,
+    )?;
     http::link(linker)?;
     cluster::link(linker)?;
     data::link(linker)?;

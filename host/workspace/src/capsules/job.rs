@@ -7,12 +7,13 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use serde_json::json;
+use toolbay_git::Checkout;
 use toolbay_policy::{
     Access, Action, Budget, Capability, CapsuleSettings, Need, Rights, Route, WorkspacePolicy,
     digest,
 };
+use toolbay_sandbox::Call;
 use toolbay_sandbox::exports::{self as guest, App};
-use toolbay_sandbox::{Call, Checkout};
 use toolbay_search::{Hints, Index, Listing, Rules};
 use toolbay_store::Store;
 

@@ -5,7 +5,7 @@ use std::path::Path;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use toolbay_sandbox::{Checkout, PathFilter};
+use toolbay_git::{Checkout, path_filter};
 use toolbay_search::{Hints, Outline, ancestors, read_text};
 
 use super::lookup::{Lookup, given};
@@ -73,7 +73,7 @@ pub(super) async fn owners(lookup: &Lookup<'_>, of: Owners) -> Result<Value, Str
 pub(super) async fn ownership(lookup: &Lookup<'_>, path: &str) -> Ownership {
     let (root, path, permit) = (lookup.root.clone(), path.to_owned(), lookup.permit.clone());
     blocking(move || {
-        let (filter, target) = (PathFilter::new(permit), root.join(&path));
+        let (filter, target) = (path_filter(permit), root.join(&path));
         let is_visible = |file: &Path| filter.check(file, false).is_ok();
         // It may lie above the workspace, but all that is told of it is who owns this path.
         let top =

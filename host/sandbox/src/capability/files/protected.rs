@@ -5,10 +5,8 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use parking_lot::Mutex;
-use toolbay_policy::{Rights, paths};
-
-use crate::Checkout;
-use crate::capability::path_filter::is_under_any;
+use toolbay_git::Checkout;
+use toolbay_policy::{Rights, is_under_any, paths};
 
 /// Where clients are told which servers and hooks to start, in a project or a home folder.
 const IDE_SETTINGS: &[&str] = &[

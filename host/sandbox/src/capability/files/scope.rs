@@ -10,12 +10,12 @@ use std::path::{Component, Path, PathBuf};
 
 use cap_fs_ext::DirExt;
 use cap_std::fs::Dir;
+use toolbay_git::path_filter;
 use toolbay_policy::paths::MAX_LINKS;
-use toolbay_policy::{Access, Rights};
+use toolbay_policy::{Access, PathFilter, Rights};
 
 use super::protected::Protected;
 use crate::Call;
-use crate::capability::path_filter::PathFilter;
 
 const MAX_PATH_BYTES: usize = 4096;
 
@@ -54,7 +54,7 @@ pub(crate) struct Scope {
 
 impl Scope {
     pub(super) fn new(call: &Call) -> Self {
-        Self { filter: PathFilter::new(call.rights.clone()), protected: Protected::default() }
+        Self { filter: path_filter(call.rights.clone()), protected: Protected::default() }
     }
 
     fn rights(&self) -> &Rights {

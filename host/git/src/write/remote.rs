@@ -2,16 +2,18 @@
 
 use gix::remote::Direction;
 
-use super::super::command::{Git, Plan};
-use super::super::{Repo, Result, fail, refuse, wit};
 use super::branch_ref;
+use crate::command::{Git, Plan};
+use crate::error::{Result, fail, refuse};
+use crate::types;
+use crate::view::View;
 
-impl Repo {
-    pub(super) fn plan_fetch(&self, source: &wit::RemoteBranch) -> Result<Plan> {
+impl View {
+    pub(crate) fn plan_fetch(&self, source: &types::RemoteBranch) -> Result<Plan> {
         Ok(Plan::from(self.download(Git::new(&["fetch"]), source)?).saying("Fetched."))
     }
 
-    pub(super) fn plan_pull(&self, source: &wit::RemoteBranch) -> Result<Plan> {
+    pub(crate) fn plan_pull(&self, source: &types::RemoteBranch) -> Result<Plan> {
         if self.is_partial() {
             refuse!(
                 "a pull may change files outside the workspace, which is one folder of the repository. \
@@ -21,7 +23,7 @@ impl Repo {
         Ok(self.download(Git::new(&["pull", "--no-edit", "--no-stat"]), source)?.into())
     }
 
-    pub(super) fn plan_push(&self, target: &wit::RemoteBranch) -> Result<Plan> {
+    pub(crate) fn plan_push(&self, target: &types::RemoteBranch) -> Result<Plan> {
         let Some(name) = target.branch.clone().or(self.head()?.branch) else {
             fail!("HEAD is detached. Name the branch to push.");
         };
@@ -34,7 +36,7 @@ impl Repo {
             .into())
     }
 
-    fn download(&self, command: Git, source: &wit::RemoteBranch) -> Result<Git> {
+    fn download(&self, command: Git, source: &types::RemoteBranch) -> Result<Git> {
         let command = command.argument("--").argument(self.remote(source, Direction::Fetch)?);
         match &source.branch {
             Some(name) => Ok(command.argument(branch_ref(name)?)),
@@ -42,7 +44,7 @@ impl Repo {
         }
     }
 
-    fn remote(&self, given: &wit::RemoteBranch, direction: Direction) -> Result<String> {
+    fn remote(&self, given: &types::RemoteBranch, direction: Direction) -> Result<String> {
         let known: Vec<String> = self.git.remote_names().iter().map(ToString::to_string).collect();
         let of_branch = || {
             // A branch to fetch is the remote's; a branch to push is ours.

@@ -1,12 +1,14 @@
 //! Operations that move HEAD: branching, switching, resetting, merging and rebasing.
 
-use super::super::command::{Git, Plan};
-use super::super::{Repo, Result, fail, wit};
 use super::branch_ref;
+use crate::command::{Git, Plan};
+use crate::error::{Result, fail};
+use crate::types;
+use crate::view::View;
 
-impl Repo {
-    pub(super) fn plan_branch(&self, branch: &wit::NewBranch) -> Result<Plan> {
-        let wit::NewBranch { name, base, checkout } = branch;
+impl View {
+    pub(crate) fn plan_branch(&self, branch: &types::NewBranch) -> Result<Plan> {
+        let types::NewBranch { name, base, checkout } = branch;
         branch_ref(name)?;
         let mut command = if *checkout {
             switch().argument(format!("--create={name}"))
@@ -24,7 +26,7 @@ impl Repo {
         Ok(Plan::from(command).saying(format!("Created the branch {name}.")))
     }
 
-    pub(super) fn plan_checkout(&self, target: &str) -> Result<Plan> {
+    pub(crate) fn plan_checkout(&self, target: &str) -> Result<Plan> {
         // Like git: a local branch, else a revision, else a remote's branch of that name.
         let branch = branch_ref(target).ok();
         let local = branch.as_ref().and_then(|name| self.commit(name).ok());
@@ -54,8 +56,8 @@ impl Repo {
         Ok(Plan::from(command).saying(format!("Switched to {target}.")))
     }
 
-    pub(super) fn plan_reset(&self, target: &str, mode: wit::ResetMode) -> Result<Plan> {
-        use wit::ResetMode::{Hard, Mixed, Soft};
+    pub(crate) fn plan_reset(&self, target: &str, mode: types::ResetMode) -> Result<Plan> {
+        use types::ResetMode::{Hard, Mixed, Soft};
         if self.head_commit()?.is_none() && (target, mode) == ("HEAD", Mixed) {
             return self.plan_unstage(&[".".into()]);
         }
@@ -84,11 +86,11 @@ impl Repo {
         Ok(Plan { commands, summary: format!("Reset to {target}.") })
     }
 
-    pub(super) fn plan_merge(&self, step: wit::Step) -> Result<Plan> {
+    pub(crate) fn plan_merge(&self, step: types::Step) -> Result<Plan> {
         let revision = match step {
-            wit::Step::Start(revision) => revision,
-            wit::Step::Resume => return self.plan_step("merge", "--continue"),
-            wit::Step::Abort => return self.plan_step("merge", "--abort"),
+            types::Step::Start(revision) => revision,
+            types::Step::Resume => return self.plan_step("merge", "--continue"),
+            types::Step::Abort => return self.plan_step("merge", "--abort"),
         };
         let theirs = self.commit(&revision)?;
         let base = self.head_commit()?.map(|head| self.merge_base(head, theirs)).transpose()?;
@@ -100,11 +102,11 @@ impl Repo {
         Ok(merge.argument("--").argument(revision).into())
     }
 
-    pub(super) fn plan_rebase(&self, step: wit::Step) -> Result<Plan> {
+    pub(crate) fn plan_rebase(&self, step: types::Step) -> Result<Plan> {
         let onto = match step {
-            wit::Step::Start(revision) => self.commit(&revision)?,
-            wit::Step::Resume => return self.plan_step("rebase", "--continue"),
-            wit::Step::Abort => return self.plan_step("rebase", "--abort"),
+            types::Step::Start(revision) => self.commit(&revision)?,
+            types::Step::Resume => return self.plan_step("rebase", "--continue"),
+            types::Step::Abort => return self.plan_step("rebase", "--abort"),
         };
         if self.is_partial() {
             let head = self.commit("HEAD")?;

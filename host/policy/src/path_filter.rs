@@ -3,9 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use toolbay_policy::Rights;
-
-use crate::Checkout;
+use crate::Rights;
 
 /// Why a path is hidden.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
@@ -20,7 +18,7 @@ pub enum Hidden {
     Own,
 }
 
-/// What one permit keeps from view, within its grants.
+/// What is hidden from one call, within its grants.
 pub struct PathFilter {
     rights: Arc<Rights>,
     /// The folders that `deny_paths` is matched from.
@@ -30,28 +28,22 @@ pub struct PathFilter {
 }
 
 impl PathFilter {
-    /// Looks at which repositories the workspace is in.
-    pub fn new(rights: Arc<Rights>) -> Self {
+    /// `tops` and `git_folders` are those of the repositories that the workspace is in. This blocks.
+    pub fn new(rights: Arc<Rights>, tops: Vec<PathBuf>, mut git_folders: Vec<PathBuf>) -> Self {
         let workspace = rights.workspace();
-        let checkouts: Vec<Checkout> =
-            workspace.into_iter().flat_map(Checkout::all_above).collect();
         let granted = rights.folders().read.iter().map(PathBuf::as_path);
         let roots = granted
             .filter(|folder| !workspace.is_some_and(|root| folder.starts_with(root)))
             .chain(workspace)
-            .chain(checkouts.iter().map(Checkout::top));
+            .chain(tops.iter().map(PathBuf::as_path));
         let mut roots: Vec<PathBuf> = roots.map(Path::to_owned).collect();
         roots.dedup();
         // A worktree can lie inside its bare repository; the rest of that is outside the workspace.
-        let git_folders = checkouts
-            .into_iter()
-            .map(|checkout| checkout.common_folder)
-            .filter(|folder| !workspace.is_some_and(|root| root.starts_with(folder)))
-            .collect();
+        git_folders.retain(|folder| !workspace.is_some_and(|root| root.starts_with(folder)));
         Self { rights, roots, git_folders }
     }
 
-    /// The permit that it is for.
+    /// The rights that it is for.
     pub fn rights(&self) -> &Rights {
         &self.rights
     }
@@ -84,7 +76,7 @@ impl PathFilter {
 }
 
 /// Like `starts_with`, but ignoring letter case, as some file systems do.
-pub(crate) fn is_under_any(path: &Path, folders: &[PathBuf]) -> bool {
+pub fn is_under_any(path: &Path, folders: &[PathBuf]) -> bool {
     folders.iter().any(|folder| {
         let mut names = path.iter();
         folder

@@ -7,7 +7,9 @@ use gix::ObjectId;
 use gix::bstr::BStr;
 use jiff::civil::{Date, Time};
 
-use super::{Repo, Result, fail, wit};
+use crate::error::{Result, fail};
+use crate::types;
+use crate::view::View;
 
 /// The most commits in a page, whatever a guest asks for.
 const MAX_COMMITS: u32 = 1000;
@@ -35,8 +37,8 @@ struct Queue {
     seen: HashSet<ObjectId>,
 }
 
-impl Repo {
-    pub fn log(&self, query: &wit::LogQuery) -> Result<wit::History> {
+impl View {
+    pub fn log(&self, query: &types::LogQuery) -> Result<types::History> {
         let path = self.path(query.path.as_deref())?;
         let since = query.since.as_deref().map(|text| seconds(text, Time::MIN)).transpose()?;
         let until = query.until.as_deref().map(|text| seconds(text, Time::MAX)).transpose()?;
@@ -72,7 +74,7 @@ impl Repo {
             } else if commits.len() < query.limit.min(MAX_COMMITS) as usize {
                 commits.push(self.describe(id, &mailmap)?);
             } else {
-                return Ok(wit::History { commits, more: true });
+                return Ok(types::History { commits, more: true });
             }
         }
         if commits.is_empty()
@@ -82,7 +84,7 @@ impl Repo {
         {
             self.expect_on_disk(path.as_ref())?;
         }
-        Ok(wit::History { commits, more: false })
+        Ok(types::History { commits, more: false })
     }
 
     fn select(&self, revisions: Option<&str>) -> Result<Selection> {

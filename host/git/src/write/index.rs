@@ -6,14 +6,15 @@ use std::sync::Arc;
 use gix::bstr::{BStr, BString, ByteSlice};
 use gix::dir::walk::EmissionMode;
 
-use super::super::command::{Git, Plan};
-use super::super::delta::Delta;
-use super::super::repo::is_under;
-use super::super::{Repo, Result, fail, refuse, wit};
+use crate::command::{Git, Plan};
+use crate::delta::Delta;
+use crate::error::{Result, fail, refuse};
+use crate::types;
+use crate::view::{View, is_under};
 
-impl Repo {
+impl View {
     /// Names each file to git, so that adding a folder passes over the denied ones in it.
-    pub(super) fn plan_add(&self, given: &[String]) -> Result<Plan> {
+    pub(crate) fn plan_add(&self, given: &[String]) -> Result<Plan> {
         let wanted = self.paths(given)?;
         let worktree = self.worktree(self.subtree.as_ref(), Some(EmissionMode::Matching))?;
         let tracked = || worktree.changed.iter().chain(&worktree.conflicted);
@@ -62,7 +63,7 @@ impl Repo {
         Ok(Plan { commands, summary })
     }
 
-    pub(super) fn plan_unstage(&self, given: &[String]) -> Result<Plan> {
+    pub(crate) fn plan_unstage(&self, given: &[String]) -> Result<Plan> {
         let wanted = self.paths(given)?;
         let mut staged = self.staged(self.subtree.as_ref())?;
         staged.extend(self.worktree(self.subtree.as_ref(), None)?.conflicted);
@@ -75,7 +76,7 @@ impl Repo {
     }
 
     /// Commits the staged changes that the call can see. Others stay staged.
-    pub(super) fn plan_commit(&self, message: String) -> Result<Plan> {
+    pub(crate) fn plan_commit(&self, message: String) -> Result<Plan> {
         if message.trim().is_empty() {
             fail!("A commit needs a message.");
         }
@@ -127,12 +128,12 @@ impl Repo {
         Ok(Plan { commands, summary })
     }
 
-    pub(super) fn plan_stash(&self, action: wit::StashAction) -> Result<Plan> {
+    pub(crate) fn plan_stash(&self, action: types::StashAction) -> Result<Plan> {
         let (verb, number, summary) = match action {
-            wit::StashAction::List => {
+            types::StashAction::List => {
                 return Ok(Git::new(&["stash", "list", "--no-patch", "--format=%gd: %gs"]).into());
             }
-            wit::StashAction::Push(message) => {
+            types::StashAction::Push(message) => {
                 // A stash records the whole index, whatever paths it is given.
                 self.confine_uncommitted(false)?;
                 let mut push = Git::new(&["stash", "push"]);
@@ -146,9 +147,9 @@ impl Repo {
                 }
                 .into());
             }
-            wit::StashAction::Pop(number) => ("pop", number, "Applied and dropped"),
-            wit::StashAction::Apply(number) => ("apply", number, "Applied"),
-            wit::StashAction::Drop(number) => ("drop", number, "Dropped"),
+            types::StashAction::Pop(number) => ("pop", number, "Applied and dropped"),
+            types::StashAction::Apply(number) => ("apply", number, "Applied"),
+            types::StashAction::Drop(number) => ("drop", number, "Dropped"),
         };
         let name = format!("stash@{{{number}}}");
         let Ok(entry) = self.commit(&format!("refs/{name}")) else {

@@ -4,20 +4,22 @@ use gix::ObjectId;
 use gix::refs::FullNameRef;
 use gix::remote::Direction;
 
-use super::{Repo, Result, fail, wit};
+use crate::error::{Result, fail};
+use crate::types;
+use crate::view::View;
 
 /// Two revisions with `..` or `...` between them.
-pub(super) struct Range {
+pub(crate) struct Range {
     pub from: ObjectId,
     pub to: ObjectId,
     /// Written with three dots.
     pub symmetric: bool,
 }
 
-impl Repo {
-    pub fn head(&self) -> Result<wit::Head> {
+impl View {
+    pub fn head(&self) -> Result<types::Head> {
         let head = self.git.head()?;
-        Ok(wit::Head {
+        Ok(types::Head {
             branch: head.referent_name().map(|name| name.shorten().to_string()),
             commit: head.id().map(|id| id.to_string()),
         })
@@ -71,7 +73,7 @@ impl Repo {
     }
 
     /// The upstream of the current branch, if it has one that exists.
-    pub fn upstream(&self) -> Result<Option<wit::Upstream>> {
+    pub fn upstream(&self) -> Result<Option<types::Upstream>> {
         let (Some(branch), Some(tip)) = (self.git.head_name()?, self.head_commit()?) else {
             return Ok(None);
         };
@@ -83,7 +85,7 @@ impl Repo {
         };
         let counts = self.git.ahead_behind_counts(tip, upstream.peel_to_id()?)?;
         let name = name.shorten().to_string();
-        Ok(Some(wit::Upstream { name, ahead: counts.ahead as u32, behind: counts.behind as u32 }))
+        Ok(Some(types::Upstream { name, ahead: counts.ahead as u32, behind: counts.behind as u32 }))
     }
 
     pub fn upstream_name(&self, branch: &FullNameRef) -> Option<gix::refs::FullName> {
@@ -95,7 +97,7 @@ impl Repo {
         self.git.branch_remote_tracking_ref_name(branch, Direction::Fetch)?.ok()
     }
 
-    pub fn branches(&self, with_remote: bool) -> Result<Vec<wit::Branch>> {
+    pub fn branches(&self, with_remote: bool) -> Result<Vec<types::Branch>> {
         let current = self.git.head_name()?;
         let references = self.git.references()?;
         let mut branches = Vec::new();
@@ -107,7 +109,7 @@ impl Repo {
                 let Some(tip) = reference.try_id() else { continue };
                 let name = reference.name();
                 let upstream = self.upstream_name(name).filter(|_| !remote);
-                branches.push(wit::Branch {
+                branches.push(types::Branch {
                     name: name.shorten().to_string(),
                     commit: tip.to_string(),
                     current: current.as_ref().is_some_and(|current| current.as_ref() == name),

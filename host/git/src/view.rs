@@ -5,16 +5,15 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use gix::bstr::{BStr, BString, ByteSlice};
-use gix::sec::Permission;
-use toolbay_policy::paths;
+use toolbay_os::{bytes_of, path_of};
+use toolbay_policy::{PathFilter, Rights, paths};
 
-use super::{Checkout, Error, Handle, Result, fail, refuse};
-use crate::capability::path_filter::PathFilter;
-use crate::{Call, os};
+use crate::checkout::{Checkout, open_options, path_filter};
+use crate::error::{Error, Result, fail, refuse};
 
 const OBJECT_CACHE_BYTES: usize = 8 << 20;
 
-pub(super) struct Repo {
+pub(crate) struct View {
     pub git: gix::Repository,
     /// The workspace's folder within the repository; empty if the whole repository is inside it.
     pub subtree: BString,
@@ -25,55 +24,12 @@ pub(super) struct Repo {
     filter: PathFilter,
 }
 
-impl Handle {
-    /// Finds the repository of a folder in the workspace.
-    pub(super) fn find(call: Arc<Call>, named: Option<&str>) -> Result<Self> {
-        let workspace = workspace_of(&call)?;
-        let mut folder = workspace.to_owned();
-        // A package is often named after its project, and must not be taken for it.
-        let is_project =
-            |named: &&str| *named == call.project && Checkout::at(&workspace.join(named)).is_none();
-        if let Some(named) = named.filter(|named| !is_project(named)) {
-            folder = paths::resolve(&paths::expand(Path::new(named), workspace));
-            if !folder.starts_with(workspace) {
-                refuse!(
-                    "{named} is outside the workspace. Leave repo out, or name a folder inside it."
-                );
-            }
-            if let Err(hidden) = PathFilter::new(call.rights.clone()).check(&folder, true) {
-                refuse!("{named} {hidden}.");
-            }
-            if !folder.is_dir() {
-                fail!(
-                    "{named} is neither a folder of this workspace nor its project. Leave repo out to use the workspace."
-                );
-            }
-        }
-        let Some(checkout) = Checkout::find(&folder) else {
-            fail!(
-                "{} is not in a git repository. If one lies below it, give its folder as repo.",
-                folder.display()
-            );
-        };
-        Ok(Self { call, folder, checkout })
-    }
-}
-
-fn workspace_of(call: &Call) -> Result<&Path> {
-    call.rights.workspace().ok_or_else(|| Error::Failed("This window has no folder.".into()))
-}
-
-/// The daemon's `GIT_*` variables are those of whichever window started it, so none counts.
-pub(super) fn open_options() -> gix::open::Options {
-    let mut permissions = gix::open::Permissions::default();
-    permissions.config.env = false;
-    permissions.env.git_prefix = Permission::Deny;
-    permissions.env.objects = Permission::Deny;
-    gix::open::Options::default().permissions(permissions).config_overrides(["core.safecrlf=false"])
+pub(crate) fn workspace_of(rights: &Rights) -> Result<&Path> {
+    rights.workspace().ok_or_else(|| Error::Invalid("This window has no folder.".into()))
 }
 
 /// Opens a checkout so that reading it can run no program and reach no other working tree.
-pub(super) fn open_inert(checkout: &Checkout, workspace: &Path) -> Result<gix::Repository> {
+pub(crate) fn open_inert(checkout: &Checkout, workspace: &Path) -> Result<gix::Repository> {
     let top = checkout.top();
     if !checkout.is_genuine(workspace) {
         refuse!(
@@ -114,24 +70,19 @@ pub(super) fn open_inert(checkout: &Checkout, workspace: &Path) -> Result<gix::R
     Ok(git)
 }
 
-impl Repo {
+impl View {
+    /// `folder` is the one that the caller named.
     pub fn open(
-        Handle { call, folder, checkout }: Handle,
+        rights: Arc<Rights>,
+        folder: PathBuf,
+        checkout: Checkout,
         stopped: Arc<AtomicBool>,
     ) -> Result<Self> {
-        let workspace = workspace_of(&call)?.to_owned();
+        let workspace = workspace_of(&rights)?.to_owned();
         let subtree =
-            workspace.strip_prefix(checkout.top()).map(os::bytes_of).unwrap_or_default().into();
+            workspace.strip_prefix(checkout.top()).map(bytes_of).unwrap_or_default().into();
         let git = open_inert(&checkout, &workspace)?;
-        Ok(Self {
-            git,
-            subtree,
-            stopped,
-            checkout,
-            workspace,
-            folder,
-            filter: PathFilter::new(call.rights.clone()),
-        })
+        Ok(Self { git, subtree, stopped, checkout, workspace, folder, filter: path_filter(rights) })
     }
 
     /// Ends long work once nobody waits for it.
@@ -152,13 +103,13 @@ impl Repo {
     }
 
     pub fn on_disk(&self, path: &BStr) -> PathBuf {
-        self.checkout.top().join(os::path_of(path))
+        self.checkout.top().join(path_of(path))
     }
 
     /// A path of the repository as results spell it.
     pub fn display(&self, path: &BStr) -> String {
         let absolute = self.on_disk(path);
-        let relative = os::bytes_of(absolute.strip_prefix(&self.workspace).unwrap_or(&absolute));
+        let relative = bytes_of(absolute.strip_prefix(&self.workspace).unwrap_or(&absolute));
         match relative.to_str() {
             Ok(text) => text.to_owned(),
             Err(_) => gix::quote::ansi_c::quote(relative.as_bstr()).to_string(),
@@ -172,7 +123,7 @@ impl Repo {
         };
         let unquoted = gix::quote::ansi_c::undo(given.into()).ok().map(|(bytes, _)| bytes);
         let unquoted = unquoted.filter(|bytes| !bytes.is_utf8());
-        let relative = os::path_of(unquoted.as_deref().unwrap_or(given.into()));
+        let relative = path_of(unquoted.as_deref().unwrap_or(given.into()));
 
         // Results give paths from the workspace, but callers also give them from `repo`.
         let mut absolute = paths::normalize(&self.workspace.join(relative));
@@ -198,7 +149,7 @@ impl Repo {
             let folder = inner.top().strip_prefix(&self.workspace)?.display();
             fail!("{given} is in the repository {folder}. Give \"{folder}\" as repo.");
         }
-        Ok(os::bytes_of(path).into())
+        Ok(bytes_of(path).into())
     }
 
     /// For a result that is empty: tells a mistyped path from one that has not changed.
@@ -214,12 +165,12 @@ impl Repo {
 }
 
 /// Whether a path is `folder` or lies below it. Everything lies below the empty path.
-pub(super) fn is_under(path: &BStr, folder: &BStr) -> bool {
+pub(crate) fn is_under(path: &BStr, folder: &BStr) -> bool {
     let rest = path.strip_prefix(folder.as_bytes());
     folder.is_empty() || rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(b"/"))
 }
 
 /// A pathspec that matches exactly this file or folder, whatever characters its name has.
-pub(super) fn literal_pathspec(path: &BStr) -> BString {
+pub(crate) fn literal_pathspec(path: &BStr) -> BString {
     [b":(top,literal)", path.as_bytes()].concat().into()
 }

@@ -11,15 +11,17 @@ use gix::objs::tree::EntryKind;
 use gix::objs::{Data, Find, FindHeader, Header, Kind};
 use gix::{ObjectId, oid};
 
-use super::delta::Side;
-use super::diff::{MAX_FILE_BYTES, is_binary};
-use super::{Repo, Result, fail, wit};
+use crate::delta::Side;
+use crate::diff::{MAX_FILE_BYTES, is_binary};
+use crate::error::{Result, fail};
+use crate::types;
+use crate::view::View;
 
 /// The most lines in an answer, whatever a guest asks for.
 const MAX_LINES: usize = 10_000;
 
-impl Repo {
-    pub fn blame(&self, given: &str, first: u32, last: u32) -> Result<wit::Blame> {
+impl View {
+    pub fn blame(&self, given: &str, first: u32, last: u32) -> Result<types::Blame> {
         let path = self.path(Some(given))?;
         let path = path.as_bstr();
         let head = self.head_commit()?;
@@ -68,18 +70,18 @@ impl Repo {
 
         let mailmap = self.git.open_mailmap();
         let mut described = HashMap::new();
-        let mut hunks: Vec<wit::BlameHunk> = Vec::new();
+        let mut hunks: Vec<types::BlameHunk> = Vec::new();
         let mut previous = None;
         for (number, line_in_head) in wanted.zip(in_head) {
             let origin = line_in_head.and_then(|line| origins.get(&line)).copied();
             if previous.replace(origin) != Some(origin) {
                 let commit = origin.map(|id| match described.entry(id) {
-                    Entry::Occupied(known) => Ok(wit::Commit::clone(known.get())),
+                    Entry::Occupied(known) => Ok(types::Commit::clone(known.get())),
                     Entry::Vacant(slot) => {
                         self.describe(id, &mailmap).map(|commit| slot.insert(commit).clone())
                     }
                 });
-                hunks.push(wit::BlameHunk {
+                hunks.push(types::BlameHunk {
                     commit: commit.transpose()?,
                     start: number as u32 + 1,
                     lines: Vec::new(),
@@ -89,7 +91,7 @@ impl Repo {
                 hunk.lines.push(lines[number].to_str_lossy().into_owned());
             }
         }
-        Ok(wit::Blame { hunks, total_lines: lines.len() as u32 })
+        Ok(types::Blame { hunks, total_lines: lines.len() as u32 })
     }
 
     /// For each wanted line of the working file, its index in HEAD's version, if it is there.
@@ -125,7 +127,7 @@ impl Repo {
             rewrites: Some(gix::diff::Rewrites::default()),
             ..Default::default()
         };
-        let history = History { repo: self, shallow: self.git.shallow_commits()? };
+        let history = History { view: self, shallow: self.git.shallow_commits()? };
         let graph = self.git.commit_graph_if_enabled()?.filter(|_| history.shallow.is_none());
         let mut blobs = self.git.diff_resource_cache_for_tree_diff()?;
         let start = gix::blame::Start::Commit(head);
@@ -140,20 +142,20 @@ impl Repo {
 /// The objects as blame should see them. On its own, it can be neither stopped nor told where a
 /// shallow clone ends.
 struct History<'a> {
-    repo: &'a Repo,
+    view: &'a View,
     shallow: Option<gix::shallow::Commits>,
 }
 
 impl Find for History<'_> {
     fn try_find<'a>(&self, id: &oid, buffer: &'a mut Vec<u8>) -> gix::Result<Option<Data<'a>>> {
-        let objects = &self.repo.git.objects;
-        if self.repo.keep_going().is_err() {
+        let objects = &self.view.git.objects;
+        if self.view.keep_going().is_err() {
             return Ok(None);
         }
         if !self.shallow.as_ref().is_some_and(|boundary| boundary.contains(&id.to_owned())) {
             return objects.try_find(id, buffer);
         }
-        let commit = self.repo.git.find_commit(id)?;
+        let commit = self.view.git.find_commit(id)?;
         let lines = commit.data.lines_with_terminator();
         *buffer = lines.filter(|line| !line.starts_with(b"parent ")).flatten().copied().collect();
         Ok(Some(Data { kind: Kind::Commit, object_hash: id.kind(), data: buffer }))
@@ -162,6 +164,6 @@ impl Find for History<'_> {
 
 impl FindHeader for History<'_> {
     fn try_header(&self, id: &oid) -> gix::Result<Option<Header>> {
-        self.repo.git.objects.try_header(id)
+        self.view.git.objects.try_header(id)
     }
 }

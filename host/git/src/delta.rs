@@ -19,17 +19,19 @@ use gix::status::plumbing::index_as_worktree_with_renames::{Entry, Recorder};
 use gix::status::tree_index::TrackRenames;
 use gix::submodule::config::Ignore;
 use gix::worktree::stack::state::attributes::Source;
+use toolbay_os::path_of;
 
-use super::repo::{literal_pathspec, open_inert};
-use super::{Checkout, Repo, Result, wit};
-use crate::os;
+use crate::checkout::Checkout;
+use crate::error::Result;
+use crate::types;
+use crate::view::{View, literal_pathspec, open_inert};
 
 /// With fewer, starting threads takes longer than looking at the files.
 const FILES_WORTH_THREADS: usize = 1000;
 
 /// One version of a file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) struct Side {
+pub(crate) struct Side {
     pub kind: EntryKind,
     /// None for the file on disk.
     pub id: Option<ObjectId>,
@@ -37,7 +39,7 @@ pub(super) struct Side {
 
 /// A file that differs. Paths are the repository's.
 #[derive(Debug)]
-pub(super) struct Delta {
+pub(crate) struct Delta {
     pub path: BString,
     pub old_path: Option<BString>,
     pub old: Option<Side>,
@@ -46,7 +48,7 @@ pub(super) struct Delta {
 
 /// How the working tree differs from the index.
 #[derive(Default)]
-pub(super) struct Worktree {
+pub(crate) struct Worktree {
     pub changed: Vec<Delta>,
     /// Each as it differs from our side of the conflict.
     pub conflicted: Vec<Delta>,
@@ -74,21 +76,21 @@ impl Delta {
         self.old_path.iter().chain([&self.path]).map(|path| path.as_bstr())
     }
 
-    fn kind(&self) -> wit::ChangeKind {
+    fn kind(&self) -> types::ChangeKind {
         let family = |side: Side| {
             if side.kind == EntryKind::BlobExecutable { EntryKind::Blob } else { side.kind }
         };
         match (self.old, self.new) {
-            _ if self.old_path.is_some() => wit::ChangeKind::Renamed,
-            (None, _) => wit::ChangeKind::Added,
-            (_, None) => wit::ChangeKind::Deleted,
-            (Some(old), Some(new)) if family(old) != family(new) => wit::ChangeKind::TypeChanged,
-            _ => wit::ChangeKind::Modified,
+            _ if self.old_path.is_some() => types::ChangeKind::Renamed,
+            (None, _) => types::ChangeKind::Added,
+            (_, None) => types::ChangeKind::Deleted,
+            (Some(old), Some(new)) if family(old) != family(new) => types::ChangeKind::TypeChanged,
+            _ => types::ChangeKind::Modified,
         }
     }
 }
 
-impl Repo {
+impl View {
     /// A rename shows lines of both its files, so both must be visible.
     pub fn may_show(&self, delta: &Delta) -> bool {
         let is_submodule =
@@ -96,8 +98,8 @@ impl Repo {
         delta.paths().all(|path| self.is_visible(path, is_submodule))
     }
 
-    pub fn change(&self, delta: &Delta) -> wit::Change {
-        wit::Change {
+    pub fn change(&self, delta: &Delta) -> types::Change {
+        types::Change {
             path: self.display(delta.path.as_ref()),
             kind: delta.kind(),
             executable: match delta.old.zip(delta.new).map(|(old, new)| (old.kind, new.kind)) {
@@ -348,7 +350,7 @@ impl Scan<'_> {
                             let [_, ours, _] = *entries;
                             let ours =
                                 ours.and_then(|ours| Side::indexed(ours.mode, Some(ours.id)));
-                            let file = self.top.join(os::path_of(rela_path)).symlink_metadata();
+                            let file = self.top.join(path_of(rela_path)).symlink_metadata();
                             let on_disk = on_disk.filter(|_| file.is_ok_and(|file| !file.is_dir()));
                             worktree.conflicted.push(Delta::at(rela_path, ours, on_disk));
                             continue;
@@ -413,7 +415,7 @@ impl SubmoduleStatus for Submodules<'_> {
 impl Submodules<'_> {
     fn changed_head(&self, recorded: ObjectId, path: &BStr) -> Result<Option<ObjectId>> {
         let ignore = self.ignored.get(path).copied().unwrap_or_default();
-        let top = self.scan.top.join(os::path_of(path));
+        let top = self.scan.top.join(path_of(path));
         let Some(checkout) = Checkout::at(&top).filter(|_| ignore != Ignore::All) else {
             return Ok(None);
         };

@@ -1,18 +1,17 @@
 //! Running the user's git.
 
 use std::ffi::{OsStr, OsString};
+use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use gix::bstr::BStr;
 use tempfile::TempPath;
-use tokio::sync::OwnedMutexGuard;
-use toolbay_os::{Environment, KeyedMutex};
+use toolbay_os::{Environment, ProcessGroup, blocking};
 
-use super::repo::literal_pathspec;
-use super::{Checkout, Error, Result, fail};
-use crate::os::ProcessGroup;
+use crate::error::{Error, Result};
+use crate::view::literal_pathspec;
 
 const KEPT_OUTPUT_BYTES: u64 = 8 << 10;
 
@@ -32,14 +31,14 @@ const REDIRECTING: &[&str] = &[
 
 /// The commands that carry out one operation, decided before any of them runs.
 #[derive(Default)]
-pub(super) struct Plan {
+pub(crate) struct Plan {
     pub commands: Vec<Git>,
     /// What to say of it, besides what git prints.
     pub summary: String,
 }
 
 /// One run of git.
-pub(super) struct Git {
+pub(crate) struct Git {
     arguments: Vec<OsString>,
     input: Vec<u8>,
     index: Option<Arc<TempPath>>,
@@ -92,10 +91,8 @@ impl Git {
 
     /// Whether it succeeded, and the end of what it printed.
     async fn run(&self, top: &Path, environment: &Environment) -> io::Result<(bool, String)> {
-        // Files rather than pipes: a hook may leave a process behind that keeps a pipe open.
-        let (mut input, mut output) = (tempfile::tempfile()?, tempfile::tempfile()?);
-        input.write_all(&self.input)?;
-        input.rewind()?;
+        let bytes = self.input.clone();
+        let (input, output) = blocking(move || scratch_files(&bytes)).await?;
 
         let mut command = tokio::process::Command::new("git");
         command.args(&self.arguments).current_dir(top).stdin(input);
@@ -113,12 +110,24 @@ impl Git {
         }
         let status = ProcessGroup::spawn(command).await?.0.wait().await?;
 
-        let skipped = output.metadata()?.len().saturating_sub(KEPT_OUTPUT_BYTES);
-        output.seek(SeekFrom::Start(skipped))?;
-        let mut bytes = if skipped > 0 { b"[earlier output cut]\n".to_vec() } else { Vec::new() };
-        output.take(KEPT_OUTPUT_BYTES).read_to_end(&mut bytes)?;
-        Ok((status.success(), String::from_utf8_lossy(&bytes).trim().to_owned()))
+        Ok((status.success(), blocking(move || read_end(output)).await?))
     }
+}
+
+/// A command's input and output. Files rather than pipes: a hook may leave a process behind that keeps a pipe open.
+fn scratch_files(input: &[u8]) -> io::Result<(File, File)> {
+    let mut file = tempfile::tempfile()?;
+    file.write_all(input)?;
+    file.rewind()?;
+    Ok((file, tempfile::tempfile()?))
+}
+
+fn read_end(mut output: File) -> io::Result<String> {
+    let skipped = output.metadata()?.len().saturating_sub(KEPT_OUTPUT_BYTES);
+    output.seek(SeekFrom::Start(skipped))?;
+    let mut bytes = if skipped > 0 { b"[earlier output cut]\n".to_vec() } else { Vec::new() };
+    output.take(KEPT_OUTPUT_BYTES).read_to_end(&mut bytes)?;
+    Ok(String::from_utf8_lossy(&bytes).trim().to_owned())
 }
 
 impl From<Git> for Plan {
@@ -135,15 +144,12 @@ impl Plan {
     pub async fn run(self, top: &Path, environment: &Environment) -> Result<String> {
         let mut said = Vec::new();
         for command in &self.commands {
-            let ran = command.run(top, environment).await;
-            let (succeeded, output) = ran.map_err(|error| {
-                Error::Failed(format!("git cannot be run: {error}. Is it on the IDE's PATH?"))
-            })?;
+            let (succeeded, output) = command.run(top, environment).await.map_err(Error::NotRun)?;
             if !succeeded {
-                fail!(
-                    "git {} failed. git_status shows the state that it left.\n{output}",
-                    command.arguments[0].display()
-                );
+                return Err(Error::Failed {
+                    command: command.arguments[0].display().to_string(),
+                    output,
+                });
             }
             said.push(output);
         }
@@ -151,10 +157,4 @@ impl Plan {
         said.retain(|text| !text.is_empty());
         Ok(said.join("\n"))
     }
-}
-
-/// Waits until no other call changes this checkout. Git itself would fail on the index's lock.
-pub(super) async fn take_turn(checkout: &Checkout) -> OwnedMutexGuard<()> {
-    static LOCKS: KeyedMutex<PathBuf> = KeyedMutex::new();
-    LOCKS.lock(checkout.git_folder.clone()).await
 }

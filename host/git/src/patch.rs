@@ -6,18 +6,18 @@ use gix::bstr::ByteSlice;
 use gix::diff::blob::unified_diff::{ConsumeHunk, ContextSize, DiffLineKind, HunkHeader};
 use gix::diff::blob::{Algorithm, InternedInput, UnifiedDiff, diff_with_slider_heuristics};
 
-use super::wit;
+use crate::types;
 
 /// Compares two texts, and keeps whole lines of the patch up to `max_bytes`.
-pub(super) fn unified(
+pub(crate) fn unified(
     old: &[u8],
     new: &[u8],
     algorithm: Algorithm,
     max_bytes: usize,
-) -> io::Result<wit::Patch> {
+) -> io::Result<types::Patch> {
     let input = InternedInput::new(old, new);
     let diff = diff_with_slider_heuristics(algorithm, &input);
-    let patch = wit::Patch {
+    let patch = types::Patch {
         additions: diff.count_additions(),
         deletions: diff.count_removals(),
         hunks: String::new(),
@@ -28,7 +28,7 @@ pub(super) fn unified(
 }
 
 struct Printer<'a> {
-    patch: wit::Patch,
+    patch: types::Patch,
     max_bytes: usize,
     old: &'a InternedInput<&'a [u8]>,
     /// The last line above the hunk that looks like the start of a definition.
@@ -47,7 +47,7 @@ impl Printer<'_> {
 }
 
 impl ConsumeHunk for Printer<'_> {
-    type Out = wit::Patch;
+    type Out = types::Patch;
 
     fn consume_hunk(
         &mut self,
@@ -79,7 +79,7 @@ impl ConsumeHunk for Printer<'_> {
         Ok(())
     }
 
-    fn finish(self) -> wit::Patch {
+    fn finish(self) -> types::Patch {
         self.patch
     }
 }

@@ -2,18 +2,19 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use gix::bstr::ByteSlice;
-use toolbay_policy::paths;
-
-use crate::os;
+use gix::sec::Permission;
+use toolbay_os::path_of;
+use toolbay_policy::{Folder, LinkedWorktree, PathFilter, Rights, paths};
 
 /// Those that git runs in a working tree, from githooks(5).
 const HOOKS: &str = "applypatch-msg commit-msg fsmonitor-watchman post-applypatch post-checkout post-commit \
     post-index-change post-merge post-rewrite pre-applypatch pre-auto-gc pre-commit pre-merge-commit \
     pre-push pre-rebase prepare-commit-msg reference-transaction sendemail-validate";
 
-/// A git working tree.
+/// A git working tree. Its methods block.
 #[derive(Debug, Clone)]
 pub struct Checkout {
     top: PathBuf,
@@ -29,7 +30,8 @@ impl Checkout {
         Self::all_above(path).next()
     }
 
-    pub(crate) fn all_above(path: &Path) -> impl Iterator<Item = Self> {
+    /// The working trees that hold a canonical path, the innermost first.
+    pub fn all_above(path: &Path) -> impl Iterator<Item = Self> {
         path.ancestors().filter_map(Self::at)
     }
 
@@ -76,7 +78,7 @@ impl Checkout {
         let inside = |folder: &Path| folder.starts_with(&self.top) || folder.starts_with(workspace);
         let claimed = || {
             let worktree = self.config()?.string("core.worktree")?;
-            self.git_folder.join(os::path_of(&worktree)).canonicalize().ok()
+            self.git_folder.join(path_of(&worktree)).canonicalize().ok()
         };
         inside(&self.git_folder) && inside(&self.common_folder)
             || self.is_linked()
@@ -90,7 +92,7 @@ impl Checkout {
 
     /// The hooks and configuration files that decide what git runs here, in all their spellings.
     /// They may lie in the working tree, and need not exist yet.
-    pub(crate) fn control_files(&self) -> Option<Vec<PathBuf>> {
+    pub fn control_files(&self) -> Option<Vec<PathBuf>> {
         let config = self.config()?;
         let mut files = vec![
             self.git_folder.clone(),
@@ -102,7 +104,7 @@ impl Checkout {
         // Husky's hooks folder holds only stubs, which run the scripts one level up.
         let mut hook_folders = vec![self.common_folder.join("hooks"), self.top.join(".husky")];
         let configured = config.strings("core.hooksPath").into_iter().flatten();
-        hook_folders.extend(configured.map(|path| paths::expand(os::path_of(&path), &self.top)));
+        hook_folders.extend(configured.map(|path| paths::expand(path_of(&path), &self.top)));
         for folder in hook_folders {
             // The whole working tree cannot be a hooks folder; there, only the hooks' names are.
             if self.top.starts_with(&folder) {
@@ -121,10 +123,7 @@ impl Checkout {
             if section.header().name().to_ascii_lowercase().starts_with(b"include") {
                 let base = source.parent()?;
                 files.extend(
-                    section
-                        .values("path")
-                        .iter()
-                        .map(|path| paths::expand(os::path_of(path), base)),
+                    section.values("path").iter().map(|path| paths::expand(path_of(path), base)),
                 );
             }
         }
@@ -133,8 +132,7 @@ impl Checkout {
 
     fn config(&self) -> Option<gix::config::File> {
         let repository =
-            gix::open_opts(&self.git_folder, super::repo::open_options().open_path_as_is(true))
-                .ok()?;
+            gix::open_opts(&self.git_folder, open_options().open_path_as_is(true)).ok()?;
         Some(repository.config_snapshot().plumbing().clone())
     }
 }
@@ -143,6 +141,35 @@ impl Checkout {
 fn pointer(file: &Path, prefix: &str) -> Option<PathBuf> {
     file.metadata().ok().filter(|metadata| metadata.is_file() && metadata.len() <= 4096)?;
     let text = fs::read(file).ok()?;
-    let target = os::path_of(text.strip_prefix(prefix.as_bytes())?.trim_end());
+    let target = path_of(text.strip_prefix(prefix.as_bytes())?.trim_end());
     file.parent()?.join(target).canonicalize().ok()
+}
+
+/// The daemon's `GIT_*` variables are those of whichever window started it, so none counts.
+pub(crate) fn open_options() -> gix::open::Options {
+    let mut permissions = gix::open::Permissions::default();
+    permissions.config.env = false;
+    permissions.env.git_prefix = Permission::Deny;
+    permissions.env.objects = Permission::Deny;
+    gix::open::Options::default().permissions(permissions).config_overrides(["core.safecrlf=false"])
+}
+
+/// A canonical folder as the policy needs to know it. This blocks.
+pub fn folder_at(root: &Path) -> Folder {
+    Folder { root: root.to_owned(), linked: linked_worktree(root) }
+}
+
+fn linked_worktree(root: &Path) -> Option<LinkedWorktree> {
+    let checkout = Checkout::find(root)?;
+    let mut origin = checkout.main_top()?.to_owned();
+    origin.extend(root.strip_prefix(checkout.top()).ok()?);
+    Some(LinkedWorktree { top: checkout.top().to_owned(), origin })
+}
+
+/// The files that a call may not see, given the repositories that its workspace is in. This blocks.
+pub fn path_filter(rights: Arc<Rights>) -> PathFilter {
+    let checkouts = rights.workspace().into_iter().flat_map(Checkout::all_above);
+    let (tops, git_folders) =
+        checkouts.map(|checkout| (checkout.top, checkout.common_folder)).unzip();
+    PathFilter::new(rights, tops, git_folders)
 }

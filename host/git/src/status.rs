@@ -3,8 +3,10 @@
 use gix::dir::walk::EmissionMode;
 use gix::state::InProgress;
 
-use super::delta::Delta;
-use super::{Repo, Result, wit};
+use crate::delta::Delta;
+use crate::error::Result;
+use crate::types;
+use crate::view::View;
 
 /// The most paths in a list, whatever a guest asks for.
 const MAX_PATHS: u32 = 10_000;
@@ -30,8 +32,8 @@ impl Tally {
     }
 }
 
-impl Repo {
-    pub fn status(&self, limit: u32) -> Result<wit::Status> {
+impl View {
+    pub fn status(&self, limit: u32) -> Result<types::Status> {
         let mut tally = Tally { limit: limit.min(MAX_PATHS) as usize, omitted: 0, withheld: 0 };
         let mut changes = |deltas: &[Delta]| {
             tally.list(deltas, |delta| self.may_show(delta), |delta| self.change(delta))
@@ -51,7 +53,7 @@ impl Repo {
                 file => file,
             },
         );
-        Ok(wit::Status {
+        Ok(types::Status {
             head: self.head()?,
             upstream: self.upstream()?,
             in_progress: self.in_progress().map(str::to_owned),

@@ -4,20 +4,22 @@ use gix::ObjectId;
 use gix::bstr::ByteSlice;
 use gix::mailmap::Snapshot;
 
-use super::{Repo, Result, wit};
+use crate::error::Result;
+use crate::types;
+use crate::view::View;
 
 /// The longest message that is handed to a guest.
 const MAX_MESSAGE_BYTES: usize = 32 << 10;
 
-impl Repo {
-    pub fn describe(&self, id: ObjectId, mailmap: &Snapshot) -> Result<wit::Commit> {
+impl View {
+    pub fn describe(&self, id: ObjectId, mailmap: &Snapshot) -> Result<types::Commit> {
         let object = self.git.find_commit(id)?;
         let commit = object.decode()?;
         let author = mailmap.resolve(commit.author()?);
         let message = &commit.message[..commit.message.len().min(MAX_MESSAGE_BYTES)];
         let message = message.to_str_lossy().replace("\r\n", "\n");
         let (subject, body) = message.trim().split_once("\n\n").unwrap_or((message.trim(), ""));
-        Ok(wit::Commit {
+        Ok(types::Commit {
             id: id.to_string(),
             parents: commit.parents().map(|parent| parent.to_string()).collect(),
             author: author.name.to_string(),

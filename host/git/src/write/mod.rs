@@ -10,25 +10,26 @@ mod remote;
 use gix::ObjectId;
 use gix::bstr::{BStr, BString, ByteSlice};
 
-use super::command::Plan;
-use super::repo::is_under;
-use super::{Repo, Result, fail, refuse, wit};
+use crate::command::Plan;
+use crate::error::{Result, fail, refuse};
+use crate::types;
+use crate::view::{View, is_under};
 
-impl Repo {
-    pub fn plan(&self, operation: wit::Operation) -> Result<Plan> {
+impl View {
+    pub fn plan(&self, operation: types::Operation) -> Result<Plan> {
         match operation {
-            wit::Operation::Add(paths) => self.plan_add(&paths),
-            wit::Operation::Unstage(paths) => self.plan_unstage(&paths),
-            wit::Operation::Commit(message) => self.plan_commit(message),
-            wit::Operation::Stash(action) => self.plan_stash(action),
-            wit::Operation::CreateBranch(branch) => self.plan_branch(&branch),
-            wit::Operation::Checkout(target) => self.plan_checkout(&target),
-            wit::Operation::Reset((target, mode)) => self.plan_reset(&target, mode),
-            wit::Operation::Merge(step) => self.plan_merge(step),
-            wit::Operation::Rebase(step) => self.plan_rebase(step),
-            wit::Operation::Fetch(source) => self.plan_fetch(&source),
-            wit::Operation::Pull(source) => self.plan_pull(&source),
-            wit::Operation::Push(target) => self.plan_push(&target),
+            types::Operation::Add(paths) => self.plan_add(&paths),
+            types::Operation::Unstage(paths) => self.plan_unstage(&paths),
+            types::Operation::Commit(message) => self.plan_commit(message),
+            types::Operation::Stash(action) => self.plan_stash(action),
+            types::Operation::CreateBranch(branch) => self.plan_branch(&branch),
+            types::Operation::Checkout(target) => self.plan_checkout(&target),
+            types::Operation::Reset((target, mode)) => self.plan_reset(&target, mode),
+            types::Operation::Merge(step) => self.plan_merge(step),
+            types::Operation::Rebase(step) => self.plan_rebase(step),
+            types::Operation::Fetch(source) => self.plan_fetch(&source),
+            types::Operation::Pull(source) => self.plan_pull(&source),
+            types::Operation::Push(target) => self.plan_push(&target),
         }
     }
 

@@ -7,26 +7,28 @@ use cap_std::fs::{Dir, OpenOptions};
 use gix::bstr::{BStr, ByteSlice};
 use gix::objs::tree::EntryKind;
 use gix::worktree::stack::state::attributes::Source;
+use toolbay_os::{bytes_of, path_of};
 
-use super::delta::{Delta, Side, Worktree};
-use super::{Repo, Result, fail, patch, wit};
-use crate::os;
+use crate::delta::{Delta, Side, Worktree};
+use crate::error::{Result, fail};
+use crate::view::View;
+use crate::{patch, types};
 
 /// The largest file that is compared or blamed.
-pub(super) const MAX_FILE_BYTES: u64 = 8 << 20;
+pub(crate) const MAX_FILE_BYTES: u64 = 8 << 20;
 /// The largest diff, whatever a guest asks for.
-const MAX_BUDGET: wit::Budget = wit::Budget { files: 10_000, patch_bytes: 8 << 20 };
+const MAX_BUDGET: types::Budget = types::Budget { files: 10_000, patch_bytes: 8 << 20 };
 
-impl Repo {
+impl View {
     pub fn diff(
         &self,
-        sides: &wit::Sides,
+        sides: &types::Sides,
         path: Option<&str>,
-        budget: wit::Budget,
-    ) -> Result<wit::Diff> {
+        budget: types::Budget,
+    ) -> Result<types::Diff> {
         let under = self.path(path)?;
         let deltas = match sides {
-            wit::Sides::Unstaged => {
+            types::Sides::Unstaged => {
                 let Worktree { mut changed, conflicted, .. } =
                     self.worktree(under.as_ref(), None)?;
                 changed.extend(
@@ -35,8 +37,8 @@ impl Repo {
                 changed.sort_by(|a, b| a.path.cmp(&b.path));
                 changed
             }
-            wit::Sides::Staged => self.staged(under.as_ref())?,
-            wit::Sides::Range(text) => {
+            types::Sides::Staged => self.staged(under.as_ref())?,
+            types::Sides::Range(text) => {
                 let Some(range) = self.range(text)? else {
                     fail!(
                         "{text:?} is not a range. Write A..B, or A...B to start from their merge base."
@@ -60,8 +62,8 @@ impl Repo {
         &self,
         revision: &str,
         path: Option<&str>,
-        budget: wit::Budget,
-    ) -> Result<(wit::Commit, wit::Diff)> {
+        budget: types::Budget,
+    ) -> Result<(types::Commit, types::Diff)> {
         let id = self.commit(revision)?;
         let parents =
             self.parents(&self.git.find_commit(id)?, self.git.shallow_commits()?.as_ref());
@@ -78,7 +80,7 @@ impl Repo {
         Ok((self.describe(id, &self.git.open_mailmap())?, self.render(&deltas, budget)?))
     }
 
-    fn render(&self, deltas: &[Delta], budget: wit::Budget) -> Result<wit::Diff> {
+    fn render(&self, deltas: &[Delta], budget: types::Budget) -> Result<types::Diff> {
         let visible: Vec<&Delta> = deltas.iter().filter(|delta| self.may_show(delta)).collect();
         let mut bytes_left = budget.patch_bytes.min(MAX_BUDGET.patch_bytes) as usize;
         let index = self.git.index_or_empty()?;
@@ -95,7 +97,7 @@ impl Repo {
                 diff_attribute.iter_selected().any(|found| found.assignment.state.is_unset());
             let content = match (self.content(path, delta.old)?, self.content(path, delta.new)?) {
                 (Some(old), Some(new)) if opaque || is_binary(&old) || is_binary(&new) => {
-                    wit::Content::Binary
+                    types::Content::Binary
                 }
                 (Some(old), Some(mut new)) => {
                     // Only a submodule with changes of its own differs from itself.
@@ -107,14 +109,14 @@ impl Repo {
                     }
                     let patch = patch::unified(&old, &new, algorithm, bytes_left)?;
                     bytes_left -= patch.hunks.len();
-                    wit::Content::Text(patch)
+                    types::Content::Text(patch)
                 }
-                _ => wit::Content::TooLarge,
+                _ => types::Content::TooLarge,
             };
-            files.push(wit::FileDiff { change: self.change(delta), content });
+            files.push(types::FileDiff { change: self.change(delta), content });
         }
         let (omitted, withheld) = (visible.len() - files.len(), deltas.len() - visible.len());
-        Ok(wit::Diff { files, omitted: omitted as u32, withheld: withheld as u32 })
+        Ok(types::Diff { files, omitted: omitted as u32, withheld: withheld as u32 })
     }
 
     /// The bytes of one side, as git would store them; none if there are too many.
@@ -138,14 +140,14 @@ impl Repo {
 
     /// Follows no link: a link's content is its target's name.
     fn working_file(&self, path: &BStr) -> Result<Option<Vec<u8>>> {
-        let path = os::path_of(path);
+        let path = path_of(path);
         let mut folder = Dir::open_ambient_dir(self.checkout.top(), cap_std::ambient_authority())?;
         for name in path.parent().into_iter().flatten() {
             folder = folder.open_dir_nofollow(name)?;
         }
         let name = path.file_name().unwrap_or_default();
         if let Ok(target) = folder.read_link_contents(name) {
-            return Ok(Some(os::bytes_of(&target).to_vec()));
+            return Ok(Some(bytes_of(&target).to_vec()));
         }
         let file = folder.open_with(
             name,
@@ -163,6 +165,6 @@ impl Repo {
 }
 
 /// Git's own test.
-pub(super) fn is_binary(bytes: &[u8]) -> bool {
+pub(crate) fn is_binary(bytes: &[u8]) -> bool {
     bytes[..bytes.len().min(8000)].find_byte(0).is_some()
 }

@@ -1,0 +1,25 @@
+//! Git, as far as one call's rights allow.
+//!
+//! Reads run in this process on gix, which is set up to start no program and write nothing. Writes
+//! go to the user's own git, so that hooks, signing and credentials work.
+
+mod blame;
+mod checkout;
+mod command;
+mod commit;
+mod delta;
+mod diff;
+mod error;
+mod log;
+mod patch;
+mod refs;
+mod repository;
+mod status;
+mod types;
+mod view;
+mod write;
+
+pub use checkout::{Checkout, folder_at, path_filter};
+pub use error::Error;
+pub use repository::{Repository, WriteLock};
+pub use types::*;

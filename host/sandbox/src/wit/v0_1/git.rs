@@ -1,0 +1,167 @@
+//! The `git` interface.
+
+use std::sync::Arc;
+
+use toolbay_git::{self as git, Repository};
+use wasmtime::component::Resource;
+
+use crate::Call;
+use crate::bindings::toolbay::plugin::git as wit;
+use crate::guest::Guest;
+use crate::wit::convert::{Convert, records, variants};
+
+records! {
+    git::Head => wit::Head { branch, commit }
+    git::Upstream => wit::Upstream { name, ahead, behind }
+    git::Change => wit::Change { path, kind, old_path, executable }
+    git::Status => wit::Status {
+        head, upstream, in_progress, staged, unstaged, untracked, conflicted, omitted, withheld
+    }
+    wit::Budget => git::Budget { files, patch_bytes }
+    git::Patch => wit::Patch { additions, deletions, hunks, complete }
+    git::FileDiff => wit::FileDiff { change, content }
+    git::Diff => wit::Diff { files, omitted, withheld }
+    git::Commit => wit::Commit { id, parents, author, email, date, subject, body }
+    wit::LogQuery => git::LogQuery { revisions, path, author, since, until, skip, limit }
+    git::History => wit::History { commits, more }
+    git::BlameHunk => wit::BlameHunk { commit, start, lines }
+    git::Blame => wit::Blame { hunks, total_lines }
+    git::Branch => wit::Branch { name, commit, current, remote, upstream }
+    wit::NewBranch => git::NewBranch { name, base, checkout }
+    wit::RemoteBranch => git::RemoteBranch { remote, branch }
+    git::Outcome => wit::Outcome { head, output }
+}
+
+variants! {
+    git::ChangeKind => wit::ChangeKind { Added, Modified, Deleted, Renamed, TypeChanged }
+    wit::Sides => git::Sides { Unstaged, Staged, Range(value) }
+    git::Content => wit::Content { Text(value), Binary, TooLarge }
+    wit::ResetMode => git::ResetMode { Soft, Mixed, Hard }
+    wit::StashAction => git::StashAction {
+        Push(value), Pop(value), Apply(value), Drop(value), List
+    }
+    wit::Step => git::Step { Start(value), Resume, Abort }
+    wit::Operation => git::Operation {
+        Add(value), Unstage(value), Commit(value), CreateBranch(value), Checkout(value),
+        Reset(value), Stash(value), Merge(value), Rebase(value), Fetch(value), Pull(value),
+        Push(value)
+    }
+}
+
+/// The outer error traps the guest; the inner one is its to handle.
+type Answer<T> = wasmtime::Result<Result<T, String>>;
+
+impl Guest {
+    fn repository(
+        &self,
+        handle: &Resource<Repository>,
+    ) -> wasmtime::Result<(Repository, Arc<Call>)> {
+        Ok((self.table.get(handle)?.clone(), self.git_call()?))
+    }
+
+    fn git_call(&self) -> wasmtime::Result<Arc<Call>> {
+        self.call
+            .clone()
+            .ok_or_else(|| wasmtime::format_err!("there is no repository outside a tool call"))
+    }
+
+    fn answer_git<T>(&mut self, result: Result<impl Convert<T>, git::Error>) -> Answer<T> {
+        self.refusal = None;
+        Ok(result.map(Convert::convert).map_err(|error| match error {
+            git::Error::Denied(reason) => self.refusal.insert(format!("Denied: {reason}")).clone(),
+            other => other.to_string(),
+        }))
+    }
+}
+
+impl wit::Host for Guest {}
+
+impl wit::HostRepository for Guest {
+    async fn open(&mut self, folder: Option<String>) -> Answer<Resource<Repository>> {
+        let call = self.git_call()?;
+        let found = Repository::find(call.rights.clone(), call.project.clone(), folder).await;
+        let handle = match found {
+            Ok(repository) => Ok(self.table.push(repository)?),
+            Err(error) => Err(error),
+        };
+        self.answer_git(handle)
+    }
+
+    async fn status(&mut self, this: Resource<Repository>, limit: u32) -> Answer<wit::Status> {
+        let (repository, call) = self.repository(&this)?;
+        self.answer_git(repository.status(call.rights.clone(), limit).await)
+    }
+
+    async fn diff(
+        &mut self,
+        this: Resource<Repository>,
+        sides: wit::Sides,
+        path: Option<String>,
+        budget: wit::Budget,
+    ) -> Answer<wit::Diff> {
+        let (repository, call) = self.repository(&this)?;
+        self.answer_git(
+            repository.diff(call.rights.clone(), sides.convert(), path, budget.convert()).await,
+        )
+    }
+
+    async fn log(
+        &mut self,
+        this: Resource<Repository>,
+        query: wit::LogQuery,
+    ) -> Answer<wit::History> {
+        let (repository, call) = self.repository(&this)?;
+        self.answer_git(repository.log(call.rights.clone(), query.convert()).await)
+    }
+
+    async fn show(
+        &mut self,
+        this: Resource<Repository>,
+        revision: String,
+        path: Option<String>,
+        budget: wit::Budget,
+    ) -> Answer<(wit::Commit, wit::Diff)> {
+        let (repository, call) = self.repository(&this)?;
+        self.answer_git(
+            repository.show(call.rights.clone(), revision, path, budget.convert()).await,
+        )
+    }
+
+    async fn blame(
+        &mut self,
+        this: Resource<Repository>,
+        path: String,
+        first: u32,
+        last: u32,
+    ) -> Answer<wit::Blame> {
+        let (repository, call) = self.repository(&this)?;
+        self.answer_git(repository.blame(call.rights.clone(), path, first, last).await)
+    }
+
+    async fn branches(
+        &mut self,
+        this: Resource<Repository>,
+        remote: bool,
+    ) -> Answer<Vec<wit::Branch>> {
+        let (repository, call) = self.repository(&this)?;
+        self.answer_git(repository.branches(call.rights.clone(), remote).await)
+    }
+
+    async fn apply(
+        &mut self,
+        this: Resource<Repository>,
+        operation: wit::Operation,
+    ) -> Answer<wit::Outcome> {
+        let ((repository, call), operation) = (self.repository(&this)?, operation.convert());
+        let outcome = async {
+            let lock = repository.lock_for(&call.rights, &operation).await?;
+            lock.apply(call.rights.clone(), operation, &call.environment).await
+        };
+        self.answer_git(outcome.await)
+    }
+
+    async fn drop(&mut self, this: Resource<Repository>) -> wasmtime::Result<()> {
+        self.table.delete(this)?;
+        Ok(())
+    }
+}
