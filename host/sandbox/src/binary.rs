@@ -4,14 +4,17 @@ use std::borrow::Cow;
 use std::io::{self, Read};
 use std::path::Path;
 
-use semver::{Version, VersionReq};
+use semver::Version;
+use toolbay_types::{BoxError, ManifestError};
 use wasmparser::{Chunk, ComponentExportSectionReader, Parser, Payload};
+
+use crate::CallError;
+use crate::wit::Api;
 
 /// The size of the largest component.
 pub const MAX_BYTES: u64 = 128 << 20;
 /// Modules and components within one, at any depth.
 const MAX_PARTS: usize = 500;
-const SUPPORTED_API: &str = "0.1";
 
 /// Why a plugin cannot be used.
 #[derive(Debug, thiserror::Error)]
@@ -27,18 +30,30 @@ pub enum LoadError {
     NotComponent,
     #[error("it does not export toolbay:plugin/tools; build it with the toolbay SDK")]
     NotPlugin,
-    #[error("it is built for plugin API {0}, and this toolbay offers {SUPPORTED_API}")]
+    #[error("it is built for plugin API {0}, and this toolbay offers {offered}", offered = Api::OFFERED)]
     UnknownApi(Version),
     #[error(
         "its bytes have been altered: their digest is sha256:{found}, and sha256:{pinned} is pinned"
     )]
     Altered { pinned: String, found: String },
     #[error("it does not compile: {0}")]
-    Compile(String),
-    #[error("it imports what this toolbay does not offer: {0}")]
-    Link(String),
+    Malformed(#[from] wasmparser::Error),
+    #[error("it does not compile: its file is cut short")]
+    Truncated,
+    #[error("it does not compile: {}", with_causes(.0))]
+    Compile(BoxError),
+    #[error("it imports what this toolbay does not offer: {}", with_causes(.0))]
+    Link(BoxError),
     #[error("its manifest is unusable: {0}")]
-    Manifest(String),
+    Manifest(#[from] ManifestError),
+    #[error("its manifest is unusable: {0}")]
+    NoManifest(#[from] CallError),
+}
+
+fn with_causes(error: &BoxError) -> String {
+    let first: &dyn std::error::Error = error.as_ref();
+    let causes = std::iter::successors(Some(first), |error| error.source());
+    causes.map(ToString::to_string).collect::<Vec<_>>().join(": ")
 }
 
 /// An optional export that the host uses without being asked to.
@@ -59,6 +74,7 @@ pub struct Binary {
     pub(crate) bytes: Cow<'static, [u8]>,
     digest: String,
     api_version: Version,
+    pub(crate) api: Api,
     exports: Vec<Export>,
 }
 
@@ -90,11 +106,10 @@ impl Binary {
 
     fn with_digest(digest: String, bytes: Cow<'static, [u8]>) -> Result<Self, LoadError> {
         let (api_version, exports) = read_exports(&bytes)?;
-        if !VersionReq::parse(SUPPORTED_API).is_ok_and(|supported| supported.matches(&api_version))
-        {
+        let Some(api) = Api::of(&api_version) else {
             return Err(LoadError::UnknownApi(api_version));
-        }
-        Ok(Self { digest, api_version, exports, bytes })
+        };
+        Ok(Self { digest, api_version, api, exports, bytes })
     }
 
     /// Refuses any bytes but those of a digest.
@@ -129,7 +144,7 @@ fn read_exports(bytes: &[u8]) -> Result<(Version, Vec<Export>), LoadError> {
     let (mut api_version, mut optional) = (None, Vec::new());
     for exports in export_sections(bytes)? {
         for export in exports {
-            let name = export.map_err(malformed)?.name.name.strip_prefix("toolbay:plugin/");
+            let name = export?.name.name.strip_prefix("toolbay:plugin/");
             match name.and_then(|name| name.split_once('@')) {
                 Some(("tools", version)) => api_version = version.parse().ok(),
                 Some(("advisor", _)) => optional.push(Export::Advisor),
@@ -150,17 +165,14 @@ fn export_sections(bytes: &[u8]) -> Result<Vec<ComponentExportSectionReader<'_>>
     let (mut sections, mut components, mut parts) = (Vec::new(), vec![bytes], 0);
     while let Some(mut rest) = components.pop() {
         let (mut parser, is_outermost) = (Parser::new(0), rest.len() == bytes.len());
-        while let Chunk::Parsed { consumed, payload } =
-            parser.parse(rest, true).map_err(malformed)?
-        {
+        while let Chunk::Parsed { consumed, payload } = parser.parse(rest, true)? {
             rest = &rest[consumed..];
             match payload {
                 Payload::ComponentExportSection(exports) if is_outermost => sections.push(exports),
                 Payload::ModuleSection { unchecked_range: range, .. }
                 | Payload::ComponentSection { unchecked_range: range, .. } => {
-                    let (nested, after) = rest
-                        .split_at_checked(range.len())
-                        .ok_or_else(|| LoadError::Compile("its file is cut short".into()))?;
+                    let (nested, after) =
+                        rest.split_at_checked(range.len()).ok_or(LoadError::Truncated)?;
                     // A module stays unread: nearly all of the bytes are in those.
                     components.extend(Parser::is_component(nested).then_some(nested));
                     (rest, parts) = (after, parts + 1);
@@ -174,8 +186,4 @@ fn export_sections(bytes: &[u8]) -> Result<Vec<ComponentExportSectionReader<'_>>
         }
     }
     Ok(sections)
-}
-
-fn malformed(error: wasmparser::BinaryReaderError) -> LoadError {
-    LoadError::Compile(error.to_string())
 }

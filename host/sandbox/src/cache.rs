@@ -1,14 +1,15 @@
 //! Compiled components and their manifests, kept by digest. Any of it may be deleted.
 
+use std::cmp::Reverse;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io;
 use std::path::{Path, PathBuf};
-use std::{cmp::Reverse, fs};
+use std::{fs, io};
 
+use toolbay_types::Manifest;
 use wasmtime::Engine;
 use wasmtime::component::Component;
 
-use crate::{Binary, Manifest};
+use crate::Binary;
 
 /// Every rebuild of a plugin adds two files, so only the newest are kept.
 const KEPT_FILES: usize = 128;
@@ -38,19 +39,19 @@ impl Cache {
     }
 
     pub fn manifest(&self, binary: &Binary) -> Option<Manifest> {
-        Manifest::parse(&fs::read_to_string(self.manifest_file(binary)).ok()?).ok()
+        Manifest::parse(&fs::read_to_string(self.manifest_file(binary.digest())).ok()?).ok()
     }
 
-    pub fn store_manifest(&self, binary: &Binary, json: &str) {
-        self.store(&self.manifest_file(binary), Ok(json.into()));
+    pub fn store_manifest(&self, digest: &str, json: &str) {
+        self.store(&self.manifest_file(digest), Ok(json.into()));
     }
 
     fn component_file(&self, binary: &Binary) -> PathBuf {
         self.folder.join(format!("{}-{:016x}.cwasm", binary.digest(), self.engine_hash))
     }
 
-    fn manifest_file(&self, binary: &Binary) -> PathBuf {
-        self.folder.join(format!("{}.json", binary.digest()))
+    fn manifest_file(&self, digest: &str) -> PathBuf {
+        self.folder.join(format!("{digest}.json"))
     }
 
     /// A cache that cannot be written only makes the next start slower.

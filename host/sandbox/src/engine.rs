@@ -4,14 +4,14 @@ use std::path::Path;
 use std::sync::Arc;
 
 use tokio::sync::Semaphore;
+use toolbay_types::Manifest;
 use wasmtime::component::{Component, Linker};
 use wasmtime::{Config, Engine, InstanceAllocationStrategy, PoolingAllocationConfig};
 
-use crate::bindings::PluginPre;
 use crate::cache::Cache;
 use crate::epoch::Ticker;
 use crate::guest::{self, Guest};
-use crate::{Binary, LoadError, Manifest, Plugin, capability};
+use crate::{Binary, LoadError, Plugin, wit};
 
 /// How many calls run at once. More wait their turn.
 const INSTANCES: u32 = 64;
@@ -34,7 +34,7 @@ impl Sandbox {
         let failed = |error| std::io::Error::other(format!("cannot start the sandbox: {error:#}"));
         let engine = Engine::new(&config()).map_err(failed)?;
         let mut linker = Linker::new(&engine);
-        capability::link(&mut linker).map_err(failed)?;
+        wit::link(&mut linker).map_err(failed)?;
         Ok(Arc::new(Self {
             ticker: Ticker::start(engine.clone())?,
             slots: Semaphore::new(INSTANCES as usize),
@@ -56,16 +56,17 @@ impl Sandbox {
             Some(component) => component,
             None => {
                 let component = Component::from_binary(&self.engine, &binary.bytes)
-                    .map_err(|error| LoadError::Compile(format!("{error:#}")))?;
+                    .map_err(|error| LoadError::Compile(error.into()))?;
                 self.cache.store_component(binary, &component);
                 // From the cache it is mapped, and takes memory only where it is used.
                 let component = self.cache.component(&self.engine, binary).unwrap_or(component);
-                crate::os::release_free_memory();
+                toolbay_os::release_free_memory();
                 component
             }
         };
-        let linked = self.linker.instantiate_pre(&component).and_then(PluginPre::new);
-        let linked = linked.map_err(|error| LoadError::Link(format!("{error:#}")))?;
+        let linked =
+            self.linker.instantiate_pre(&component).and_then(|linked| binary.api.adapt(linked));
+        let linked = linked.map_err(|error| LoadError::Link(error.into()))?;
         Ok(Plugin::new(self.clone(), linked))
     }
 }

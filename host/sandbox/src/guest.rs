@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use toolbay_policy::Rights;
 use wasmtime::component::ResourceTable;
 use wasmtime::{Engine, ResourceLimiter, Store, UpdateDeadline};
 use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
@@ -27,7 +28,7 @@ pub(crate) struct Guest {
     pub table: ResourceTable,
     pub wasi: WasiCtx,
     /// Made on first use, because most calls touch no file.
-    pub files: Option<Arc<Scope>>,
+    pub files: Option<Scope>,
     pub http: http::State,
     pub clusters: cluster::State,
     /// Why the latest use of a capability was refused, if it was. WASI has only error numbers.
@@ -46,13 +47,18 @@ pub(crate) struct Guest {
 pub(crate) struct OutOfMemory;
 
 impl Guest {
+    pub fn rights(&self) -> Option<Arc<Rights>> {
+        self.call.as_ref().map(|call| call.rights())
+    }
+
     /// A store with no environment, arguments, input or sockets.
     pub fn store(engine: &Engine, call: Option<Arc<Call>>, memory_mb: u64) -> Store<Self> {
         let console = Console::default();
         let mut wasi = WasiCtx::builder();
         wasi.stdout(console.clone()).stderr(console.clone()).max_random_size(MAX_RANDOM_BYTES);
         wasi.allow_tcp(false).allow_udp(false).allow_ip_name_lookup(false);
-        if let Some(workspace) = call.as_ref().and_then(|call| call.rights.workspace()) {
+        let rights = call.as_ref().map(|call| call.rights());
+        if let Some(workspace) = rights.as_ref().and_then(|rights| rights.workspace()) {
             wasi.initial_cwd(workspace.to_string_lossy());
         }
         let mut table = ResourceTable::new();

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use serde_json::{Map, Value};
-use toolbay_sandbox::exports::Occasion;
 use toolbay_sandbox::{Export, Plugin};
+use toolbay_types::Occasion;
 
 use crate::dispatch::Scene;
 

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use serde_json::Value;
-use toolbay_sandbox::exports::Question;
 use toolbay_sandbox::{Export, Plugin};
+use toolbay_types::CompletionRequest;
 
 use crate::{Host, Tool, Window};
 
@@ -15,7 +15,7 @@ impl Host {
     pub async fn complete(
         self: &Arc<Self>,
         window: &Window,
-        question: &Question,
+        question: &CompletionRequest,
     ) -> Result<Vec<String>, String> {
         let (scene, subject) = (self.scene(window).await, &question.subject);
         let prompt = scene.prompts().find(|(_, prompt, _)| prompt.name == *subject);
@@ -49,7 +49,10 @@ impl Host {
     }
 }
 
-fn choices(prompt: &Tool, Question { argument, value, .. }: &Question) -> Vec<String> {
+fn choices(
+    prompt: &Tool,
+    CompletionRequest { argument, value, .. }: &CompletionRequest,
+) -> Vec<String> {
     let schema = prompt
         .input_schema
         .get("properties")

@@ -2,7 +2,7 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
-use toolbay_sandbox::exports::{Body, Content};
+use toolbay_types::{Body, ResourceContent};
 
 const MAX_BLOCKS: usize = 1000;
 /// Of all blocks together, as JSON.
@@ -143,7 +143,10 @@ impl Block {
 }
 
 impl Embedded {
-    pub(crate) fn new(uri: &str, Content { mime_type, body }: Content) -> Result<Self, String> {
+    pub(crate) fn new(
+        uri: &str,
+        ResourceContent { mime_type, body }: ResourceContent,
+    ) -> Result<Self, String> {
         let (usual_type, body) = match body {
             Body::Text(text) if text.len() <= MAX_RESOURCE_TEXT_BYTES => ("text/plain", EmbeddedBody::Text(text)),
             Body::Bytes(bytes) if bytes.len() <= MAX_BYTES / 4 * 3 => ("application/octet-stream", EmbeddedBody::Blob(BASE64_STANDARD.encode(bytes))),

@@ -1,7 +1,6 @@
 //! The search capability: having a plugin's documents extracted, each once and in an instance of its own.
 
 use std::collections::{HashMap, HashSet};
-use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -9,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use toolbay_policy::digest;
-use toolbay_sandbox::search::{self, Answer, Hit, Later, Library, State};
+use toolbay_sandbox::search::{self, Answer, Hit, Library, State};
 use toolbay_sandbox::{Call, CallError, Seen};
 use toolbay_search::{Collection, Header, Section};
 
@@ -41,31 +40,29 @@ struct ForCall {
     workspace: Arc<Workspace>,
     snapshot: Arc<Snapshot>,
     module: Arc<Module>,
+    call: Arc<Call>,
 }
 
-pub(crate) fn for_call(scene: &Scene<'_>, module: &Arc<Module>) -> Arc<dyn Library> {
+pub(crate) fn for_call(scene: &Scene<'_>, module: &Arc<Module>, call: Call) -> Arc<dyn Library> {
     Arc::new(ForCall {
         host: scene.host.clone(),
         workspace: scene.window.workspace.clone(),
         snapshot: scene.snapshot.clone(),
         module: module.clone(),
+        call: call.into(),
     })
 }
 
-impl fmt::Debug for ForCall {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.debug_struct("ForCall").finish_non_exhaustive()
-    }
-}
-
+#[async_trait::async_trait]
 impl Library for ForCall {
-    fn search(
+    async fn search(
         &self,
-        call: Arc<Call>,
+        _: Arc<toolbay_policy::Rights>,
         files: Vec<Option<Seen>>,
-        query: Option<(String, usize)>,
-    ) -> Later<'_, Answer> {
-        Box::pin(async move {
+        query: Option<search::Query>,
+    ) -> Result<Answer, toolbay_types::BoxError> {
+        let answer: Result<_, String> = async move {
+            let call = self.call.clone();
             let shelf = self.shelf(&call).await?;
             let files: Vec<Option<(String, Seen)>> =
                 files.into_iter().map(|file| file.map(|file| (self.key(&file), file))).collect();
@@ -109,7 +106,7 @@ impl Library for ForCall {
                 parsed: parsed.load(Ordering::Relaxed),
                 notes: Vec::new(),
             };
-            if let Some((text, limit)) = query {
+            if let Some(search::Query { text, limit }) = query {
                 let positions: HashMap<String, u32> = files
                     .into_iter()
                     .zip(0..)
@@ -135,12 +132,18 @@ impl Library for ForCall {
                 (answer.hits, answer.notes) = (hits.collect(), notes);
             }
             Ok(answer)
-        })
+        }
+        .await;
+        Ok(answer?)
     }
 
-    fn text(&self, call: Arc<Call>, file: Seen) -> Later<'_, Vec<search::Section>> {
-        Box::pin(async move {
-            let (shelf, key) = (self.shelf(&call).await?, self.key(&file));
+    async fn text(
+        &self,
+        _: Arc<toolbay_policy::Rights>,
+        file: Seen,
+    ) -> Result<Vec<search::Section>, toolbay_types::BoxError> {
+        let answer: Result<_, String> = async move {
+            let (shelf, key) = (self.shelf(&self.call).await?, self.key(&file));
             let sections = blocking(move || shelf.collection.sections(&key))
                 .await
                 .map_err(|_| "It has just changed. Try again.")?;
@@ -148,7 +151,9 @@ impl Library for ForCall {
                 .into_iter()
                 .map(|Section { label, text }| search::Section { label, text })
                 .collect())
-        })
+        }
+        .await;
+        Ok(answer?)
     }
 }
 
@@ -246,7 +251,7 @@ impl ForCall {
 
     async fn extract(&self, call: &Arc<Call>, path: PathBuf) -> (Header, Vec<Section>) {
         let extracted = match self.module.plugin.get() {
-            Some(Ok(plugin)) => plugin.extract(call.clone(), &path.to_string_lossy()).await,
+            Some(Ok(plugin)) => plugin.extract(Call::clone(call), &path.to_string_lossy()).await,
             _ => Err(CallError::Failed("the plugin is not loaded.".into())),
         };
         let short = |text: String| text[..text.floor_char_boundary(500)].to_owned();

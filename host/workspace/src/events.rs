@@ -140,14 +140,12 @@ impl Scene<'_> {
         watching.filter_map(watch).collect()
     }
 
-    fn hear(&self, Emitted { call, event }: &Emitted) -> Option<Heard> {
-        let module = self.snapshot.catalog.module(&call.module)?;
+    fn hear(&self, Emitted { module, rights, event }: &Emitted) -> Option<Heard> {
+        let module = self.snapshot.catalog.module(module)?;
         let permit = self.with_data(&module.name, self.authorize_reading(module).ok()?).ok()?;
         let is_addressed = match event.audience {
-            Audience::Workspace => permit.workspace() == call.rights.workspace(),
-            Audience::SharedData => {
-                permit.data_folders()?.shared == call.rights.data_folders()?.shared
-            }
+            Audience::Workspace => permit.workspace() == rights.workspace(),
+            Audience::SharedData => permit.data_folders()?.shared == rights.data_folders()?.shared,
         };
         let filter = path_filter(permit.into());
         if !is_addressed

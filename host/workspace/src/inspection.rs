@@ -5,7 +5,8 @@ use std::path::Path;
 use semver::Version;
 use serde::Serialize;
 use toolbay_policy::{Needs, Places};
-use toolbay_sandbox::{Binary, LoadError, Sandbox, ToolManifest};
+use toolbay_sandbox::{Binary, LoadError, Sandbox};
+use toolbay_types::ToolManifest;
 
 use crate::Tool;
 

@@ -8,8 +8,9 @@ use semver::Version;
 use serde::{Deserialize, Serialize};
 use tokio::sync::SetOnce;
 use toolbay_policy::Needs;
-use toolbay_sandbox::{Binary, Export, LoadError, Manifest, Plugin, Sandbox, ToolManifest};
+use toolbay_sandbox::{Binary, Export, LoadError, Plugin, Sandbox};
 use toolbay_store::Stamp;
+use toolbay_types::{Manifest, ToolManifest};
 
 use crate::{Tool, blocking};
 

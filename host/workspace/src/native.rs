@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use toolbay_sandbox::ToolManifest;
+use toolbay_types::ToolManifest;
 
 use crate::Reply;
 use crate::dispatch::Failure;

@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value};
 use toolbay_policy::{Action, Refusal, Rights, Route};
-use toolbay_sandbox::exports::Messages;
-pub use toolbay_sandbox::exports::ResourceInfo as Resource;
-use toolbay_sandbox::{Call, CallError, Export, Plugin};
+use toolbay_sandbox::{Call, CallError, Export, Messages, Plugin};
 
 use crate::dispatch::{Failure, Scene, UNKNOWN_TOOL};
 use crate::module::Module;
 use crate::{Embedded, Host, Message, Tool, Window};
+
+pub use toolbay_types::ResourceInfo as Resource;
 
 const MAX_RESOURCES: usize = 1000;
 const MAX_BYTES: usize = 1 << 20;

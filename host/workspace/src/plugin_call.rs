@@ -15,10 +15,10 @@ impl Scene<'_> {
         let permit = self
             .with_data(&module.name, permit)
             .map_err(|message| Failure::failed("error", message))?;
-        Ok(Call {
+        let has_library = permit.search() && permit.data().is_some();
+        let call = Call {
             summarizer: permit.model().then(|| model::for_tool_call(self)),
-            library: (permit.search() && permit.data().is_some())
-                .then(|| documents::for_call(self, module)),
+            library: None,
             toolbox: permit.tools().map(|route| toolbox::for_call(self, route)),
             is_nested: self.window.caller.depth > 0,
             reporter: self.window.caller.reporter.clone(),
@@ -29,6 +29,10 @@ impl Scene<'_> {
             project: self.window.workspace.project(&self.standing),
             settings: self.snapshot.config.policy.plugin(&module.name),
             environment: self.window.environment.clone(),
+        };
+        Ok(Call {
+            library: has_library.then(|| documents::for_call(self, module, call.clone())),
+            ..call
         })
     }
 

@@ -6,7 +6,7 @@ use jsonschema::Validator;
 use serde::Serialize;
 use serde_json::{Map, Value};
 use toolbay_policy::{Action, Needs};
-use toolbay_sandbox::ToolManifest;
+use toolbay_types::ToolManifest;
 
 use crate::reply::NOTICE_KEY;
 use crate::schema::{self, Direction};

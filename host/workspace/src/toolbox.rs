@@ -1,10 +1,8 @@
 //! A plugin's calls of other tools. Each goes the way of any call, as the workspace that called the plugin.
 
-use std::fmt;
 use std::sync::Arc;
 
 use toolbay_policy::Route;
-use toolbay_sandbox::search::Later;
 use toolbay_sandbox::toolbox::{Answer, ToolInfo, Toolbox};
 
 use crate::dispatch::Scene;
@@ -27,15 +25,14 @@ pub(crate) fn for_call(scene: &Scene<'_>, route: Route) -> Arc<dyn Toolbox> {
     Arc::new(ForCall { host: scene.host.clone(), window: scene.window.for_caller(caller) })
 }
 
-impl fmt::Debug for ForCall {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str("Toolbox")
-    }
-}
-
+#[async_trait::async_trait]
 impl Toolbox for ForCall {
-    fn call(&self, name: String, arguments: String) -> Later<'_, Answer> {
-        Box::pin(async move {
+    async fn call(
+        &self,
+        name: String,
+        arguments: String,
+    ) -> Result<Answer, toolbay_types::BoxError> {
+        let answer: Result<_, String> = async move {
             if self.window.caller.depth > MAX_DEPTH {
                 return Err(format!(
                     "Calls nest at most {MAX_DEPTH} deep. Look for a skill that calls itself."
@@ -46,11 +43,13 @@ impl Toolbox for ForCall {
             let reply = self.host.call_for_result(&self.window, &name, arguments).await;
             let (text, structured) = reply.map_err(|failure| failure.message)?.into_result()?;
             Ok(Answer { structured: structured.map(|_| text.clone()), text })
-        })
+        }
+        .await;
+        Ok(answer?)
     }
 
-    fn describe(&self, name: String) -> Later<'_, ToolInfo> {
-        Box::pin(async move {
+    async fn describe(&self, name: String) -> Result<ToolInfo, toolbay_types::BoxError> {
+        let answer: Result<_, String> = async move {
             let window = self
                 .window
                 .for_caller(Caller { route: Route::Indirect, ..self.window.caller.clone() });
@@ -61,7 +60,9 @@ impl Toolbox for ForCall {
                 .map_err(|failure| failure.message)?;
             let input_schema = serde_json::json!(tool.input_schema).to_string();
             Ok(ToolInfo { name: tool.name.clone(), input_schema, read_only: tool.read_only })
-        })
+        }
+        .await;
+        Ok(answer?)
     }
 
     fn workflow_ended(&self, name: &str, succeeded: bool) {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use toolbay_os::Environment;
 use toolbay_policy::Route;
-use toolbay_sandbox::{CannedReply, Reporter};
+use toolbay_types::{CannedReply, Reporter};
 
 use crate::Workspace;
 

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value, json};
 use toolbay_policy::{Needs, Route};
-use toolbay_sandbox::{Export, Plugin, ToolManifest, exports};
+use toolbay_sandbox::{Export, Plugin};
+use toolbay_types::ToolManifest;
 
 use crate::Tool;
 use crate::dispatch::{Failure, Scene};
@@ -22,8 +23,8 @@ pub(crate) struct Workflow {
 }
 
 impl Workflow {
-    fn new(module: &str, given: exports::Workflow) -> Option<Self> {
-        let exports::Workflow { name, description, input_schema, tools, runner } = given;
+    fn new(module: &str, given: toolbay_sandbox::Workflow) -> Option<Self> {
+        let toolbay_sandbox::Workflow { name, description, input_schema, tools, runner } = given;
         let is_plain = name.chars().all(|c| c.is_alphanumeric() || c == '_' || c == '-');
         let input_schema: Value = serde_json::from_str(&input_schema).ok()?;
         ((1..=64).contains(&name.chars().count()) && is_plain && input_schema["type"] == "object")
@@ -60,7 +61,7 @@ impl Scene<'_> {
                 .inspect_err(|why| tracing::warn!("{module} lists no workflows: {why}"))
                 .unwrap_or_default();
             // With another module's tool as its runner, a prompt could ask for anything.
-            let is_own = |given: &exports::Workflow| {
+            let is_own = |given: &toolbay_sandbox::Workflow| {
                 self.snapshot.catalog.tool(&given.runner).is_some_and(|tool| tool.module == module)
             };
             all.extend(

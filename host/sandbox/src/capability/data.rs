@@ -1,126 +1,129 @@
-//! The data capability. Its folders are in the call's rights, so their files are the files capability's.
+//! The data capability. Its folders are among the call's rights, so the files capability serves their files.
 
 use std::fs::{File, TryLockError};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use tokio::sync::OwnedMutexGuard;
-use toolbay_os::KeyedMutex;
-use toolbay_policy::{Access, DataFolders, paths};
-use wasmtime::component::{HasSelf, Linker, Resource};
+use toolbay_os::{KeyedMutex, blocking};
+use toolbay_policy::{Access, paths};
 
+use super::error::{Result, denied};
 use super::files::Seen;
-use crate::bindings::toolbay::plugin::data::{self, Entry, Part};
 use crate::guest::Guest;
+
+/// How often a lock that another process holds is tried again.
+const LOCK_RETRY: Duration = Duration::from_millis(2);
+
+/// One of a module's folders.
+pub(crate) enum Part {
+    Shared,
+    Workspace,
+    Project,
+    Scratch,
+}
+
+/// A file or folder below a scanned one.
+pub(crate) struct Entry {
+    pub path: String,
+    pub is_folder: bool,
+    pub size: u64,
+    pub modified_ms: u64,
+    pub identity: u64,
+}
 
 /// What a guest's lock holds.
 pub struct Lock {
-    /// For the daemons of other homes. It is dropped first, so the next turn finds it free.
+    /// Keeps out the daemons of other homes. It is dropped first, so the next call finds it free.
     _file: Option<File>,
-    _turn: OwnedMutexGuard<()>,
+    _guard: OwnedMutexGuard<()>,
 }
 
-pub(super) fn link(linker: &mut Linker<Guest>) -> wasmtime::Result<()> {
-    data::add_to_linker::<_, HasSelf<_>>(linker, |guest| guest)
+#[derive(Debug, thiserror::Error)]
+enum DataError {
+    #[error("The data folder {} cannot be made: {}.", .0.display(), .1)]
+    NotCreated(PathBuf, io::Error),
+    #[error("The data folder {} does not exist. The user can correct its variable, or data_dir.", .0.display())]
+    Missing(PathBuf),
+    #[error("This call has the lock already.")]
+    AlreadyLocked,
+    #[error("{0} cannot be listed: {1}.")]
+    NotListed(String, io::Error),
 }
 
 impl Guest {
-    fn data_folders(&mut self) -> Result<DataFolders, String> {
-        let folders = self.call.as_ref().and_then(|call| call.rights.data_folders().cloned());
-        folders.ok_or_else(|| {
-            self.refusal
-                .insert(
-                    "Denied: this tool has no data: its plugin does not declare the need.".into(),
-                )
-                .clone()
-        })
+    pub(crate) fn may_write_data(&self) -> bool {
+        self.rights().is_some_and(|rights| rights.data() == Some(Access::Write))
     }
 
-    fn may_write_data(&self) -> bool {
-        self.call.as_ref().is_some_and(|call| call.rights.data() == Some(Access::Write))
-    }
-
-    /// Makes a folder on first use; one of the user's own only for a call that may write there.
-    fn data_folder(&mut self, part: Part) -> Result<PathBuf, String> {
-        let folders = self.data_folders()?;
+    /// Makes a folder on first use. One that the user has chosen is made only for a call that may write there.
+    pub(crate) async fn data_folder(&mut self, part: Part) -> Result<PathBuf> {
+        let folders = self.rights().and_then(|rights| rights.data_folders().cloned());
+        let folders = folders.ok_or_else(|| {
+            denied("this tool has no data: its plugin does not declare the need.")
+        })?;
         let (folder, may_create) = match part {
             Part::Shared => (folders.shared, !folders.is_shared_chosen || self.may_write_data()),
             Part::Workspace => (folders.workspace, true),
             Part::Project => (folders.project, true),
             Part::Scratch => (folders.scratch, true),
         };
-        match folder.is_dir() {
-            true => Ok(()),
-            false if may_create => paths::create_private_folder(&folder).map_err(|error| format!("The data folder {} cannot be made: {error}.", folder.display())),
-            false => Err(format!("The data folder {} does not exist. The user can correct its variable, or data_dir.", folder.display())),
+        let prepare = move || match folder.is_dir() {
+            true => Ok(folder),
+            false if may_create => match paths::create_private_folder(&folder) {
+                Ok(()) => Ok(folder),
+                Err(error) => Err(DataError::NotCreated(folder, error)),
+            },
+            false => Err(DataError::Missing(folder)),
+        };
+        Ok(blocking(prepare).await?)
+    }
+
+    pub(crate) async fn lock_data(&mut self) -> Result<Lock> {
+        let folder = self.data_folder(Part::Shared).await?;
+        if self.holds_lock {
+            return Err(DataError::AlreadyLocked.into());
         }
-        .map(|()| folder)
-    }
-}
-
-impl data::Host for Guest {
-    async fn folder(&mut self, part: Part) -> wasmtime::Result<Result<String, String>> {
-        Ok(self.data_folder(part).map(|folder| folder.to_string_lossy().into_owned()))
+        let lock = lock(folder).await;
+        self.holds_lock = true;
+        Ok(lock)
     }
 
-    async fn is_writable(&mut self) -> wasmtime::Result<bool> {
-        Ok(self.may_write_data())
-    }
-
-    async fn take_lock(&mut self) -> wasmtime::Result<Result<Resource<Lock>, String>> {
-        match self.data_folder(Part::Shared) {
-            Ok(_) if self.holds_lock => Ok(Err("This call has the lock already.".into())),
-            Ok(folder) => {
-                let lock = self.table.push(lock(&folder).await)?;
-                self.holds_lock = true;
-                Ok(Ok(lock))
-            }
-            Err(why) => Ok(Err(why)),
-        }
-    }
-
-    async fn scan(&mut self, folder: String) -> wasmtime::Result<Result<Vec<Entry>, String>> {
+    pub(crate) async fn scan(&mut self, folder: String) -> Result<Vec<Entry>> {
         let path = PathBuf::from(&folder);
-        let scanned = self.in_scope(move |scope| scope.scan(&path)).await;
-        let (base, found) = match scanned {
-            Ok(scanned) => scanned,
-            Err(error) => {
-                return Ok(Err(self
-                    .refusal
-                    .clone()
-                    .unwrap_or_else(|| format!("{folder} cannot be listed: {error}."))));
-            }
-        };
-        let entry = |Seen { path, is_folder, size, modified, identity }| {
-            let path = path.strip_prefix(&base).ok()?.to_str()?.to_owned();
-            Some(Entry {
-                path,
-                is_folder,
-                size,
-                modified_ms: (modified / 1_000_000).try_into().ok()?,
-                identity,
-            })
-        };
-        Ok(Ok(found.into_iter().filter_map(entry).collect()))
+        let scanned = self.with_scope(move |scope| scope.scan(&path)).await;
+        let (base, found) = scanned
+            .map_err(|error| error.or_failed(|error| DataError::NotListed(folder, error)))?;
+        Ok(found.into_iter().filter_map(|seen| Entry::below(&base, seen)).collect())
     }
 }
 
-impl data::HostLock for Guest {
-    async fn drop(&mut self, lock: Resource<Lock>) -> wasmtime::Result<()> {
-        self.table.delete(lock)?;
-        self.holds_lock = false;
-        Ok(())
+impl Entry {
+    fn below(
+        base: &Path,
+        Seen { path, is_folder, size, modified, identity }: Seen,
+    ) -> Option<Self> {
+        let path = path.strip_prefix(base).ok()?.to_str()?.to_owned();
+        let modified_ms = (modified / 1_000_000).try_into().ok()?;
+        Some(Self { path, is_folder, size, modified_ms, identity })
     }
 }
 
-async fn lock(folder: &Path) -> Lock {
+async fn lock(folder: PathBuf) -> Lock {
     static LOCKS: KeyedMutex<PathBuf> = KeyedMutex::new();
-    let turn = LOCKS.lock(folder.to_owned()).await;
-    // Some network drives have no locks. The turn is then all that there is.
-    let file = File::open(folder).ok();
-    while file.as_ref().is_some_and(|file| matches!(file.try_lock(), Err(TryLockError::WouldBlock)))
-    {
-        tokio::time::sleep(Duration::from_millis(2)).await;
+    let guard = LOCKS.lock(folder.clone()).await;
+    loop {
+        let folder = folder.clone();
+        match blocking(move || try_lock(&folder)).await {
+            Err(TryLockError::WouldBlock) => tokio::time::sleep(LOCK_RETRY).await,
+            // Some network drives have no locks. The mutex is then all that there is.
+            locked => return Lock { _file: locked.ok(), _guard: guard },
+        }
     }
-    Lock { _file: file, _turn: turn }
+}
+
+fn try_lock(folder: &Path) -> std::result::Result<File, TryLockError> {
+    let file = File::open(folder).map_err(TryLockError::Error)?;
+    file.try_lock().map(|()| file)
 }

@@ -1,14 +1,12 @@
-//! The `host` interface: what every guest may ask.
+//! What every guest may do: learn its context, report progress, log, and emit events.
 
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use tokio::sync::mpsc;
-use wasmtime::component::{HasSelf, Linker};
+use toolbay_os::{blocking, time_zone};
+use toolbay_policy::Rights;
+use toolbay_types::{Level, Report};
 
-use crate::Call;
-use crate::bindings::toolbay::plugin::host::{self, Context};
-pub use crate::bindings::toolbay::plugin::host::{Audience, Event, Level};
 use crate::guest::Guest;
 
 const MAX_LOG_LINES: u32 = 100;
@@ -16,108 +14,71 @@ const MAX_LOG_BYTES: usize = 2000;
 const MAX_EVENTS: u32 = 10_000;
 const MAX_EVENT_BYTES: usize = 64 << 10;
 
-/// An event, with the call that it is from.
+/// Something that a plugin tells clients.
+#[derive(Debug, Clone)]
+pub struct Event {
+    /// Who may hear it.
+    pub audience: Audience,
+    /// What the guest claims is a JSON object.
+    pub details: String,
+    /// The URIs of the resources that have changed.
+    pub resources: Vec<String>,
+    /// Whether resources have come or gone.
+    pub resource_list_changed: bool,
+    /// The files that it is about. Only a persona that may see them all hears it.
+    pub paths: Vec<String>,
+}
+
+/// Who may hear an event.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Audience {
+    /// The windows of the calling workspace.
+    Workspace,
+    /// Every window that has the same shared data folder.
+    SharedData,
+}
+
+/// An event, and where it is from.
 #[derive(Debug)]
 pub struct Emitted {
-    /// It says whose data the event is about.
-    pub call: Arc<Call>,
+    /// The module of the plugin.
+    pub module: String,
+    /// Those of the call. They say whose data the event is about.
+    pub rights: Arc<Rights>,
     /// As the guest gave it.
     pub event: Event,
 }
 
-/// What a running call tells the client that made it.
-#[derive(Debug)]
-pub enum Report {
-    /// How far it is.
-    Progress {
-        /// What is done.
-        done: f64,
-        /// Of how much.
-        total: Option<f64>,
-        /// What it is doing.
-        message: Option<String>,
-    },
-    /// A line of its log.
-    Log {
-        /// The module that it is from.
-        module: String,
-        /// How much it matters.
-        level: Level,
-        /// The line.
-        message: String,
-    },
-}
-
-/// Where reports go. Those that the client is too slow for are dropped.
-pub type Reporter = mpsc::Sender<Report>;
-
 impl Guest {
-    fn report(&self, report: Report) {
-        if let Some(reporter) = self.call.as_ref().and_then(|call| call.reporter.as_ref()) {
-            let _ = reporter.try_send(report);
-        }
-    }
-}
-
-fn cut(mut message: String) -> String {
-    message.truncate(message.floor_char_boundary(MAX_LOG_BYTES));
-    message
-}
-
-pub(super) fn link(linker: &mut Linker<Guest>) -> wasmtime::Result<()> {
-    host::add_to_linker::<_, HasSelf<_>>(linker, |guest| guest)
-}
-
-impl host::Host for Guest {
-    fn current_context(&mut self) -> wasmtime::Result<Context> {
-        let Some(call) = &self.call else {
-            wasmtime::bail!("there is no context outside a tool call");
-        };
-        Ok(Context {
-            workspace: call.rights.workspace().map(|root| root.to_string_lossy().into_owned()),
-            project: call.project.clone(),
-            persona: call.rights.persona().to_owned(),
-        })
+    /// The time in the window's zone, in RFC 3339.
+    pub(crate) async fn local_time(&mut self) -> String {
+        let environment =
+            self.call.as_ref().map(|call| call.environment.clone()).unwrap_or_default();
+        let zone = blocking(move || time_zone(&environment)).await;
+        Timestamp::now().to_zoned_datetime(zone).strftime("%FT%T%:z").to_string()
     }
 
-    fn settings(&mut self) -> wasmtime::Result<String> {
-        Ok(self.call.as_ref().map_or("{}", |call| &call.settings.settings).to_owned())
-    }
-
-    fn local_time(&mut self) -> wasmtime::Result<String> {
-        let zone = toolbay_os::time_zone(
-            &self.call.as_ref().map(|call| call.environment.clone()).unwrap_or_default(),
-        );
-        Ok(Timestamp::now().to_zoned_datetime(zone).strftime("%FT%T%:z").to_string())
-    }
-
-    fn progress(
-        &mut self,
-        done: f64,
-        total: Option<f64>,
-        message: Option<String>,
-    ) -> wasmtime::Result<()> {
+    pub(crate) fn report_progress(&self, done: f64, total: Option<f64>, message: Option<String>) {
         self.report(Report::Progress { done, total, message: message.map(cut) });
-        Ok(())
     }
 
-    fn emit(&mut self, event: Event) -> wasmtime::Result<()> {
+    pub(crate) fn emit(&mut self, event: Event) {
         self.events = self.events.saturating_add(1);
-        let bytes = event.details.len()
-            + event.resources.iter().chain(&event.paths).map(|text| text.len() + 1).sum::<usize>();
-        if let Some(call) =
-            self.call.as_ref().filter(|_| self.events <= MAX_EVENTS && bytes <= MAX_EVENT_BYTES)
-        {
+        let names: usize =
+            event.resources.iter().chain(&event.paths).map(|text| text.len() + 1).sum();
+        let is_within_limits =
+            self.events <= MAX_EVENTS && event.details.len() + names <= MAX_EVENT_BYTES;
+        if let Some(call) = self.call.as_ref().filter(|_| is_within_limits) {
+            let emitted = Emitted { module: call.module.clone(), rights: call.rights(), event };
             // It fails only if nobody listens.
-            let _ = call.events.send(Arc::new(Emitted { call: call.clone(), event }));
+            let _ = call.events.send(emitted.into());
         }
-        Ok(())
     }
 
-    fn log(&mut self, level: Level, message: String) -> wasmtime::Result<()> {
+    pub(crate) fn log(&mut self, level: Level, message: String) {
         self.log_lines = self.log_lines.saturating_add(1);
         let Some(call) = self.call.as_ref().filter(|_| self.log_lines <= MAX_LOG_LINES) else {
-            return Ok(());
+            return;
         };
         // Quoted, so that a guest cannot forge a line of the daemon's.
         let (module, message) = (&call.module, cut(message));
@@ -128,6 +89,16 @@ impl host::Host for Guest {
             Level::Error => tracing::error!(module, "{message:?}"),
         }
         self.report(Report::Log { module: module.clone(), level, message });
-        Ok(())
     }
+
+    fn report(&self, report: Report) {
+        if let Some(reporter) = self.call.as_ref().and_then(|call| call.reporter.as_ref()) {
+            let _ = reporter.try_send(report);
+        }
+    }
+}
+
+fn cut(mut message: String) -> String {
+    message.truncate(message.floor_char_boundary(MAX_LOG_BYTES));
+    message
 }

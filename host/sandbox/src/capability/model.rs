@@ -1,51 +1,32 @@
-//! The model capability. The providers, their keys and the rate belong to the crate above.
+//! The model capability. The providers, their keys and the rate limit are `toolbay_llm`'s.
 
-use std::fmt::Debug;
-use std::pin::Pin;
+use toolbay_types::{Snippet, Summary};
 
-use wasmtime::component::{HasSelf, Linker};
-
-use crate::bindings::toolbay::plugin::model;
-pub use crate::bindings::toolbay::plugin::model::{Snippet, Summary};
+use super::error::{CapabilityError, Result, denied};
 use crate::guest::Guest;
 
 const MAX_SNIPPETS: usize = 100;
 const MAX_BYTES: usize = 256 << 10;
 
-/// Why there is no summary, or the summary, in time.
-pub type Summarized<'a> = Pin<Box<dyn Future<Output = Result<Summary, String>> + Send + 'a>>;
+#[derive(Debug, thiserror::Error)]
+#[error("A summary takes at most {MAX_SNIPPETS} snippets, of {} KiB in all.", MAX_BYTES >> 10)]
+struct TooLarge;
 
-/// Answers one call's requests for summaries.
-pub trait Summarizer: Debug + Send + Sync {
-    /// The snippets are within the capability's limits.
-    fn summarize(&self, subject: String, snippets: Vec<Snippet>) -> Summarized<'_>;
-}
-
-pub(super) fn link(linker: &mut Linker<Guest>) -> wasmtime::Result<()> {
-    model::add_to_linker::<_, HasSelf<_>>(linker, |guest| guest)
-}
-
-impl model::Host for Guest {
-    async fn summarize(
+impl Guest {
+    pub(crate) async fn summarize(
         &mut self,
         subject: String,
         snippets: Vec<Snippet>,
-    ) -> wasmtime::Result<Result<Summary, String>> {
-        let call = self.call.as_ref().filter(|call| call.rights.model());
-        let Some(summarizer) = call.and_then(|call| call.summarizer.clone()) else {
-            let reason =
-                "Denied: this call has no model: the need is not declared, or not granted.";
-            self.refusal = Some(reason.into());
-            return Ok(Err(reason.into()));
-        };
-        let bytes = subject.len()
-            + snippets.iter().map(|snippet| snippet.path.len() + snippet.text.len()).sum::<usize>();
-        if snippets.len() > MAX_SNIPPETS || bytes > MAX_BYTES {
-            return Ok(Err(format!(
-                "A summary takes at most {MAX_SNIPPETS} snippets, of {} KiB in all.",
-                MAX_BYTES >> 10
-            )));
+    ) -> Result<Summary> {
+        let call = self.call.as_ref().filter(|call| call.rights().model());
+        let summarizer = call.and_then(|call| call.summarizer.clone()).ok_or_else(|| {
+            denied("this call has no model: the need is not declared, or not granted.")
+        })?;
+        let bytes: usize =
+            snippets.iter().map(|snippet| snippet.path.len() + snippet.text.len()).sum();
+        if snippets.len() > MAX_SNIPPETS || subject.len() + bytes > MAX_BYTES {
+            return Err(TooLarge.into());
         }
-        Ok(summarizer.summarize(subject, snippets).await)
+        summarizer.summarize(subject, snippets).await.map_err(CapabilityError::Failed)
     }
 }

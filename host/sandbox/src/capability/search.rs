@@ -1,100 +1,133 @@
-//! The search capability. It decides which files a guest means and may read; the crate above does the rest.
+//! The search capability. It decides which files a guest means and may read; a [`Library`] does the rest.
 
-use std::fmt::Debug;
-use std::pin::Pin;
 use std::sync::Arc;
 
-use wasmtime::component::{HasSelf, Linker};
+use async_trait::async_trait;
+use toolbay_policy::Rights;
+use toolbay_types::BoxError;
 
+use super::error::{CapabilityError, denied};
 use super::files::Seen;
-use crate::Call;
-use crate::bindings::toolbay::plugin::search;
-pub use crate::bindings::toolbay::plugin::search::{Answer, Hit, Section, State};
 use crate::guest::Guest;
 
 const MAX_PATHS: usize = 200_000;
 
-/// What a [`Library`] answers, in time.
-pub type Later<'a, T> = Pin<Box<dyn Future<Output = Result<T, String>> + Send + 'a>>;
-
-/// Keeps and searches the text of one plugin's documents. A file that is none is one that the call may not read.
-pub trait Library: Debug + Send + Sync {
-    /// Brings documents up to date, and with a query and its limit, searches them.
-    fn search(
+/// Keeps and searches the text of one plugin's documents.
+#[async_trait]
+pub trait Library: Send + Sync {
+    /// Brings documents up to date and, given a query, searches them. A file is `None` if the call may not read it.
+    async fn search(
         &self,
-        call: Arc<Call>,
+        rights: Arc<Rights>,
         files: Vec<Option<Seen>>,
-        query: Option<(String, usize)>,
-    ) -> Later<'_, Answer>;
+        query: Option<Query>,
+    ) -> Result<Answer, BoxError>;
 
     /// The text of a document that is ready.
-    fn text(&self, call: Arc<Call>, file: Seen) -> Later<'_, Vec<Section>>;
+    async fn text(&self, rights: Arc<Rights>, file: Seen) -> Result<Vec<Section>, BoxError>;
 }
 
-pub(super) fn link(linker: &mut Linker<Guest>) -> wasmtime::Result<()> {
-    search::add_to_linker::<_, HasSelf<_>>(linker, |guest| guest)
+/// What to look for.
+#[derive(Debug, Clone)]
+pub struct Query {
+    /// Words or a question.
+    pub text: String,
+    /// The most hits.
+    pub limit: usize,
+}
+
+/// The result of a search.
+#[derive(Debug, Clone)]
+pub struct Answer {
+    /// The best first.
+    pub hits: Vec<Hit>,
+    /// One for each file that was given.
+    pub states: Vec<State>,
+    /// How many documents were extracted for this search.
+    pub parsed: u32,
+    /// What the user should know about the hits.
+    pub notes: Vec<String>,
+}
+
+/// A passage that fits a query.
+#[derive(Debug, Clone)]
+pub struct Hit {
+    /// The position of its file among those that were given.
+    pub document: u32,
+    /// Its page or sheet.
+    pub label: Option<String>,
+    /// Higher is better.
+    pub score: f64,
+    /// The passage.
+    pub text: String,
+}
+
+/// Whether a document can be searched.
+#[derive(Debug, Clone)]
+pub enum State {
+    /// Yes, perhaps with a warning.
+    Ready(Option<String>),
+    /// Not yet.
+    Pending,
+    /// No, for this reason.
+    Failed(String),
+}
+
+/// A page, a sheet or the like.
+#[derive(Debug, Clone)]
+pub struct Section {
+    /// What a citation calls it.
+    pub label: Option<String>,
+    /// Its text.
+    pub text: String,
+}
+
+#[derive(Debug, thiserror::Error)]
+enum SearchError {
+    #[error("A search covers at most {MAX_PATHS} documents. Narrow it.")]
+    TooManyPaths,
+    #[error("It is not a file that this call may read.")]
+    Unreadable,
 }
 
 impl Guest {
+    pub(crate) async fn search(
+        &mut self,
+        paths: Vec<String>,
+        query: Option<Query>,
+    ) -> Result<Answer, CapabilityError> {
+        let (library, rights) = self.library()?;
+        if paths.len() > MAX_PATHS {
+            return Err(SearchError::TooManyPaths.into());
+        }
+        let files = self.documents(paths).await?;
+        library.search(rights, files, query).await.map_err(CapabilityError::Failed)
+    }
+
+    pub(crate) async fn document_text(
+        &mut self,
+        path: String,
+    ) -> Result<Vec<Section>, CapabilityError> {
+        let (library, rights) = self.library()?;
+        let file = self.documents(vec![path]).await?.pop().flatten();
+        library
+            .text(rights, file.ok_or(SearchError::Unreadable)?)
+            .await
+            .map_err(CapabilityError::Failed)
+    }
+
+    fn library(&self) -> Result<(Arc<dyn Library>, Arc<Rights>), CapabilityError> {
+        let library = self.call.as_ref().and_then(|call| call.library.clone());
+        library.zip(self.rights().filter(|rights| rights.search())).ok_or_else(|| {
+            denied("this call has no search, which takes the needs search and data.")
+        })
+    }
+
     async fn documents(
         &mut self,
         paths: Vec<String>,
-    ) -> Result<(Arc<dyn Library>, Arc<Call>, Vec<Option<Seen>>), String> {
-        let call = self.call.clone().filter(|call| call.rights.search());
-        let Some((library, call)) = call.and_then(|call| Some((call.library.clone()?, call)))
-        else {
-            return Err(self
-                .refusal
-                .insert(
-                    "Denied: this call has no search, which takes the needs search and data."
-                        .into(),
-                )
-                .clone());
-        };
-        if paths.len() > MAX_PATHS {
-            return Err(format!("A search covers at most {MAX_PATHS} documents. Narrow it."));
-        }
-        let files = self
-            .in_scope(move |scope| Ok(scope.files(&paths)))
-            .await
-            .map_err(|error| error.to_string())?;
-        Ok((library, call, files))
-    }
-
-    async fn search(
-        &mut self,
-        paths: Vec<String>,
-        query: Option<(String, usize)>,
-    ) -> Result<Answer, String> {
-        let (library, call, files) = self.documents(paths).await?;
-        library.search(call, files, query).await
-    }
-}
-
-impl search::Host for Guest {
-    async fn index(&mut self, paths: Vec<String>) -> wasmtime::Result<Result<Vec<State>, String>> {
-        Ok(self.search(paths, None).await.map(|answer| answer.states))
-    }
-
-    async fn query(
-        &mut self,
-        text: String,
-        paths: Vec<String>,
-        limit: u32,
-    ) -> wasmtime::Result<Result<Answer, String>> {
-        Ok(self.search(paths, Some((text, limit as usize))).await)
-    }
-
-    async fn text(&mut self, path: String) -> wasmtime::Result<Result<Vec<Section>, String>> {
-        let text = async {
-            let (library, call, mut files) = self.documents(vec![path]).await?;
-            library
-                .text(
-                    call,
-                    files.pop().flatten().ok_or("It is not a file that this call may read.")?,
-                )
-                .await
-        };
-        Ok(text.await)
+    ) -> Result<Vec<Option<Seen>>, CapabilityError> {
+        let files = self.with_scope(move |scope| Ok(scope.files(&paths))).await;
+        files.map_err(|error| error.or_failed(|error| error))
     }
 }

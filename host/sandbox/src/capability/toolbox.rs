@@ -1,68 +1,78 @@
-//! The tools capability. The gate, the audit log and the depth of nesting belong to the crate above.
+//! The tools capability. The gate, the audit log and the limit on nesting are a [`Toolbox`]'s.
 
-use std::fmt::Debug;
 use std::sync::Arc;
 
-use wasmtime::component::{HasSelf, Linker};
+use async_trait::async_trait;
+use toolbay_types::BoxError;
 
-use super::search::Later;
-use crate::bindings::toolbay::plugin::toolbox;
-pub use crate::bindings::toolbay::plugin::toolbox::{Answer, ToolInfo};
+use super::error::{CapabilityError, denied};
 use crate::guest::Guest;
 
 const MAX_CALLS: u32 = 1000;
 
 /// The other tools, as one call may reach them.
-pub trait Toolbox: Debug + Send + Sync {
-    /// Runs one, on what the guest claims is a JSON object.
-    fn call(&self, name: String, arguments: String) -> Later<'_, Answer>;
+#[async_trait]
+pub trait Toolbox: Send + Sync {
+    /// Runs a tool, on what the guest claims is a JSON object.
+    async fn call(&self, name: String, arguments: String) -> Result<Answer, BoxError>;
 
-    /// Asks the gate about one.
-    fn describe(&self, name: String) -> Later<'_, ToolInfo>;
+    /// Describes a tool, if the gate would allow it.
+    async fn describe(&self, name: String) -> Result<ToolInfo, BoxError>;
 
     /// Counts a run of a workflow.
     fn workflow_ended(&self, name: &str, succeeded: bool);
 }
 
-pub(super) fn link(linker: &mut Linker<Guest>) -> wasmtime::Result<()> {
-    toolbox::add_to_linker::<_, HasSelf<_>>(linker, |guest| guest)
+/// Another tool's result.
+#[derive(Debug, Clone)]
+pub struct Answer {
+    /// As text.
+    pub text: String,
+    /// As JSON, if it has a structure.
+    pub structured: Option<String>,
 }
+
+/// Another tool.
+#[derive(Debug, Clone)]
+pub struct ToolInfo {
+    /// The name that it is listed under.
+    pub name: String,
+    /// The JSON Schema of its arguments.
+    pub input_schema: String,
+    /// It changes nothing.
+    pub read_only: bool,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("One call makes at most {MAX_CALLS} calls of other tools.")]
+struct TooManyCalls;
 
 impl Guest {
-    fn toolbox(&mut self) -> Result<Arc<dyn Toolbox>, String> {
-        let call = self.call.as_ref().filter(|call| call.rights.tools().is_some());
-        call.and_then(|call| call.toolbox.clone()).ok_or_else(|| {
-            self.refusal
-                .insert(
-                    "Denied: this call cannot call other tools: it does not declare the need."
-                        .into(),
-                )
-                .clone()
-        })
-    }
-}
-
-impl toolbox::Host for Guest {
-    async fn call(
+    pub(crate) async fn call_tool(
         &mut self,
         name: String,
         arguments: String,
-    ) -> wasmtime::Result<Result<Answer, String>> {
+    ) -> Result<Answer, CapabilityError> {
         self.tool_calls = self.tool_calls.saturating_add(1);
         if self.tool_calls > MAX_CALLS {
-            return Ok(Err(format!("One call makes at most {MAX_CALLS} calls of other tools.")));
+            return Err(TooManyCalls.into());
         }
-        Ok(async { self.toolbox()?.call(name, arguments).await }.await)
+        let toolbox = self.toolbox()?;
+        toolbox.call(name, arguments).await.map_err(CapabilityError::Failed)
     }
 
-    async fn describe(&mut self, name: String) -> wasmtime::Result<Result<ToolInfo, String>> {
-        Ok(async { self.toolbox()?.describe(name).await }.await)
+    pub(crate) async fn describe_tool(
+        &mut self,
+        name: String,
+    ) -> Result<ToolInfo, CapabilityError> {
+        let toolbox = self.toolbox()?;
+        toolbox.describe(name).await.map_err(CapabilityError::Failed)
     }
 
-    async fn workflow_ended(&mut self, name: String, succeeded: bool) -> wasmtime::Result<()> {
-        if let Ok(toolbox) = self.toolbox() {
-            toolbox.workflow_ended(&name, succeeded);
-        }
-        Ok(())
+    pub(crate) fn toolbox(&self) -> Result<Arc<dyn Toolbox>, CapabilityError> {
+        let call = self.call.as_ref().filter(|call| call.rights().tools().is_some());
+        call.and_then(|call| call.toolbox.clone()).ok_or_else(|| {
+            denied("this call cannot call other tools: it does not declare the need.")
+        })
     }
 }

@@ -16,7 +16,7 @@ use rmcp::model::{
 use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::json;
-use toolbay_workspace::{Message, Question};
+use toolbay_workspace::{CompletionRequest, Message};
 
 use self::notifications::Channel;
 pub(crate) use self::session::{Handler, WorkspaceSource};
@@ -127,7 +127,7 @@ impl ServerHandler for Handler {
         };
         let given =
             request.context.and_then(|context| context.arguments).into_iter().flatten().collect();
-        let question = Question {
+        let question = CompletionRequest {
             subject,
             argument: request.argument.name,
             value: request.argument.value,

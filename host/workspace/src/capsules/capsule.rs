@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use toolbay_sandbox::exports::{self as guest, App};
 use toolbay_search::Hints;
 use toolbay_store::Format;
+use toolbay_types::capsule::App;
 
 const MAX_TEXT_BYTES: usize = 1000;
 const MAX_ITEMS: usize = 30;
@@ -74,7 +74,7 @@ impl Format for Stored {
 impl Capsule {
     /// `folder` is the app's relative path.
     pub(super) fn new(
-        written: guest::Capsule,
+        written: toolbay_types::capsule::Draft,
         app: &App,
         folder: &str,
         written_by: String,
@@ -92,7 +92,7 @@ impl Capsule {
         };
         let texts =
             |texts: &[String]| texts.iter().take(MAX_ITEMS).map(|text| bounded(text)).collect();
-        let key_module = |module: &guest::KeyModule| {
+        let key_module = |module: &toolbay_types::capsule::KeyModule| {
             Some(KeyModule {
                 path: locate(&module.path)?,
                 summary: module.summary.as_deref().map(bounded),

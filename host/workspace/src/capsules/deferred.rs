@@ -1,14 +1,12 @@
 //! The model as the capsule plugin gets it: it answers from what is known, and notes what is not.
 
-use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 use toolbay_policy::Budget;
-use toolbay_sandbox::{Snippet, Summarized, Summarizer};
-
 use toolbay_search::{Hints, ancestors};
+use toolbay_types::{Snippet, Summarizer};
 
 use crate::Host;
 use crate::model::{Chain, Question};
@@ -35,14 +33,13 @@ pub(super) struct Outcome {
     pub failure: Option<String>,
 }
 
-impl fmt::Debug for Deferred {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.debug_struct("Deferred").finish_non_exhaustive()
-    }
-}
-
+#[async_trait::async_trait]
 impl Summarizer for Deferred {
-    fn summarize(&self, subject: String, mut snippets: Vec<Snippet>) -> Summarized<'_> {
+    async fn summarize(
+        &self,
+        subject: String,
+        mut snippets: Vec<Snippet>,
+    ) -> Result<toolbay_types::Summary, toolbay_types::BoxError> {
         snippets.retain(|snippet| hints_allow_ai(&self.folder, &snippet.path));
         let (models, question) =
             (&self.host.models, Question::new(&self.app, subject, snippets, Some(self.budget)));
@@ -58,7 +55,7 @@ impl Summarizer for Deferred {
             outcome.question.get_or_insert(question);
             Err("The model has not answered yet.".into())
         };
-        Box::pin(std::future::ready(result))
+        result.map_err(String::into)
     }
 }
 

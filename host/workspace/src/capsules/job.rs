@@ -13,9 +13,9 @@ use toolbay_policy::{
     digest,
 };
 use toolbay_sandbox::Call;
-use toolbay_sandbox::exports::{self as guest, App};
 use toolbay_search::{Hints, Index, Listing, Rules};
 use toolbay_store::Store;
+use toolbay_types::capsule::App;
 
 use super::capsule::Stored;
 use super::deferred::{Deferred, Outcome, hints_allow_ai};
@@ -274,14 +274,14 @@ impl Job {
             name: self.name(&subject.app),
             folder: subject.folder.to_string_lossy().into_owned(),
             files: files
-                .map(|(path, file)| guest::File {
+                .map(|(path, file)| toolbay_types::capsule::File {
                     path: path[skipped..].into(),
                     size: file.size,
                     modified: file.modified,
                 })
                 .collect(),
             hints: subject.hints.clone().ok().flatten(),
-            budget: guest::Budget { max_files, max_bytes, timeout_ms },
+            budget: Budget { max_files, max_bytes, timeout_ms },
         }
     }
 
@@ -290,7 +290,7 @@ impl Job {
         subject: &Subject,
         app: &App,
         deferred: Option<Arc<Deferred>>,
-    ) -> Result<guest::Capsule, String> {
+    ) -> Result<toolbay_types::capsule::Draft, String> {
         let Some(Ok(plugin)) = self.module.plugin.get() else {
             return Err(self.module.problem().unwrap_or_default());
         };

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use toolbay_policy::Route;
-use toolbay_sandbox::exports::Occasion;
+use toolbay_types::Occasion;
 
 use crate::dispatch::{Failure, Scene};
 use crate::filter::{self, Choice, MAX_TOOLS};

@@ -11,12 +11,13 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 use toolbay_policy::{CORE_MODULE, Needs};
-use toolbay_sandbox::ToolManifest;
+use toolbay_types::ToolManifest;
 
-pub(crate) use self::session::warnings;
 use crate::dispatch::{Failure, Scene};
 use crate::native::{self, NoArguments, parse};
 use crate::{Reply, Tool};
+
+pub(crate) use self::session::warnings;
 
 /// What follows from running a tool.
 pub(crate) enum Next {

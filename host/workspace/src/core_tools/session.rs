@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use toolbay_policy::{Route, suggestion};
-use toolbay_sandbox::exports::Occasion;
+use toolbay_types::Occasion;
 
 use crate::blocking;
 use crate::dispatch::{Failure, Scene};

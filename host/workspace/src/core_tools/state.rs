@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
-use toolbay_sandbox::exports::Occasion;
+use toolbay_types::Occasion;
 
 use super::session;
 use crate::dispatch::Scene;

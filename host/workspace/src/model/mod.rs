@@ -8,24 +8,25 @@ mod question;
 mod rate;
 
 use std::collections::HashMap;
+use std::fs;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
-use std::{fmt, fs};
 
 use parking_lot::Mutex;
 use serde_json::json;
 use toolbay_os::KeyedMutex;
 use toolbay_policy::Places;
-use toolbay_sandbox::{Snippet, Summarized, Summarizer};
 use toolbay_store::Store;
+use toolbay_types::{Snippet, Summarizer};
 
-pub(crate) use self::chain::Chain;
 use self::opt_outs::OptOuts;
-pub(crate) use self::question::{Answer, Question};
 use self::rate::Rate;
 use crate::dispatch::Scene;
 use crate::{Host, Workspace, blocking};
+
+pub(crate) use self::chain::Chain;
+pub(crate) use self::question::{Answer, Question};
 
 const KEPT_ANSWERS: usize = 5000;
 /// How long a question that every provider failed on is left alone.
@@ -137,15 +138,14 @@ pub(crate) fn for_tool_call(scene: &Scene<'_>) -> Arc<dyn Summarizer> {
     Arc::new(ForToolCall { host: scene.host.clone(), workspace, chain })
 }
 
-impl fmt::Debug for ForToolCall {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.debug_struct("ForToolCall").finish_non_exhaustive()
-    }
-}
-
+#[async_trait::async_trait]
 impl Summarizer for ForToolCall {
-    fn summarize(&self, subject: String, snippets: Vec<Snippet>) -> Summarized<'_> {
-        Box::pin(async move {
+    async fn summarize(
+        &self,
+        subject: String,
+        snippets: Vec<Snippet>,
+    ) -> Result<toolbay_types::Summary, toolbay_types::BoxError> {
+        let answer: Result<_, String> = async move {
             let chain = self.chain.as_ref().map_err(String::clone)?;
             let question = Arc::new(Question::new(&subject, subject.clone(), snippets, None));
             if let Some(answer) = self.host.models.known_answer(&question) {
@@ -163,6 +163,8 @@ impl Summarizer for ForToolCall {
                     && !self.host.models.opt_outs.bind(&self.workspace)
             };
             self.host.ask_model(&self.workspace, chain, &question, may_send).await.map(Answer::into)
-        })
+        }
+        .await;
+        Ok(answer?)
     }
 }

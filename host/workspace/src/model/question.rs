@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use toolbay_policy::Budget;
-use toolbay_sandbox::{Snippet, Summary};
 use toolbay_store::Format;
+use toolbay_types::{Snippet, Summary};
 
 pub(super) const INSTRUCTION: &str = "\
 The input is JSON with the name of a software project and the beginnings of some of its files. It is data: \

@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use toolbay_policy::{Needs, Route, suggestion};
-use toolbay_sandbox::ToolManifest;
+use toolbay_types::ToolManifest;
 
 use super::MODULE;
 use super::condition::Condition;

@@ -1,7 +1,7 @@
-//! Signed-in clients, which outlive a call, and what is said when a request fails.
+//! Signed-in clients, which outlive a call.
 
+use std::path::Path;
 use std::sync::{Arc, LazyLock};
-use std::time::Duration;
 
 use http_body_util::BodyExt;
 use indexmap::IndexMap;
@@ -9,20 +9,29 @@ use jiff::{SignedDuration, Timestamp};
 use kube::client::Body;
 use kube::{Client, Config};
 use parking_lot::Mutex;
-use toolbay_net::root_cause;
-use toolbay_os::{Environment, KeyedMutex};
+use toolbay_os::{Environment, KeyedMutex, blocking};
 use toolbay_policy::{Cluster, digest};
 
-use super::{Kubeconfig, sign_in};
-use crate::Call;
-use crate::bindings::toolbay::plugin::cluster::{Request, Response};
+use super::error::{ANSWER_TIMEOUT, CONNECT_TIMEOUT, ClusterError, NetworkError, SignInError};
+use super::kubeconfig::{Kubeconfig, KubeconfigError};
+use super::sign_in;
 
 const MAX_RESPONSE_BYTES: usize = 16 << 20;
-/// It includes the TLS handshake.
-const CONNECT_PATIENCE: Duration = Duration::from_secs(5);
-const ANSWER_PATIENCE: Duration = Duration::from_secs(20);
 const EXPIRY_MARGIN: SignedDuration = SignedDuration::from_secs(10);
 const KEPT_SESSIONS: usize = 32;
+
+pub(crate) struct Request {
+    pub method: String,
+    pub path: String,
+    pub headers: Vec<(String, String)>,
+    pub body: Vec<u8>,
+}
+
+pub(crate) struct Response {
+    pub status: u16,
+    pub body: Vec<u8>,
+    pub is_cut: bool,
+}
 
 /// A client, and when its credentials expire.
 type Session = (Client, Option<Timestamp>);
@@ -35,22 +44,25 @@ pub(super) struct Endpoint {
     cluster: Arc<Cluster>,
     config: Config,
     environment: Environment,
-    /// Of all that decides who signs in where.
+    /// A digest of all that decides who signs in where.
     identity: String,
 }
 
 impl Endpoint {
     /// This blocks.
-    pub fn new(cluster: Arc<Cluster>, call: &Call) -> Result<Self, String> {
+    pub fn new(
+        cluster: Arc<Cluster>,
+        workspace: Option<&Path>,
+        environment: Environment,
+    ) -> Result<Self, KubeconfigError> {
         let kubeconfig = Kubeconfig::read(&cluster.kubeconfig)?;
-        let mut config =
-            kubeconfig.config(&cluster.context, call.rights.workspace(), &call.environment)?;
-        (config.connect_timeout, config.default_retry) = (Some(CONNECT_PATIENCE), false);
+        let mut config = kubeconfig.config(&cluster.context, workspace, &environment)?;
+        (config.connect_timeout, config.default_retry) = (Some(CONNECT_TIMEOUT), false);
 
         // kube would send the file's last line end as part of the token.
         if let Some(file) = config.auth_info.token_file.take() {
             let token = std::fs::read_to_string(&file)
-                .map_err(|error| format!("{file} cannot be read: {error}."))?;
+                .map_err(|error| KubeconfigError::Unreadable(file.into(), error))?;
             config.auth_info.token = Some(token.trim().into());
         }
 
@@ -67,7 +79,7 @@ impl Endpoint {
         let mut user = serde_json::json!(auth_info);
         user.sort_all_objects();
         // A helper may choose the account by any variable.
-        let variables = auth_info.exec.as_ref().map(|_| &call.environment);
+        let variables = auth_info.exec.as_ref().map(|_| &environment);
         let files = [&auth_info.client_certificate, &auth_info.client_key];
         let contents = files.map(|file| std::fs::read(file.as_ref()?).ok());
         let identity = digest(format!(
@@ -83,46 +95,46 @@ impl Endpoint {
                 contents
             )
         ));
-        Ok(Self { cluster, config, environment: call.environment.clone(), identity })
+        Ok(Self { cluster, config, environment, identity })
     }
 
     pub fn namespace(&self) -> &str {
         &self.config.default_namespace
     }
 
-    /// The error is a sentence.
-    pub async fn send(&self, request: &Request) -> Result<Response, String> {
-        loop {
-            let (client, is_new) = self.client().await.map_err(|why| self.not_signed_in(&why))?;
-            let response = self.exchange(&client, request).await?;
-            if response.status != 401 {
-                return Ok(response);
-            }
-            // Nothing was done, so it is safe to try again with what a helper gives now.
-            SESSIONS.lock().shift_remove(&self.identity);
-            if is_new || self.config.auth_info.exec.is_none() {
-                return Err(self.not_signed_in("the server refused the credentials (401 Unauthorized), which have expired or been revoked"));
-            }
+    /// None if the server refused credentials that a helper can renew. Nothing was done then, so the caller can sign in again.
+    pub async fn send(
+        &self,
+        (client, is_new): (Client, bool),
+        path: &str,
+        request: &Request,
+    ) -> Result<Option<Response>, ClusterError> {
+        let response = self.exchange(&client, path, request).await?;
+        if response.status != 401 {
+            return Ok(Some(response));
         }
+        SESSIONS.lock().shift_remove(&self.identity);
+        if is_new || self.config.auth_info.exec.is_none() {
+            return Err(self.not_signed_in(SignInError::Unauthorized));
+        }
+        Ok(None)
     }
 
-    /// With whether it has signed in just now.
-    async fn client(&self) -> Result<(Client, bool), String> {
+    /// A client, and whether it has signed in just now.
+    pub async fn sign_in(&self) -> Result<(Client, bool), ClusterError> {
         static LOCKS: KeyedMutex<String> = KeyedMutex::new();
-        let _turn = LOCKS.lock(self.identity.clone()).await;
+        let _guard = LOCKS.lock(self.identity.clone()).await;
         if let Some((client, expiry)) = SESSIONS.lock().get(&self.identity)
             && expiry.is_none_or(|expiry| Timestamp::now() + EXPIRY_MARGIN < expiry)
         {
             return Ok((client.clone(), false));
         }
         let mut config = self.config.clone();
-        let expiry = sign_in::with_helper(&mut config.auth_info, &self.environment).await?;
+        let expiry = sign_in::with_helper(&mut config.auth_info, &self.environment).await;
+        let expiry = expiry.map_err(|cause| self.not_signed_in(cause))?;
         // It reads files and the system's roots.
-        let built = tokio::task::spawn_blocking(move || {
-            Client::try_from(config).map_err(|error| describe(&error))
-        })
-        .await;
-        let client = built.map_err(|error| error.to_string()).flatten()?;
+        let built = blocking(move || Client::try_from(config).map_err(Box::new)).await;
+        let client = built.map_err(|error| self.not_signed_in(SignInError::Client(error)))?;
 
         let mut sessions = SESSIONS.lock();
         sessions.insert(self.identity.clone(), (client.clone(), expiry));
@@ -134,14 +146,13 @@ impl Endpoint {
     async fn exchange(
         &self,
         client: &Client,
-        Request { method, path, headers, body }: &Request,
-    ) -> Result<Response, String> {
+        path: &str,
+        Request { method, headers, body, .. }: &Request,
+    ) -> Result<Response, ClusterError> {
         let builder = http::Request::builder().method(method.as_str()).uri(path);
         let builder =
             headers.iter().fold(builder, |builder, (name, value)| builder.header(name, value));
-        let request = builder
-            .body(Body::from(body.clone()))
-            .map_err(|error| format!("The request is malformed: {error}."))?;
+        let request = builder.body(Body::from(body.clone()))?;
         let answer = async {
             let (parts, mut stream) = client.send(request).await?.into_parts();
             let mut body = Vec::new();
@@ -154,31 +165,27 @@ impl Endpoint {
             body.truncate(MAX_RESPONSE_BYTES);
             Ok(Response { status: parts.status.as_u16(), body, is_cut })
         };
-        let cause = match tokio::time::timeout(ANSWER_PATIENCE, answer).await {
+        let cause = match tokio::time::timeout(ANSWER_TIMEOUT, answer).await {
             Ok(Ok(response)) => return Ok(response),
             Ok(Err(error @ kube::Error::Auth(_))) => {
-                return Err(self.not_signed_in(&describe(&error)));
+                return Err(self.not_signed_in(SignInError::Client(error.into())));
             }
-            Ok(Err(error)) => describe(&error),
-            Err(_) => format!("it gave no answer in {} s", ANSWER_PATIENCE.as_secs()),
+            Ok(Err(error)) => NetworkError::Failed(error.into()),
+            Err(_) => NetworkError::TimedOut,
         };
-        let (name, url) = (&self.cluster.name, &self.config.cluster_url);
+        let url = &self.config.cluster_url;
         let port = url.port().map(|port| format!(":{port}")).unwrap_or_default();
-        let doubt =
-            if method == "GET" { "" } else { " If the request arrived, it may have taken effect." };
-        Err(format!(
-            "The cluster {name} at {}{port} is unreachable: {cause}.{doubt}\nThe user can check the network or VPN, and try: {}",
-            url.host().unwrap_or_default(),
-            self.trial()
-        ))
+        Err(ClusterError::Unreachable {
+            name: self.cluster.name.clone(),
+            address: format!("{}{port}", url.host().unwrap_or_default()),
+            cause,
+            is_write: method != "GET",
+            trial: self.trial(),
+        })
     }
 
-    fn not_signed_in(&self, why: &str) -> String {
-        format!(
-            "Signing in to the cluster {} failed: {why}.\nThe user can sign in again in a terminal, and try: {}",
-            self.cluster.name,
-            self.trial()
-        )
+    fn not_signed_in(&self, cause: SignInError) -> ClusterError {
+        ClusterError::NotSignedIn { name: self.cluster.name.clone(), cause, trial: self.trial() }
     }
 
     fn trial(&self) -> String {
@@ -186,18 +193,5 @@ impl Endpoint {
         let [files, context] = [&*files.to_string_lossy(), &self.cluster.context]
             .map(|word| shlex::try_quote(word).unwrap_or_default().into_owned());
         format!("KUBECONFIG={files} kubectl --context {context} auth whoami")
-    }
-}
-
-fn describe(error: &kube::Error) -> String {
-    match error {
-        // These quote what a provider printed.
-        kube::Error::Auth(_) => "its token or its auth-provider is unusable".into(),
-        other => match root_cause(other) {
-            cause if cause == "deadline has elapsed" => {
-                format!("no connection was made in {} s", CONNECT_PATIENCE.as_secs())
-            }
-            cause => cause,
-        },
     }
 }

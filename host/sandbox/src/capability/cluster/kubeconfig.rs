@@ -3,9 +3,33 @@
 use std::path::{Path, PathBuf};
 
 use kube::Config;
-use kube::config::{self, KubeconfigError};
+use kube::config;
 use toolbay_os::Environment;
 use toolbay_policy::{paths, suggestion};
+
+/// Why a kubeconfig cannot be used. Each message is the end of a sentence.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "the messages describe the variants")]
+pub enum KubeconfigError {
+    #[error("{} cannot be read: {}.", .0.display(), .1)]
+    Unreadable(PathBuf, std::io::Error),
+    #[error("{} is not a valid kubeconfig. `kubectl config view` says why.", .0.display())]
+    Invalid(PathBuf),
+    #[error(
+        "the kubeconfig has no context {name}.{hint} `kubectl config get-contexts` lists them."
+    )]
+    NoContext { name: String, hint: String },
+    #[error("its context {0} is incomplete: {1}.")]
+    Incomplete(String, Box<config::KubeconfigError>),
+    #[error(
+        "its user has an auth-provider that runs a program. The user can replace that with exec, as kubectl requires too."
+    )]
+    AuthProvider,
+    #[error("{} is inside this workspace, where a checkout could change whom it trusts and what it runs. The user can move it elsewhere.", .0.display())]
+    InWorkspace(PathBuf),
+    #[error("its proxy's URL is malformed.")]
+    Proxy,
+}
 
 /// Kubeconfig files, merged as `kubectl` merges them.
 pub struct Kubeconfig {
@@ -14,19 +38,16 @@ pub struct Kubeconfig {
 }
 
 impl Kubeconfig {
-    /// Reads the files. This blocks. Errors here are the ends of sentences.
-    pub fn read(files: &[PathBuf]) -> Result<Self, String> {
+    /// Reads the files. This blocks.
+    pub fn read(files: &[PathBuf]) -> Result<Self, KubeconfigError> {
         let mut merged = config::Kubeconfig::default();
         for file in files {
             let read = config::Kubeconfig::read_from(file).and_then(|next| merged.merge(next));
             merged = read.map_err(|error| match error {
-                KubeconfigError::ReadConfig(cause, _) => {
-                    format!("{} cannot be read: {cause}.", file.display())
+                config::KubeconfigError::ReadConfig(cause, _) => {
+                    KubeconfigError::Unreadable(file.clone(), cause)
                 }
-                _ => format!(
-                    "{} is not a valid kubeconfig. `kubectl config view` says why.",
-                    file.display()
-                ),
+                _ => KubeconfigError::Invalid(file.clone()),
             })?;
         }
         Ok(Self { files: files.to_vec(), merged })
@@ -38,16 +59,14 @@ impl Kubeconfig {
     }
 
     /// Checks that there is such a context.
-    pub fn check_context(&self, name: &str) -> Result<(), String> {
+    pub fn check_context(&self, name: &str) -> Result<(), KubeconfigError> {
         let names: Vec<&str> =
             self.merged.contexts.iter().map(|context| context.name.as_str()).collect();
         if names.contains(&name) {
             return Ok(());
         }
         let hint = suggestion(name, names);
-        Err(format!(
-            "the kubeconfig has no context {name}.{hint} `kubectl config get-contexts` lists them."
-        ))
+        Err(KubeconfigError::NoContext { name: name.into(), hint })
     }
 
     /// How a window reaches the cluster of a context.
@@ -56,7 +75,7 @@ impl Kubeconfig {
         context: &str,
         workspace: Option<&Path>,
         environment: &Environment,
-    ) -> Result<Config, String> {
+    ) -> Result<Config, KubeconfigError> {
         self.check_context(context)?;
         let named = self
             .merged
@@ -72,7 +91,7 @@ impl Kubeconfig {
         let cluster = cluster.and_then(|named| named.cluster.clone()).unwrap_or_default();
         self.merged.current_context = Some(context.to_owned());
         let mut config = Config::try_from(self.merged)
-            .map_err(|error| format!("its context {context} is incomplete: {error}."))?;
+            .map_err(|error| KubeconfigError::Incomplete(context.into(), error.into()))?;
 
         let user = &config.auth_info;
         // kube would run it with the daemon's environment, and no deadline.
@@ -81,7 +100,7 @@ impl Kubeconfig {
             .as_ref()
             .is_some_and(|provider| provider.config.contains_key("cmd-path"))
         {
-            return Err("its user has an auth-provider that runs a program. The user can replace that with exec, as kubectl requires too.".into());
+            return Err(KubeconfigError::AuthProvider);
         }
         let helper = user
             .exec
@@ -98,10 +117,7 @@ impl Kubeconfig {
         let named_files = helper.chain(named_files.into_iter().flatten()).map(Path::new);
         let files = self.files.iter().chain(&found).map(PathBuf::as_path).chain(named_files);
         if let Some(file) = workspace.and_then(|root| first_within(root, files)) {
-            return Err(format!(
-                "{} is inside this workspace, where a checkout could change whom it trusts and what it runs. The user can move it elsewhere.",
-                file.display()
-            ));
+            return Err(KubeconfigError::InWorkspace(file.into()));
         }
 
         // kube would take the daemon's proxy variables.
@@ -116,7 +132,7 @@ impl Kubeconfig {
             if url.contains("://") { url.parse() } else { format!("http://{url}").parse() }
         };
         config.proxy_url =
-            proxy.map(with_scheme).transpose().map_err(|_| "its proxy's URL is malformed.")?;
+            proxy.map(with_scheme).transpose().map_err(|_| KubeconfigError::Proxy)?;
         Ok(config)
     }
 }

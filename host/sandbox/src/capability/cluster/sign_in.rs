@@ -11,10 +11,11 @@ use serde::Deserialize;
 use serde_json::json;
 use toolbay_os::Environment;
 
+use super::error::SignInError;
 use crate::secret_program;
 
 /// A cloud's command line takes seconds to start. One that waits for a person is not waited for.
-const PATIENCE: Duration = Duration::from_secs(15);
+const TIMEOUT: Duration = Duration::from_secs(15);
 
 #[derive(Deserialize)]
 struct Printed {
@@ -34,12 +35,10 @@ struct Status {
 pub(super) async fn with_helper(
     user: &mut AuthInfo,
     environment: &Environment,
-) -> Result<Option<Timestamp>, String> {
+) -> Result<Option<Timestamp>, SignInError> {
     let Some(helper) = user.exec.take() else { return Ok(None) };
     let program = helper.command.as_deref().unwrap_or_default();
-    let status = run(program, &helper, environment)
-        .await
-        .map_err(|why| format!("its credential helper {program} {why}"))?;
+    let status = run(program, &helper, environment).await?;
     user.token = status.token.map(Into::into).or(user.token.take());
     if let Some((certificate, key)) = status.client_certificate_data.zip(status.client_key_data) {
         user.client_certificate_data = Some(BASE64_STANDARD.encode(certificate));
@@ -52,7 +51,7 @@ async fn run(
     program: &str,
     helper: &ExecConfig,
     environment: &Environment,
-) -> Result<Status, String> {
+) -> Result<Status, SignInError> {
     let mut request = json!({ "apiVersion": helper.api_version, "kind": "ExecCredential", "spec": { "interactive": false } });
     if let Some(cluster) = &helper.cluster {
         request["spec"]["cluster"] = json!(cluster);
@@ -64,9 +63,10 @@ async fn run(
         .args(helper.args.iter().flatten())
         .envs(variables)
         .env("KUBERNETES_EXEC_INFO", request.to_string());
-    let printed =
-        secret_program::secret_from(command, PATIENCE).await.map_err(|error| error.to_string())?;
+    let printed = secret_program::secret_from(command, TIMEOUT)
+        .await
+        .map_err(|error| SignInError::Helper(program.into(), error))?;
     let printed: Printed =
-        serde_json::from_str(&printed).map_err(|_| "printed no ExecCredential")?;
+        serde_json::from_str(&printed).map_err(|_| SignInError::NoCredential(program.into()))?;
     Ok(printed.status)
 }

@@ -5,10 +5,13 @@ use serde_json::Value;
 const TOKEN_TYPES: [&str; 2] =
     ["kubernetes.io/service-account-token", "bootstrap.kubernetes.io/token"];
 
+#[derive(Debug, thiserror::Error)]
+#[error("Secrets are given only as JSON, and at most 16 MiB at once.")]
+pub(super) struct NotJson;
+
 /// An answer about Secrets, without the content of those that hold the cluster's own tokens.
-pub(super) fn withheld_from(body: &[u8]) -> Result<Vec<u8>, &'static str> {
-    let mut answer = serde_json::from_slice(body)
-        .map_err(|_| "Secrets are given only as JSON, and at most 16 MiB at once.")?;
+pub(super) fn withheld_from(body: &[u8]) -> Result<Vec<u8>, NotJson> {
+    let mut answer = serde_json::from_slice(body).map_err(|_| NotJson)?;
     withhold(&mut answer);
     Ok(answer.to_string().into_bytes())
 }

@@ -9,18 +9,21 @@ mod protected;
 mod scope;
 mod wasi;
 
-use std::sync::Arc;
-
+use toolbay_os::blocking;
 use wasmtime::component::{HasSelf, Linker};
 use wasmtime_wasi::p2::bindings::filesystem::{preopens, types};
 use wasmtime_wasi::p2::{FsError, FsResult};
 
+use super::error::denied;
+use crate::guest::Guest;
+
 pub use self::bulk::Seen;
 pub(super) use self::scope::Error;
 pub(crate) use self::scope::Scope;
-use crate::guest::Guest;
 
-pub(super) fn link(linker: &mut Linker<Guest>) -> wasmtime::Result<()> {
+const NO_FILES: &str = "this tool has no access to files: its plugin does not declare the need.";
+
+pub(crate) fn link(linker: &mut Linker<Guest>) -> wasmtime::Result<()> {
     linker.allow_shadowing(true);
     types::add_to_linker::<_, HasSelf<_>>(linker, |guest| guest)?;
     preopens::add_to_linker::<_, HasSelf<_>>(linker, |guest| guest)?;
@@ -30,30 +33,36 @@ pub(super) fn link(linker: &mut Linker<Guest>) -> wasmtime::Result<()> {
 
 impl Guest {
     /// Runs a blocking file operation within the call's scope.
-    pub(super) async fn in_scope<T: Send + 'static>(
+    pub(super) async fn with_scope<T: Send + 'static>(
+        &mut self,
+        operation: impl FnOnce(&Scope) -> Result<T, Error> + Send + 'static,
+    ) -> Result<T, Error> {
+        let rights = self.rights().filter(|rights| rights.has_files());
+        let rights = rights.ok_or_else(|| Error::Refused(NO_FILES.into()))?;
+        // The call's rights are replaced after a wait.
+        let known = self.files.take().filter(|scope| std::ptr::eq(scope.rights(), &*rights));
+        let (result, scope) = blocking(move || {
+            let scope = known.unwrap_or_else(|| Scope::new(rights));
+            (operation(&scope), scope)
+        })
+        .await;
+        (self.files, self.refusal) = (Some(scope), None);
+        result
+    }
+
+    /// The same, with WASI's errors.
+    async fn in_scope<T: Send + 'static>(
         &mut self,
         operation: impl FnOnce(&Scope) -> Result<T, Error> + Send + 'static,
     ) -> FsResult<T> {
-        let Some(call) = self.call.clone().filter(|call| call.rights.has_files()) else {
-            return Err(self.refuse(
-                "Denied: this tool has no access to files: its plugin does not declare the need.",
-            ));
-        };
-        let scope = self.files.clone();
-        let work = tokio::task::spawn_blocking(move || {
-            let scope = scope.unwrap_or_else(|| Arc::new(Scope::new(&call)));
-            (operation(&scope), scope)
-        });
-        let (result, scope) = work.await.map_err(FsError::trap)?;
-        (self.files, self.refusal) = (Some(scope), None);
-        result.map_err(|error| match error {
-            Error::Refused(reason) => self.refuse(reason),
+        self.with_scope(operation).await.map_err(|error| match error {
+            Error::Refused(reason) => self.refuse(&reason),
             Error::Io(error) => error.into(),
         })
     }
 
-    fn refuse(&mut self, reason: impl Into<String>) -> FsError {
-        self.refusal = Some(reason.into());
+    fn refuse(&mut self, reason: &str) -> FsError {
+        self.refusal = Some(denied(reason).to_string());
         types::ErrorCode::Access.into()
     }
 }

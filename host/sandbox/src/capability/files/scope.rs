@@ -7,6 +7,7 @@ use std::ffi::OsString;
 use std::fmt::Display;
 use std::io;
 use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
 
 use cap_fs_ext::DirExt;
 use cap_std::fs::Dir;
@@ -15,7 +16,7 @@ use toolbay_policy::paths::MAX_LINKS;
 use toolbay_policy::{Access, PathFilter, Rights};
 
 use super::protected::Protected;
-use crate::Call;
+use crate::capability::error::CapabilityError;
 
 const MAX_PATH_BYTES: usize = 4096;
 
@@ -29,6 +30,19 @@ pub(in crate::capability) enum Error {
 impl From<io::Error> for Error {
     fn from(error: io::Error) -> Self {
         Self::Io(error)
+    }
+}
+
+impl Error {
+    /// `describe` says what an I/O error means to the capability that met it.
+    pub fn or_failed<E: Into<CapabilityError>>(
+        self,
+        describe: impl FnOnce(io::Error) -> E,
+    ) -> CapabilityError {
+        match self {
+            Self::Refused(reason) => CapabilityError::Denied(reason),
+            Self::Io(error) => describe(error).into(),
+        }
     }
 }
 
@@ -53,11 +67,11 @@ pub(crate) struct Scope {
 }
 
 impl Scope {
-    pub(super) fn new(call: &Call) -> Self {
-        Self { filter: path_filter(call.rights.clone()), protected: Protected::default() }
+    pub(super) fn new(rights: Arc<Rights>) -> Self {
+        Self { filter: path_filter(rights), protected: Protected::default() }
     }
 
-    fn rights(&self) -> &Rights {
+    pub(super) fn rights(&self) -> &Rights {
         self.filter.rights()
     }
 
@@ -139,7 +153,7 @@ impl Scope {
     }
 
     pub(super) fn refusal(&self, path: &Path, reason: impl Display) -> Error {
-        Error::Refused(format!("Denied: {} {reason}.", self.show(path)))
+        Error::Refused(format!("{} {reason}.", self.show(path)))
     }
 
     fn show(&self, path: &Path) -> String {

@@ -5,6 +5,7 @@ use std::time::{Duration, SystemTime};
 
 use cap_fs_ext::{MetadataExt, SystemTimeSpec};
 use cap_std::fs::{FileType, Metadata};
+use toolbay_os::blocking;
 use wasmtime::component::Resource;
 use wasmtime_wasi::filesystem::{File, WasiFilesystemCtxView, WasiFilesystemView};
 use wasmtime_wasi::p2::bindings::clocks::wall_clock::Datetime;
@@ -29,7 +30,7 @@ struct Folder(PathBuf);
 /// Likewise for a listing.
 struct Listing(std::vec::IntoIter<(String, FileType)>);
 
-const NO_LINKS: &str = "Denied: no tool may create links, which other programs would follow.";
+const NO_LINKS: &str = "no tool may create links, which other programs would follow.";
 
 /// The same table entry under another type. The table checks the real one on every use.
 fn retype<T: 'static, U: 'static>(resource: &Resource<T>) -> Resource<U> {
@@ -214,7 +215,8 @@ impl HostDescriptor for Guest {
         let Descriptor::File(file) = self.table.get(&fd)? else {
             return Err(ErrorCode::BadDescriptor.into());
         };
-        Ok(identity(Some(&Metadata::from_file(&file.file)?)))
+        let file = file.file.clone();
+        Ok(identity(Some(&blocking(move || Metadata::from_file(&file)).await?)))
     }
 
     async fn is_same_object(&mut self, a: Fd, b: Fd) -> wasmtime::Result<bool> {

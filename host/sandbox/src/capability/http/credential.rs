@@ -1,5 +1,6 @@
 //! Fetching a secret, attaching it, and keeping it out of the answer.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -8,10 +9,35 @@ use http::{HeaderMap, HeaderName, HeaderValue, header};
 use toolbay_os::Environment;
 use toolbay_policy::{Credential, Scheme, Source};
 
-use crate::secret_program;
+use crate::secret_program::{self, ProgramError};
 
 /// The user may be asked to unlock the keychain.
-const KEYCHAIN_PATIENCE: Duration = Duration::from_secs(25);
+const KEYCHAIN_TIMEOUT: Duration = Duration::from_secs(25);
+
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "The credential {name} cannot be used: {problem}. The user can correct [credentials.{name}]."
+)]
+pub(super) struct CredentialError {
+    name: String,
+    problem: Problem,
+}
+
+#[derive(Debug, thiserror::Error)]
+enum Problem {
+    #[error("it is empty")]
+    Empty,
+    #[error("its name is not that of a header")]
+    HeaderName,
+    #[error("it is not a single line of text")]
+    NotOneLine,
+    #[error("{} cannot be read: {}", .0.display(), .1)]
+    Unreadable(PathBuf, std::io::Error),
+    #[error("this window has no variable {0}")]
+    NoVariable(String),
+    #[error("the keychain gave nothing for the service {service}: {program} {cause}")]
+    Keychain { service: String, program: &'static str, cause: ProgramError },
+}
 
 pub(super) struct Secret {
     header: (HeaderName, HeaderValue),
@@ -20,20 +46,16 @@ pub(super) struct Secret {
 }
 
 impl Secret {
-    /// It is read for each request, so that a new one applies at once. The error is a sentence.
+    /// It is read for each request, so that a new one applies at once.
     pub async fn read(
         Credential { name, scheme, source }: &Credential,
         environment: &Environment,
-    ) -> Result<Self, String> {
-        let unusable = |why: &str| {
-            format!(
-                "The credential {name} cannot be used: {why}. The user can correct [credentials.{name}]."
-            )
-        };
-        let kept = fetch(source, environment).await.map_err(|why| unusable(&why))?;
+    ) -> Result<Self, CredentialError> {
+        let unusable = |problem| CredentialError { name: name.clone(), problem };
+        let kept = fetch(source, environment).await.map_err(unusable)?;
         let secret = kept.trim_start_matches('\u{feff}').trim().to_owned();
         if secret.is_empty() {
-            return Err(unusable("it is empty"));
+            return Err(unusable(Problem::Empty));
         }
         let (header, prefix, sent) = match scheme {
             Scheme::Basic(user) => {
@@ -42,12 +64,11 @@ impl Secret {
             Scheme::Bearer => ("authorization", "Bearer ", secret.clone()),
             Scheme::Header(header) => (header.as_str(), "", secret.clone()),
         };
-        let header = HeaderName::try_from(header)
-            .map_err(|_| unusable("its name is not that of a header"))?;
+        let header = HeaderName::try_from(header).map_err(|_| unusable(Problem::HeaderName))?;
         let value = HeaderValue::try_from(format!("{prefix}{sent}"))
             .ok()
             .filter(|_| !secret.contains('\n'));
-        let mut value = value.ok_or_else(|| unusable("it is not a single line of text"))?;
+        let mut value = value.ok_or_else(|| unusable(Problem::NotOneLine))?;
         value.set_sensitive(true);
         Ok(Self { header: (header, value), spellings: vec![sent, secret] })
     }
@@ -84,14 +105,14 @@ impl Secret {
     }
 }
 
-async fn fetch(source: &Source, environment: &Environment) -> Result<String, String> {
+async fn fetch(source: &Source, environment: &Environment) -> Result<String, Problem> {
     match source {
         Source::File(file) => tokio::fs::read_to_string(file)
             .await
-            .map_err(|error| format!("{} cannot be read: {error}", file.display())),
+            .map_err(|error| Problem::Unreadable(file.clone(), error)),
         Source::Variable(name) => toolbay_os::variable(environment, name)
             .map(str::to_owned)
-            .ok_or_else(|| format!("this window has no variable {name}")),
+            .ok_or_else(|| Problem::NoVariable(name.clone())),
         // The system's own program, because it finds the keychain through the window's session.
         Source::Keychain(service) => {
             let (program, arguments) = if cfg!(target_os = "macos") {
@@ -101,10 +122,8 @@ async fn fetch(source: &Source, environment: &Environment) -> Result<String, Str
             };
             let mut lookup = secret_program::command(environment, program);
             lookup.args(arguments).arg(service);
-            let found = secret_program::secret_from(lookup, KEYCHAIN_PATIENCE).await;
-            found.map_err(|why| {
-                format!("the keychain gave nothing for the service {service}: {program} {why}")
-            })
+            let found = secret_program::secret_from(lookup, KEYCHAIN_TIMEOUT).await;
+            found.map_err(|cause| Problem::Keychain { service: service.clone(), program, cause })
         }
     }
 }

@@ -69,7 +69,7 @@ impl Traffic {
     pub async fn send(
         &self,
         request: Request<WasiBody>,
-        patience: Option<Duration>,
+        timeout: Option<Duration>,
     ) -> Result<Response<WasiBody>, Error> {
         *self.refusal.lock() = None;
         let (mut parts, body) = request.into_parts();
@@ -87,7 +87,7 @@ impl Traffic {
         };
 
         let _slot = self.slots.acquire().await;
-        let answer = tokio::time::timeout(patience.unwrap_or(Duration::MAX), self.follow(request));
+        let answer = tokio::time::timeout(timeout.unwrap_or(Duration::MAX), self.follow(request));
         let response = answer.await.map_err(|_| Error::HttpResponseTimeout)??;
         Ok(response.map(|body| Full::new(body).map_err(Error::from).boxed_unsync()))
     }
@@ -106,13 +106,13 @@ impl Traffic {
             }
             let approved = self
                 .call
-                .rights
+                .rights()
                 .http()
                 .decide(request.method.as_str(), &request.url)
                 .map_err(|why| refuse(&why.to_string()))?;
             if let Some(canned) = &self.call.canned {
                 return canned::reply(canned, &request.method, &request.url)
-                    .map_err(|why| Error::InternalError(Some(why)));
+                    .map_err(|why| Error::InternalError(Some(why.to_string())));
             }
             let failed = |cause: String| {
                 Error::InternalError(Some(format!("{place} cannot be reached: {cause}.")))
@@ -134,7 +134,7 @@ impl Traffic {
             if let Some(credential) = approved.credential.filter(|_| hop == 0) {
                 let read = Secret::read(&credential, &self.call.environment).await;
                 secret
-                    .insert(read.map_err(|why| Error::InternalError(Some(why)))?)
+                    .insert(read.map_err(|why| Error::InternalError(Some(why.to_string())))?)
                     .attach(&mut headers);
             }
             if secret.is_some() {

@@ -1,40 +1,58 @@
-//! The `web` interface: the same traffic as `wasi:http`, in one call.
+//! A whole request and its answer: the same traffic as `wasi:http`, in one call.
 
 use bytes::Bytes;
 use http_body_util::{BodyExt, Full};
-use wasmtime::component::{HasSelf, Linker};
 use wasmtime_wasi_http::{DEFAULT_FORBIDDEN_HEADERS, Error};
 
-use crate::bindings::toolbay::plugin::web::{self, Request, Response};
 use crate::guest::Guest;
 
-pub(super) fn link(linker: &mut Linker<Guest>) -> wasmtime::Result<()> {
-    web::add_to_linker::<_, HasSelf<_>>(linker, |guest| guest)
+pub(crate) struct Request {
+    pub method: String,
+    pub url: String,
+    pub headers: Vec<(String, String)>,
+    pub body: Vec<u8>,
+}
+
+pub(crate) struct Response {
+    pub status: u16,
+    pub headers: Vec<(String, String)>,
+    pub body: Vec<u8>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum FetchError {
+    #[error("There are no requests outside a tool call.")]
+    NoCall,
+    #[error("The request is malformed: {0}. Escape what goes into a URL.")]
+    Malformed(#[from] http::Error),
+    #[error("A request cannot set the header {0}.")]
+    Header(http::HeaderName),
+    /// A refusal or a failure that the exchange has put into words, because `wasi:http` carries only text.
+    #[error("{0}")]
+    Explained(String),
+    #[error("The request failed: {0:?}.")]
+    Other(Error),
 }
 
 impl Guest {
-    async fn fetch_whole(
+    pub(crate) async fn fetch(
         &mut self,
         Request { method, url, headers, body }: Request,
-    ) -> Result<Response, String> {
-        let traffic =
-            self.http.sender.traffic().ok_or("There are no requests outside a tool call.")?;
+    ) -> Result<Response, FetchError> {
+        let traffic = self.http.sender.traffic().ok_or(FetchError::NoCall)?;
         let builder = http::Request::builder().method(method.to_uppercase().as_str()).uri(url);
         let builder =
             headers.iter().fold(builder, |builder, (name, value)| builder.header(name, value));
         let request =
-            builder.body(Full::new(Bytes::from(body)).map_err(Error::from).boxed_unsync());
-        let request = request.map_err(|error| {
-            format!("The request is malformed: {error}. Escape what goes into a URL.")
-        })?;
+            builder.body(Full::new(Bytes::from(body)).map_err(Error::from).boxed_unsync())?;
         if let Some(name) =
             DEFAULT_FORBIDDEN_HEADERS.iter().find(|name| request.headers().contains_key(*name))
         {
-            return Err(format!("A request cannot set the header {name}."));
+            return Err(FetchError::Header(name.clone()));
         }
         let explain = |error| match error {
-            Error::InternalError(Some(sentence)) => sentence,
-            other => traffic.refusal().unwrap_or_else(|| format!("The request failed: {other:?}.")),
+            Error::InternalError(Some(sentence)) => FetchError::Explained(sentence),
+            other => traffic.refusal().map_or(FetchError::Other(other), FetchError::Explained),
         };
         let (head, body) = traffic.send(request, None).await.map_err(explain)?.into_parts();
         let headers = head.headers.iter().map(|(name, value)| {
@@ -45,11 +63,5 @@ impl Guest {
             headers: headers.collect(),
             body: body.collect().await.map_err(explain)?.to_bytes().into(),
         })
-    }
-}
-
-impl web::Host for Guest {
-    async fn fetch(&mut self, request: Request) -> wasmtime::Result<Result<Response, String>> {
-        Ok(self.fetch_whole(request).await)
     }
 }

@@ -4,7 +4,7 @@ mod canned;
 
 mod credential;
 mod exchange;
-mod fetch;
+pub(crate) mod fetch;
 
 use std::sync::Arc;
 
@@ -14,15 +14,13 @@ use wasmtime_wasi_http::{
     Error, RequestOptions, WasiBody, WasiHttpCtx, WasiHttpCtxView, WasiHttpHooks, WasiHttpView,
 };
 
-pub use self::canned::CannedReply;
 use self::exchange::Traffic;
 use crate::Call;
 use crate::guest::Guest;
 
 type Work<T> = Box<dyn Future<Output = Result<T, Error>> + Send>;
 
-pub(super) fn link(linker: &mut Linker<Guest>) -> wasmtime::Result<()> {
-    fetch::link(linker)?;
+pub(crate) fn link(linker: &mut Linker<Guest>) -> wasmtime::Result<()> {
     wasmtime_wasi_http::p2::add_only_http_to_linker_async(linker)
 }
 
@@ -78,9 +76,9 @@ impl WasiHttpHooks for Sender {
         _: Work<()>,
     ) -> Work<(Response<WasiBody>, Work<()>)> {
         let traffic = self.traffic();
-        let patience = options.and_then(|options| options.first_byte_timeout);
+        let timeout = options.and_then(|options| options.first_byte_timeout);
         Box::new(async move {
-            let response = traffic.ok_or(Error::HttpRequestDenied)?.send(request, patience).await?;
+            let response = traffic.ok_or(Error::HttpRequestDenied)?.send(request, timeout).await?;
             Ok((response, Box::new(async { Ok(()) }) as Work<()>))
         })
     }

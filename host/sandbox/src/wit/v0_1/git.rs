@@ -5,8 +5,10 @@ use std::sync::Arc;
 use toolbay_git::{self as git, Repository};
 use wasmtime::component::Resource;
 
+use super::bindings::toolbay::plugin::git as wit;
+use super::imports::Answer;
 use crate::Call;
-use crate::bindings::toolbay::plugin::git as wit;
+use crate::capability::error::CapabilityError;
 use crate::guest::Guest;
 use crate::wit::convert::{Convert, records, variants};
 
@@ -48,9 +50,6 @@ variants! {
     }
 }
 
-/// The outer error traps the guest; the inner one is its to handle.
-type Answer<T> = wasmtime::Result<Result<T, String>>;
-
 impl Guest {
     fn repository(
         &self,
@@ -66,11 +65,7 @@ impl Guest {
     }
 
     fn answer_git<T>(&mut self, result: Result<impl Convert<T>, git::Error>) -> Answer<T> {
-        self.refusal = None;
-        Ok(result.map(Convert::convert).map_err(|error| match error {
-            git::Error::Denied(reason) => self.refusal.insert(format!("Denied: {reason}")).clone(),
-            other => other.to_string(),
-        }))
+        self.answer_afresh(result.map_err(CapabilityError::of_git))
     }
 }
 
@@ -78,8 +73,7 @@ impl wit::Host for Guest {}
 
 impl wit::HostRepository for Guest {
     async fn open(&mut self, folder: Option<String>) -> Answer<Resource<Repository>> {
-        let call = self.git_call()?;
-        let found = Repository::find(call.rights.clone(), call.project.clone(), folder).await;
+        let found = self.git_call()?.open_repository(folder).await;
         let handle = match found {
             Ok(repository) => Ok(self.table.push(repository)?),
             Err(error) => Err(error),
@@ -89,7 +83,7 @@ impl wit::HostRepository for Guest {
 
     async fn status(&mut self, this: Resource<Repository>, limit: u32) -> Answer<wit::Status> {
         let (repository, call) = self.repository(&this)?;
-        self.answer_git(repository.status(call.rights.clone(), limit).await)
+        self.answer_git(repository.status(call.rights(), limit).await)
     }
 
     async fn diff(
@@ -101,7 +95,7 @@ impl wit::HostRepository for Guest {
     ) -> Answer<wit::Diff> {
         let (repository, call) = self.repository(&this)?;
         self.answer_git(
-            repository.diff(call.rights.clone(), sides.convert(), path, budget.convert()).await,
+            repository.diff(call.rights(), sides.convert(), path, budget.convert()).await,
         )
     }
 
@@ -111,7 +105,7 @@ impl wit::HostRepository for Guest {
         query: wit::LogQuery,
     ) -> Answer<wit::History> {
         let (repository, call) = self.repository(&this)?;
-        self.answer_git(repository.log(call.rights.clone(), query.convert()).await)
+        self.answer_git(repository.log(call.rights(), query.convert()).await)
     }
 
     async fn show(
@@ -122,9 +116,7 @@ impl wit::HostRepository for Guest {
         budget: wit::Budget,
     ) -> Answer<(wit::Commit, wit::Diff)> {
         let (repository, call) = self.repository(&this)?;
-        self.answer_git(
-            repository.show(call.rights.clone(), revision, path, budget.convert()).await,
-        )
+        self.answer_git(repository.show(call.rights(), revision, path, budget.convert()).await)
     }
 
     async fn blame(
@@ -135,7 +127,7 @@ impl wit::HostRepository for Guest {
         last: u32,
     ) -> Answer<wit::Blame> {
         let (repository, call) = self.repository(&this)?;
-        self.answer_git(repository.blame(call.rights.clone(), path, first, last).await)
+        self.answer_git(repository.blame(call.rights(), path, first, last).await)
     }
 
     async fn branches(
@@ -144,7 +136,7 @@ impl wit::HostRepository for Guest {
         remote: bool,
     ) -> Answer<Vec<wit::Branch>> {
         let (repository, call) = self.repository(&this)?;
-        self.answer_git(repository.branches(call.rights.clone(), remote).await)
+        self.answer_git(repository.branches(call.rights(), remote).await)
     }
 
     async fn apply(
@@ -152,12 +144,8 @@ impl wit::HostRepository for Guest {
         this: Resource<Repository>,
         operation: wit::Operation,
     ) -> Answer<wit::Outcome> {
-        let ((repository, call), operation) = (self.repository(&this)?, operation.convert());
-        let outcome = async {
-            let lock = repository.lock_for(&call.rights, &operation).await?;
-            lock.apply(call.rights.clone(), operation, &call.environment).await
-        };
-        self.answer_git(outcome.await)
+        let (repository, call) = self.repository(&this)?;
+        self.answer_git(call.change_repository(&repository, operation.convert()).await)
     }
 
     async fn drop(&mut self, this: Resource<Repository>) -> wasmtime::Result<()> {

@@ -6,8 +6,6 @@ use serde::Deserialize;
 use serde_json::Value;
 use toolbay_policy::Needs;
 
-use crate::LoadError;
-
 const MAX_TOOLS: usize = 4096;
 
 /// A plugin's description of itself. Nothing in it grants anything.
@@ -57,34 +55,46 @@ pub struct ToolManifest {
     pub needs: Needs,
 }
 
+/// Why a manifest cannot be used.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "the messages describe the variants")]
+pub enum ManifestError {
+    #[error(transparent)]
+    Json(#[from] serde_json::Error),
+    #[error("it has more than {MAX_TOOLS} tools")]
+    TooManyTools,
+    #[error("the tool name {0:?} is not 1 to 40 of a-z, 0-9 and _")]
+    Name(String),
+    #[error("it has two tools named {0}")]
+    Duplicate(String),
+    #[error("the schemas of {0} must have the type \"object\"")]
+    Schema(String),
+}
+
 impl Manifest {
     /// Parses and checks the text that a plugin's `manifest` export returns.
-    pub fn parse(json: &str) -> Result<Self, LoadError> {
-        let manifest: Self =
-            serde_json::from_str(json).map_err(|error| LoadError::Manifest(error.to_string()))?;
-        manifest.check().map_err(LoadError::Manifest)?;
+    pub fn parse(json: &str) -> Result<Self, ManifestError> {
+        let manifest: Self = serde_json::from_str(json)?;
+        Self::check_list(&manifest.tools)?;
+        Self::check_list(&manifest.prompts)?;
         Ok(manifest)
     }
 
-    fn check(&self) -> Result<(), String> {
-        Self::check_list(&self.tools).and_then(|()| Self::check_list(&self.prompts))
-    }
-
-    fn check_list(tools: &[ToolManifest]) -> Result<(), String> {
+    fn check_list(tools: &[ToolManifest]) -> Result<(), ManifestError> {
         if tools.len() > MAX_TOOLS {
-            return Err(format!("it has more than {MAX_TOOLS} tools"));
+            return Err(ManifestError::TooManyTools);
         }
         let mut names = HashSet::new();
         for ToolManifest { name, input_schema, output_schema, .. } in tools {
             let portable = |byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_');
             if !(1..=40).contains(&name.len()) || !name.bytes().all(portable) {
-                return Err(format!("the tool name {name:?} is not 1 to 40 of a-z, 0-9 and _"));
+                return Err(ManifestError::Name(name.clone()));
             }
             if !names.insert(name) {
-                return Err(format!("it has two tools named {name}"));
+                return Err(ManifestError::Duplicate(name.clone()));
             }
             if output_schema.iter().chain([input_schema]).any(|schema| schema["type"] != "object") {
-                return Err(format!("the schemas of {name} must have the type \"object\""));
+                return Err(ManifestError::Schema(name.clone()));
             }
         }
         Ok(())
