@@ -5,20 +5,20 @@ use std::time::Duration;
 
 use tokio::sync::broadcast;
 use toolbay_os::Environment;
-use toolbay_policy::{PluginSettings, Rights};
+use toolbay_policy::{PluginSettings, Refusal, Rights};
 use toolbay_types::{CannedReply, Reporter, Summarizer};
 use wasmtime::Trap;
 
-use crate::Emitted;
 use crate::guest::{MAX_TRANSFER_BYTES, OutOfMemory};
 use crate::search::Library;
 use crate::toolbox::Toolbox;
+use crate::{Authority, Emitted};
 
 /// Everything that one call runs with.
 #[derive(Clone)]
 pub struct Call {
     /// What the gate allowed.
-    pub rights: Arc<Rights>,
+    pub authority: Authority,
     /// The module's name in the configuration.
     pub module: String,
     /// The workspace's project.
@@ -33,8 +33,7 @@ pub struct Call {
     pub library: Option<Arc<dyn Library>>,
     /// For a call that may use other tools.
     pub toolbox: Option<Arc<dyn Toolbox>>,
-    /// Another call waits for it. In a queue behind that one's kind, it might never start.
-    pub is_nested: bool,
+
     /// Where its progress and its log go, if the client wants them.
     pub reporter: Option<Reporter>,
     /// What stands in for the network, in a plugin's test.
@@ -46,7 +45,7 @@ pub struct Call {
 impl Call {
     /// What the call may touch now.
     pub fn rights(&self) -> Arc<Rights> {
-        self.rights.clone()
+        self.authority.rights()
     }
 }
 
@@ -59,6 +58,9 @@ pub enum CallError {
     /// The tool failed because the host refused it something: its message, and the host's reason.
     #[error("{0}")]
     Denied(String),
+    /// It waited for a lock or a sign-in, and was no longer allowed after that.
+    #[error(transparent)]
+    Revoked(Refusal),
     /// It ran past its deadline.
     #[error("it ran past its deadline of {} ms", .0.as_millis())]
     Deadline(Duration),

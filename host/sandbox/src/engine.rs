@@ -15,15 +15,15 @@ use crate::{Binary, LoadError, Plugin, wit};
 
 /// How many calls run at once. More wait their turn.
 const INSTANCES: u32 = 64;
-/// How many of them call other tools. With all their nested calls they leave room, so none waits for ever.
+/// How many of them call other tools. With all their nested calls they still leave slots free, so they cannot deadlock.
 const CHAINS: usize = 8;
 
 /// Compiles plugins, and holds what their calls share.
 pub struct Sandbox {
     pub(crate) engine: Engine,
     pub(crate) ticker: Ticker,
-    pub(crate) slots: Semaphore,
-    pub(crate) chains: Semaphore,
+    pub(crate) slots: Arc<Semaphore>,
+    pub(crate) chains: Arc<Semaphore>,
     pub(crate) cache: Cache,
     linker: Linker<Guest>,
 }
@@ -37,8 +37,8 @@ impl Sandbox {
         wit::link(&mut linker).map_err(failed)?;
         Ok(Arc::new(Self {
             ticker: Ticker::start(engine.clone())?,
-            slots: Semaphore::new(INSTANCES as usize),
-            chains: Semaphore::new(CHAINS),
+            slots: Semaphore::new(INSTANCES as usize).into(),
+            chains: Semaphore::new(CHAINS).into(),
             cache: Cache::new(cache, &engine),
             engine,
             linker,
@@ -51,7 +51,7 @@ impl Sandbox {
     }
 
     /// Compiles a plugin, or loads it from the cache. This blocks, the first time for seconds.
-    pub fn compile(self: &Arc<Self>, binary: &Binary) -> Result<Plugin, LoadError> {
+    pub fn compile(self: &Arc<Self>, binary: &Binary) -> Result<Arc<Plugin>, LoadError> {
         let component = match self.cache.component(&self.engine, binary) {
             Some(component) => component,
             None => {
@@ -67,7 +67,7 @@ impl Sandbox {
         let linked =
             self.linker.instantiate_pre(&component).and_then(|linked| binary.api.adapt(linked));
         let linked = linked.map_err(|error| LoadError::Link(error.into()))?;
-        Ok(Plugin::new(self.clone(), linked))
+        Ok(Plugin::new(self.clone(), linked).into())
     }
 }
 

@@ -1,8 +1,9 @@
 //! Runs WebAssembly plugins, each call in a fresh instance that has only the call's rights.
 //!
 //! A [`Binary`] is a component's checked bytes. The [`Sandbox`] compiles it into a [`Plugin`],
-//! which describes itself with no authority, and runs a tool with that of a [`Call`].
+//! which describes itself with no authority, and runs a [`Call`] in a [`Slot`] that was reserved for it.
 
+mod authority;
 mod binary;
 mod cache;
 mod call;
@@ -17,6 +18,7 @@ mod plugin;
 mod secret_program;
 mod wit;
 
+pub use authority::{Authority, Reauthorize};
 pub use binary::{Binary, Export, LoadError, MAX_BYTES as MAX_PLUGIN_BYTES};
 pub use call::{Call, CallError};
 pub use capability::cluster::{Kubeconfig, KubeconfigError};
@@ -25,4 +27,4 @@ pub use capability::host::{Audience, Emitted, Event};
 pub use capability::{search, toolbox};
 pub use engine::Sandbox;
 pub use output::{Extracted, Messages, Output, Workflow};
-pub use plugin::Plugin;
+pub use plugin::{Plugin, Queue, Slot};

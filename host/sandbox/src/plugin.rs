@@ -1,9 +1,9 @@
-//! A compiled plugin, and one call of it.
+//! A compiled plugin, and the slot that one call of it runs in.
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::sync::Semaphore;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use toolbay_os::blocking;
 use toolbay_types::Manifest;
 use wasmtime::Store;
@@ -21,67 +21,103 @@ const MANIFEST_MEMORY_MB: u64 = 256;
 pub struct Plugin {
     sandbox: Arc<Sandbox>,
     pub(crate) adapter: Box<dyn Adapter>,
-    slots: Semaphore,
+    slots: Arc<Semaphore>,
+}
+
+/// Which limits a call waits for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Queue {
+    /// A call that makes no other calls.
+    Single,
+    /// A call that may call other tools.
+    Chain,
+    /// A nested call skips the plugin's semaphore: its caller may hold it, so waiting could deadlock.
+    Nested,
+}
+
+/// Room for one instance of a plugin. A call that has it starts without waiting, and consumes it.
+pub struct Slot {
+    plugin: Arc<Plugin>,
+    _permits: Vec<OwnedSemaphorePermit>,
 }
 
 impl Plugin {
     pub(crate) fn new(sandbox: Arc<Sandbox>, adapter: Box<dyn Adapter>) -> Self {
-        Self { sandbox, adapter, slots: Semaphore::new(INSTANCES) }
+        Self { sandbox, adapter, slots: Semaphore::new(INSTANCES).into() }
+    }
+
+    /// Waits until there is room for an instance.
+    pub async fn reserve(self: &Arc<Self>, queue: Queue) -> Slot {
+        let semaphores: &[_] = match queue {
+            Queue::Single => &[&self.slots, &self.sandbox.slots],
+            Queue::Chain => &[&self.sandbox.chains, &self.slots, &self.sandbox.slots],
+            Queue::Nested => &[&self.sandbox.slots],
+        };
+        let mut permits = Vec::with_capacity(semaphores.len());
+        for semaphore in semaphores {
+            // None of them is ever closed.
+            permits.extend(Arc::clone(semaphore).acquire_owned().await.ok());
+        }
+        Slot { plugin: self.clone(), _permits: permits }
     }
 
     /// Asks the plugin for its manifest, in an instance that is granted nothing.
-    pub async fn describe(&self, binary: &Binary) -> Result<Manifest, LoadError> {
+    pub async fn describe(self: &Arc<Self>, binary: &Binary) -> Result<Manifest, LoadError> {
+        let slot = self.reserve(Queue::Single).await;
         let json =
-            self.run(None, async |plugin, store| plugin.adapter.manifest(store).await).await?;
+            slot.run(None, async |plugin, store| plugin.adapter.manifest(store).await).await?;
         let manifest = Manifest::parse(&json)?;
         let (sandbox, digest) = (self.sandbox.clone(), binary.digest().to_owned());
         blocking(move || sandbox.cache.store_manifest(&digest, &json)).await;
         Ok(manifest)
     }
+}
 
-    /// `ask` instantiates the plugin in the store, and calls one of its exports.
+impl Slot {
+    /// `export` instantiates the plugin in the store, and calls one of its exports.
     pub(crate) async fn run<T>(
-        &self,
+        self,
         call: Option<Call>,
-        ask: impl AsyncFnOnce(&Plugin, &mut Store<Guest>) -> Exported<T>,
+        export: impl AsyncFnOnce(&Plugin, &mut Store<Guest>) -> Exported<T>,
     ) -> Result<T, CallError> {
+        let (sandbox, call) = (&self.plugin.sandbox, call.map(Arc::new));
         let (deadline, memory_mb) =
             call.as_ref().map_or((MANIFEST_DEADLINE, MANIFEST_MEMORY_MB), |call| {
                 (call.settings.timeout, call.settings.memory_mb)
             });
-        // Declared before the store, so that they are given back after its instance is.
-        let is_nested = call.as_ref().is_some_and(|call| call.is_nested);
-        let starts_chain = !is_nested && call.as_ref().is_some_and(|call| call.toolbox.is_some());
-        let _chain = if starts_chain { Some(self.sandbox.chains.acquire().await) } else { None };
-        let _own_slot = if is_nested { None } else { Some(self.slots.acquire().await) };
-        let _slot = self.sandbox.slots.acquire().await;
-        let _ticking = self.sandbox.ticker.keep_ticking();
-        let mut store = Guest::store(&self.sandbox.engine, call.map(Arc::new), memory_mb);
+        let revoked = async {
+            match &call {
+                Some(call) => call.authority.revoked().await,
+                None => std::future::pending().await,
+            }
+        };
 
+        let _ticking = sandbox.ticker.keep_ticking();
+        let mut store = Guest::store(&sandbox.engine, call.clone(), memory_mb);
         // Epochs make a busy guest yield; the timeout also ends one that waits in the host.
-        let result = tokio::time::timeout(deadline, ask(self, &mut store)).await;
-
+        let ended = tokio::select! {
+            biased;
+            result = tokio::time::timeout(deadline, export(&self.plugin, &mut store)) => result.map_err(|_| CallError::Deadline(deadline)),
+            refusal = revoked => Err(CallError::Revoked(refusal)),
+        };
         let guest = store.into_data();
         let printed = guest.console.text();
-        if let Some(call) = guest.call.filter(|_| !printed.is_empty()) {
+        if let Some(call) = call.filter(|_| !printed.is_empty()) {
             tracing::info!(module = call.module, "the plugin printed {printed:?}");
         }
-        match result {
-            Ok(Ok(answer)) => Ok(answer),
-            Ok(Err(ExportError::Missing(interface))) => {
-                Err(CallError::Failed(format!("it does not export toolbay:plugin/{interface}")))
+
+        ended?.map_err(|error| match error {
+            ExportError::Missing(interface) => {
+                CallError::Failed(format!("it does not export toolbay:plugin/{interface}"))
             }
-            Ok(Err(ExportError::Returned(message))) => {
-                Err(match guest.refusal.or_else(|| guest.http.refusal()) {
+            ExportError::Returned(message) => {
+                match guest.refusal.or_else(|| guest.http.refusal()) {
                     None => CallError::Failed(message),
                     Some(reason) if message.contains(&reason) => CallError::Denied(message),
                     Some(reason) => CallError::Denied(format!("{message}\n{reason}")),
-                })
+                }
             }
-            Ok(Err(ExportError::Trap(trap))) => {
-                Err(CallError::from_trap(&trap, memory_mb, &printed))
-            }
-            Err(_) => Err(CallError::Deadline(deadline)),
-        }
+            ExportError::Trap(trap) => CallError::from_trap(&trap, memory_mb, &printed),
+        })
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use toolbay_policy::{Action, Route};
-use toolbay_sandbox::{Call, Export, Plugin};
+use toolbay_sandbox::{Call, Export};
 
 use crate::audit::Decision;
 use crate::dispatch::{Failure, Scene};
@@ -78,7 +78,7 @@ impl Host {
             ))
         };
         // A call of its own that failed would have it asked again.
-        let ask = async |plugin: &Plugin, call, ()| {
+        let ask = async |plugin: toolbay_sandbox::Slot, call, ()| {
             plugin.advise(Call { toolbox: None, reporter: None, ..call }, tool, error).await
         };
         self.use_offer(window, None, name, choose, ask).await

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use serde_json::{Map, Value};
-use toolbay_sandbox::{Export, Plugin};
+use toolbay_sandbox::Export;
 use toolbay_types::Occasion;
 
 use crate::dispatch::Scene;
@@ -18,7 +18,8 @@ impl Scene<'_> {
         let modules: Vec<String> =
             self.exporting(Export::Briefing).map(|module| module.name.clone()).collect();
         for module in modules {
-            let ask = async |plugin: &Plugin, call| plugin.brief(call, occasion).await;
+            let ask =
+                async |plugin: toolbay_sandbox::Slot, call| plugin.brief(call, occasion).await;
             let briefing =
                 tokio::time::timeout(patience, self.host.consult(self.window, &module, ask)).await;
             match briefing

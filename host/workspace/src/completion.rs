@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde_json::Value;
-use toolbay_sandbox::{Export, Plugin};
+use toolbay_sandbox::Export;
 use toolbay_types::CompletionRequest;
 
 use crate::{Host, Tool, Window};
@@ -40,7 +40,7 @@ impl Host {
             return Ok(choices);
         }
         let mut values = self
-            .consult(window, &module.name, async |plugin: &Plugin, call| {
+            .consult(window, &module.name, async |plugin: toolbay_sandbox::Slot, call| {
                 plugin.complete(call, question).await
             })
             .await?;

@@ -210,8 +210,9 @@ impl Host {
             };
             match module.plugin.get() {
                 Some(Ok(plugin)) => {
+                    let slot = scene.reserve(plugin, permit.tools().is_some()).await;
                     return scene
-                        .run(module, plugin, tool, permit, &accept(arguments)?)
+                        .run(module, slot, tool, permit, &accept(arguments)?)
                         .await
                         .map(Next::Done);
                 }

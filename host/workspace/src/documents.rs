@@ -160,7 +160,7 @@ impl Library for ForCall {
 impl ForCall {
     async fn shelf(&self, call: &Call) -> Result<Arc<Shelf>, String> {
         let scratch =
-            call.rights.data_folders().ok_or("Search takes the need data too.")?.scratch.clone();
+            call.rights().data_folders().ok_or("Search takes the need data too.")?.scratch.clone();
         if let Some(shelf) =
             self.host.collections.0.try_lock().and_then(|open| open.get(&scratch).cloned())
         {
@@ -205,13 +205,8 @@ impl ForCall {
         parsed: Arc<AtomicU32>,
     ) -> std::io::Result<()> {
         // An extractor has no use for a search of its own, and would wait for itself.
-        let reader = Arc::new(Call {
-            library: None,
-            summarizer: None,
-            toolbox: None,
-            is_nested: true,
-            ..Call::clone(&call)
-        });
+        let reader =
+            Arc::new(Call { library: None, summarizer: None, toolbox: None, ..Call::clone(&call) });
         let new: HashMap<PathBuf, String> =
             files.iter().map(|(key, file)| (file.path.clone(), key.clone())).collect();
         for (key, file) in files {
@@ -219,7 +214,7 @@ impl ForCall {
             let now = self.host.snapshot().await;
             let policy = &now.config.policy;
             if !Arc::ptr_eq(policy, &self.snapshot.config.policy)
-                || self.workspace.standing(policy).persona().name != call.rights.persona()
+                || self.workspace.standing(policy).persona().name != call.rights().persona()
             {
                 return Ok(());
             }
@@ -251,7 +246,13 @@ impl ForCall {
 
     async fn extract(&self, call: &Arc<Call>, path: PathBuf) -> (Header, Vec<Section>) {
         let extracted = match self.module.plugin.get() {
-            Some(Ok(plugin)) => plugin.extract(Call::clone(call), &path.to_string_lossy()).await,
+            Some(Ok(plugin)) => {
+                plugin
+                    .reserve(toolbay_sandbox::Queue::Nested)
+                    .await
+                    .extract(Call::clone(call), &path.to_string_lossy())
+                    .await
+            }
             _ => Err(CallError::Failed("the plugin is not loaded.".into())),
         };
         let short = |text: String| text[..text.floor_char_boundary(500)].to_owned();

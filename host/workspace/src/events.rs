@@ -9,7 +9,7 @@ use tokio::sync::broadcast;
 use tokio::sync::broadcast::error::RecvError;
 use toolbay_git::path_filter;
 use toolbay_policy::paths;
-use toolbay_sandbox::{Audience, Emitted, Export, Plugin};
+use toolbay_sandbox::{Audience, Emitted, Export};
 
 use crate::data::DataWatch;
 use crate::dispatch::Scene;
@@ -102,7 +102,8 @@ impl Host {
                 self.current.borrow().catalog.module(name).is_some_and(|module| module.has(export))
             };
             if has(Export::Watcher) {
-                let tell = async |plugin: &Plugin, call| plugin.data_changed(call).await;
+                let tell =
+                    async |plugin: toolbay_sandbox::Slot, call| plugin.data_changed(call).await;
                 let failure = self.consult(window, name, tell).await.err();
                 if let Some(why) = failure.as_ref().filter(|_| failure != last_failure) {
                     tracing::warn!("{name} cannot look for changes: {why}");

@@ -54,7 +54,7 @@ pub(crate) struct Module {
     api_version: Option<Version>,
     exports: Vec<Export>,
     described: SetOnce<Description>,
-    pub plugin: SetOnce<Result<Plugin, LoadError>>,
+    pub plugin: SetOnce<Result<Arc<Plugin>, LoadError>>,
 }
 
 pub(crate) struct Description {
@@ -139,7 +139,7 @@ impl Module {
         (module.clone(), compilation.map(|binary| Compilation { module, binary }))
     }
 
-    fn finish(&self, plugin: Result<Plugin, LoadError>) {
+    fn finish(&self, plugin: Result<Arc<Plugin>, LoadError>) {
         // Each module has at most one compilation, so this is the only attempt.
         let _ = self.plugin.set(plugin);
     }

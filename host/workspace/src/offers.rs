@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value};
 use toolbay_policy::{Action, Refusal, Rights, Route};
-use toolbay_sandbox::{Call, CallError, Export, Messages, Plugin};
+use toolbay_sandbox::{Call, CallError, Export, Messages};
 
 use crate::dispatch::{Failure, Scene, UNKNOWN_TOOL};
 use crate::module::Module;
@@ -81,7 +81,7 @@ impl Host {
                 prompt.accept(arguments.clone()),
             ))
         };
-        let ask = async |plugin: &Plugin, call, arguments: Result<Value, String>| {
+        let ask = async |plugin: toolbay_sandbox::Slot, call, arguments: Result<Value, String>| {
             plugin.prompt(call, name, &arguments.map_err(CallError::Failed)?.to_string()).await
         };
         match self.use_offer(window, Some("prompt"), name, choose, ask).await? {
@@ -104,7 +104,7 @@ impl Host {
                     format!("{}://", module.description()?.name),
                 ))
             };
-            let ask = async |plugin: &Plugin, call, scheme: String| {
+            let ask = async |plugin: toolbay_sandbox::Slot, call, scheme: String| {
                 Ok(plugin
                     .resources(call)
                     .await?
@@ -134,7 +134,8 @@ impl Host {
             let module = scene.server_of(uri)?;
             Some((module.clone(), scene.authorize_reading(module), ()))
         };
-        let ask = async |plugin: &Plugin, call, ()| plugin.read_resource(call, uri).await;
+        let ask =
+            async |plugin: toolbay_sandbox::Slot, call, ()| plugin.read_resource(call, uri).await;
         Embedded::new(uri, self.use_offer(window, Some("resource"), scheme, choose, ask).await?)
     }
 
@@ -143,7 +144,7 @@ impl Host {
         self: &Arc<Self>,
         window: &Window,
         name: &str,
-        ask: impl AsyncFnOnce(&Plugin, Call) -> Result<T, CallError>,
+        ask: impl AsyncFnOnce(toolbay_sandbox::Slot, Call) -> Result<T, CallError>,
     ) -> Result<T, String> {
         let choose = |scene: &Scene<'_>| {
             let module = scene
@@ -153,9 +154,13 @@ impl Host {
                 .filter(|module| module.description().is_some())?;
             Some((module.clone(), scene.authorize_reading(module), ()))
         };
-        self.use_offer(window, None, name, choose, async |plugin: &Plugin, call, ()| {
-            ask(plugin, call).await
-        })
+        self.use_offer(
+            window,
+            None,
+            name,
+            choose,
+            async |plugin: toolbay_sandbox::Slot, call, ()| ask(plugin, call).await,
+        )
         .await
     }
 
@@ -166,7 +171,7 @@ impl Host {
         kind: Option<&str>,
         name: &str,
         choose: impl Fn(&Scene<'_>) -> Option<(Arc<Module>, Result<Rights, Refusal>, Extra)>,
-        ask: impl AsyncFnOnce(&Plugin, Call, Extra) -> Result<T, CallError>,
+        ask: impl AsyncFnOnce(toolbay_sandbox::Slot, Call, Extra) -> Result<T, CallError>,
     ) -> Result<T, String> {
         let mut entry = kind.map(|_| self.audit.begin(window.workspace.name()));
         let (kind, name) = (kind.unwrap_or("module"), &name[..name.floor_char_boundary(64)]);
@@ -194,7 +199,8 @@ impl Host {
             match (module.plugin.get(), scene.prepare(&module, permit)) {
                 (_, Err(failure)) => break Err(failure),
                 (Some(Ok(plugin)), Ok(call)) => {
-                    break ask(plugin, call, extra)
+                    let slot = scene.reserve(plugin, call.toolbox.is_some()).await;
+                    break ask(slot, call, extra)
                         .await
                         .map_err(|error| scene.failure(name, &module.name, &error));
                 }

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use serde_json::Value;
-use toolbay_policy::Rights;
-use toolbay_sandbox::{Call, CallError, Output, Plugin};
+use toolbay_policy::{Permit, Refusal, Rights};
+use toolbay_sandbox::{Authority, Call, CallError, Output, Queue, Reauthorize};
 
 use crate::dispatch::{Failure, Scene};
 use crate::module::Module;
@@ -20,11 +20,10 @@ impl Scene<'_> {
             summarizer: permit.model().then(|| model::for_tool_call(self)),
             library: None,
             toolbox: permit.tools().map(|route| toolbox::for_call(self, route)),
-            is_nested: self.window.caller.depth > 0,
             reporter: self.window.caller.reporter.clone(),
             canned: self.window.canned.clone(),
             events: self.host.events.clone(),
-            rights: permit.into(),
+            authority: Authority::new(permit, Renewal(self.host.clone(), self.window.clone())),
             module: module.name.clone(),
             project: self.window.workspace.project(&self.standing),
             settings: self.snapshot.config.policy.plugin(&module.name),
@@ -34,6 +33,19 @@ impl Scene<'_> {
             library: has_library.then(|| documents::for_call(self, module, call.clone())),
             ..call
         })
+    }
+
+    pub async fn reserve(
+        &self,
+        plugin: &Arc<toolbay_sandbox::Plugin>,
+        has_tools: bool,
+    ) -> toolbay_sandbox::Slot {
+        let queue = match (self.window.caller.depth, has_tools) {
+            (1.., _) => Queue::Nested,
+            (0, true) => Queue::Chain,
+            (0, false) => Queue::Single,
+        };
+        plugin.reserve(queue).await
     }
 
     /// `name` is what was called.
@@ -50,6 +62,7 @@ impl Scene<'_> {
                 Failure::failed("error", [vec![message.clone()], missing].concat().join("\n"))
             }
             CallError::Denied(message) => Failure::refused("capability", message.clone()),
+            CallError::Revoked(refusal) => self.refused(refusal),
             CallError::Deadline(_) => stopped("deadline", &raise("timeout_ms")),
             CallError::Memory(_) => stopped("memory", &raise("memory_mb")),
             CallError::Transfer => stopped("output", "Ask for less."),
@@ -62,7 +75,7 @@ impl Scene<'_> {
     pub async fn run(
         &self,
         module: &Arc<Module>,
-        plugin: &Plugin,
+        plugin: toolbay_sandbox::Slot,
         tool: &Tool,
         permit: Rights,
         arguments: &Value,
@@ -93,5 +106,14 @@ impl Scene<'_> {
             checked => checked.map_err(unusable)?,
         }
         Ok(reply)
+    }
+}
+
+pub(crate) struct Renewal(pub Arc<crate::Host>, pub crate::Window);
+
+#[async_trait::async_trait]
+impl Reauthorize for Renewal {
+    async fn reauthorize(&self, rights: &Rights) -> Result<Permit, Refusal> {
+        self.0.scene(&self.1).await.standing.authorize(rights.action(), rights.route())
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value, json};
 use toolbay_policy::{Needs, Route};
-use toolbay_sandbox::{Export, Plugin};
+use toolbay_sandbox::Export;
 use toolbay_types::ToolManifest;
 
 use crate::Tool;
@@ -55,7 +55,7 @@ impl Scene<'_> {
         let modules: Vec<String> =
             self.exporting(Export::Workflows).map(|module| module.name.clone()).collect();
         for module in modules {
-            let ask = async |plugin: &Plugin, call| plugin.workflows(call).await;
+            let ask = async |plugin: toolbay_sandbox::Slot, call| plugin.workflows(call).await;
             let given = self.host.consult(self.window, &module, ask).await;
             let given = given
                 .inspect_err(|why| tracing::warn!("{module} lists no workflows: {why}"))

@@ -86,6 +86,9 @@ impl Guest {
             return Err(DataError::AlreadyLocked.into());
         }
         let lock = lock(folder).await;
+        if let Some(call) = self.call.clone() {
+            call.authority.renew().await;
+        }
         self.holds_lock = true;
         Ok(lock)
     }

@@ -19,7 +19,7 @@ impl Call {
         operation: Operation,
     ) -> Result<Outcome, Error> {
         let lock = repository.lock_for(&self.rights(), &operation).await?;
-        lock.apply(self.rights(), operation, &self.environment).await
+        lock.apply(self.authority.renew().await, operation, &self.environment).await
     }
 }
 

@@ -298,26 +298,29 @@ impl Job {
         settings.timeout =
             settings.timeout.min(Duration::from_millis(subject.budget.timeout_ms) + GRACE);
         let call = Call {
-            rights: self
-                .standing
-                .authorize(self.permit.action(), Route::Direct)
-                .map_err(|refusal| refusal.to_string())?
-                .redeem()
-                .within(&subject.folder)
-                .into(),
+            authority: toolbay_sandbox::Authority::new(
+                self.standing
+                    .authorize(self.permit.action(), Route::Direct)
+                    .map_err(|refusal| refusal.to_string())?
+                    .redeem()
+                    .within(&subject.folder),
+                crate::plugin_call::Renewal(
+                    self.host.clone(),
+                    crate::Window::beside(self.workspace.clone()),
+                ),
+            ),
             module: PLUGIN.into(),
             project: self.workspace.project(&self.standing),
             settings,
             environment: self.workspace.environment(),
             library: None,
             toolbox: None,
-            is_nested: false,
             reporter: None,
             canned: None,
             events: self.host.events.clone(),
             summarizer: deferred.map(|deferred| deferred as _),
         };
-        plugin.capsule(call, app).await.map_err(|error| {
+        plugin.reserve(toolbay_sandbox::Queue::Single).await.capsule(call, app).await.map_err(|error| {
             format!("The capsule plugin failed on {}: {error}.\nworkspace_bootstrap with force tries again.", app.name)
         })
     }

@@ -9,17 +9,18 @@ mod tokens;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use toolbay_os::blocking;
+use toolbay_os::{blocking, noting_wait};
 use toolbay_policy::cluster::{ApprovedRequest, Rules};
 use toolbay_policy::{Rights, suggestion};
 
 use self::connection::Endpoint;
-pub(crate) use self::connection::{Request, Response};
 use self::error::ClusterError;
-pub use self::kubeconfig::{Kubeconfig, KubeconfigError};
 use super::error::{Result, denied};
 use crate::Call;
 use crate::guest::Guest;
+
+pub(crate) use self::connection::{Request, Response};
+pub use self::kubeconfig::{Kubeconfig, KubeconfigError};
 
 const MAX_REQUEST_BYTES: usize = 4 << 20;
 const MAX_REQUESTS: u32 = 1000;
@@ -48,7 +49,7 @@ impl Guest {
         request: Request,
     ) -> Result<Response> {
         let call = self.call.clone().ok_or_else(|| denied(UNDECLARED))?;
-        let (rules, approved) = approve(&call.rights(), name, &request)?;
+        let (mut rules, mut approved) = approve(&call.rights(), name, &request)?;
         self.clusters.requests = self.clusters.requests.saturating_add(1);
         if self.clusters.requests > MAX_REQUESTS || request.body.len() > MAX_REQUEST_BYTES {
             let mebibytes = MAX_REQUEST_BYTES >> 20;
@@ -59,7 +60,10 @@ impl Guest {
 
         let endpoint = self.endpoint(&call, &rules).await?;
         let mut response = loop {
-            let client = endpoint.sign_in().await;
+            let (client, has_waited) = noting_wait(endpoint.sign_in()).await;
+            if has_waited {
+                (rules, approved) = approve(&*call.authority.renew().await, name, &request)?;
+            }
             if let Some(response) = endpoint.send(client?, &approved.path, &request).await? {
                 break response;
             }

@@ -10,6 +10,8 @@ use http_body_util::{BodyExt, Full};
 use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 use toolbay_net::{Addresses, Unreachable, client_for, root_cause};
+use toolbay_os::noting_wait;
+use toolbay_policy::Rights;
 use url::Url;
 use wasmtime_wasi_http::{Error, WasiBody};
 
@@ -86,7 +88,10 @@ impl Traffic {
             body: self.collect(body).await?,
         };
 
-        let _slot = self.slots.acquire().await;
+        let (_slot, has_waited) = noting_wait(self.slots.acquire()).await;
+        if has_waited {
+            self.call.authority.renew().await;
+        }
         let answer = tokio::time::timeout(timeout.unwrap_or(Duration::MAX), self.follow(request));
         let response = answer.await.map_err(|_| Error::HttpResponseTimeout)??;
         Ok(response.map(|body| Full::new(body).map_err(Error::from).boxed_unsync()))
@@ -104,12 +109,11 @@ impl Traffic {
             if self.requests.fetch_add(1, Ordering::Relaxed) >= MAX_REQUESTS {
                 return Err(self.refuse(&format!("a call sends at most {MAX_REQUESTS} requests.")));
             }
-            let approved = self
-                .call
-                .rights()
-                .http()
-                .decide(request.method.as_str(), &request.url)
-                .map_err(|why| refuse(&why.to_string()))?;
+            let decide = |rights: Arc<Rights>| {
+                let decision = rights.http().decide(request.method.as_str(), &request.url);
+                decision.map_err(|why| refuse(&why.to_string()))
+            };
+            let approved = decide(self.call.rights())?;
             if let Some(canned) = &self.call.canned {
                 return canned::reply(canned, &request.method, &request.url)
                     .map_err(|why| Error::InternalError(Some(why.to_string())));
@@ -133,6 +137,8 @@ impl Traffic {
             let mut headers = request.headers.clone();
             if let Some(credential) = approved.credential.filter(|_| hop == 0) {
                 let read = Secret::read(&credential, &self.call.environment).await;
+                // The keychain may have waited for the user.
+                decide(self.call.authority.renew().await)?;
                 secret
                     .insert(read.map_err(|why| Error::InternalError(Some(why.to_string())))?)
                     .attach(&mut headers);

@@ -1,0 +1,64 @@
+//! A running call's rights, which are decided again whenever the call has waited.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use parking_lot::Mutex;
+use tokio::sync::SetOnce;
+use toolbay_policy::{Permit, Refusal, Rights};
+
+/// The gate, as a running call asks it again.
+#[async_trait]
+pub trait Reauthorize: Send + Sync {
+    /// Decides on the action of `rights` under the persona and configuration of this moment.
+    async fn reauthorize(&self, rights: &Rights) -> Result<Permit, Refusal>;
+}
+
+/// What one call may touch.
+#[derive(Clone)]
+pub struct Authority(Arc<Shared>);
+
+struct Shared {
+    rights: Mutex<Arc<Rights>>,
+    gate: Box<dyn Reauthorize>,
+    revocation: SetOnce<Refusal>,
+}
+
+impl Authority {
+    /// Starts with `rights`, and asks `gate` after every wait.
+    pub fn new(rights: Rights, gate: impl Reauthorize + 'static) -> Self {
+        Self(Arc::new(Shared {
+            rights: Mutex::new(rights.into()),
+            gate: Box::new(gate),
+            revocation: SetOnce::new(),
+        }))
+    }
+
+    pub(crate) fn rights(&self) -> Arc<Rights> {
+        self.0.rights.lock().clone()
+    }
+
+    /// Asks the gate again, after a wait for a lock, a slot or a sign-in.
+    ///
+    /// If the gate refuses, this never returns: the guest is stopped, so that it cannot ignore the refusal.
+    pub(crate) async fn renew(&self) -> Arc<Rights> {
+        let earlier = self.rights();
+        match self.0.gate.reauthorize(&earlier).await {
+            Ok(permit) => {
+                let rights = Arc::new(permit.redeem().continuing(&earlier));
+                *self.0.rights.lock() = rights.clone();
+                rights
+            }
+            Err(refusal) => {
+                // Of two requests that are refused at once, the first gives the reason.
+                let _ = self.0.revocation.set(refusal);
+                std::future::pending().await
+            }
+        }
+    }
+
+    /// Resolves once the gate has refused to renew the rights.
+    pub(crate) async fn revoked(&self) -> Refusal {
+        self.0.revocation.wait().await.clone()
+    }
+}
