@@ -1,0 +1,86 @@
+//! Which of the permitted tools a client is shown. Being left out protects nothing: the gate does.
+
+use std::sync::Arc;
+
+use toolbay_policy::{CORE_MODULE, Route};
+
+use crate::dispatch::Scene;
+use crate::{Host, Tool, Window};
+
+impl Host {
+    /// The tools that a window's client should list. This never waits for a plugin to compile.
+    pub async fn list(self: &Arc<Self>, window: &Window) -> Vec<Arc<Tool>> {
+        self.scene(window).await.listed()
+    }
+}
+
+impl Scene<'_> {
+    /// Every tool that the gate allows.
+    pub fn permitted(&self) -> impl Iterator<Item = &Arc<Tool>> {
+        self.snapshot
+            .catalog
+            .tools
+            .values()
+            .filter(|tool| self.standing.allows(tool.action(), Route::Direct))
+    }
+
+    /// The persona's baseline, as far as the gate allows it.
+    pub fn pinned(&self) -> impl Iterator<Item = &Arc<Tool>> {
+        let pinned = self
+            .standing
+            .persona()
+            .pinned_tools
+            .iter()
+            .filter_map(|name| self.snapshot.catalog.tool(name));
+        pinned.filter(|tool| self.standing.allows(tool.action(), Route::Direct))
+    }
+
+    pub fn is_always_listed(&self, tool: &Tool) -> bool {
+        tool.module == CORE_MODULE && tool.everyday
+            || self.standing.persona().pinned_tools.contains(&tool.name)
+    }
+
+    /// The core and pinned tools, and then: under a filter, its choice; else all, if they are few enough;
+    /// else the destructive ones, which cannot run through `tool_exec`, and the everyday ones that fit.
+    pub fn listed(&self) -> Vec<Arc<Tool>> {
+        let persona = self.standing.persona();
+        let is_fixed = |tool: &Tool| self.is_always_listed(tool);
+        let mut tools: Vec<Arc<Tool>> = self.permitted().cloned().collect();
+        let mut narrowing = self.window.workspace.narrowing.lock();
+        narrowing.take_if(|narrowing| narrowing.persona != persona.name);
+        if let Some(narrowing) = &*narrowing {
+            let room = persona
+                .max_listed_tools
+                .saturating_sub(tools.iter().filter(|tool| is_fixed(tool)).count());
+            let chosen = &narrowing.tools[..room.max(1).min(narrowing.tools.len())];
+            tools.retain(|tool| is_fixed(tool) || chosen.contains(&tool.name));
+        } else if tools.len() > persona.max_listed_tools {
+            tools =
+                within(tools, persona.max_listed_tools, |tool| is_fixed(tool) || tool.destructive);
+        }
+        tools
+    }
+}
+
+/// What room the everyday tools leave goes to modules that mark none, each whole or not at all. A small plugin
+/// that the user has added would otherwise never be seen.
+fn within(
+    mut tools: Vec<Arc<Tool>>,
+    most: usize,
+    must_stay: impl Fn(&Tool) -> bool,
+) -> Vec<Arc<Tool>> {
+    let (staying, others): (Vec<_>, Vec<_>) =
+        tools.iter().cloned().partition(|tool| must_stay(tool));
+    let room = most.saturating_sub(staying.len());
+    let mut chosen: Vec<&Arc<Tool>> =
+        others.iter().filter(|tool| tool.everyday).take(room).collect();
+    for of_module in others.chunk_by(|a, b| a.module == b.module) {
+        let marks_none =
+            || !tools.iter().any(|tool| tool.everyday && tool.module == of_module[0].module);
+        if chosen.len() + of_module.len() <= room && marks_none() {
+            chosen.extend(of_module);
+        }
+    }
+    tools.retain(|tool| must_stay(tool) || chosen.iter().any(|chosen| Arc::ptr_eq(chosen, tool)));
+    tools
+}

@@ -1,0 +1,196 @@
+//! Counts of calls, skills and filter requests, for each workspace.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
+use toolbay_policy::Places;
+use toolbay_store::{Format, Store};
+
+use crate::audit::{Decision, Record};
+
+/// How long counts gather before they are written. A crash loses at most these.
+const BATCH: Duration = Duration::from_secs(5);
+/// A plugin chooses the names, so a workspace keeps only so many, of so many bytes.
+const MAX_SKILLS: usize = 1000;
+const MAX_NAME_BYTES: usize = 64;
+
+/// All that is counted.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Statistics {
+    /// By path, or `default`.
+    pub workspaces: BTreeMap<String, Usage>,
+}
+
+/// What one workspace has used.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Usage {
+    /// The calls of each tool that exists.
+    pub tools: BTreeMap<String, Calls>,
+    /// The runs of each skill.
+    pub skills: BTreeMap<String, Runs>,
+    /// The tool filter's work.
+    pub filter: FilterUse,
+}
+
+/// Calls of a tool.
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Calls {
+    /// All of them.
+    pub calls: u64,
+    /// Those that were allowed, and did not succeed.
+    pub failures: u64,
+    /// Those that were refused.
+    pub refusals: u64,
+    /// The time of all of them, in microseconds.
+    pub time_us: u64,
+}
+
+/// Runs of a skill.
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Runs {
+    /// All of them.
+    pub runs: u64,
+    /// Those that a step ended with an error.
+    pub failures: u64,
+}
+
+/// Requests to the tool filter.
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+pub struct FilterUse {
+    /// All of them.
+    pub requests: u64,
+    /// Those whose ranking was known.
+    pub cache_hits: u64,
+    /// Those that matched a skill.
+    pub skill_hits: u64,
+}
+
+/// Sums over tools and skills.
+#[derive(Debug, Default, Serialize)]
+pub struct Totals {
+    /// Of all tools.
+    #[serde(flatten)]
+    pub calls: Calls,
+    /// Of all skills.
+    pub skills: Runs,
+    /// Of the filter.
+    pub filter: FilterUse,
+}
+
+impl Format for Statistics {
+    const VERSION: u32 = 1;
+}
+
+impl Statistics {
+    /// What has been written so far.
+    pub fn read(places: &Places) -> Result<Self, String> {
+        let (store, statistics) = open(places);
+        store
+            .problem()
+            .map_or(Ok(statistics.unwrap_or_default()), |problem| Err(problem.to_string()))
+    }
+}
+
+impl Totals {
+    /// Of some workspaces together.
+    pub fn of<'a>(workspaces: impl IntoIterator<Item = &'a Usage>) -> Self {
+        let mut sum = Self::default();
+        for Usage { tools, skills, filter } in workspaces {
+            for tool in tools.values() {
+                sum.calls.calls += tool.calls;
+                sum.calls.failures += tool.failures;
+                sum.calls.refusals += tool.refusals;
+                sum.calls.time_us += tool.time_us;
+            }
+            for skill in skills.values() {
+                sum.skills.runs += skill.runs;
+                sum.skills.failures += skill.failures;
+            }
+            sum.filter.requests += filter.requests;
+            sum.filter.cache_hits += filter.cache_hits;
+            sum.filter.skill_hits += filter.skill_hits;
+        }
+        sum
+    }
+}
+
+fn open(places: &Places) -> (Store<Statistics>, Option<Statistics>) {
+    Store::open(places.state.join("statistics.json"))
+}
+
+pub(crate) struct Counters {
+    statistics: Mutex<Statistics>,
+    store: Mutex<Store<Statistics>>,
+    is_unsaved: AtomicBool,
+}
+
+impl Counters {
+    pub fn open(places: &Places) -> Arc<Self> {
+        let (store, statistics) = open(places);
+        Arc::new(Self {
+            statistics: Mutex::new(statistics.unwrap_or_default()),
+            store: Mutex::new(store),
+            is_unsaved: AtomicBool::new(false),
+        })
+    }
+
+    pub fn statistics(&self) -> Statistics {
+        self.statistics.lock().clone()
+    }
+
+    pub fn count_calls(self: &Arc<Self>, records: &[Record]) {
+        for record in records.iter().filter(|record| record.module.is_some()) {
+            self.count(record.workspace.clone(), |usage| {
+                let tool = usage.tools.entry(record.tool.clone()).or_default();
+                let is_refused = record.decision == Decision::Refused;
+                tool.calls += 1;
+                tool.refusals += u64::from(is_refused);
+                tool.failures += u64::from(!is_refused && record.outcome != "ok");
+                tool.time_us += record.duration_us;
+            });
+        }
+    }
+
+    pub fn count_skill(self: &Arc<Self>, workspace: String, name: &str, succeeded: bool) {
+        let name = &name[..name.floor_char_boundary(MAX_NAME_BYTES)];
+        self.count(workspace, |usage| {
+            if usage.skills.len() < MAX_SKILLS || usage.skills.contains_key(name) {
+                let skill = usage.skills.entry(name.into()).or_default();
+                skill.runs += 1;
+                skill.failures += u64::from(!succeeded);
+            }
+        });
+    }
+
+    pub fn count_filter(self: &Arc<Self>, workspace: String, is_cached: bool, has_skill: bool) {
+        self.count(workspace, |Usage { filter, .. }| {
+            filter.requests += 1;
+            filter.cache_hits += u64::from(is_cached);
+            filter.skill_hits += u64::from(has_skill);
+        });
+    }
+
+    fn count(self: &Arc<Self>, workspace: String, change: impl FnOnce(&mut Usage)) {
+        change(self.statistics.lock().workspaces.entry(workspace).or_default());
+        if !self.is_unsaved.swap(true, Ordering::AcqRel) {
+            let counters = self.clone();
+            tokio::spawn(async move {
+                tokio::time::sleep(BATCH).await;
+                crate::blocking(move || counters.flush()).await;
+            });
+        }
+    }
+
+    /// This blocks.
+    pub fn flush(&self) {
+        let store = self.store.lock();
+        if self.is_unsaved.swap(false, Ordering::AcqRel) {
+            store.save_or_log(&self.statistics());
+        }
+    }
+}

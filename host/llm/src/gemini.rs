@@ -1,0 +1,129 @@
+//! The Gemini CLI as a provider. It runs in an empty folder, with the snippets on stdin and no shell.
+
+use std::io::{self, Read, Seek, Write};
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::time::Duration;
+
+use tokio::process::Command;
+use toolbay_os::{Environment, ProcessGroup, variable};
+use toolbay_policy::{AiSettings, paths};
+
+use super::Question;
+use super::chain::timed_out;
+use super::question::{INSTRUCTION, MAX_REPLY_BYTES};
+
+const DEFAULT_MODEL: &str = "gemini-2.5-flash";
+/// These would lead it, or the MCP servers that it starts, back to the workspace.
+const WITHHELD: [&str; 5] = [
+    "PWD",
+    "OLDPWD",
+    "CLAUDE_PROJECT_DIR",
+    "WORKSPACE_FOLDER_PATHS",
+    "GEMINI_CLI_IDE_WORKSPACE_PATH",
+];
+
+pub(super) struct Gemini {
+    pub name: String,
+    program: PathBuf,
+    /// None if they cannot be split into words.
+    arguments: Option<Vec<String>>,
+    environment: Environment,
+}
+
+impl Gemini {
+    pub fn of(settings: &AiSettings, environment: &Environment) -> Option<Self> {
+        let variable = |name| variable(environment, name);
+        let program =
+            settings.gemini_cli.clone().or(variable("WORKSPACE_MCP_GEMINI_CLI").map(PathBuf::from));
+        let model = settings.gemini_model.as_deref().or(variable("WORKSPACE_MCP_GEMINI_MODEL"));
+        let template = settings
+            .gemini_args
+            .clone()
+            .map(Some)
+            .or(variable("WORKSPACE_MCP_GEMINI_ARGS").map(shlex::split));
+        let key = variable("GOOGLE_API_KEY").or(variable("GEMINI_API_KEY"));
+        if program.is_none() && model.is_none() && template.is_none() && key.is_none() {
+            return None;
+        }
+        // With no model named, the program's own choice stands.
+        let usual = model.into_iter().flat_map(|_| ["-m", "{MODEL}"]).chain(["-p", "{PROMPT}"]);
+        let template = template.unwrap_or_else(|| Some(usual.map(str::to_owned).collect()));
+        let fill = |word: String| {
+            word.replace("{MODEL}", model.unwrap_or(DEFAULT_MODEL)).replace("{PROMPT}", INSTRUCTION)
+        };
+        let program = program.unwrap_or_else(|| "gemini".into());
+        Some(Self {
+            name: model.map_or("gemini".into(), |model| format!("gemini:{model}")),
+            program: if program.starts_with("~") {
+                paths::expand(&program, Path::new("/"))
+            } else {
+                program
+            },
+            arguments: template.map(|words| words.into_iter().map(fill).collect()),
+            environment: environment.clone(),
+        })
+    }
+
+    pub fn identity(&self) -> String {
+        let keys =
+            ["GOOGLE_API_KEY", "GEMINI_API_KEY"].map(|name| variable(&self.environment, name));
+        format!("{:?}", (&self.program, &self.arguments, keys))
+    }
+
+    pub async fn ask(
+        &self,
+        question: &Question,
+        timeout: Duration,
+        scratch: &Path,
+    ) -> Result<String, String> {
+        let arguments =
+            self.arguments.as_ref().ok_or("WORKSPACE_MCP_GEMINI_ARGS has an unclosed quote")?;
+        let ran = tokio::time::timeout(timeout, self.run(arguments, question, scratch))
+            .await
+            .map_err(|_| timed_out(timeout))?;
+        match ran.map_err(|error| format!("{} cannot be run: {error}", self.program.display()))? {
+            (status, reply) if status.success() => Ok(reply),
+            (status, _) => Err(format!("it failed with {status}")),
+        }
+    }
+
+    async fn run(
+        &self,
+        arguments: &[String],
+        question: &Question,
+        scratch: &Path,
+    ) -> io::Result<(std::process::ExitStatus, String)> {
+        // Not the shared temporary folder: it looks for settings in the folders above its own.
+        paths::create_private_folder(scratch)?;
+        let folder = tempfile::tempdir_in(scratch)?;
+        // Files rather than pipes, so that neither side can keep the other waiting.
+        let (mut input, mut output) =
+            (tempfile::tempfile_in(scratch)?, tempfile::tempfile_in(scratch)?);
+        // It would take `@path` for a request to read that file.
+        input.write_all(question.body.to_string().replace('@', "\\u0040").as_bytes())?;
+        input.rewind()?;
+
+        let mut command = Command::new(&self.program);
+        command
+            .args(arguments)
+            .current_dir(&folder)
+            .stdin(input)
+            .stdout(output.try_clone()?)
+            .stderr(Stdio::null());
+        // Without a terminal it cannot ask whether to trust a folder, and this one is empty.
+        command.env_clear().env("GEMINI_CLI_TRUST_WORKSPACE", "true");
+        command.envs(
+            self.environment
+                .iter()
+                .filter(|(name, _)| !WITHHELD.iter().any(|withheld| name == withheld))
+                .cloned(),
+        );
+        let status = ProcessGroup::spawn(command).await?.0.wait().await?;
+
+        let mut reply = Vec::new();
+        output.rewind()?;
+        output.take(MAX_REPLY_BYTES).read_to_end(&mut reply)?;
+        Ok((status, String::from_utf8_lossy(&reply).into_owned()))
+    }
+}

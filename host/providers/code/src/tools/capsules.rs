@@ -1,0 +1,207 @@
+//! The tools that answer from capsules.
+
+use std::time::{Duration, Instant};
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use toolbay_search::{Hit, Mode, Query, read_text};
+
+use super::apps::{Apps, ROOT, folder_of};
+use super::files;
+use super::lookup::{Lookup, given};
+use crate::capsules::{Capsule, Job, Reason};
+
+/// How long a call that spans all apps builds missing capsules, before it names the rest as pending.
+const PATIENCE: Duration = Duration::from_secs(5);
+const MAX_PURPOSES: usize = 100;
+const HOT_TESTS: usize = 15;
+const MAX_TESTS: usize = 500;
+const RELEVANT_HITS: usize = 5;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Bootstrap {
+    /// An app's name or path, or any folder. Default: the workspace's root.
+    app: Option<String>,
+    /// What you are about to do, such as "add a retry to the payment call".
+    #[schemars(length(max = 10_000))]
+    intent: Option<String>,
+    /// Builds the capsule anew.
+    #[serde(default)]
+    force: bool,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct OfApp {
+    /// An app's name or path. Default: the workspace's root.
+    app: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct TestsFor {
+    /// An app's name or path, or a source file. Default: all apps.
+    app: Option<String>,
+}
+
+pub(super) async fn list_apps(lookup: &Lookup<'_>) -> Result<Value, String> {
+    let apps = lookup.apps().await?;
+    let mut folders = apps.paths.clone();
+    let promoted = lookup.scene.window.workspace.capsules.promoted();
+    // They were found under whatever persona there was then.
+    folders.extend(promoted.into_iter().filter(|folder| {
+        !apps.paths.contains(folder) && apps.listing.files(folder).next().is_some()
+    }));
+
+    let (ready, mut result) = all_capsules(lookup, &folders).await?;
+    let describe = |(app, capsule): &(&str, Capsule)| json!({ "app": app, "name": apps.name(app), "purpose": capsule.purpose, "role": capsule.ai.role, "written_by": capsule.written_by });
+    result["apps"] = ready.iter().map(|(app, _)| *app).collect();
+    result["capsules"] = ready.iter().take(MAX_PURPOSES).map(describe).collect();
+    Ok(result)
+}
+
+pub(super) async fn bootstrap(lookup: &Lookup<'_>, bootstrap: Bootstrap) -> Result<Value, String> {
+    let apps = lookup.apps().await?;
+    let app = chosen(lookup, &apps, &bootstrap.app)?;
+    let reason = if bootstrap.force { Reason::Force } else { Reason::Query };
+    let (mut capsule, is_stale) = job(lookup).await?.capsule(folder_of(&app), reason).await?;
+
+    let mut result = json!({ "app": app, "name": apps.name(&app) });
+    let mut relevant = None;
+    if let Some(intent) = given(&bootstrap.intent) {
+        let hits = lookup
+            .search(Query { limit: 50, ..lookup.query(intent.into(), apps.scope(&app)) })
+            .await?
+            .hits;
+        steer(&mut capsule, &hits);
+        relevant =
+            Some(hits.iter().take(RELEVANT_HITS).map(super::search::brief).collect::<Value>());
+    }
+    capsule.tests_hot.truncate(HOT_TESTS);
+    for (key, value) in json!(capsule).as_object().into_iter().flatten() {
+        result[key] = value.clone();
+    }
+    result["owners"] = files::ownership(lookup, folder_of(&app)).await.owners.into();
+    if let Some(relevant) = relevant {
+        result["relevant"] = relevant;
+    }
+    if is_stale {
+        result["stale"] = true.into();
+    }
+    Ok(result)
+}
+
+pub(super) async fn list_entrypoints(lookup: &Lookup<'_>, of: OfApp) -> Result<Value, String> {
+    let app = chosen(lookup, &lookup.apps().await?, &of.app)?;
+    let (capsule, _) = job(lookup).await?.capsule(folder_of(&app), Reason::Query).await?;
+    Ok(json!({ "app": app, "entrypoints": capsule.entrypoints }))
+}
+
+pub(super) async fn tests_for(lookup: &Lookup<'_>, of: TestsFor) -> Result<Value, String> {
+    let apps = lookup.apps().await?;
+    if given(&of.app).is_none() && apps.paths.len() > 1 {
+        let (ready, mut result) = all_capsules(lookup, &apps.paths).await?;
+        let commands =
+            ready.iter().filter_map(|(app, capsule)| Some((*app, capsule.test_command.clone()?)));
+        let share = (MAX_TESTS / ready.len().max(1)).max(1);
+        result["app"] = Value::Null;
+        result["tests"] = ready
+            .iter()
+            .flat_map(|(_, capsule)| capsule.tests_hot.iter().take(share))
+            .cloned()
+            .collect();
+        result["test_count"] =
+            ready.iter().map(|(_, capsule)| capsule.test_count).sum::<usize>().into();
+        result["test_commands"] = commands.collect();
+        return Ok(result);
+    }
+
+    let file = given(&of.app)
+        .and_then(|path| lookup.resolve_path(path).ok())
+        .filter(|path| apps.listing.has(path));
+    let app = match &file {
+        Some(file) => super::spelled(apps.listing.app_of(file)).to_owned(),
+        None => chosen(lookup, &apps, &of.app)?,
+    };
+    let (mut capsule, _) = job(lookup).await?.capsule(folder_of(&app), Reason::Query).await?;
+    if let Some(file) = &file {
+        let mut names = file.rsplit('/').map(|name| name.split('.').next().unwrap_or(name));
+        let name =
+            names.find(|name| !matches!(*name, "mod" | "index" | "__init__")).unwrap_or_default();
+        let query =
+            Query { mode: Mode::Bm25, limit: 50, ..lookup.query(name.into(), apps.scope(&app)) };
+        let hits = lookup.search(query).await?.hits;
+        let is_named_for_it = |test: &String| {
+            test.rsplit('/')
+                .next()
+                .is_some_and(|test| test.to_lowercase().contains(&name.to_lowercase()))
+        };
+        capsule
+            .tests_hot
+            .retain(|test| is_named_for_it(test) || hits.iter().any(|hit| hit.path == *test));
+        capsule.tests_hot.sort_by_key(|test| !is_named_for_it(test));
+        // Rust keeps a file's tests in the file.
+        if file.ends_with(".rs")
+            && read_text(&lookup.root, file)
+                .is_ok_and(|text| text.is_some_and(|text| text.contains("#[cfg(test)]")))
+        {
+            capsule.tests_hot.insert(0, file.clone());
+        }
+        capsule.test_count = capsule.tests_hot.len();
+    }
+    Ok(
+        json!({ "app": app, "tests": capsule.tests_hot, "test_count": capsule.test_count, "test_command": capsule.test_command }),
+    )
+}
+
+async fn job(lookup: &Lookup<'_>) -> Result<Job, String> {
+    let window = lookup.scene.window;
+    Job::under(lookup.scene.host, &window.workspace, window.caller.persona.as_deref()).await
+}
+
+fn chosen(lookup: &Lookup<'_>, apps: &Apps, app: &Option<String>) -> Result<String, String> {
+    match (given(app), &apps.paths[..]) {
+        (Some(app), _) => lookup.resolve_app(apps, app),
+        (None, [only]) => Ok(only.clone()),
+        (None, all) if all.iter().any(|path| path == ROOT) => Ok(ROOT.into()),
+        (None, _) => {
+            Err("This workspace has several apps. Give one as app; workspace_list_apps shows them."
+                .into())
+        }
+    }
+}
+
+/// The capsules that can be had in time, and the start of a result that names the others.
+async fn all_capsules<'a>(
+    lookup: &Lookup<'_>,
+    apps: &'a [String],
+) -> Result<(Vec<(&'a str, Capsule)>, Value), String> {
+    let job = job(lookup).await?;
+    let deadline = Instant::now() + PATIENCE;
+    let (mut ready, mut pending, mut problems) = (Vec::new(), Vec::new(), Vec::new());
+    for app in apps {
+        if Instant::now() >= deadline {
+            pending.push(app.clone());
+            continue;
+        }
+        match job.capsule(folder_of(app), Reason::Query).await {
+            Ok((capsule, _)) => ready.push((app.as_str(), capsule)),
+            Err(problem) => problems.push(problem),
+        }
+    }
+    let others = [("pending", pending), ("problems", problems)]
+        .into_iter()
+        .filter(|(_, list)| !list.is_empty());
+    Ok((ready, others.collect()))
+}
+
+/// Puts first, in each list, the files that a search for the intent has found.
+fn steer(capsule: &mut Capsule, hits: &[Hit]) {
+    let place = |path: &String| hits.iter().position(|hit| hit.path == *path).unwrap_or(usize::MAX);
+    capsule.architecture.key_modules.sort_by_key(|module| place(&module.path));
+    for list in [&mut capsule.entrypoints, &mut capsule.tests_hot, &mut capsule.docs] {
+        list.sort_by_key(place);
+    }
+}

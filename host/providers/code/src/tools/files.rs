@@ -1,0 +1,107 @@
+//! The tools about one path: `workspace_describe_symbol` and `workspace_owners`.
+
+use std::path::Path;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use toolbay_git::{Checkout, path_filter};
+use toolbay_search::{Hints, Outline, ancestors, read_text};
+
+use super::lookup::{Lookup, given};
+use super::{codeowners, spelled};
+use crate::blocking;
+
+/// Where GitHub and GitLab look, in their order.
+const CODEOWNERS: [&str; 4] =
+    [".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS"];
+const READ_BYTES: u64 = 8 << 20;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Describe {
+    /// A file in the workspace.
+    #[schemars(length(max = 4096))]
+    path: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Owners {
+    /// A file or folder. Default: the workspace's root.
+    #[schemars(length(max = 4096))]
+    path: Option<String>,
+}
+
+#[derive(Default)]
+pub(super) struct Ownership {
+    pub owners: Vec<String>,
+    /// The file that says so, from the top of its repository.
+    source: Option<String>,
+    /// The numbers of the lines that decide.
+    lines: Vec<usize>,
+}
+
+pub(super) async fn describe(lookup: &Lookup<'_>, describe: Describe) -> Result<Value, String> {
+    let (root, path) = (lookup.root.clone(), lookup.resolve_path(&describe.path)?);
+    blocking(move || {
+        let Some(file) = root.join(&path).metadata().ok().filter(|file| file.is_file()) else {
+            return Err(format!("{} is not a file. To find a symbol by its name, use workspace_search_semantic.", spelled(&path)));
+        };
+        let text = read_text(&root, &path).map_err(|error| format!("{path} cannot be read: {error}."))?;
+        let outline = Outline::of(&path, &text.ok_or_else(|| format!("{path} is not text."))?);
+        let mut result = json!({ "path": path, "bytes": file.len(), "head": outline.head, "defs": outline.defs });
+        let notes = [
+            (outline.defs_left_out > 0).then(|| format!("{} more definitions are left out.", outline.defs_left_out)),
+            (file.len() > READ_BYTES).then(|| "Only the first 8 MiB were read.".to_owned()),
+        ];
+        if notes.iter().any(Option::is_some) {
+            result["notes"] = notes.into_iter().flatten().collect();
+        }
+        Ok(result)
+    })
+    .await
+}
+
+pub(super) async fn owners(lookup: &Lookup<'_>, of: Owners) -> Result<Value, String> {
+    let path = lookup.resolve_path(given(&of.path).unwrap_or("."))?;
+    let Ownership { owners, source, lines } = ownership(lookup, &path).await;
+    Ok(json!({ "path": spelled(&path), "owners": owners, "source": source, "lines": lines }))
+}
+
+/// From the CODEOWNERS of the path's repository, or else from the nearest `.capsule.json`.
+pub(super) async fn ownership(lookup: &Lookup<'_>, path: &str) -> Ownership {
+    let (root, path, permit) = (lookup.root.clone(), path.to_owned(), lookup.permit.clone());
+    blocking(move || {
+        let (filter, target) = (path_filter(permit), root.join(&path));
+        let is_visible = |file: &Path| filter.check(file, false).is_ok();
+        // It may lie above the workspace, but all that is told of it is who owns this path.
+        let top =
+            Checkout::find(&target).map_or(root.clone(), |checkout| checkout.top().to_owned());
+        let within = target.strip_prefix(&top).unwrap_or(&target).to_string_lossy();
+        let from_codeowners = |name: &str| {
+            let file = top.join(name);
+            let text = read_text(&top, name).ok()?.filter(|_| {
+                is_visible(&file) && file.canonicalize().is_ok_and(|real| is_visible(&real))
+            })?;
+            let (owners, lines) = codeowners::owners_of(&text, &within, target.is_dir());
+            Some(Ownership { owners, source: Some(name.into()), lines })
+        };
+        let from_hints = |folder: &str| {
+            let file = Path::new(folder).join(Hints::FILE);
+            let hints = Hints::read(&root.join(folder))
+                .ok()?
+                .filter(|hints| !hints.owners.is_empty() && is_visible(&root.join(&file)))?;
+            Some(Ownership {
+                owners: hints.owners,
+                source: Some(file.display().to_string()),
+                lines: Vec::new(),
+            })
+        };
+        match CODEOWNERS.into_iter().find_map(from_codeowners) {
+            Some(ruled) if !ruled.lines.is_empty() => ruled,
+            unruled => ancestors(&path).find_map(from_hints).or(unruled).unwrap_or_default(),
+        }
+    })
+    .await
+}

@@ -1,0 +1,87 @@
+//! A job as it is stored.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::condition::Condition;
+use super::timing::Timing;
+
+const KEPT_RUNS: usize = 20;
+
+/// A name is a workspace's own.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(super) struct JobId {
+    /// None for the workspace `default`.
+    pub workspace: Option<PathBuf>,
+    pub name: String,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Job {
+    #[serde(flatten)]
+    pub id: JobId,
+    pub persona: String,
+    pub project: String,
+    pub action: Action,
+    pub inputs: Map<String, Value>,
+    pub timing: Timing,
+    pub poll: Option<Poll>,
+    pub enabled: bool,
+    /// None if it is not enabled, or its time will never come again.
+    pub next_run: Option<Timestamp>,
+    /// The latest first.
+    pub history: Vec<Run>,
+    /// When each polled item last fired, by its digest.
+    pub fired: BTreeMap<String, Timestamp>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Action {
+    Skill(String),
+    Tool(String),
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Poll {
+    pub tool: String,
+    pub args: Map<String, Value>,
+    pub condition: Condition,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Run {
+    pub started: Timestamp,
+    pub status: Status,
+    pub duration_ms: u64,
+    /// The start of the result, or of the error.
+    pub output: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Status {
+    Running,
+    Ok,
+    Failed,
+    /// The run before it had not ended.
+    Skipped,
+    /// The daemon ended before it did.
+    Interrupted,
+}
+
+impl Job {
+    /// Adds a run, or concludes the one that is running.
+    pub fn record(&mut self, run: Run) {
+        if run.status != Status::Skipped {
+            self.history.retain(|earlier| earlier.status != Status::Running);
+        }
+        let place = self.history.partition_point(|other| other.started > run.started);
+        self.history.insert(place, run);
+        self.history.truncate(KEPT_RUNS);
+    }
+}
