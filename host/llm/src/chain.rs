@@ -1,18 +1,16 @@
-//! Whether AI is on for a workspace, and with which providers.
+//! The providers that a window has, in the order that they are tried.
 
 use std::num::NonZeroUsize;
 use std::path::Path;
-use std::sync::Arc;
 use std::time::Duration;
 
 use toolbay_os::{Environment, variable};
 use toolbay_policy::{AiSettings, Provider, WorkspacePolicy};
 
-use super::gemini::Gemini;
-use super::http::Server;
-use super::opt_outs::is_disabled_by;
-use super::{Answer, Question};
-use crate::{Host, Workspace, blocking};
+use crate::error::{ModelError, ProviderError};
+use crate::gemini::Gemini;
+use crate::http::Server;
+use crate::question::{Answer, Question};
 
 /// Any of these switches AI on. An API key alone does not: opening a folder must not upload it by accident.
 const SWITCHES: [&str; 5] = [
@@ -24,36 +22,26 @@ const SWITCHES: [&str; 5] = [
 ];
 
 /// The providers to try, in order. There is at least one.
-pub(crate) struct Chain {
-    pub(super) links: Vec<Link>,
-    pub(super) timeout: Duration,
-    pub calls_per_minute: NonZeroUsize,
+pub struct Chain {
+    pub(crate) links: Vec<Link>,
+    pub(crate) timeout: Duration,
+    pub(crate) calls_per_minute: NonZeroUsize,
 }
 
-pub(super) enum Link {
+pub(crate) enum Link {
     Gemini(Gemini),
     Server(Server),
 }
 
 impl Chain {
-    /// The error says why there is none.
-    pub fn of(
-        host: &Host,
-        workspace: &Workspace,
-        standing: &WorkspacePolicy,
+    pub(crate) fn of(
+        policy: &WorkspacePolicy,
         environment: &Environment,
-    ) -> Result<Self, String> {
-        if !standing.allows_ai() {
-            return Err("The configuration switches AI off for this workspace.".into());
-        }
-        if is_disabled_by(environment) || host.models.opt_outs.bind(workspace) {
-            return Err("A window on this workspace has switched AI off.".into());
-        }
+    ) -> Result<Self, ModelError> {
         let is_switched_on = SWITCHES.iter().any(|name| variable(environment, name).is_some());
         let settings =
-            standing.policy().ai().cloned().or_else(|| is_switched_on.then(AiSettings::default));
-        let settings =
-            settings.ok_or("AI is off. An [ai] table in the configuration switches it on.")?;
+            policy.policy().ai().cloned().or_else(|| is_switched_on.then(AiSettings::default));
+        let settings = settings.ok_or(ModelError::NotSwitchedOn)?;
         let link = |provider: &Provider| match provider {
             Provider::Gemini => Gemini::of(&settings, environment).map(Link::Gemini),
             Provider::OpenAi => Server::openai(&settings, environment).map(Link::Server),
@@ -61,9 +49,7 @@ impl Chain {
         };
         let links: Vec<Link> = settings.providers.iter().filter_map(link).collect();
         if links.is_empty() {
-            return Err(
-                "AI has no provider. Set one under [ai], or give the window an API key.".into()
-            );
+            return Err(ModelError::NoProvider);
         }
         Ok(Self { links, timeout: settings.timeout(), calls_per_minute: settings.calls_per_minute })
     }
@@ -86,24 +72,19 @@ impl Link {
         }
     }
 
-    /// An error has none of what the provider said, which could quote a key or a file.
     pub async fn ask(
         &self,
-        question: &Arc<Question>,
+        question: &Question,
         timeout: Duration,
         scratch: &Path,
-    ) -> Result<Answer, String> {
-        let reply = match self {
-            Self::Gemini(gemini) => gemini.ask(question, timeout, scratch).await?,
-            Self::Server(server) => {
-                let (server, question) = (server.clone(), question.clone());
-                blocking(move || server.ask(&question, timeout)).await?
+    ) -> Result<Answer, ProviderError> {
+        let reply = async {
+            match self {
+                Self::Gemini(gemini) => gemini.ask(question, scratch).await,
+                Self::Server(server) => server.ask(question).await,
             }
         };
-        Answer::parse(&reply, self.name())
+        let reply = tokio::time::timeout(timeout, reply).await;
+        Answer::parse(&reply.map_err(|_| ProviderError::TimedOut(timeout))??, self.name())
     }
-}
-
-pub(super) fn timed_out(timeout: Duration) -> String {
-    format!("it did not answer within {} ms", timeout.as_millis())
 }

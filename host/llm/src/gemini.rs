@@ -1,17 +1,17 @@
 //! The Gemini CLI as a provider. It runs in an empty folder, with the snippets on stdin and no shell.
 
+use std::fs::File;
 use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
-use std::time::Duration;
 
+use tempfile::TempDir;
 use tokio::process::Command;
-use toolbay_os::{Environment, ProcessGroup, variable};
+use toolbay_os::{Environment, ProcessGroup, blocking, variable};
 use toolbay_policy::{AiSettings, paths};
 
-use super::Question;
-use super::chain::timed_out;
-use super::question::{INSTRUCTION, MAX_REPLY_BYTES};
+use crate::error::ProviderError;
+use crate::question::{INSTRUCTION, MAX_REPLY_BYTES, Question};
 
 const DEFAULT_MODEL: &str = "gemini-2.5-flash";
 /// These would lead it, or the MCP servers that it starts, back to the workspace.
@@ -23,7 +23,7 @@ const WITHHELD: [&str; 5] = [
     "GEMINI_CLI_IDE_WORKSPACE_PATH",
 ];
 
-pub(super) struct Gemini {
+pub(crate) struct Gemini {
     pub name: String,
     program: PathBuf,
     /// None if they cannot be split into words.
@@ -71,20 +71,12 @@ impl Gemini {
         format!("{:?}", (&self.program, &self.arguments, keys))
     }
 
-    pub async fn ask(
-        &self,
-        question: &Question,
-        timeout: Duration,
-        scratch: &Path,
-    ) -> Result<String, String> {
-        let arguments =
-            self.arguments.as_ref().ok_or("WORKSPACE_MCP_GEMINI_ARGS has an unclosed quote")?;
-        let ran = tokio::time::timeout(timeout, self.run(arguments, question, scratch))
-            .await
-            .map_err(|_| timed_out(timeout))?;
-        match ran.map_err(|error| format!("{} cannot be run: {error}", self.program.display()))? {
-            (status, reply) if status.success() => Ok(reply),
-            (status, _) => Err(format!("it failed with {status}")),
+    pub async fn ask(&self, question: &Question, scratch: &Path) -> Result<String, ProviderError> {
+        let arguments = self.arguments.as_ref().ok_or(ProviderError::UnclosedQuote)?;
+        match self.run(arguments, question, scratch).await {
+            Ok((status, reply)) if status.success() => Ok(reply),
+            Ok((status, _)) => Err(ProviderError::Exited(status)),
+            Err(error) => Err(ProviderError::NotRun(self.program.clone(), error)),
         }
     }
 
@@ -94,15 +86,10 @@ impl Gemini {
         question: &Question,
         scratch: &Path,
     ) -> io::Result<(std::process::ExitStatus, String)> {
-        // Not the shared temporary folder: it looks for settings in the folders above its own.
-        paths::create_private_folder(scratch)?;
-        let folder = tempfile::tempdir_in(scratch)?;
-        // Files rather than pipes, so that neither side can keep the other waiting.
-        let (mut input, mut output) =
-            (tempfile::tempfile_in(scratch)?, tempfile::tempfile_in(scratch)?);
-        // It would take `@path` for a request to read that file.
-        input.write_all(question.body.to_string().replace('@', "\\u0040").as_bytes())?;
-        input.rewind()?;
+        // The program would take `@path` for a request to read that file.
+        let (scratch, text) =
+            (scratch.to_owned(), question.body.to_string().replace('@', "\\u0040"));
+        let (folder, input, mut output) = blocking(move || prepare(&scratch, &text)).await?;
 
         let mut command = Command::new(&self.program);
         command
@@ -121,9 +108,24 @@ impl Gemini {
         );
         let status = ProcessGroup::spawn(command).await?.0.wait().await?;
 
-        let mut reply = Vec::new();
-        output.rewind()?;
-        output.take(MAX_REPLY_BYTES).read_to_end(&mut reply)?;
-        Ok((status, String::from_utf8_lossy(&reply).into_owned()))
+        blocking(move || {
+            drop(folder);
+            let mut reply = Vec::new();
+            output.rewind()?;
+            output.take(MAX_REPLY_BYTES).read_to_end(&mut reply)?;
+            Ok((status, String::from_utf8_lossy(&reply).into_owned()))
+        })
+        .await
     }
+}
+
+/// An empty folder, and the program's input and output. This blocks.
+fn prepare(scratch: &Path, text: &str) -> io::Result<(TempDir, File, File)> {
+    // Not the shared temporary folder: the program looks for settings in the folders above its own.
+    paths::create_private_folder(scratch)?;
+    // Files rather than pipes, so that neither side can keep the other waiting.
+    let mut input = tempfile::tempfile_in(scratch)?;
+    input.write_all(text.as_bytes())?;
+    input.rewind()?;
+    Ok((tempfile::tempdir_in(scratch)?, input, tempfile::tempfile_in(scratch)?))
 }

@@ -1,21 +1,16 @@
 //! The two providers that are servers: OpenAI's chat completions, and the generic endpoint.
 
-use std::time::Duration;
-
+use reqwest::header;
 use serde_json::{Value, json};
-use toolbay_net::proxy;
+use toolbay_net::{Addresses, client_for, proxy};
 use toolbay_os::{Environment, variable};
 use toolbay_policy::AiSettings;
-use ureq::tls::{RootCerts, TlsConfig};
-use ureq::{Agent, Proxy};
 use url::Url;
 
-use super::Question;
-use super::chain::timed_out;
-use super::question::{INSTRUCTION, MAX_REPLY_BYTES};
+use crate::error::ProviderError;
+use crate::question::{INSTRUCTION, MAX_REPLY_BYTES, Question};
 
-#[derive(Clone)]
-pub(super) struct Server {
+pub(crate) struct Server {
     pub name: String,
     url: String,
     authorization: Option<String>,
@@ -62,51 +57,42 @@ impl Server {
         format!("{:?}", (&self.url, &self.authorization, &self.model, self.proxy()))
     }
 
-    /// The text that should hold the answer. This blocks.
-    pub fn ask(&self, question: &Question, timeout: Duration) -> Result<String, String> {
+    /// The text that should hold the answer.
+    pub async fn ask(&self, question: &Question) -> Result<String, ProviderError> {
         let Some(model) = &self.model else {
-            return self.post(&question.body, timeout);
+            return self.post(&question.body).await;
         };
         // No response_format or temperature: some compatible servers and models refuse each.
         let messages = json!([{ "role": "system", "content": INSTRUCTION }, { "role": "user", "content": question.body.to_string() }]);
-        let reply = self.post(&json!({ "model": model, "messages": messages }), timeout)?;
+        let reply = self.post(&json!({ "model": model, "messages": messages })).await?;
         let reply: Value = serde_json::from_str(&reply).unwrap_or_default();
         let content = reply["choices"][0]["message"]["content"].as_str();
-        content.map(str::to_owned).ok_or_else(|| "its reply is not a chat completion".into())
+        content.map(str::to_owned).ok_or(ProviderError::NotChat)
     }
 
     fn proxy(&self) -> Option<&str> {
         proxy(&self.environment, &Url::parse(&self.url).ok()?)
     }
 
-    fn post(&self, body: &Value, timeout: Duration) -> Result<String, String> {
-        // The system's roots, because company proxies have their own.
-        let tls = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build();
-        // A redirect would take the snippets where the user has not said.
-        let config =
-            Agent::config_builder().tls_config(tls).max_redirects(0).http_status_as_error(false);
-        let proxy = self
-            .proxy()
-            .map(Proxy::new)
-            .transpose()
-            .map_err(|_| "the window's proxy variable is malformed")?;
-        let agent: Agent = config.proxy(proxy).timeout_global(Some(timeout)).build().into();
-        let mut request = agent.post(&self.url).content_type("application/json");
+    /// It follows no redirect, which would take the snippets where the user has not said.
+    async fn post(&self, body: &Value) -> Result<String, ProviderError> {
+        let url = Url::parse(&self.url).map_err(|_| ProviderError::Malformed)?;
+        let client = client_for(&url, Addresses::Any, &self.environment).await?;
+        let mut request = client.post(url).header(header::CONTENT_TYPE, "application/json");
         if let Some(authorization) = &self.authorization {
-            request = request.header("authorization", authorization);
+            request = request.header(header::AUTHORIZATION, authorization);
         }
-        let explain = |error: ureq::Error| match error {
-            ureq::Error::Timeout(_) => timed_out(timeout),
-            // These would quote the URL, which may hold a key.
-            ureq::Error::BadUri(_) | ureq::Error::Http(_) => {
-                "its URL or its key is malformed".into()
-            }
-            error => error.to_string(),
-        };
-        let mut response = request.send(body.to_string()).map_err(explain)?;
+        let mut response = request.body(body.to_string()).send().await?;
         if !response.status().is_success() {
-            return Err(format!("it answered {}", response.status()));
+            return Err(ProviderError::Status(response.status()));
         }
-        response.body_mut().with_config().limit(MAX_REPLY_BYTES).read_to_string().map_err(explain)
+        let mut reply = Vec::new();
+        while let Some(chunk) = response.chunk().await? {
+            reply.extend_from_slice(&chunk);
+            if reply.len() as u64 > MAX_REPLY_BYTES {
+                return Err(ProviderError::TooLong);
+            }
+        }
+        Ok(String::from_utf8_lossy(&reply).into_owned())
     }
 }

@@ -6,11 +6,10 @@ use std::path::Path;
 
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
-use toolbay_os::{Environment, variable};
+use toolbay_os::{Environment, is_running, variable};
 use toolbay_policy::Places;
 use toolbay_store::{Format, Store};
-
-use crate::{Window, Workspace, os};
+use toolbay_types::OpenWindows;
 
 pub(crate) struct OptOuts(Mutex<(Store<Stored>, Stored)>);
 
@@ -31,12 +30,12 @@ impl OptOuts {
     }
 
     /// Takes note of an IDE's window, which runs in this process. This blocks.
-    pub fn note(&self, window: &Window, process: u32) {
+    pub fn note(&self, workspace: String, environment: &Environment, process: u32) {
         let (store, stored) = &mut *self.0.lock();
-        let (before, name) = (stored.clone(), window.workspace.name());
-        let processes = stored.windows.entry(name).or_default();
-        processes.retain(|other| os::is_running(*other));
-        processes.extend(is_disabled_by(&window.environment).then_some(process));
+        let before = stored.clone();
+        let processes = stored.windows.entry(workspace).or_default();
+        processes.retain(|other| is_running(*other));
+        processes.extend(is_disabled_by(environment).then_some(process));
         stored.windows.retain(|_, processes| !processes.is_empty());
         if *stored != before {
             store.save_or_log(stored);
@@ -44,19 +43,19 @@ impl OptOuts {
     }
 
     /// Whether a window on it, or on a folder above or below it, has AI off. Where no IDE is open,
-    /// the last one's word stands, so that a command from a plain shell sends nothing.
-    pub fn bind(&self, workspace: &Workspace) -> bool {
-        let (name, is_open) = (workspace.name(), workspace.is_open_in_an_ide());
-        let binds = |(other, processes): (&String, &BTreeSet<u32>)| {
-            let overlaps =
-                Path::new(other).starts_with(&name) || Path::new(&name).starts_with(other);
-            *other == name && !is_open || overlaps && processes.iter().copied().any(os::is_running)
+    /// the last IDE's choice still applies, so that a command from a plain shell sends nothing.
+    pub fn applies_to(&self, windows: &OpenWindows) -> bool {
+        let (name, is_open) = (&windows.workspace, windows.is_open_in_an_ide);
+        let applies = |(other, processes): (&String, &BTreeSet<u32>)| {
+            let overlaps = Path::new(other).starts_with(name) || Path::new(name).starts_with(other);
+            other == name && !is_open || overlaps && processes.iter().copied().any(is_running)
         };
-        workspace.has_window(is_disabled_by) || self.0.lock().1.windows.iter().any(binds)
+        windows.environments.iter().any(is_disabled_by)
+            || self.0.lock().1.windows.iter().any(applies)
     }
 }
 
-pub(super) fn is_disabled_by(environment: &Environment) -> bool {
+pub(crate) fn is_disabled_by(environment: &Environment) -> bool {
     let value = |name| variable(environment, name).map(str::to_lowercase);
     let is_no = |value: &str| matches!(value, "0" | "false" | "no" | "off");
     value("WORKSPACE_MCP_AI").is_some_and(|value| value.starts_with("disable") || is_no(&value))
