@@ -1,14 +1,16 @@
 //! Every tool that exists, whoever may use it, and which module has each name.
 
+use std::any::Any;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
+use toolbay_policy::suggestion;
 use toolbay_store::Format;
 
 use crate::module::Module;
-use crate::{Tool, core_tools, navigation, schedule};
+use crate::tool::Tool;
 
 /// Which third-party module had each tool name first. It is stored, so that a newcomer cannot
 /// take a name by loading faster after a restart.
@@ -21,57 +23,47 @@ impl Format for Owners {
     const VERSION: u32 = 1;
 }
 
-pub(crate) struct Catalog {
-    /// The shipped ones first.
-    pub modules: Vec<Arc<Module>>,
-    pub tools: IndexMap<String, Arc<Tool>>,
-    pub owners: Owners,
-    /// Broken plugins and contested names.
-    pub problems: Vec<String>,
-    /// Whether every module's tools are known.
-    pub is_complete: bool,
+/// The modules and tools of all providers.
+#[derive(Default)]
+pub struct Catalog {
+    /// Each with the position of its provider.
+    modules: Vec<(usize, Arc<dyn Module>)>,
+    tools: IndexMap<String, Arc<Tool>>,
+    problems: Vec<String>,
+    is_complete: bool,
 }
 
 impl Catalog {
-    pub fn new(modules: Vec<Arc<Module>>, mut owners: Owners) -> Self {
-        // Read first: a module that finishes meanwhile brings about another catalog.
-        let is_complete = !modules.iter().any(|module| module.is_undescribed());
-        // A module keeps its names while it is compiling or broken.
+    /// Gives each tool name to one module, and notes new owners in `owners`.
+    pub(crate) fn new(modules: Vec<(usize, Arc<dyn Module>)>, owners: &mut Owners) -> Self {
+        // Read first: a module that finishes loading meanwhile brings about another catalog.
+        let is_complete = !modules.iter().any(|(_, module)| module.is_loading());
+        // A module keeps its names while it is loading or broken.
         owners.tools.retain(|name, owner| {
-            let owner = modules.iter().find(|module| module.name == *owner);
-            owner.is_some_and(|owner| {
+            let owner = modules.iter().find(|(_, module)| module.name() == owner);
+            owner.is_some_and(|(_, owner)| {
                 owner.tools().is_none_or(|tools| tools.iter().any(|tool| tool.name == *name))
             })
         });
-        let mut tools: IndexMap<_, _> = core_tools::all()
-            .iter()
-            .chain(navigation::all())
-            .chain(schedule::tools::all())
-            .map(|tool| (tool.name.clone(), tool.clone()))
-            .collect();
-        let mut problems = Vec::new();
-        for module in &modules {
+
+        let (mut tools, mut problems) = (IndexMap::<String, Arc<Tool>>::new(), Vec::new());
+        for (_, module) in &modules {
             problems.extend(module.warning());
+            let name = module.name();
             for tool in module.tools().unwrap_or_default() {
-                let owner = match tools.get(&tool.name) {
+                let owner: &str = match tools.get(&tool.name) {
                     Some(listed) => &listed.module,
-                    None if module.file.is_none() => &module.name,
-                    None => &*owners
-                        .tools
-                        .entry(tool.name.clone())
-                        .or_insert_with(|| module.name.clone()),
+                    None if module.is_shipped() => name,
+                    None => owners.tools.entry(tool.name.clone()).or_insert_with(|| name.into()),
                 };
-                if *owner == module.name {
+                if owner == name {
                     tools.insert(tool.name.clone(), tool.clone());
                 } else {
-                    problems.push(format!(
-                        "The tool {} of the module {} is not offered: the module {owner} had that name first.",
-                        tool.name, module.name
-                    ));
+                    problems.push(format!("The tool {} of the module {name} is not offered: the module {owner} had that name first.", tool.name));
                 }
             }
         }
-        Self { modules, tools, owners, problems, is_complete }
+        Self { modules, tools, problems, is_complete }
     }
 
     /// Finds a tool by either spelling: `workspace.x` is listed as `workspace_x`.
@@ -79,8 +71,45 @@ impl Catalog {
         self.tools.get(name).or_else(|| self.tools.get(&name.replace('.', "_")))
     }
 
-    /// None for the tools that run in the host.
-    pub fn module(&self, name: &str) -> Option<&Arc<Module>> {
-        self.modules.iter().find(|module| module.name == name)
+    /// Every tool, in the order of the providers and their modules.
+    pub fn tools(&self) -> impl Iterator<Item = &Arc<Tool>> {
+        self.tools.values()
+    }
+
+    /// Finds a module.
+    pub fn module(&self, name: &str) -> Option<&Arc<dyn Module>> {
+        self.modules().find(|module| module.name() == name)
+    }
+
+    /// Every module, in the order of the providers.
+    pub fn modules(&self) -> impl Iterator<Item = &Arc<dyn Module>> {
+        self.modules.iter().map(|(_, module)| module)
+    }
+
+    /// The modules of one type. This is how a provider finds its own.
+    pub fn modules_of<T: Module>(&self) -> impl Iterator<Item = Arc<T>> {
+        self.modules()
+            .filter_map(|module| (module.clone() as Arc<dyn Any + Send + Sync>).downcast().ok())
+    }
+
+    /// Whether every module's tools are known.
+    pub fn is_complete(&self) -> bool {
+        self.is_complete
+    }
+
+    /// Broken modules and contested names.
+    pub(crate) fn problems(&self) -> &[String] {
+        &self.problems
+    }
+
+    /// ` Did you mean x?` for a mistyped tool, or nothing.
+    pub(crate) fn suggestion(&self, typed: &str) -> String {
+        suggestion(typed, self.tools.keys().map(String::as_str))
+    }
+
+    /// The position of the provider that runs a tool.
+    pub(crate) fn provider_of(&self, tool: &Tool) -> Option<usize> {
+        let found = self.modules.iter().find(|(_, module)| module.name() == tool.module);
+        found.map(|(provider, _)| *provider)
     }
 }

@@ -4,46 +4,27 @@ use std::sync::Arc;
 
 use toolbay_policy::{CORE_MODULE, Route};
 
-use crate::dispatch::Scene;
-use crate::{Host, Tool, Window};
+use crate::context::RequestContext;
+use crate::tool::Tool;
 
-impl Host {
-    /// The tools that a window's client should list. This never waits for a plugin to compile.
-    pub async fn list(self: &Arc<Self>, window: &Window) -> Vec<Arc<Tool>> {
-        self.scene(window).await.listed()
-    }
-}
-
-impl Scene<'_> {
-    /// Every tool that the gate allows.
-    pub fn permitted(&self) -> impl Iterator<Item = &Arc<Tool>> {
-        self.snapshot
-            .catalog
-            .tools
-            .values()
-            .filter(|tool| self.standing.allows(tool.action(), Route::Direct))
-    }
-
+impl RequestContext {
     /// The persona's baseline, as far as the gate allows it.
     pub fn pinned(&self) -> impl Iterator<Item = &Arc<Tool>> {
-        let pinned = self
-            .standing
-            .persona()
-            .pinned_tools
-            .iter()
-            .filter_map(|name| self.snapshot.catalog.tool(name));
-        pinned.filter(|tool| self.standing.allows(tool.action(), Route::Direct))
+        let pinned =
+            self.policy.persona().pinned_tools.iter().filter_map(|name| self.catalog().tool(name));
+        pinned.filter(|tool| self.policy.allows(tool.action(), Route::Direct))
     }
 
+    /// Whether a tool stays listed whatever the filter chooses.
     pub fn is_always_listed(&self, tool: &Tool) -> bool {
         tool.module == CORE_MODULE && tool.everyday
-            || self.standing.persona().pinned_tools.contains(&tool.name)
+            || self.policy.persona().pinned_tools.contains(&tool.name)
     }
 
     /// The core and pinned tools, and then: under a filter, its choice; else all, if they are few enough;
     /// else the destructive ones, which cannot run through `tool_exec`, and the everyday ones that fit.
     pub fn listed(&self) -> Vec<Arc<Tool>> {
-        let persona = self.standing.persona();
+        let persona = self.policy.persona();
         let is_fixed = |tool: &Tool| self.is_always_listed(tool);
         let mut tools: Vec<Arc<Tool>> = self.permitted().cloned().collect();
         let mut narrowing = self.window.workspace.narrowing.lock();

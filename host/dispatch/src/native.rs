@@ -1,39 +1,144 @@
-//! What the tools that run in the host share.
+//! Tools that are Rust functions. Each is one registration, and its schema comes from its argument type.
 
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use futures_util::future::BoxFuture;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+use toolbay_policy::{Needs, Rights};
 use toolbay_types::ToolManifest;
 
-use crate::Reply;
-use crate::dispatch::Failure;
+use crate::context::RequestContext;
+use crate::failure::Failure;
+use crate::module::Module;
+use crate::outcome::Outcome;
+use crate::provider::{Next, ToolCall};
+use crate::reply::Reply;
+use crate::tool::Tool;
 
+/// The arguments of a tool that takes none.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct NoArguments {}
+pub struct NoArguments {}
 
-pub(crate) fn manifest<Arguments: JsonSchema>(
-    name: &str,
-    description: &str,
-    examples: [&str; 3],
-) -> ToolManifest {
-    let mut schema = schemars::schema_for!(Arguments);
-    schema.remove("title");
-    ToolManifest {
-        name: name.into(),
-        description: description.into(),
-        input_schema: schema.to_value(),
-        examples: examples.map(str::to_owned).into(),
-        ..ToolManifest::default()
+/// What is listed of a native tool, besides its schema.
+#[must_use]
+pub struct ToolSpec(ToolManifest);
+
+impl ToolSpec {
+    /// A tool that may change things, and is left out of a list that is too long.
+    pub fn new(name: &str, description: &str) -> Self {
+        Self(ToolManifest {
+            name: name.into(),
+            description: description.into(),
+            ..ToolManifest::default()
+        })
+    }
+
+    /// Requests that it serves, in a user's words, for the tool filter.
+    pub fn examples(self, examples: [&str; 3]) -> Self {
+        Self(ToolManifest { examples: examples.map(str::to_owned).into(), ..self.0 })
+    }
+
+    /// It changes nothing.
+    pub fn read_only(self) -> Self {
+        Self(ToolManifest { read_only: true, ..self.0 })
+    }
+
+    /// It stays listed when there are too many tools to list.
+    pub fn everyday(self) -> Self {
+        Self(ToolManifest { everyday: true, ..self.0 })
     }
 }
 
-pub(crate) fn parse<T: DeserializeOwned>(arguments: Value) -> Result<T, Failure> {
-    serde_json::from_value(arguments)
-        .map_err(|error| Failure::failed("arguments", error.to_string()))
+/// What a native tool can return: a JSON object, or a [`Next`].
+pub trait ToolOutput {
+    /// Fails if the result is unusable.
+    fn into_next(self) -> Result<Next, Failure>;
 }
 
-pub(crate) fn reply(result: Value) -> Result<Reply, Failure> {
-    Reply::object(result).map_err(|problem| Failure::failed("bad_result", problem))
+impl ToolOutput for Value {
+    fn into_next(self) -> Result<Next, Failure> {
+        Reply::object(self)
+            .map(Next::Done)
+            .map_err(|error| Failure::failed(Outcome::BadResult, error))
+    }
+}
+
+impl ToolOutput for Next {
+    fn into_next(self) -> Result<Next, Failure> {
+        Ok(self)
+    }
+}
+
+type Handler<Request> =
+    Box<dyn Fn(Request, Value) -> BoxFuture<'static, Result<Next, Failure>> + Send + Sync>;
+
+/// A module of native tools. Its provider makes a `Request` for each call, with all that the tools may use.
+pub struct NativeModule<Request> {
+    name: &'static str,
+    needs: Needs,
+    tools: Vec<Arc<Tool>>,
+    handlers: HashMap<String, Handler<Request>>,
+}
+
+impl<Request: Send + 'static> NativeModule<Request> {
+    /// A module with no tools yet. `needs` is what each of them needs.
+    pub fn new(name: &'static str, needs: Needs) -> Self {
+        Self { name, needs, tools: Vec::new(), handlers: HashMap::new() }
+    }
+
+    /// Registers a function as a tool.
+    pub fn add<Arguments, Running, Output, E>(
+        &mut self,
+        spec: ToolSpec,
+        function: fn(Request, Arguments) -> Running,
+    ) where
+        Arguments: DeserializeOwned + JsonSchema + Send + 'static,
+        Running: Future<Output = Result<Output, E>> + Send + 'static,
+        Output: ToolOutput,
+        E: Into<Failure>,
+    {
+        let mut schema = schemars::schema_for!(Arguments);
+        // The tool has a name and a description of its own.
+        schema.remove("title");
+        schema.remove("description");
+        let manifest = ToolManifest { input_schema: schema.to_value(), ..spec.0 };
+        let handler: Handler<Request> = Box::new(move |request, arguments| {
+            Box::pin(async move {
+                let arguments = serde_json::from_value(arguments)
+                    .map_err(|error| Failure::failed(Outcome::Arguments, error))?;
+                function(request, arguments).await.map_err(Into::into)?.into_next()
+            })
+        });
+        self.handlers.insert(manifest.name.clone(), handler);
+        self.tools.push(Tool::new(self.name, &self.needs, manifest).into());
+    }
+
+    /// Runs the tool that a permit is for. `request` gets the call's context and rights.
+    pub async fn run(
+        &self,
+        call: ToolCall,
+        request: impl FnOnce(RequestContext, Rights) -> Request,
+    ) -> Result<Next, Failure> {
+        let handler = &self.handlers[&call.permit.action().name];
+        handler(request(call.context, call.permit.redeem()), call.arguments).await
+    }
+}
+
+impl<Request: 'static> Module for NativeModule<Request> {
+    fn name(&self) -> &str {
+        self.name
+    }
+
+    fn tools(&self) -> Option<&[Arc<Tool>]> {
+        Some(&self.tools)
+    }
+
+    fn needs(&self) -> Needs {
+        self.needs.clone()
+    }
 }

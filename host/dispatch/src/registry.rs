@@ -6,8 +6,8 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use toolbay_policy::Places;
 
-use crate::Workspace;
 use crate::projects::Projects;
+use crate::workspace::Workspace;
 
 /// How many workspaces stay in memory with no window on them.
 const IDLE_KEPT: usize = 16;

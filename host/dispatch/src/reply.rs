@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
-use crate::{Block, Message};
+use crate::content::{Block, Message, ResultError};
 
 /// The most bytes of a result.
 const MAX_BYTES: usize = 256 << 10;
@@ -32,23 +32,30 @@ enum Content {
     Blocks(Vec<Block>),
 }
 
+/// The text of a reply that is marked as an error.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct ErrorReply(String);
+
 impl Reply {
-    pub(crate) fn text(mut text: String) -> Self {
+    /// A text. One that is too long loses its end.
+    pub fn text(mut text: String) -> Self {
         let notices = Vec::from_iter(cut_notice(text.len()));
         text.truncate(text.floor_char_boundary(MAX_BYTES));
         Self { content: Content::Text(text), is_error: false, notices }
     }
 
-    pub(crate) fn error(message: String) -> Self {
+    /// A result that says that the call has failed.
+    pub fn error(message: String) -> Self {
         Self { is_error: true, ..Self::text(message) }
     }
 
     /// Parses a JSON object. One that is too long loses the ends of its lists and strings.
-    pub(crate) fn json(json: &str) -> Result<Self, String> {
-        let raw: &RawValue = serde_json::from_str(json).map_err(|error| error.to_string())?;
-        let value = shrink(raw, MAX_BYTES, 0).map_err(|error| error.to_string())?;
+    pub fn json(json: &str) -> Result<Self, ResultError> {
+        let raw: &RawValue = serde_json::from_str(json)?;
+        let value = shrink(raw, MAX_BYTES, 0)?;
         if !value.is_object() {
-            return Err("it is not a JSON object".into());
+            return Err(ResultError::NotObject);
         }
         Ok(Self {
             content: Content::Structured(value),
@@ -58,7 +65,7 @@ impl Reply {
     }
 
     /// Parses a list of content blocks, whose texts together are cut as one would be.
-    pub(crate) fn blocks(json: &str) -> Result<Self, String> {
+    pub fn blocks(json: &str) -> Result<Self, ResultError> {
         let mut blocks: Vec<Block> =
             Message::parse_all(json)?.into_iter().map(|message| message.block).collect();
         let mut length = 0;
@@ -75,7 +82,7 @@ impl Reply {
     }
 
     /// An object that the host has made, which is parsed only if it must be cut.
-    pub(crate) fn object(value: Value) -> Result<Self, String> {
+    pub fn object(value: Value) -> Result<Self, ResultError> {
         let json = value.to_string();
         if json.len() > MAX_BYTES {
             return Self::json(&json);
@@ -83,7 +90,8 @@ impl Reply {
         Ok(Self { content: Content::Structured(value), is_error: false, notices: Vec::new() })
     }
 
-    pub(crate) fn structured(&self) -> Option<&Value> {
+    /// The structure, if it has one.
+    pub fn structured(&self) -> Option<&Value> {
         match &self.content {
             Content::Structured(value) => Some(value),
             Content::Text(_) | Content::Blocks(_) => None,
@@ -91,13 +99,18 @@ impl Reply {
     }
 
     /// For a tool or a job, which reads the result itself.
-    pub(crate) fn into_result(self) -> Result<(String, Option<Value>), String> {
+    pub fn into_result(self) -> Result<(String, Option<Value>), ErrorReply> {
         let is_error = self.is_error;
         let (texts, structured) = self.into_parts();
-        if is_error { Err(texts.join("\n")) } else { Ok((texts.join("\n"), structured)) }
+        if is_error {
+            Err(ErrorReply(texts.join("\n")))
+        } else {
+            Ok((texts.join("\n"), structured))
+        }
     }
 
-    pub(crate) fn is_cut(&self) -> bool {
+    /// Whether it was too long, and has been cut.
+    pub fn is_cut(&self) -> bool {
         !self.notices.is_empty()
     }
 

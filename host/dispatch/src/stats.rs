@@ -7,10 +7,12 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
+use toolbay_os::blocking;
 use toolbay_policy::Places;
-use toolbay_store::{Format, Store};
+use toolbay_store::{Format, Store, StoreError};
 
-use crate::audit::{Decision, Record};
+use crate::audit::record::Record;
+use crate::outcome::{Decision, Outcome};
 
 /// How long counts gather before they are written. A crash loses at most these.
 const BATCH: Duration = Duration::from_secs(5);
@@ -88,11 +90,9 @@ impl Format for Statistics {
 
 impl Statistics {
     /// What has been written so far.
-    pub fn read(places: &Places) -> Result<Self, String> {
+    pub fn read(places: &Places) -> Result<Self, StoreError> {
         let (store, statistics) = open(places);
-        store
-            .problem()
-            .map_or(Ok(statistics.unwrap_or_default()), |problem| Err(problem.to_string()))
+        store.problem().map_or(Ok(statistics.unwrap_or_default()), |problem| Err(problem.clone()))
     }
 }
 
@@ -123,14 +123,15 @@ fn open(places: &Places) -> (Store<Statistics>, Option<Statistics>) {
     Store::open(places.state.join("statistics.json"))
 }
 
-pub(crate) struct Counters {
+/// Counts as they come in, which are written in batches.
+pub struct Counters {
     statistics: Mutex<Statistics>,
     store: Mutex<Store<Statistics>>,
     is_unsaved: AtomicBool,
 }
 
 impl Counters {
-    pub fn open(places: &Places) -> Arc<Self> {
+    pub(crate) fn open(places: &Places) -> Arc<Self> {
         let (store, statistics) = open(places);
         Arc::new(Self {
             statistics: Mutex::new(statistics.unwrap_or_default()),
@@ -139,23 +140,24 @@ impl Counters {
         })
     }
 
-    pub fn statistics(&self) -> Statistics {
+    pub(crate) fn statistics(&self) -> Statistics {
         self.statistics.lock().clone()
     }
 
-    pub fn count_calls(self: &Arc<Self>, records: &[Record]) {
+    pub(crate) fn count_calls(self: &Arc<Self>, records: &[Record]) {
         for record in records.iter().filter(|record| record.module.is_some()) {
             self.count(record.workspace.clone(), |usage| {
                 let tool = usage.tools.entry(record.tool.clone()).or_default();
                 let is_refused = record.decision == Decision::Refused;
                 tool.calls += 1;
                 tool.refusals += u64::from(is_refused);
-                tool.failures += u64::from(!is_refused && record.outcome != "ok");
+                tool.failures += u64::from(!is_refused && record.outcome != Outcome::Ok);
                 tool.time_us += record.duration_us;
             });
         }
     }
 
+    /// Counts a run of a skill.
     pub fn count_skill(self: &Arc<Self>, workspace: String, name: &str, succeeded: bool) {
         let name = &name[..name.floor_char_boundary(MAX_NAME_BYTES)];
         self.count(workspace, |usage| {
@@ -167,6 +169,7 @@ impl Counters {
         });
     }
 
+    /// Counts a request to the tool filter.
     pub fn count_filter(self: &Arc<Self>, workspace: String, is_cached: bool, has_skill: bool) {
         self.count(workspace, |Usage { filter, .. }| {
             filter.requests += 1;
@@ -181,13 +184,13 @@ impl Counters {
             let counters = self.clone();
             tokio::spawn(async move {
                 tokio::time::sleep(BATCH).await;
-                crate::blocking(move || counters.flush()).await;
+                blocking(move || counters.flush()).await;
             });
         }
     }
 
     /// This blocks.
-    pub fn flush(&self) {
+    pub(crate) fn flush(&self) {
         let store = self.store.lock();
         if self.is_unsaved.swap(false, Ordering::AcqRel) {
             store.save_or_log(&self.statistics());

@@ -1,4 +1,4 @@
-//! A client's window onto a workspace, and whose environment the workspace's background work has.
+//! A client's window onto a workspace.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -7,7 +7,7 @@ use toolbay_os::Environment;
 use toolbay_policy::Route;
 use toolbay_types::{CannedReply, Reporter};
 
-use crate::Workspace;
+use crate::workspace::Workspace;
 
 /// One client's view of a workspace. Every request carries one.
 #[derive(Clone)]
@@ -22,18 +22,21 @@ pub struct Window {
     pub warnings: Vec<String>,
     /// What stands in for the network, in a plugin's test.
     pub canned: Option<Arc<[CannedReply]>>,
-    pub(crate) caller: Caller,
+    /// Who makes the request.
+    pub caller: Caller,
     _presence: Option<Arc<Presence>>,
 }
 
 /// Who makes a request through a window: its client, or a tool or a job on its behalf.
 #[derive(Clone)]
-pub(crate) struct Caller {
+pub struct Caller {
+    /// How its calls reach a tool.
     pub route: Route,
     /// How many calls wait for this one.
     pub depth: u8,
     /// A job's persona, which holds whichever the workspace has now.
     pub persona: Option<String>,
+    /// Where progress and log lines go, if the client wants them.
     pub reporter: Option<Reporter>,
 }
 
@@ -47,14 +50,6 @@ struct Presence {
     environment: Environment,
 }
 
-/// The windows of one workspace.
-#[derive(Default)]
-pub(crate) struct Windows {
-    /// The oldest first, each with whether it is an IDE's rather than a passing command's.
-    open: Vec<(Environment, bool)>,
-    last_closed: Option<Environment>,
-}
-
 impl Window {
     /// Opens a window. The workspace knows of it until it is dropped.
     pub fn new(
@@ -63,7 +58,11 @@ impl Window {
         other_roots: Vec<PathBuf>,
         warnings: Vec<String>,
     ) -> Self {
-        workspace.windows.lock().open.push((environment.clone(), false));
+        // Silently: a window starts to matter to background work once it is known to be an IDE's.
+        workspace.windows.send_if_modified(|windows| {
+            windows.open(environment.clone());
+            false
+        });
         let presence = Presence { workspace: workspace.clone(), environment: environment.clone() };
         let caller = Caller::CLIENT;
         Self {
@@ -77,8 +76,8 @@ impl Window {
         }
     }
 
-    /// A window that has the environment of the workspace's latest one, and counts as none itself.
-    pub(crate) fn beside(workspace: Arc<Workspace>) -> Self {
+    /// A window with the environment of the workspace's latest one. It does not count as open.
+    pub fn for_background_work(workspace: Arc<Workspace>) -> Self {
         let (environment, caller) = (workspace.environment(), Caller::CLIENT);
         Self {
             workspace,
@@ -108,45 +107,33 @@ impl Window {
         self.for_caller(Caller { reporter: Some(reporter), ..self.caller.clone() })
     }
 
-    pub(crate) fn for_caller(&self, caller: Caller) -> Self {
-        Self { caller, ..self.clone() }
+    /// The same window, for work that may outlive it. It does not keep the window open.
+    #[must_use]
+    pub fn detached(&self) -> Self {
+        let caller = Caller { reporter: None, ..self.caller.clone() };
+        Self { caller, _presence: None, ..self.clone() }
     }
 
-    /// Marks it as an IDE's.
-    pub(crate) fn stay(&self) {
-        let mut windows = self.workspace.windows.lock();
-        windows
-            .open
-            .iter_mut()
-            .filter(|(other, _)| Arc::ptr_eq(other, &self.environment))
-            .for_each(|(_, stays)| *stays = true);
-        self.workspace.capsules.wake();
+    /// The same window, for calls that take another route.
+    #[must_use]
+    pub fn by_route(&self, route: Route) -> Self {
+        self.for_caller(Caller { route, ..self.caller.clone() })
+    }
+
+    /// The same window, for the calls that a running tool makes. Progress is the outer call's to report.
+    #[must_use]
+    pub fn nested(&self, route: Route) -> Self {
+        let depth = self.caller.depth + 1;
+        self.for_caller(Caller { route, depth, reporter: None, ..self.caller.clone() })
+    }
+
+    fn for_caller(&self, caller: Caller) -> Self {
+        Self { caller, ..self.clone() }
     }
 }
 
 impl Drop for Presence {
     fn drop(&mut self) {
-        let mut windows = self.workspace.windows.lock();
-        windows.open.retain(|(other, _)| !Arc::ptr_eq(other, &self.environment));
-        windows.last_closed = Some(self.environment.clone());
-        self.workspace.capsules.wake();
-    }
-}
-
-impl Workspace {
-    /// The environment of its latest window. A command counts only where no IDE is open.
-    pub(crate) fn environment(&self) -> Environment {
-        let windows = self.windows.lock();
-        let latest =
-            windows.open.iter().max_by_key(|(_, stays)| *stays).map(|(environment, _)| environment);
-        latest.or(windows.last_closed.as_ref()).cloned().unwrap_or_default()
-    }
-
-    pub(crate) fn is_open_in_an_ide(&self) -> bool {
-        self.windows.lock().open.iter().any(|(_, stays)| *stays)
-    }
-
-    pub(crate) fn has_window(&self, with: impl Fn(&Environment) -> bool) -> bool {
-        self.windows.lock().open.iter().any(|(environment, _)| with(environment))
+        self.workspace.windows.send_modify(|windows| windows.close(&self.environment));
     }
 }

@@ -1,32 +1,38 @@
 //! One workspace, and what is stored about it.
 
+use std::any::Any;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use jiff::Timestamp;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
+use tokio::sync::watch;
+use tokio_util::task::AbortOnDropHandle;
 use toolbay_git::{Checkout, folder_at};
-use toolbay_policy::{Folder, Policy, WorkspacePolicy};
-use toolbay_search::Index;
-use toolbay_store::{Format, Store};
+use toolbay_os::Environment;
+use toolbay_policy::{Folder, Policy, SwitchError, WorkspacePolicy, paths};
+use toolbay_store::{Format, Store, StoreError};
+use toolbay_types::OpenWindows;
 
-use crate::capsules::Capsules;
-use crate::filter::Narrowing;
 use crate::projects::{self, Detected, Projects};
-use crate::window::Windows;
+use crate::window_list::WindowList;
 
 /// What a workspace's clients have chosen. None means: as configured or detected.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct State {
+pub struct State {
     /// For whoever reads the file, whose name is a hash.
     workspace: String,
+    /// The persona that was loaded.
     pub persona: Option<String>,
+    /// The project that was set.
     pub project: Option<String>,
+    /// The issue that is being worked on.
     pub issue_key: Option<String>,
+    /// The branch that was set.
     pub branch: Option<String>,
+    /// When the latest piece of work began.
     pub started_at: Timestamp,
     /// The apps that have been given a `.capsule.json`. One that the user deletes stays deleted.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
@@ -44,13 +50,24 @@ pub struct Workspace {
     state: Mutex<State>,
     /// Held while a change is written, so that readers of the state never wait for the disk.
     store: Mutex<Store<State>>,
-    /// Opened once it is wanted and permitted, and closed with the workspace.
-    pub(crate) index: Mutex<Option<Arc<Index>>>,
-    wants_index: AtomicBool,
-    pub(crate) capsules: Capsules,
-    pub(crate) windows: Mutex<Windows>,
+    /// What keeps its state from being stored, if anything.
+    problem: Option<StoreError>,
+    is_project: bool,
+    /// One value of each type that a provider has asked for.
+    locals: Mutex<Vec<Arc<dyn Any + Send + Sync>>>,
+    pub(crate) windows: watch::Sender<WindowList>,
     /// Not stored: it would soon expire anyway.
     pub(crate) narrowing: Mutex<Option<Narrowing>>,
+}
+
+/// The tools that a filter has left in a workspace's list.
+pub struct Narrowing {
+    /// The persona that they were chosen for. Under another, the list is whole again.
+    pub persona: String,
+    /// Their names, the best first.
+    pub tools: Vec<String>,
+    /// The task that ends the narrowing.
+    pub expiry: AbortOnDropHandle<()>,
 }
 
 /// What a workspace's folder is. That can change: an empty one may become a linked worktree.
@@ -90,15 +107,17 @@ impl Workspace {
             store.save_or_log(&state);
             state
         });
+        let home = std::env::home_dir().map(|home| paths::resolve(&home));
         Self {
+            problem: store.problem().cloned(),
+            is_project: root
+                .is_some_and(|root| root.parent().is_some() && Some(root) != home.as_deref()),
             root: root.map(Path::to_owned),
             origin: Mutex::new(Origin::of(root, projects)),
             state: Mutex::new(state),
             store: Mutex::new(store),
-            index: Mutex::default(),
-            wants_index: AtomicBool::new(false),
-            capsules: Capsules::default(),
-            windows: Mutex::default(),
+            locals: Mutex::default(),
+            windows: watch::Sender::default(),
             narrowing: Mutex::default(),
         }
     }
@@ -114,70 +133,98 @@ impl Workspace {
         name_of(self.root())
     }
 
-    pub(crate) fn root(&self) -> Option<&Path> {
+    /// Its canonical folder, if it has one.
+    pub fn root(&self) -> Option<&Path> {
         self.root.as_deref()
     }
 
-    /// Some clients name the home folder as their root. Nothing is done there unless it is asked for.
-    pub(crate) fn is_project(&self) -> bool {
-        let home = std::env::home_dir().map(|home| toolbay_policy::paths::resolve(&home));
-        self.root().is_some_and(|root| root.parent().is_some() && Some(root) != home.as_deref())
+    /// False for `/` and the home folder, which some clients name as their root. No background work is done there.
+    pub fn is_project(&self) -> bool {
+        self.is_project
     }
 
-    /// A window or a search wants an index. A passing command does not.
-    pub(crate) fn want_index(&self) {
-        self.wants_index.store(true, Ordering::Relaxed);
+    /// A provider's own state for this workspace. It is made on first use, and dropped with the workspace.
+    pub fn local<T: Default + Send + Sync + 'static>(&self) -> Arc<T> {
+        let mut locals = self.locals.lock();
+        locals.iter().find_map(|local| local.clone().downcast().ok()).unwrap_or_else(|| {
+            let local = Arc::<T>::default();
+            locals.push(local.clone());
+            local
+        })
     }
 
-    pub(crate) fn wants_index(&self) -> bool {
-        self.wants_index.load(Ordering::Relaxed)
+    /// The environment of its latest window.
+    pub fn environment(&self) -> Environment {
+        self.windows.borrow().latest_environment()
     }
 
-    pub(crate) fn state(&self) -> State {
+    /// Whether an IDE has it open, and not just a passing command.
+    pub fn is_open_in_an_ide(&self) -> bool {
+        self.windows.borrow().has_ide()
+    }
+
+    /// Its windows at this moment.
+    pub fn open_windows(&self) -> OpenWindows {
+        let windows = self.windows.borrow();
+        OpenWindows {
+            workspace: self.name(),
+            is_open_in_an_ide: windows.has_ide(),
+            environments: windows.environments(),
+        }
+    }
+
+    /// Signals when an IDE opens it, and when any of its windows closes.
+    pub fn window_changes(&self) -> watch::Receiver<impl Send + Sync + use<>> {
+        self.windows.subscribe()
+    }
+
+    /// Narrows its list of tools, or with `None`, restores it. The caller announces the change.
+    pub fn set_narrowing(&self, narrowing: Option<Narrowing>) {
+        *self.narrowing.lock() = narrowing;
+    }
+
+    /// What its clients have chosen.
+    pub fn state(&self) -> State {
         self.state.lock().clone()
     }
 
-    pub(crate) fn standing(&self, policy: &Arc<Policy>) -> WorkspacePolicy {
+    /// What a configuration says of it, under the persona that it has now.
+    pub fn policy(&self, policy: &Arc<Policy>) -> WorkspacePolicy {
         policy
             .for_workspace(self.origin.lock().folder.as_ref(), self.state.lock().persona.as_deref())
     }
 
-    /// The same under a persona that some work is bound to, if it is.
-    pub(crate) fn standing_as(
+    /// The same under another persona, if it may load that one.
+    pub fn policy_as(
         &self,
         policy: &Arc<Policy>,
-        bound: Option<&str>,
-    ) -> Result<WorkspacePolicy, String> {
-        match bound {
-            Some(persona) => policy
-                .for_workspace_as(self.origin.lock().folder.as_ref(), persona)
-                .map_err(|error| error.to_string()),
-            None => Ok(self.standing(policy)),
-        }
+        persona: &str,
+    ) -> Result<WorkspacePolicy, SwitchError> {
+        policy.for_workspace_as(self.origin.lock().folder.as_ref(), persona)
     }
 
-    pub(crate) fn project(&self, standing: &WorkspacePolicy) -> String {
-        let chosen = self.state.lock().project.clone().filter(|_| !standing.is_pinned());
-        let given = chosen.or_else(|| standing.configured_project().map(str::to_owned));
-        given.unwrap_or_else(|| self.origin.lock().project.name(standing.policy()).to_owned())
+    /// Its project's name.
+    pub fn project(&self, policy: &WorkspacePolicy) -> String {
+        let chosen = self.state.lock().project.clone().filter(|_| !policy.is_pinned());
+        let given = chosen.or_else(|| policy.configured_project().map(str::to_owned));
+        given.unwrap_or_else(|| self.origin.lock().project.name(policy.policy()).to_owned())
     }
 
-    /// The branch that was set, or else the one that is checked out now.
-    pub(crate) fn branch(&self) -> Option<String> {
+    /// The branch that was set, or else the one that is checked out now. This blocks.
+    pub fn branch(&self) -> Option<String> {
         self.state().branch.or_else(|| Checkout::find(self.root()?)?.branch())
     }
 
-    /// What keeps its state from being stored, if anything.
-    pub(crate) fn problem(&self) -> Option<String> {
-        self.store.lock().problem().map(ToString::to_string)
+    pub(crate) fn problem(&self) -> Option<&StoreError> {
+        self.problem.as_ref()
     }
 
     /// Changes the state, on disk first. This blocks.
-    pub(crate) fn update(&self, change: impl FnOnce(&mut State)) -> Result<(), String> {
+    pub fn update(&self, change: impl FnOnce(&mut State)) -> Result<(), StoreError> {
         let store = self.store.lock();
         let mut state = self.state();
         change(&mut state);
-        store.save(&state).map_err(|error| error.to_string())?;
+        store.save(&state)?;
         *self.state.lock() = state;
         Ok(())
     }

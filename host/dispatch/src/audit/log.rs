@@ -1,4 +1,4 @@
-//! The record of every call and refusal. It holds no argument and no result.
+//! Writing the audit log in batches, and reading it.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
@@ -7,60 +7,17 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use parking_lot::Mutex;
-use serde::{Deserialize, Serialize};
+use toolbay_os::blocking;
 use toolbay_policy::{Places, Route};
 use toolbay_store::LogFile;
 
-use crate::dispatch::Failure;
+use crate::audit::record::Record;
+use crate::outcome::{Decision, Outcome};
 use crate::stats::Counters;
 
 const FILE_BYTES: u64 = 8 << 20;
 /// How long records gather before they are written. A crash loses at most these.
 const BATCH: Duration = Duration::from_millis(100);
-
-/// One line of the audit log.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Record {
-    /// The version of this format.
-    pub version: u32,
-    /// When the call arrived.
-    pub time: Timestamp,
-    /// The workspace's path, or `default`.
-    pub workspace: String,
-    /// The persona that the call was decided under.
-    pub persona: String,
-    /// The tool that was asked for.
-    pub tool: String,
-    /// Its module, if the tool exists.
-    pub module: Option<String>,
-    /// The SHA-256 of its plugin, if it has one.
-    pub digest: Option<String>,
-    /// Whether it was called by name or through another tool.
-    pub route: Route,
-    /// What the gate said.
-    pub decision: Decision,
-    /// Why it was refused, or how it ended.
-    pub outcome: String,
-    /// From arrival to answer, in microseconds.
-    pub duration_us: u64,
-}
-
-impl Record {
-    pub(crate) fn conclude(&mut self, failure: Option<&Failure>) {
-        self.outcome = failure.map_or("ok", |failure| failure.outcome).into();
-        self.decision = failure.map_or(Decision::Allowed, |failure| failure.decision);
-    }
-}
-
-/// What the gate said.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Decision {
-    /// The call could go ahead.
-    Allowed,
-    /// It could not.
-    Refused,
-}
 
 /// The stored records, oldest first. A line that a crash tore is passed over.
 pub fn read(places: &Places) -> io::Result<Vec<Record>> {
@@ -92,7 +49,7 @@ pub(crate) struct Audit {
     counters: Arc<Counters>,
 }
 
-/// The record of a call in progress. Dropping it files it, so that a cancelled call has one too.
+/// The record of a call in progress. It is written when it is dropped, so that a cancelled call has one too.
 pub(crate) struct Entry {
     audit: Arc<Audit>,
     started: Instant,
@@ -115,7 +72,7 @@ impl Audit {
             digest: None,
             route: Route::Direct,
             decision: Decision::Allowed,
-            outcome: "cancelled".into(),
+            outcome: Outcome::Cancelled,
             duration_us: 0,
         };
         Entry { audit: self.clone(), started: Instant::now(), record }
@@ -142,7 +99,7 @@ impl Drop for Entry {
             let audit = self.audit.clone();
             tokio::spawn(async move {
                 tokio::time::sleep(BATCH).await;
-                crate::blocking(move || audit.flush()).await;
+                blocking(move || audit.flush()).await;
             });
         }
     }

@@ -1,12 +1,13 @@
 //! Why a tool is or is not available in a workspace, in the gate's own words.
 
-use std::sync::Arc;
-
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use toolbay_policy::{CORE_MODULE, Needs, Route, suggestion};
+use toolbay_policy::{CORE_MODULE, Needs, Persona, Route, suggestion};
 
-use crate::{Host, Window};
+use crate::context::RequestContext;
+use crate::dispatcher::tools::Dispatcher;
+use crate::tool::Tool;
+use crate::window::Window;
 
 /// The answer of `persona explain`.
 #[derive(Debug, Serialize, Deserialize)]
@@ -27,64 +28,92 @@ pub struct Explanation {
     pub reasons: Vec<String>,
 }
 
-impl Host {
-    /// Fails if no module has such a tool.
-    pub async fn explain(
-        self: &Arc<Self>,
-        window: &Window,
-        name: &str,
-    ) -> Result<Explanation, String> {
-        self.described().await;
-        let scene = self.scene(window).await;
-        let (catalog, standing) = (&scene.snapshot.catalog, &scene.standing);
-        let tool = catalog.tool(name).ok_or_else(|| {
-            let unknown = format!(
-                "No module has a tool {name:.64}.{}",
-                suggestion(name, catalog.tools.keys().map(String::as_str))
-            );
-            [&[unknown], &catalog.problems[..]].concat().join("\n")
-        })?;
-        let (persona, module) = (&standing.persona().name, &tool.module);
-        let pinned = if standing.is_pinned() { " The workspace is pinned to it." } else { "" };
-        let mut reasons = Vec::from_iter(scene.snapshot.config.notice.clone());
-        reasons.push(format!("The persona is {persona}, because {}.{pinned}", standing.origin()));
+/// A name that there is nothing to say about.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "the messages describe the variants")]
+pub enum UnknownName {
+    #[error("No module has a tool {name:.64}.{hint}{}", problems.iter().flat_map(|problem| ["\n", problem]).collect::<String>())]
+    Tool { name: String, hint: String, problems: Vec<String> },
+    #[error("There is no persona {name}.{hint}")]
+    Persona { name: String, hint: String },
+}
 
-        let listed = scene.listed().iter().any(|other| other.name == tool.name);
-        let refusals = [Route::Direct, Route::Indirect].map(|route| {
-            standing.authorize(tool.action(), route).map(toolbay_policy::Permit::redeem).err()
-        });
-        if refusals[0].is_none() {
-            reasons.push(if module == CORE_MODULE {
-                "Every persona has it.".into()
-            } else {
-                format!("It has the module {module}, and does not deny the tool.")
-            });
-            let (needs, grant) = (
-                tool.action().effective_needs().collect::<Needs>(),
-                standing.persona().grants.get(module),
-            );
-            reasons.extend((needs != Needs::default()).then(|| {
-                format!(
-                    "The tool needs {}, and the module is granted {}.",
-                    json!(needs),
-                    json!(grant)
-                )
-            }));
-            reasons.extend((!listed).then(|| match *window.workspace.narrowing.lock() {
-                Some(_) => "It is not listed, because apply_tool_filter has narrowed the list.".into(),
-                None => format!("It is not listed, because the persona permits more than {} tools. pinned_tools or max_listed_tools changes that.", standing.persona().max_listed_tools),
-            }));
+impl Dispatcher {
+    /// A persona in full: the named one, or the workspace's.
+    pub async fn persona(
+        &self,
+        window: &Window,
+        name: Option<&str>,
+    ) -> Result<Persona, UnknownName> {
+        let context = self.gate.context(window).await;
+        let name = name.unwrap_or(&context.persona().name);
+        let personas = || context.policy.policy().personas();
+        personas().find(|persona| persona.name == name).cloned().ok_or_else(|| {
+            UnknownName::Persona {
+                name: name.into(),
+                hint: suggestion(name, personas().map(|persona| persona.name.as_str())),
+            }
+        })
+    }
+
+    /// Explains the decision on a tool.
+    pub async fn explain(&self, window: &Window, name: &str) -> Result<Explanation, UnknownName> {
+        self.gate.wait_for_modules().await;
+        let context = self.gate.context(window).await;
+        let (catalog, policy) = (context.catalog(), &context.policy);
+        let tool = catalog.tool(name).ok_or_else(|| UnknownName::Tool {
+            name: name.into(),
+            hint: catalog.suggestion(name),
+            problems: catalog.problems().to_vec(),
+        })?;
+        let persona = context.persona().name.clone();
+        let listed = context.listed().iter().any(|other| other.name == tool.name);
+        let refusals =
+            [Route::Direct, Route::Indirect].map(|route| policy.check(tool.action(), route).err());
+        let [available, indirect] = refusals.each_ref().map(Option::is_none);
+
+        let pinned = if policy.is_pinned() { " The workspace is pinned to it." } else { "" };
+        let mut reasons = Vec::from_iter(context.notice());
+        reasons.push(format!("The persona is {persona}, because {}.{pinned}", policy.origin()));
+        if available {
+            reasons.extend(why_allowed(&context, tool));
+            reasons.extend((!listed).then(|| why_unlisted(&context)));
         }
         reasons.extend(refusals.iter().flatten().next().map(ToString::to_string));
-        let [available, indirect] = refusals.map(|refusal| refusal.is_none());
         Ok(Explanation {
             tool: tool.name.clone(),
-            module: module.clone(),
-            persona: persona.clone(),
+            module: tool.module.clone(),
+            persona,
             available,
             listed,
             indirect,
             reasons,
         })
     }
+}
+
+fn why_allowed(context: &RequestContext, tool: &Tool) -> Vec<String> {
+    let module = &tool.module;
+    let mut reasons = vec![if module == CORE_MODULE {
+        "Every persona has it.".into()
+    } else {
+        format!("It has the module {module}, and does not deny the tool.")
+    }];
+    let needs: Needs = tool.action().effective_needs().collect();
+    if needs != Needs::default() {
+        let (needs, grant) = (json!(needs), json!(context.persona().grant(module)));
+        reasons.push(format!("The tool needs {needs}, and the module is granted {grant}."));
+    }
+    reasons
+}
+
+fn why_unlisted(context: &RequestContext) -> String {
+    if context.workspace().narrowing.lock().is_some() {
+        return "It is not listed, because apply_tool_filter has narrowed the list.".into();
+    }
+    format!(
+        "It is not listed, because the persona permits more than {} tools. \
+         pinned_tools or max_listed_tools changes that.",
+        context.persona().max_listed_tools
+    )
 }

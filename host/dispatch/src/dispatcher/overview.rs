@@ -1,97 +1,146 @@
-//! What the console shows and changes.
+//! What operators see and change, in the console and with `daemon status`.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use toolbay_policy::{CORE_MODULE, ConfigFile, Needs, Route, WorkspacePolicy};
+use toolbay_os::blocking;
+use toolbay_policy::{CORE_MODULE, ConfigFile, EditError, Needs, Persona, Route, served_module};
 
-use crate::host::Snapshot;
-use crate::{Host, Window, Workspace, blocking};
+use crate::catalog::Catalog;
+use crate::dispatcher::tools::Dispatcher;
+use crate::module::{Module, ModuleStatus};
+use crate::snapshot::Snapshot;
+use crate::window::Window;
+use crate::workspace::Workspace;
 
-impl Host {
+/// What `daemon status` says of the host.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct HostStatus {
+    /// The configuration file.
+    pub config: PathBuf,
+    /// The workspaces in memory, the least recently used first.
+    pub workspaces: Vec<String>,
+    /// The plugins.
+    pub modules: Vec<ModuleStatus>,
+    /// What is wrong with the configuration or the plugins.
+    pub warnings: Vec<String>,
+}
+
+/// Why a module was not switched on or off.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "the messages describe the variants")]
+pub enum SwitchModuleError {
+    #[error("There is no such persona or module any more. Load the page again.")]
+    Unknown,
+    #[error(transparent)]
+    Edit(#[from] EditError),
+}
+
+impl Dispatcher {
+    /// A report for `daemon status`.
+    pub async fn status(&self) -> HostStatus {
+        let (snapshot, workspaces) = (self.gate.snapshot().await, self.gate.workspaces().await);
+        HostStatus {
+            config: self.gate.places().config.clone(),
+            workspaces: workspaces.iter().map(|workspace| workspace.name()).collect(),
+            modules: snapshot.catalog.modules().filter_map(|module| module.status()).collect(),
+            warnings: snapshot.warnings().cloned().collect(),
+        }
+    }
+
     /// The workspaces in memory, the personas and the modules.
     pub async fn overview(self: &Arc<Self>) -> Value {
-        let (host, snapshot) = (self.clone(), self.snapshot().await);
+        let (dispatcher, snapshot) = (self.clone(), self.gate.snapshot().await);
+        let mut workspaces = self.gate.workspaces().await;
+        workspaces.sort_by_key(|workspace| workspace.name());
         blocking(move || {
-            let policy = &snapshot.config.policy;
-            let mut workspaces = host.registry.loaded();
-            workspaces.sort_by_key(|workspace| workspace.name());
+            let workspaces = workspaces
+                .iter()
+                .map(|workspace| dispatcher.describe_workspace(workspace, &snapshot));
+            let personas = snapshot.config.policy.personas().map(describe_persona);
+            let modules = switchable(&snapshot.catalog)
+                .map(|module| describe_module(module, &snapshot.catalog));
             json!({
-                "config": host.places.config,
+                "config": dispatcher.gate.places().config,
                 "warnings": snapshot.warnings().collect::<Vec<_>>(),
-                "workspaces": workspaces.iter().map(|workspace| describe(workspace, &workspace.standing(policy), &snapshot)).collect::<Value>(),
-                "personas": policy.personas().map(|persona| json!({ "name": persona.name, "description": persona.description, "modules": persona.modules, "grants": persona.grants })).collect::<Value>(),
-                "modules": module_names(&snapshot).into_iter().map(|name| describe_module(name, &snapshot)).collect::<Value>(),
+                "workspaces": workspaces.collect::<Value>(),
+                "personas": personas.collect::<Value>(),
+                "modules": modules.collect::<Value>(),
             })
         })
         .await
     }
 
     /// A window on a workspace that is in memory, with the environment of its latest one.
-    pub fn window_beside(&self, name: &str) -> Option<Window> {
-        self.registry
-            .loaded()
-            .into_iter()
-            .find(|workspace| workspace.name() == name)
-            .map(Window::beside)
+    pub async fn window_on(&self, workspace: &str) -> Option<Window> {
+        let mut loaded = self.gate.workspaces().await.into_iter();
+        loaded.find(|loaded| loaded.name() == workspace).map(Window::for_background_work)
     }
 
-    /// Edits the configuration, which applies before this returns.
+    /// Gives a persona a module, or takes it away. The edit applies before this returns.
     pub async fn switch_module(
-        self: &Arc<Self>,
+        &self,
         persona: String,
         module: String,
         is_on: bool,
-    ) -> Result<(), String> {
-        let (host, snapshot) = (self.clone(), self.snapshot().await);
+    ) -> Result<(), SwitchModuleError> {
+        let snapshot = self.gate.snapshot().await;
         if snapshot.config.policy.personas().all(|known| known.name != persona)
-            || !module_names(&snapshot).contains(&module.as_str())
+            || switchable(&snapshot.catalog).all(|known| known.name() != module)
         {
-            return Err("There is no such persona or module any more. Load the page again.".into());
+            return Err(SwitchModuleError::Unknown);
         }
+        let (gate, editing) = (self.gate.clone(), self.editing.clone());
         let edit = move || {
-            let _turn = host.editing.lock();
-            let mut config = ConfigFile::open(&host.places)?;
+            let _guard = editing.lock();
+            let mut config = ConfigFile::open(gate.places())?;
             config.switch_module(&persona, &module, is_on).and_then(|()| config.save())
         };
-        blocking(edit).await.map_err(|error| error.to_string())?;
-        self.snapshot().await;
+        blocking(edit).await?;
+        self.gate.snapshot().await;
         Ok(())
+    }
+
+    /// This blocks.
+    fn describe_workspace(&self, workspace: &Workspace, snapshot: &Snapshot) -> Value {
+        let policy = workspace.policy(&snapshot.config.policy);
+        let permitted =
+            snapshot.catalog.tools().filter(|tool| policy.allows(tool.action(), Route::Direct));
+        let mut description = json!({
+            "name": workspace.name(),
+            "project": workspace.project(&policy),
+            "branch": workspace.branch(),
+            "persona": policy.persona().name,
+            "loadable": policy.loadable().map(|persona| &persona.name).collect::<Vec<_>>(),
+            "is_open": workspace.is_open_in_an_ide(),
+            "tools": permitted.count(),
+        });
+        for provider in &*self.providers {
+            provider.describe_workspace(workspace, &mut description);
+        }
+        description
     }
 }
 
-/// Those that a persona can have. The capsule plugin works for `workspace`.
-fn module_names(Snapshot { catalog, .. }: &Snapshot) -> Vec<&str> {
-    let names = catalog
-        .tools
-        .values()
-        .map(|tool| tool.module.as_str())
-        .chain(catalog.modules.iter().map(|module| module.name.as_str()));
-    indexmap::IndexSet::<_>::from_iter(
-        names.filter(|name| ![CORE_MODULE, "capsule"].contains(name)),
-    )
-    .into_iter()
-    .collect()
+/// The modules that a persona can have or lack.
+fn switchable(catalog: &Catalog) -> impl Iterator<Item = &dyn Module> {
+    let modules = catalog.modules().map(Arc::as_ref);
+    modules.filter(|module| module.name() != CORE_MODULE && served_module(module.name()).is_none())
 }
 
-fn describe(workspace: &Workspace, standing: &WorkspacePolicy, snapshot: &Snapshot) -> Value {
-    let index = workspace.index.lock().clone();
+fn describe_persona(persona: &Persona) -> Value {
     json!({
-        "name": workspace.name(),
-        "project": workspace.project(standing),
-        "branch": workspace.branch(),
-        "persona": standing.persona().name,
-        "loadable": standing.loadable().map(|persona| &persona.name).collect::<Vec<_>>(),
-        "is_open": workspace.is_open_in_an_ide(),
-        "tools": snapshot.catalog.tools.values().filter(|tool| standing.allows(tool.action(), Route::Direct)).count(),
-        "index": index.map(|index| index.status(false)),
+        "name": persona.name,
+        "description": persona.description,
+        "modules": persona.modules,
+        "grants": persona.grants,
     })
 }
 
-fn describe_module(name: &str, Snapshot { catalog, .. }: &Snapshot) -> Value {
-    let module = catalog.module(name);
-    let tools: Vec<_> = catalog.tools.values().filter(|tool| tool.module == name).collect();
-    let needs =
-        tools.iter().fold(Needs::default(), |needs, tool| needs.union(&tool.action().needs));
-    json!({ "name": name, "tools": tools.len(), "needs": needs, "plugin": module.map(|module| module.status()) })
+fn describe_module(module: &dyn Module, catalog: &Catalog) -> Value {
+    let tools: Vec<_> = catalog.tools().filter(|tool| tool.module == module.name()).collect();
+    let needs: Needs = tools.iter().flat_map(|tool| tool.action().needs.iter()).cloned().collect();
+    json!({ "name": module.name(), "tools": tools.len(), "needs": needs, "plugin": module.status() })
 }

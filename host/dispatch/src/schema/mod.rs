@@ -1,7 +1,5 @@
 //! JSON Schemas as clients really treat them.
 
-mod coerce;
-mod portable;
-
-pub(crate) use coerce::coerce;
-pub(crate) use portable::{Direction, portable};
+pub(crate) mod coerce;
+pub(crate) mod contract;
+pub(crate) mod portable;

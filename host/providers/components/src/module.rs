@@ -27,20 +27,6 @@ pub struct Shipped {
     pub manifest: &'static str,
 }
 
-/// What `daemon status` says of a module.
-#[derive(Debug, Serialize, Deserialize)]
-pub struct ModuleStatus {
-    /// The module's name.
-    pub name: String,
-    /// The plugin's own version.
-    pub version: Option<String>,
-    /// The version of the plugin API that it is built for.
-    pub api_version: Option<Version>,
-    /// The SHA-256 of its component.
-    pub digest: Option<String>,
-    /// `compiling`, `ready` or `broken`.
-    pub state: String,
-}
 
 pub(crate) struct Module {
     pub name: String,

@@ -1,0 +1,111 @@
+//! What one request is decided under.
+
+use std::sync::Arc;
+
+use toolbay_policy::{Action, Cause, Persona, Policy, Refusal, Route, WorkspacePolicy, suggestion};
+
+use crate::catalog::Catalog;
+use crate::failure::Failure;
+use crate::outcome::Outcome;
+use crate::snapshot::Snapshot;
+use crate::tool::Tool;
+use crate::window::Window;
+use crate::workspace::Workspace;
+
+/// How much of a name that no tool has is repeated in an error and in the audit log.
+const MAX_NAME_BYTES: usize = 64;
+
+/// One window's view of the configuration and the tools, at one moment. It grants nothing.
+#[derive(Clone)]
+pub struct RequestContext {
+    /// Where the request is from.
+    pub window: Window,
+    /// What the configuration says of its workspace.
+    pub policy: WorkspacePolicy,
+    pub(crate) snapshot: Arc<Snapshot>,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("There is no tool {name}.{hint} tool_list shows the tools of this workspace.")]
+struct UnknownTool {
+    name: String,
+    hint: String,
+}
+
+impl RequestContext {
+    /// The window's workspace.
+    pub fn workspace(&self) -> &Arc<Workspace> {
+        &self.window.workspace
+    }
+
+    /// The persona in force.
+    pub fn persona(&self) -> &Persona {
+        self.policy.persona()
+    }
+
+    /// The workspace's project.
+    pub fn project(&self) -> String {
+        self.workspace().project(&self.policy)
+    }
+
+    /// The whole configuration.
+    pub fn config(&self) -> &Arc<Policy> {
+        &self.snapshot.config.policy
+    }
+
+    /// What every result says while the configuration file is invalid.
+    pub fn notice(&self) -> Option<String> {
+        self.snapshot.config.notice.clone()
+    }
+
+    /// Every tool that exists, whether or not the persona permits it.
+    pub fn catalog(&self) -> &Catalog {
+        &self.snapshot.catalog
+    }
+
+    /// Stands for the configuration and the catalog, for a cache that must be dropped when either changes.
+    pub fn generation(&self) -> u64 {
+        self.snapshot.generation
+    }
+
+    /// Whether both have the same configuration and persona, and so lead to the same decisions.
+    pub fn has_same_rules(&self, other: &Self) -> bool {
+        Arc::ptr_eq(self.config(), other.config()) && self.persona().name == other.persona().name
+    }
+
+    /// Every tool that the gate allows.
+    pub fn permitted(&self) -> impl Iterator<Item = &Arc<Tool>> {
+        self.catalog().tools().filter(|tool| self.policy.allows(tool.action(), Route::Direct))
+    }
+
+    /// Finds a tool, whether or not the persona permits it.
+    pub fn tool(&self, name: &str) -> Result<&Arc<Tool>, Failure> {
+        self.catalog().tool(name).ok_or_else(|| self.unknown(shortened(name)))
+    }
+
+    /// Whether the gate would allow an action. Running it takes a permit from the gate itself.
+    pub fn check(&self, action: &Action, route: Route) -> Result<(), Failure> {
+        self.policy.check(action, route).map_err(|refusal| self.refused(refusal))
+    }
+
+    /// A refusal, with what this window can do about it.
+    pub fn refused(&self, refusal: Refusal) -> Failure {
+        let may_be_filtered_out =
+            refusal.cause == Cause::Indirect && self.workspace().narrowing.lock().is_some();
+        let advice = "If it is not in your list, call apply_tool_filter with an empty message.";
+        Failure::from(refusal).with_notes(may_be_filtered_out.then(|| advice.into()))
+    }
+
+    fn unknown(&self, name: &str) -> Failure {
+        let hint = suggestion(name, self.permitted().map(|tool| tool.name.as_str()));
+        let modules =
+            self.catalog().modules().filter(|module| self.persona().has_module(module.name()));
+        Failure::refused(Outcome::UnknownTool, UnknownTool { name: name.into(), hint })
+            .with_notes(modules.filter_map(|module| module.problem()))
+    }
+}
+
+/// As much of a name from a client as an error or the audit log repeats.
+pub fn shortened(name: &str) -> &str {
+    &name[..name.floor_char_boundary(MAX_NAME_BYTES)]
+}

@@ -1,0 +1,6 @@
+//! What the server asks of dispatch.
+
+pub(crate) mod content;
+pub(crate) mod explanation;
+pub(crate) mod overview;
+pub(crate) mod tools;

@@ -1,0 +1,233 @@
+//! The gate's state, and keeping it in step with the configuration and the providers.
+
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock, Weak};
+
+use parking_lot::Mutex;
+use tokio::sync::{broadcast, watch};
+use toolbay_os::blocking;
+use toolbay_policy::{Places, Policy};
+use toolbay_store::Store;
+
+use crate::audit::log::Audit;
+use crate::catalog::{Catalog, Owners};
+use crate::content_provider::Event;
+use crate::context::RequestContext;
+use crate::provider::Provider;
+use crate::registry::Registry;
+use crate::snapshot::{Configuration, Snapshot};
+use crate::stats::{Counters, Statistics};
+use crate::window::Window;
+use crate::workspace::Workspace;
+
+/// How far a client may fall behind with events.
+const EVENTS_KEPT: usize = 4096;
+
+/// A provider's handle on dispatch, for work of its own: nested calls, exports and background tasks.
+///
+/// It gives no access to another provider, and no authority but through a decision.
+#[derive(Clone)]
+pub struct Gate(pub(crate) Arc<Shared>);
+
+pub(crate) struct Shared {
+    pub places: Places,
+    pub registry: Registry,
+    pub audit: Arc<Audit>,
+    pub counters: Arc<Counters>,
+    pub events: broadcast::Sender<Arc<dyn Event>>,
+    /// Also signals that some workspace has changed its persona or its filter.
+    pub current: watch::Sender<Arc<Snapshot>>,
+    /// Weak, because the providers hold the gate.
+    providers: OnceLock<Weak<[Arc<dyn Provider>]>>,
+    /// Held by whoever makes the next snapshot.
+    publisher: Mutex<Publisher>,
+}
+
+struct Publisher {
+    store: Store<Owners>,
+    owners: Owners,
+    /// The warnings of the last snapshot, which are in the log already.
+    logged: Vec<String>,
+}
+
+impl Gate {
+    /// A gate with no tools yet. This blocks.
+    pub(crate) fn new(places: Places) -> Self {
+        let snapshot = Snapshot {
+            config: Configuration::load(&places),
+            catalog: Catalog::default(),
+            generation: 0,
+        };
+        let (store, owners) = Store::open(places.state.join("tool-names.json"));
+        let counters = Counters::open(&places);
+        Self(Arc::new(Shared {
+            registry: Registry::new(&places),
+            audit: Audit::new(&places, counters.clone()),
+            counters,
+            events: broadcast::Sender::new(EVENTS_KEPT),
+            current: watch::Sender::new(snapshot.into()),
+            providers: OnceLock::new(),
+            publisher: Mutex::new(Publisher {
+                store,
+                owners: owners.unwrap_or_default(),
+                logged: Vec::new(),
+            }),
+            places,
+        }))
+    }
+
+    /// Lists the providers' tools for the first time. This blocks.
+    pub(crate) fn connect(&self, providers: &Arc<[Arc<dyn Provider>]>) {
+        self.0.providers.get_or_init(|| Arc::downgrade(providers));
+        self.publish();
+    }
+
+    /// None are left once the dispatcher is dropped.
+    pub(crate) fn providers(&self) -> Arc<[Arc<dyn Provider>]> {
+        self.0.providers.get().and_then(Weak::upgrade).unwrap_or_default()
+    }
+
+    /// Where this toolbay home keeps its files.
+    pub fn places(&self) -> &Places {
+        &self.0.places
+    }
+
+    /// The configuration as it was last read. To decide anything, use [`context`](Self::context).
+    pub fn last_config(&self) -> Arc<Policy> {
+        self.0.current.borrow().config.policy.clone()
+    }
+
+    /// What a request through this window is decided under now.
+    pub async fn context(&self, window: &Window) -> RequestContext {
+        let snapshot = self.snapshot().await;
+        let (workspace, config) = (&window.workspace, &snapshot.config.policy);
+        let policy = match &window.caller.persona {
+            None => workspace.policy(config),
+            // A job whose persona is taken away while it runs is left with nothing.
+            Some(persona) => workspace.policy_as(config, persona).unwrap_or_else(|_| {
+                workspace.policy(&Policy::granting_nothing(self.places()).into())
+            }),
+        };
+        RequestContext { window: window.clone(), policy, snapshot }
+    }
+
+    /// Whether a context's configuration and persona still hold.
+    pub async fn is_current(&self, context: &RequestContext) -> bool {
+        self.context(&context.window).await.has_same_rules(context)
+    }
+
+    /// The workspace of a canonical folder, or `default`. It stays in memory while it is held.
+    pub async fn open_workspace(&self, root: Option<PathBuf>) -> Arc<Workspace> {
+        let state = self.0.clone();
+        blocking(move || state.registry.open(root.as_deref())).await
+    }
+
+    /// The workspaces in memory, the least recently used first.
+    pub async fn workspaces(&self) -> Vec<Arc<Workspace>> {
+        // The registry is locked while a workspace is read from disk.
+        let state = self.0.clone();
+        blocking(move || state.registry.loaded()).await
+    }
+
+    /// Signals whenever some workspace's tools may have changed.
+    pub fn changes(&self) -> watch::Receiver<impl Send + Sync + use<>> {
+        self.0.current.subscribe()
+    }
+
+    /// Says that a workspace's persona, filter or workflows have changed, so that clients compare their lists.
+    pub fn announce(&self) {
+        self.0.current.send_modify(|_| {});
+    }
+
+    /// Offers an event to every window.
+    pub fn emit(&self, event: impl Event + 'static) {
+        // It fails only if nobody listens.
+        let _ = self.0.events.send(Arc::new(event));
+    }
+
+    /// Waits until every module's tools are known.
+    pub async fn wait_for_modules(&self) {
+        self.snapshot().await;
+        let _ =
+            self.0.current.subscribe().wait_for(|snapshot| snapshot.catalog.is_complete()).await;
+    }
+
+    /// Reads the configuration if it has changed, and has the providers list their modules again.
+    pub async fn refresh(&self) {
+        let gate = self.clone();
+        blocking(move || gate.publish()).await;
+    }
+
+    /// The counts of calls, skills and filter requests.
+    pub fn counters(&self) -> &Arc<Counters> {
+        &self.0.counters
+    }
+
+    /// The counts, with the calls whose audit records were still waiting. This blocks.
+    pub fn statistics(&self) -> Statistics {
+        self.0.audit.flush();
+        self.0.counters.statistics()
+    }
+
+    /// What is wrong for a window, besides an invalid configuration, which every result reports. This blocks.
+    pub fn warnings(&self, context: &RequestContext) -> Vec<String> {
+        let (persona, catalog) = (context.persona(), context.catalog());
+        let mut warnings =
+            [&context.window.warnings, context.config().warnings(), catalog.problems()].concat();
+        for (key, names) in
+            [("deny_tools", &persona.deny_tools), ("pinned_tools", &persona.pinned_tools)]
+        {
+            let unknown =
+                names.iter().filter(|name| catalog.is_complete() && catalog.tool(name).is_none());
+            warnings.extend(unknown.map(|name| {
+                let hint = catalog.suggestion(name);
+                format!(
+                    "{key} of the persona {} names {name}, which is no tool.{hint}",
+                    persona.name
+                )
+            }));
+        }
+        warnings.extend(
+            persona.modules.iter().flat_map(|module| context.policy.missing_folders(module)),
+        );
+        warnings.extend(context.workspace().problem().map(ToString::to_string));
+        warnings.extend(self.providers().iter().flat_map(|provider| provider.warnings()));
+        warnings
+    }
+
+    /// The state of this moment: an edit that was saved before a request applies to it.
+    pub(crate) async fn snapshot(&self) -> Arc<Snapshot> {
+        // The only file access on the runtime's threads. Every request needs this `stat`, and
+        // handing it to another thread would cost many times what it does.
+        if self.0.current.borrow().config.is_outdated(self.places()) {
+            self.refresh().await;
+        }
+        self.0.current.borrow().clone()
+    }
+
+    /// Makes the next snapshot. This blocks.
+    fn publish(&self) {
+        let publisher = &mut *self.0.publisher.lock();
+        let Some(providers) = self.0.providers.get().and_then(Weak::upgrade) else { return };
+        let before = self.0.current.borrow().clone();
+        let config = before.config.clone().reload(self.places());
+
+        let modules = providers.iter().enumerate().flat_map(|(position, provider)| {
+            provider.list(&config.policy).into_iter().map(move |module| (position, module))
+        });
+        let mut owners = publisher.owners.clone();
+        let catalog = Catalog::new(modules.collect(), &mut owners);
+        // With no valid configuration the modules are unknown, not gone.
+        if !config.policy.grants_nothing() && owners != publisher.owners {
+            publisher.store.save_or_log(&owners);
+            publisher.owners = owners;
+        }
+
+        let snapshot = Snapshot { config, catalog, generation: before.generation + 1 };
+        for warning in snapshot.warnings().filter(|warning| !publisher.logged.contains(warning)) {
+            tracing::warn!("{warning}");
+        }
+        publisher.logged = snapshot.warnings().cloned().collect();
+        self.0.current.send_replace(snapshot.into());
+    }
+}

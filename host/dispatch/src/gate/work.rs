@@ -1,0 +1,152 @@
+//! The one loop that decides, waits and runs. Every permit is issued in this file.
+#![expect(clippy::disallowed_methods, reason = "this is the gate")]
+
+use std::sync::Arc;
+
+use toolbay_os::noting_wait;
+use toolbay_policy::{Action, Permit, Refusal, Route};
+
+use crate::audit::record::Record;
+use crate::context::RequestContext;
+use crate::failure::Failure;
+use crate::gate::state::Gate;
+use crate::window::Window;
+
+/// Anything that runs with a persona's authority: a tool call, an export, a prompt or a background task.
+pub trait Work: Send + Sync + Sized {
+    /// What does the work, such as a tool or a plugin. A reservation holds for as long as this stays the same.
+    type Target: ?Sized + Send + Sync;
+    /// What is held between waiting and running.
+    type Reservation: Send;
+    /// The result.
+    type Output;
+
+    /// Says what would run under this context. `None` means that it cannot be told until the catalog changes.
+    fn resolve(&self, context: &RequestContext) -> Result<Option<Resolved<Self::Target>>, Failure>;
+
+    /// Waits until the work can start at once. It has no authority yet.
+    fn wait(
+        &self,
+        context: &RequestContext,
+        target: &Arc<Self::Target>,
+    ) -> impl Future<Output = Result<Self::Reservation, Failure>> + Send;
+
+    /// Does the work.
+    fn run(
+        self,
+        allowed: Allowed<Self>,
+    ) -> impl Future<Output = Result<Self::Output, Failure>> + Send;
+}
+
+/// What some work turns out to be.
+pub struct Resolved<Target: ?Sized> {
+    /// What does it.
+    pub target: Arc<Target>,
+    /// What the gate decides on.
+    pub action: Arc<Action>,
+    /// How it was reached.
+    pub route: Route,
+}
+
+/// What some work starts with, once the gate has allowed it.
+pub struct Allowed<W: Work> {
+    /// What it was decided under.
+    pub context: RequestContext,
+    /// What [`Work::resolve`] found.
+    pub target: Arc<W::Target>,
+    /// What [`Work::wait`] returned.
+    pub reservation: W::Reservation,
+    /// The permit for its action, issued after the last wait.
+    pub permit: Permit,
+}
+
+impl Gate {
+    /// Runs work that the audit log does not record, such as a briefing or a capsule.
+    pub async fn run<W: Work>(&self, window: &Window, work: W) -> Result<W::Output, Failure> {
+        self.decide_wait_run(window, work, |_, _| {}).await
+    }
+
+    /// Runs work that a client has asked for, and records it in the audit log under `label`.
+    pub async fn run_audited<W: Work>(
+        &self,
+        window: &Window,
+        label: String,
+        work: W,
+    ) -> Result<W::Output, Failure> {
+        let mut entry = self.0.audit.begin(window.workspace.name());
+        let record = &mut entry.record;
+        record.tool = label;
+        let result = self
+            .decide_wait_run(window, work, |context, action| note_decision(record, context, action))
+            .await;
+        record.conclude(result.as_ref().err());
+        result
+    }
+
+    /// A permit for an action that has nothing to wait for, or whose wait has just ended.
+    pub async fn permit(
+        &self,
+        window: &Window,
+        action: &Arc<Action>,
+        route: Route,
+    ) -> Result<Permit, Refusal> {
+        self.context(window).await.policy.authorize(action, route)
+    }
+
+    /// `observe` sees each decision's context, and its action if there is one.
+    pub(crate) async fn decide_wait_run<W: Work>(
+        &self,
+        window: &Window,
+        work: W,
+        mut observe: impl FnMut(&RequestContext, Option<&Action>) + Send,
+    ) -> Result<W::Output, Failure> {
+        let mut waited_for = None;
+        loop {
+            let context = self.context(window).await;
+            let resolved = work.resolve(&context);
+            observe(
+                &context,
+                resolved.as_ref().ok().and_then(Option::as_ref).map(|found| &*found.action),
+            );
+            let Some(Resolved { target, action, route }) = resolved? else {
+                waited_for = None;
+                self.wait_for_next_snapshot(&context).await;
+                continue;
+            };
+            // Work that is refused does not queue.
+            context.check(&action, route)?;
+
+            let held = waited_for.take().filter(|(earlier, _)| Arc::ptr_eq(earlier, &target));
+            let reservation = match held {
+                Some((_, reservation)) => reservation,
+                None => match noting_wait(work.wait(&context, &target)).await {
+                    (reservation, false) => reservation,
+                    // The persona or the configuration may have changed meanwhile.
+                    (reservation, true) => {
+                        waited_for = Some((target, reservation));
+                        continue;
+                    }
+                },
+            }?;
+            let permit = context.policy.authorize(&action, route)?;
+            return work.run(Allowed { context, target, reservation, permit }).await;
+        }
+    }
+
+    async fn wait_for_next_snapshot(&self, context: &RequestContext) {
+        let mut snapshots = self.0.current.subscribe();
+        let _ = snapshots.wait_for(|snapshot| snapshot.generation != context.generation()).await;
+    }
+}
+
+/// Writes into an audit record who decided, and on which module.
+pub(crate) fn note_decision(
+    record: &mut Record,
+    context: &RequestContext,
+    action: Option<&Action>,
+) {
+    record.persona.clone_from(&context.persona().name);
+    record.module = action.map(|action| action.module.clone());
+    let module = action.and_then(|action| context.catalog().module(&action.module));
+    record.digest = module.and_then(|module| module.digest()).map(str::to_owned);
+}

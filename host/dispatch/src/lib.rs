@@ -1,0 +1,55 @@
+//! Providers of tools, and the one loop that decides, waits and runs.
+//!
+//! A [`Provider`] lists tools, says what a call must wait for, and runs one. The [`Dispatcher`] takes
+//! requests from the server. Each request brings its [`Window`], and goes through the [`Gate`], which
+//! decides under the persona and configuration of that moment.
+//!
+//! This crate knows no protocol, no sandbox and no search engine.
+
+pub mod audit;
+mod catalog;
+mod content;
+mod content_provider;
+mod context;
+mod dispatcher;
+mod failure;
+mod gate;
+mod listing;
+mod module;
+mod native;
+mod outcome;
+mod projects;
+mod provider;
+mod registry;
+mod reply;
+mod schema;
+pub mod services;
+mod snapshot;
+pub mod stats;
+mod tool;
+mod window;
+mod window_list;
+mod workspace;
+
+pub use catalog::Catalog;
+pub use content::{Block, Embedded, Message, ResourceTooLarge, ResultError};
+pub use content_provider::{
+    ContentProvider, Event, Notification, Offers, prompt_label, resource_label,
+};
+pub use context::{RequestContext, shortened};
+pub use dispatcher::content::{Heard, Listener};
+pub use dispatcher::explanation::{Explanation, UnknownName};
+pub use dispatcher::overview::{HostStatus, SwitchModuleError};
+pub use dispatcher::tools::{Dispatcher, Providers};
+pub use failure::Failure;
+pub use gate::state::Gate;
+pub use gate::work::{Allowed, Resolved, Work};
+pub use module::{Module, ModuleState, ModuleStatus};
+pub use native::{NativeModule, NoArguments, ToolOutput, ToolSpec};
+pub use outcome::{Decision, Outcome};
+pub use provider::{Next, Provider, Reservation, ToolCall};
+pub use reply::{ErrorReply, Reply};
+pub use schema::contract::Mismatch;
+pub use tool::Tool;
+pub use window::{Caller, Window};
+pub use workspace::{Narrowing, State, Workspace};
