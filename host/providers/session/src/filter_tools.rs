@@ -6,15 +6,19 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
+use tokio::time::timeout;
+use tokio_util::task::AbortOnDropHandle;
+use toolbay_dispatch::{Narrowing, Tool};
+use toolbay_os::blocking;
 use toolbay_policy::Route;
 use toolbay_types::Occasion;
 
-use crate::dispatch::{Failure, Scene};
-use crate::filter::{self, Choice, MAX_TOOLS};
-use crate::{Tool, navigation};
+use crate::error::{Result, SessionError};
+use crate::ranking::{Choice, MAX_TOOLS};
+use crate::request::Request;
 
-/// How long the tools wait for the code that goes with them, as when an index is new.
-const CODE_PATIENCE: Duration = Duration::from_secs(1);
+/// How long `context_filter` waits for relevant code, which takes longer while an index is new.
+const CODE_TIMEOUT: Duration = Duration::from_secs(1);
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -34,18 +38,13 @@ pub(super) struct Apply {
     message: String,
 }
 
-pub(super) async fn find(scene: &Scene<'_>, find: Find) -> Result<Value, Failure> {
+pub(super) async fn find(request: Request, find: Find) -> Result<Value> {
     let message = find.message.trim();
     if message.is_empty() {
-        return Err(Failure::failed(
-            "arguments",
-            "The message is empty. Give the request to find tools for; tool_list shows them all."
-                .into(),
-        ));
+        return Err(SessionError::EmptyMessage);
     }
-    let scene = &described(scene).await;
-    let limit = find.limit.unwrap_or(scene.standing.policy().filter().limit.get()).min(MAX_TOOLS);
-    let choice = choose(scene, message).await?;
+    let (Request { sources, context, .. }, choice) = &choose(request, message).await?;
+    let limit = find.limit.unwrap_or(context.policy.policy().filter().limit.get()).min(MAX_TOOLS);
 
     // Pinned tools take the last places, but never the better half or a step's own tool.
     let (safe, rest) = choice
@@ -53,7 +52,7 @@ pub(super) async fn find(scene: &Scene<'_>, find: Find) -> Result<Value, Failure
         .split_at(limit.div_ceil(2).max(choice.leaders).min(limit).min(choice.ranked.len()));
     let is_among =
         |tool: &Arc<Tool>, others: &[Arc<Tool>]| others.iter().any(|other| other.name == tool.name);
-    let pinned: Vec<Arc<Tool>> = scene
+    let pinned: Vec<Arc<Tool>> = context
         .pinned()
         .filter(|tool| !is_among(tool, safe))
         .take(limit - safe.len())
@@ -65,59 +64,78 @@ pub(super) async fn find(scene: &Scene<'_>, find: Find) -> Result<Value, Failure
 
     let describe = |tool: &&Arc<Tool>| {
         let mut described = json!({ "name": tool.name, "description": tool.description, "inputSchema": tool.input_schema });
-        if !scene.standing.allows(tool.action(), Route::Indirect) {
+        if !context.policy.allows(tool.action(), Route::Indirect) {
             described["call_directly"] = true.into();
         }
         described
     };
-    let mut result = report(&choice, tools.iter().map(describe).collect(), tools.iter().copied());
-    let workspace = &scene.window.workspace;
-    let code = tokio::time::timeout(CODE_PATIENCE, navigation::relevant_code(scene, message)).await;
+    let mut result = report(choice, tools.iter().map(describe).collect(), tools.iter().copied());
+    let code = timeout(CODE_TIMEOUT, sources.code.relevant_code(&context.window, message)).await;
+    let workspace = context.workspace().clone();
+    let (issue_key, branch) =
+        blocking(move || (workspace.state().issue_key, workspace.branch())).await;
     result["context"] = json!({
-        "project": workspace.project(&scene.standing),
-        "persona": scene.standing.persona().name,
-        "issue_key": workspace.state().issue_key,
-        "branch": workspace.branch(),
+        "project": context.project(),
+        "persona": context.persona().name,
+        "issue_key": issue_key,
+        "branch": branch,
         "code": code.ok().flatten().unwrap_or_default(),
     });
-    scene.brief(Occasion::Message, &mut result["context"]).await;
+    sources.briefing.brief(context, Occasion::Message, &mut result["context"]).await;
     Ok(result)
 }
 
-pub(super) async fn apply(scene: &Scene<'_>, apply: Apply) -> Result<Value, Failure> {
+pub(super) async fn apply(request: Request, apply: Apply) -> Result<Value> {
     let names =
         |tools: &[Arc<Tool>]| tools.iter().map(|tool| tool.name.as_str()).collect::<Value>();
     let message = apply.message.trim();
     if message.is_empty() {
-        filter::narrow(scene, None);
-        return Ok(json!({ "filtered": false, "tools": names(&scene.listed()) }));
+        narrow(&request, None);
+        return Ok(json!({ "filtered": false, "tools": names(&request.context.listed()) }));
     }
-    let scene = &described(scene).await;
-    let (settings, choice) = (scene.standing.policy().filter(), choose(scene, message).await?);
+    let (request, choice) = choose(request, message).await?;
+    let (context, settings) = (&request.context, request.context.config().filter());
     let is_filtered = !choice.ranked.is_empty();
-    let extra = choice.ranked.iter().filter(|tool| !scene.is_always_listed(tool));
-    filter::narrow(
-        scene,
+    let extra = choice.ranked.iter().filter(|tool| !context.is_always_listed(tool));
+    narrow(
+        &request,
         is_filtered
             .then(|| extra.take(settings.limit.get()).map(|tool| tool.name.clone()).collect()),
     );
-    let listed = scene.listed();
+    let listed = context.listed();
     let mut result = report(&choice, names(&listed), listed.iter());
     result["filtered"] = is_filtered.into();
     result["expires_in_seconds"] = is_filtered.then_some(settings.expiry_seconds).into();
     Ok(result)
 }
 
-/// The scene once every plugin has said what tools it has, as a call of one of them would wait for.
-async fn described<'a>(scene: &Scene<'a>) -> Scene<'a> {
-    if !scene.snapshot.catalog.is_complete {
-        scene.host.described().await;
-    }
-    scene.host.scene(scene.window).await
+/// Ranks the tools once all are known, since a call of an unknown one would wait for that too.
+async fn choose(request: Request, message: &str) -> Result<(Request, Choice)> {
+    request.gate.wait_for_modules().await;
+    let request = request.renewed().await;
+    let choice = request.ranker.choose(&request.context, message).await?;
+    let workspace = request.context.workspace().name();
+    request.gate.counters().count_filter(workspace, choice.is_cached, choice.skill.is_some());
+    Ok((request, choice))
 }
 
-async fn choose(scene: &Scene<'_>, message: &str) -> Result<Choice, Failure> {
-    filter::choose(scene, message).await.map_err(|message| Failure::failed("error", message))
+/// Narrows the workspace's list to these tools until the filter expires, or with none, restores it.
+fn narrow(Request { gate, context, .. }: &Request, tools: Option<Vec<String>>) {
+    let (expiring_gate, workspace) = (gate.clone(), Arc::downgrade(context.workspace()));
+    let lifetime = Duration::from_secs(context.config().filter().expiry_seconds.into());
+    let expire = async move {
+        tokio::time::sleep(lifetime).await;
+        if let Some(workspace) = workspace.upgrade() {
+            workspace.set_narrowing(None);
+            expiring_gate.announce();
+        }
+    };
+    context.workspace().set_narrowing(tools.map(|tools| Narrowing {
+        persona: context.persona().name.clone(),
+        tools,
+        expiry: AbortOnDropHandle::new(tokio::spawn(expire)),
+    }));
+    gate.announce();
 }
 
 fn report<'a>(choice: &Choice, tools: Value, kept: impl Iterator<Item = &'a Arc<Tool>>) -> Value {

@@ -1,12 +1,14 @@
-//! `persona_list` and `tool_list`.
+//! `persona_list`, `tool_list` and `tool_exec`.
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
+use toolbay_dispatch::{Next, NoArguments, RequestContext};
+use toolbay_os::blocking;
 use toolbay_policy::{Persona, Route, suggestion};
 
-use super::session::warnings;
-use crate::dispatch::Scene;
+use crate::error::Result;
+use crate::request::Request;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -15,23 +17,42 @@ pub(super) struct ToolList {
     module: Option<String>,
 }
 
-pub(super) fn personas(scene: &Scene<'_>) -> Value {
-    let current = &scene.standing.persona().name;
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct ToolExec {
+    tool_name: String,
+    /// The tool's arguments.
+    #[serde(default)]
+    args: Map<String, Value>,
+}
+
+pub(super) async fn exec(_: Request, ToolExec { tool_name, args }: ToolExec) -> Result<Next> {
+    Ok(Next::Call(tool_name, args))
+}
+
+pub(super) async fn personas(Request { context, .. }: Request, _: NoArguments) -> Result<Value> {
+    let current = &context.persona().name;
     let describe = |persona: &Persona| {
         json!({
             "name": persona.name,
             "description": persona.description,
             "modules": persona.modules,
-            "loadable": scene.standing.may_load(&persona.name).is_ok(),
+            "loadable": context.policy.may_load(&persona.name).is_ok(),
         })
     };
-    json!({ "current": current, "personas": scene.snapshot.config.policy.personas().map(describe).collect::<Value>() })
+    let personas: Value = context.config().personas().map(describe).collect();
+    Ok(json!({ "current": current, "personas": personas }))
 }
 
-pub(super) fn tools(scene: &Scene<'_>, list: ToolList) -> Value {
+pub(super) async fn tools(request: Request, list: ToolList) -> Result<Value> {
+    Ok(blocking(move || describe_tools(&request, list)).await)
+}
+
+/// This blocks.
+fn describe_tools(Request { gate, context, .. }: &Request, list: ToolList) -> Value {
     let module = list.module.filter(|module| !module.is_empty());
-    let listed = scene.listed();
-    let wanted = scene
+    let listed = context.listed();
+    let wanted = context
         .permitted()
         .filter(|tool| module.as_ref().is_none_or(|module| tool.module == *module));
     let tools: Vec<Value> = wanted
@@ -47,33 +68,28 @@ pub(super) fn tools(scene: &Scene<'_>, list: ToolList) -> Value {
         })
         .collect();
 
-    let mut result = json!({ "persona": scene.standing.persona().name, "tools": tools });
-    let nothing = module.filter(|_| tools.is_empty()).map(|module| why_nothing(scene, &module));
-    let warnings: Vec<String> = nothing.into_iter().chain(warnings(scene)).collect();
+    let mut result = json!({ "persona": context.persona().name, "tools": tools });
+    let nothing = module.filter(|_| tools.is_empty()).map(|module| why_nothing(context, &module));
+    let warnings: Vec<String> = nothing.into_iter().chain(gate.warnings(context)).collect();
     if !warnings.is_empty() {
         result["warnings"] = warnings.into();
     }
     result
 }
 
-fn why_nothing(scene: &Scene<'_>, module: &str) -> String {
-    let catalog = &scene.snapshot.catalog;
-    let mut tools = catalog.tools.values().filter(|tool| tool.module == module);
-    if let Some(refusal) = tools.find_map(|tool| {
-        scene
-            .standing
-            .authorize(tool.action(), Route::Direct)
-            .map(toolbay_policy::Permit::redeem)
-            .err()
-    }) {
+fn why_nothing(context: &RequestContext, module: &str) -> String {
+    let catalog = context.catalog();
+    let mut tools = catalog.tools().filter(|tool| tool.module == module);
+    if let Some(refusal) =
+        tools.find_map(|tool| context.policy.check(tool.action(), Route::Direct).err())
+    {
         return refusal.to_string();
     }
     match catalog.module(module) {
-        Some(known) if known.is_undescribed() => format!("The module {module} is still compiling."),
+        Some(known) if known.is_loading() => format!("The module {module} is still compiling."),
         Some(_) => format!("The module {module} offers no tools."),
         None => {
-            let hint =
-                suggestion(module, catalog.modules.iter().map(|module| module.name.as_str()));
+            let hint = suggestion(module, catalog.modules().map(|module| module.name()));
             format!("No module {module} is installed.{hint}")
         }
     }

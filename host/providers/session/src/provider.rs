@@ -1,168 +1,156 @@
-//! The tools that every persona has. They run natively, behind the same gate as the others.
+//! The provider, and the registration of its tools.
 
-mod filter;
-mod listing;
-mod session;
-mod state;
+use std::sync::Arc;
 
-use std::sync::{Arc, LazyLock};
+use async_trait::async_trait;
+use toolbay_dispatch::{Failure, Gate, Module, NativeModule, Next, Provider, ToolCall, ToolSpec};
+use toolbay_policy::{CORE_MODULE, Needs, Policy};
+use toolbay_search::Engine;
 
-use schemars::JsonSchema;
-use serde::Deserialize;
-use serde_json::{Map, Value};
-use toolbay_policy::{CORE_MODULE, Needs};
-use toolbay_types::ToolManifest;
+use crate::ranking::Ranker;
+use crate::request::{Request, Sources};
+use crate::{filter_tools, listing, reports, session};
 
-use crate::dispatch::{Failure, Scene};
-use crate::native::{self, NoArguments, parse};
-use crate::{Reply, Tool};
-
-pub(crate) use self::session::warnings;
-
-/// What follows from running a tool.
-pub(crate) enum Next {
-    Done(Reply),
-    /// A call of another tool, which meets the gate in its turn.
-    Call(String, Map<String, Value>),
+/// Provides the module `core`.
+pub struct Session {
+    module: Arc<NativeModule<Request>>,
+    gate: Gate,
+    sources: Arc<Sources>,
+    ranker: Arc<Ranker>,
 }
 
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-struct ToolExec {
-    tool_name: String,
-    /// The tool's arguments.
-    #[serde(default)]
-    args: Map<String, Value>,
+impl Session {
+    /// The tool filter ranks with `engine`.
+    pub fn new(gate: &Gate, engine: Arc<Engine>, sources: Sources) -> Self {
+        let ranker = Ranker::new(engine, sources.workflows.clone()).into();
+        Self { module: module().into(), gate: gate.clone(), sources: sources.into(), ranker }
+    }
 }
 
-pub(crate) fn all() -> &'static [Arc<Tool>] {
-    const READ_ONLY: bool = true;
-    static TOOLS: LazyLock<Vec<Arc<Tool>>> = LazyLock::new(|| {
-        vec![
-            define::<session::Start>(
-                "session_start",
-                !READ_ONLY,
-                "Starts a piece of work in this workspace: records its issue, branch or project, can load a \
-                 persona, and returns a briefing: the context, the persona's instructions, current work and gotchas.",
-                ["start working on APP-123", "begin a new task", "set the ticket that I am on"],
-            ),
-            define::<NoArguments>(
-                "session_info",
-                READ_ONLY,
-                "Shows this window's workspace, project, persona, issue, branch and modules, and any warnings.",
-                [
-                    "which project is this?",
-                    "what ticket am I working on?",
-                    "which persona is active?",
-                ],
-            ),
-            define::<NoArguments>(
-                "persona_list",
-                READ_ONLY,
-                "Lists the personas, and which of them this workspace may load.",
-                [
-                    "which personas are there?",
-                    "what roles can I switch to?",
-                    "show the available profiles",
-                ],
-            ),
-            define::<session::LoadPersona>(
-                "persona_load",
-                !READ_ONLY,
-                "Switches this workspace to another persona, which changes its tools and what they may touch.",
-                ["switch to the reviewer persona", "act as devops", "change my role"],
-            ),
-            define::<listing::ToolList>(
-                "tool_list",
-                READ_ONLY,
-                "Lists every tool that the persona permits, including those that are not in your tool list.",
-                [
-                    "what can you do here?",
-                    "list all available tools",
-                    "which capabilities does this workspace have?",
-                ],
-            ),
-            define::<filter::Find>(
-                "context_filter",
-                READ_ONLY,
-                "Finds the few tools that fit a request, among all that the persona permits, with their schemas for \
-                 tool_exec. Also returns the project, issue, branch and the most relevant code.",
-                [
-                    "which tool should I use for this?",
-                    "find the right tools for my request",
-                    "is there a tool that can do that?",
-                ],
-            ),
-            define::<filter::Apply>(
-                "apply_tool_filter",
-                !READ_ONLY,
-                "Narrows this workspace's tool list for a while to the tools that fit a request. An empty message \
-                 restores it.",
-                ["shorten the tool list", "only show the tools for this task", "restore all tools"],
-            ),
-            define::<ToolExec>(
-                "tool_exec",
-                !READ_ONLY,
-                "Runs any tool that the persona permits, by name.",
-                [
-                    "run a tool by its name",
-                    "call a tool that is not in the list",
-                    "invoke a hidden tool with these arguments",
-                ],
-            ),
-            define::<NoArguments>(
-                "agent_stats",
-                READ_ONLY,
-                "Counts this workspace's tool calls, failures, time, skill runs and filter hits, with the totals of all workspaces.",
-                ["which tools are used most?", "how often do calls fail?", "show usage statistics"],
-            ),
-            define::<NoArguments>(
-                "workspace_state_export",
-                READ_ONLY,
-                "Exports this workspace's whole state as one object: session, briefing, listed tools, jobs and statistics.",
-                [
-                    "export the workspace state",
-                    "dump this session for a dashboard",
-                    "give me a snapshot of the window's state",
-                ],
-            ),
-        ]
-    });
-    &TOOLS
+#[async_trait]
+impl Provider for Session {
+    fn list(&self, _: &Policy) -> Vec<Arc<dyn Module>> {
+        vec![self.module.clone()]
+    }
+
+    async fn run(&self, call: ToolCall) -> Result<Next, Failure> {
+        let (gate, sources, ranker) =
+            (self.gate.clone(), self.sources.clone(), self.ranker.clone());
+        self.module.run(call, |context, _| Request { gate, sources, ranker, context }).await
+    }
 }
 
-pub(crate) async fn run(scene: &Scene<'_>, name: &str, arguments: Value) -> Result<Next, Failure> {
-    let result = match name {
-        "session_start" => session::start(scene, parse(arguments)?).await?,
-        "session_info" => session::info(scene),
-        "persona_list" => listing::personas(scene),
-        "persona_load" => session::load_persona(scene, parse(arguments)?).await?,
-        "tool_list" => listing::tools(scene, parse(arguments)?),
-        "context_filter" => filter::find(scene, parse(arguments)?).await?,
-        "apply_tool_filter" => filter::apply(scene, parse(arguments)?).await?,
-        "agent_stats" => state::statistics(scene).await,
-        "workspace_state_export" => state::export(scene).await,
-        "tool_exec" => {
-            return parse(arguments)
-                .map(|ToolExec { tool_name, args }| Next::Call(tool_name, args));
-        }
-        _ => unreachable!("{name} is not in the list of core tools"),
-    };
-    native::reply(result).map(Next::Done)
-}
+fn module() -> NativeModule<Request> {
+    let mut module = NativeModule::new(CORE_MODULE, Needs::default());
 
-fn define<Arguments: JsonSchema>(
-    name: &str,
-    read_only: bool,
-    description: &str,
-    examples: [&str; 3],
-) -> Arc<Tool> {
-    // The reports can be found when they are wanted. The rest are always listed.
-    let everyday = !matches!(name, "agent_stats" | "workspace_state_export");
-    let manifest = ToolManifest {
-        read_only,
-        everyday,
-        ..native::manifest::<Arguments>(name, description, examples)
-    };
-    Arc::new(Tool::new(CORE_MODULE, &Needs::default(), manifest))
+    let spec = ToolSpec::new(
+        "session_start",
+        "Starts a piece of work in this workspace: records its issue, branch or project, can \
+         load a persona, and returns a briefing: the context, the persona's instructions, \
+         current work and gotchas.",
+    )
+    .examples(["start working on APP-123", "begin a new task", "set the ticket that I am on"]);
+    module.add(spec.everyday(), session::start);
+
+    let spec = ToolSpec::new(
+        "session_info",
+        "Shows this window's workspace, project, persona, issue, branch and modules, and any \
+         warnings.",
+    )
+    .examples([
+        "which project is this?",
+        "what ticket am I working on?",
+        "which persona is active?",
+    ]);
+    module.add(spec.read_only().everyday(), session::info);
+
+    let spec = ToolSpec::new(
+        "persona_list",
+        "Lists the personas, and which of them this workspace may load.",
+    )
+    .examples([
+        "which personas are there?",
+        "what roles can I switch to?",
+        "show the available profiles",
+    ]);
+    module.add(spec.read_only().everyday(), listing::personas);
+
+    let spec = ToolSpec::new(
+        "persona_load",
+        "Switches this workspace to another persona, which changes its tools and what they may \
+         touch.",
+    )
+    .examples(["switch to the reviewer persona", "act as devops", "change my role"]);
+    module.add(spec.everyday(), session::load_persona);
+
+    let spec = ToolSpec::new(
+        "tool_list",
+        "Lists every tool that the persona permits, including those that are not in your tool \
+         list.",
+    )
+    .examples([
+        "what can you do here?",
+        "list all available tools",
+        "which capabilities does this workspace have?",
+    ]);
+    module.add(spec.read_only().everyday(), listing::tools);
+
+    let spec = ToolSpec::new(
+        "context_filter",
+        "Finds the few tools that fit a request, among all that the persona permits, with their \
+         schemas for tool_exec. Also returns the project, issue, branch and the most relevant \
+         code.",
+    )
+    .examples([
+        "which tool should I use for this?",
+        "find the right tools for my request",
+        "is there a tool that can do that?",
+    ]);
+    module.add(spec.read_only().everyday(), filter_tools::find);
+
+    let spec = ToolSpec::new(
+        "apply_tool_filter",
+        "Narrows this workspace's tool list for a while to the tools that fit a request. An \
+         empty message restores it.",
+    )
+    .examples([
+        "shorten the tool list",
+        "only show the tools for this task",
+        "restore all tools",
+    ]);
+    module.add(spec.everyday(), filter_tools::apply);
+
+    let spec = ToolSpec::new("tool_exec", "Runs any tool that the persona permits, by name.")
+        .examples([
+            "run a tool by its name",
+            "call a tool that is not in the list",
+            "invoke a hidden tool with these arguments",
+        ]);
+    module.add(spec.everyday(), listing::exec);
+
+    let spec = ToolSpec::new(
+        "agent_stats",
+        "Counts this workspace's tool calls, failures, time, skill runs and filter hits, with \
+         the totals of all workspaces.",
+    )
+    .examples([
+        "which tools are used most?",
+        "how often do calls fail?",
+        "show usage statistics",
+    ]);
+    module.add(spec.read_only(), reports::statistics);
+
+    let spec = ToolSpec::new(
+        "workspace_state_export",
+        "Exports this workspace's whole state as one object: session, briefing, listed tools, \
+         jobs and statistics.",
+    )
+    .examples([
+        "export the workspace state",
+        "dump this session for a dashboard",
+        "give me a snapshot of the window's state",
+    ]);
+    module.add(spec.read_only(), reports::export);
+
+    module
 }

@@ -2,33 +2,36 @@
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
+use toolbay_dispatch::NoArguments;
+use toolbay_dispatch::stats::Totals;
+use toolbay_os::blocking;
 use toolbay_types::Occasion;
 
-use super::session;
-use crate::dispatch::Scene;
-use crate::stats::Totals;
-use crate::{blocking, schedule};
+use crate::error::Result;
+use crate::request::Request;
+use crate::session;
 
-/// Of other workspaces it tells only the sums, which name nothing.
-pub(super) async fn statistics(scene: &Scene<'_>) -> Value {
-    let (host, name) = (scene.host.clone(), scene.window.workspace.name());
-    blocking(move || {
-        host.audit.flush();
-        let mut all = host.counters.statistics().workspaces;
-        let total = Totals::of(all.values());
-        let own = all.remove(&name).unwrap_or_default();
-        json!({ "workspace": Totals::of([&own]), "tools": own.tools, "skills": own.skills, "total": total })
-    })
-    .await
+pub(super) async fn statistics(request: Request, _: NoArguments) -> Result<Value> {
+    Ok(blocking(move || count(&request)).await)
 }
 
-pub(super) async fn export(scene: &Scene<'_>) -> Value {
-    let mut state = session::info(scene);
+pub(super) async fn export(request: Request, _: NoArguments) -> Result<Value> {
+    let (Request { sources, context, .. }, reading) = (&request, request.clone());
+    let (mut state, statistics) =
+        blocking(move || (session::describe(&reading), count(&reading))).await;
     state["version"] = 1.into();
     state["exported_at"] = json!(Timestamp::now());
-    state["tools"] = scene.listed().iter().map(|tool| tool.name.as_str()).collect();
-    state["jobs"] = schedule::tools::visible_jobs(scene).into();
-    state["statistics"] = statistics(scene).await;
-    scene.brief(Occasion::SessionStart, &mut state).await;
-    state
+    state["tools"] = context.listed().iter().map(|tool| tool.name.as_str()).collect();
+    state["jobs"] = sources.jobs.visible_jobs(context).into();
+    state["statistics"] = statistics;
+    sources.briefing.brief(context, Occasion::SessionStart, &mut state).await;
+    Ok(state)
+}
+
+/// Of other workspaces it tells only the sums, which name nothing. This blocks.
+fn count(Request { gate, context, .. }: &Request) -> Value {
+    let mut all = gate.statistics().workspaces;
+    let total = Totals::of(all.values());
+    let own = all.remove(&context.workspace().name()).unwrap_or_default();
+    json!({ "workspace": Totals::of([&own]), "tools": own.tools, "skills": own.skills, "total": total })
 }

@@ -4,12 +4,13 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use toolbay_policy::{Route, suggestion};
+use toolbay_dispatch::{NoArguments, RequestContext, State};
+use toolbay_os::blocking;
+use toolbay_policy::Route;
 use toolbay_types::Occasion;
 
-use crate::blocking;
-use crate::dispatch::{Failure, Scene};
-use crate::workspace::State;
+use crate::error::{Result, SessionError};
+use crate::request::Request;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -34,32 +35,25 @@ pub(super) struct LoadPersona {
 }
 
 /// Either everything given is applied, or nothing is.
-pub(super) async fn start(scene: &Scene<'_>, start: Start) -> Result<Value, Failure> {
-    let persona = start
-        .agent
-        .filter(|name| !name.trim().is_empty())
-        .map(|name| loadable(scene, &name))
-        .transpose()?;
-    let current = scene.window.workspace.project(&scene.standing);
+pub(super) async fn start(request: Request, start: Start) -> Result<Value> {
+    let context = &request.context;
+    let persona = start.agent.filter(|name| !name.trim().is_empty());
+    let persona = persona.map(|name| loadable(context, &name)).transpose()?;
+    let current = context.project();
     let project = start.project.filter(|project| project.trim() != current);
     if let Some(project) = project.as_deref().map(str::trim).filter(|project| !project.is_empty()) {
-        check_caller(scene)?;
-        if scene.standing.is_pinned() {
-            let message = format!(
-                "This workspace is pinned to the project {current}. Leave project out, or the user can set switch_to beside its persona."
-            );
-            return Err(Failure::refused("pinned", message));
+        check_caller(context)?;
+        if context.policy.is_pinned() {
+            return Err(SessionError::Pinned(current));
         }
         if project.starts_with('.')
             || project.contains(|c: char| c.is_control() || c == '/' || c == '\\')
         {
-            return Err(Failure::failed(
-                "arguments",
-                format!("{project:?} is not a project's name. Give a name, not a path."),
-            ));
+            return Err(SessionError::ProjectName(project.into()));
         }
     }
-    let mut report = change(scene, persona, move |state| {
+
+    let (request, mut report) = change(request, persona, move |state| {
         let fields = [
             (&mut state.project, project),
             (&mut state.issue_key, start.issue_key),
@@ -73,21 +67,26 @@ pub(super) async fn start(scene: &Scene<'_>, start: Start) -> Result<Value, Fail
         state.started_at = Timestamp::now();
     })
     .await?;
-    scene.host.scene(scene.window).await.brief(Occasion::SessionStart, &mut report).await;
+    request.sources.briefing.brief(&request.context, Occasion::SessionStart, &mut report).await;
     Ok(report)
 }
 
-pub(super) async fn load_persona(scene: &Scene<'_>, load: LoadPersona) -> Result<Value, Failure> {
-    let persona = loadable(scene, &load.persona_name)?;
-    change(scene, Some(persona), |_| {}).await
+pub(super) async fn load_persona(request: Request, load: LoadPersona) -> Result<Value> {
+    let persona = loadable(&request.context, &load.persona_name)?;
+    change(request, Some(persona), |_| {}).await.map(|(_, report)| report)
 }
 
-pub(super) fn info(scene: &Scene<'_>) -> Value {
-    let (workspace, persona) = (&scene.window.workspace, scene.standing.persona());
+pub(super) async fn info(request: Request, _: NoArguments) -> Result<Value> {
+    Ok(blocking(move || describe(&request)).await)
+}
+
+/// This blocks.
+pub(super) fn describe(Request { gate, context, .. }: &Request) -> Value {
+    let (workspace, persona) = (context.workspace(), context.persona());
     let state = workspace.state();
     let mut info = json!({
         "workspace": workspace.name(),
-        "project": workspace.project(&scene.standing),
+        "project": context.project(),
         "persona": persona.name,
         "issue_key": state.issue_key,
         "branch": workspace.branch(),
@@ -95,8 +94,10 @@ pub(super) fn info(scene: &Scene<'_>) -> Value {
         "started_at": state.started_at,
     });
     let other_roots =
-        scene.window.other_roots.iter().map(|root| root.display().to_string()).collect();
-    for (key, list) in [("other_roots_not_served", other_roots), ("warnings", warnings(scene))] {
+        context.window.other_roots.iter().map(|root| root.display().to_string()).collect();
+    for (key, list) in
+        [("other_roots_not_served", other_roots), ("warnings", gate.warnings(context))]
+    {
         if !Vec::is_empty(&list) {
             info[key] = list.into();
         }
@@ -104,68 +105,42 @@ pub(super) fn info(scene: &Scene<'_>) -> Value {
     info
 }
 
-/// What is wrong besides an invalid configuration, which every result reports by itself.
-pub(crate) fn warnings(scene: &Scene<'_>) -> Vec<String> {
-    let (persona, catalog) = (scene.standing.persona(), &scene.snapshot.catalog);
-    let named = [("deny_tools", &persona.deny_tools), ("pinned_tools", &persona.pinned_tools)];
-    let named =
-        named.into_iter().flat_map(|(key, names)| names.iter().map(move |name| (key, name)));
-    let unmatched = named.filter(|(_, name)| catalog.is_complete && catalog.tool(name).is_none());
-    let unmatched = unmatched.map(|(key, name)| {
-        let hint = suggestion(name, catalog.tools.keys().map(String::as_str));
-        format!("{key} of the persona {} names {name}, which is no tool.{hint}", persona.name)
-    });
-    let shared = scene.snapshot.config.policy.warnings().iter().chain(&catalog.problems);
-    let known = scene.window.warnings.iter().chain(shared).cloned();
-    known
-        .chain(unmatched)
-        .chain(persona.modules.iter().flat_map(|module| scene.standing.missing_folders(module)))
-        .chain(scene.window.workspace.problem())
-        .chain(scene.host.schedule.problem())
-        .collect()
+/// Otherwise a skill or a job could reach tools and data that it did not start with, and change every window.
+fn check_caller(context: &RequestContext) -> Result<()> {
+    (context.window.caller.route == Route::Direct).then_some(()).ok_or(SessionError::Indirect)
 }
 
-/// A skill or a job would reach tools and data that it did not start with, and leave the windows changed.
-fn check_caller(scene: &Scene<'_>) -> Result<(), Failure> {
-    if scene.window.caller.route == Route::Direct {
-        return Ok(());
-    }
-    Err(Failure::refused("indirect", "A skill, a job or a plugin cannot change the persona or the project. Do that first, with session_start.".into()))
-}
-
-fn loadable(scene: &Scene<'_>, name: &str) -> Result<String, Failure> {
-    check_caller(scene)?;
+fn loadable(context: &RequestContext, name: &str) -> Result<String> {
+    check_caller(context)?;
     let name = name.trim();
-    scene
-        .standing
-        .may_load(name)
-        .map(|()| name.to_owned())
-        .map_err(|message| Failure::refused("switch_to", message.to_string()))
+    context.policy.may_load(name)?;
+    Ok(name.to_owned())
 }
 
-/// Stores a change, tells the workspace's windows, and reports the new state.
+/// Stores a change and tells the workspace's windows. Returns the request under the new state, and a report of that.
 async fn change(
-    scene: &Scene<'_>,
+    request: Request,
     persona: Option<String>,
     change: impl FnOnce(&mut State) + Send + 'static,
-) -> Result<Value, Failure> {
-    let (host, workspace) = (scene.host.clone(), scene.window.workspace.clone());
-    let stored = blocking(move || {
+) -> Result<(Request, Value)> {
+    let (gate, workspace) = (request.gate.clone(), request.context.workspace().clone());
+    // All on the other thread, so that a cancelled call cannot store a change without announcing it.
+    let store = move || -> Result<()> {
         let is_loading = persona.is_some();
         workspace.update(|state| {
             change(state);
             state.persona = persona.or(state.persona.take());
         })?;
-        workspace.narrowing.lock().take_if(|_| is_loading);
-        host.announce();
-        Ok::<_, String>(())
-    })
-    .await;
-    stored
-        .map_err(|problem| Failure::failed("error", format!("Nothing was changed: {problem}")))?;
+        if is_loading {
+            workspace.set_narrowing(None);
+        }
+        gate.announce();
+        Ok(())
+    };
+    blocking(store).await?;
 
-    let scene = scene.host.scene(scene.window).await;
-    let mut report = info(&scene);
-    report["instructions"] = scene.standing.persona().instructions.as_str().into();
-    Ok(report)
+    let request = request.renewed().await;
+    let mut report = info(request.clone(), NoArguments {}).await?;
+    report["instructions"] = request.context.persona().instructions.as_str().into();
+    Ok((request, report))
 }

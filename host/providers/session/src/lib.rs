@@ -1,0 +1,13 @@
+//! The module `core`: the session, persona and filter tools that every persona has.
+
+mod error;
+mod filter_tools;
+mod listing;
+mod provider;
+mod ranking;
+mod reports;
+mod request;
+mod session;
+
+pub use provider::Session;
+pub use request::Sources;

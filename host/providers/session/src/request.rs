@@ -1,0 +1,36 @@
+//! What a session tool may use.
+
+use std::sync::Arc;
+
+use toolbay_dispatch::services::{Briefing, CodeSearch, Jobs, Workflows};
+use toolbay_dispatch::{Gate, RequestContext};
+
+use crate::ranking::Ranker;
+
+/// What the session tools report of other providers.
+pub struct Sources {
+    /// For `session_start`, `context_filter` and the export.
+    pub briefing: Arc<dyn Briefing>,
+    /// For the tool filter.
+    pub workflows: Arc<dyn Workflows>,
+    /// For `context_filter`.
+    pub code: Arc<dyn CodeSearch>,
+    /// For the export.
+    pub jobs: Arc<dyn Jobs>,
+}
+
+/// One call of a session tool. These tools have no needs, so it carries no rights.
+#[derive(Clone)]
+pub(crate) struct Request {
+    pub gate: Gate,
+    pub sources: Arc<Sources>,
+    pub ranker: Arc<Ranker>,
+    pub context: RequestContext,
+}
+
+impl Request {
+    /// The same request, under the persona and configuration of this moment.
+    pub async fn renewed(self) -> Self {
+        Self { context: self.gate.context(&self.context.window).await, ..self }
+    }
+}
