@@ -6,7 +6,7 @@ use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::timing;
+use crate::timing;
 
 /// Lists of a result that are about it, rather than in it.
 const REMARKS: [&str; 2] = ["notes", "warnings"];
@@ -24,7 +24,15 @@ const TIMES: [&str; 8] = [
 
 /// `any`, `count > N` or `age > 3d`, as the user gave it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub(super) struct Condition(pub String);
+pub(crate) struct Condition(pub String);
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum ConditionError {
+    #[error("{0:?} is not a condition. Give any, count > 5 or age > 3d.")]
+    Unknown(String),
+    #[error("The items have no time to judge their age by. It would be in one of: {}.", TIMES.join(", "))]
+    NoTimes,
+}
 
 enum Test {
     MoreThan(usize),
@@ -32,11 +40,11 @@ enum Test {
 }
 
 impl Condition {
-    pub fn check(&self) -> Result<(), String> {
+    pub fn check(&self) -> Result<(), ConditionError> {
         self.test().map(drop)
     }
 
-    fn test(&self) -> Result<Test, String> {
+    fn test(&self) -> Result<Test, ConditionError> {
         let text = self.0.to_lowercase();
         let test = match text.split_once('>').map(|(what, limit)| (what.trim(), limit.trim())) {
             None if text.trim() == "any" => Some(Test::MoreThan(0)),
@@ -44,18 +52,16 @@ impl Condition {
             Some(("age", limit)) => timing::duration(limit).map(Test::OlderThan),
             _ => None,
         };
-        test.ok_or_else(|| {
-            format!("{:?} is not a condition. Give any, count > 5 or age > 3d.", self.0)
-        })
+        test.ok_or_else(|| ConditionError::Unknown(self.0.clone()))
     }
 
-    /// The items of a tool's result that meet it.
+    /// The items of a tool's result that meet it. This blocks, to read the time zone.
     pub fn select(
         &self,
         text: &str,
         structured: Option<Value>,
         now: Timestamp,
-    ) -> Result<Vec<Value>, String> {
+    ) -> Result<Vec<Value>, ConditionError> {
         let mut items = items(text, structured);
         match self.test()? {
             Test::MoreThan(limit) if items.len() <= limit => items.clear(),
@@ -63,10 +69,7 @@ impl Condition {
             Test::OlderThan(_)
                 if !items.is_empty() && items.iter().all(|item| time_of(item).is_none()) =>
             {
-                return Err(format!(
-                    "The items have no time to judge their age by. It would be in one of: {}.",
-                    TIMES.join(", ")
-                ));
+                return Err(ConditionError::NoTimes);
             }
             Test::OlderThan(age) => {
                 items.retain(|item| {
@@ -114,7 +117,7 @@ fn listed(value: &Value) -> Option<Vec<Value>> {
 }
 
 /// What stays the same while an item's other fields, such as its age, change.
-pub(super) fn identity(item: &Value) -> String {
+pub(crate) fn identity(item: &Value) -> String {
     let own = IDENTITIES.iter().find_map(|key| item.get(key)).unwrap_or(item);
     toolbay_policy::digest(format!("{}{own}", item["namespace"]))[..16].into()
 }
@@ -149,7 +152,7 @@ mod tests {
         ] {
             match (Condition(condition.into()).select("", Some(result.clone()), now), expected) {
                 (Ok(items), Ok(count)) => assert_eq!(items.len(), count, "{condition}"),
-                (Err(why), Err(part)) => assert!(why.contains(part), "{why}"),
+                (Err(why), Err(part)) => assert!(why.to_string().contains(part), "{why}"),
                 (other, _) => panic!("{condition}: {other:?}"),
             }
         }

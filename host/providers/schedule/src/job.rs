@@ -7,26 +7,28 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::condition::Condition;
-use super::timing::Timing;
+use crate::condition::Condition;
+use crate::timing::Timing;
 
+/// A persona must have this module for its jobs to run.
+pub(crate) const MODULE: &str = "schedule";
 const KEPT_RUNS: usize = 20;
 
 /// A name is a workspace's own.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub(super) struct JobId {
+pub(crate) struct JobId {
     /// None for the workspace `default`.
     pub workspace: Option<PathBuf>,
     pub name: String,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub(super) struct Job {
+pub(crate) struct Job {
     #[serde(flatten)]
     pub id: JobId,
     pub persona: String,
     pub project: String,
-    pub action: Action,
+    pub action: Task,
     pub inputs: Map<String, Value>,
     pub timing: Timing,
     pub poll: Option<Poll>,
@@ -41,20 +43,20 @@ pub(super) struct Job {
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Action {
+pub(crate) enum Task {
     Skill(String),
     Tool(String),
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub(super) struct Poll {
+pub(crate) struct Poll {
     pub tool: String,
     pub args: Map<String, Value>,
     pub condition: Condition,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub(super) struct Run {
+pub(crate) struct Run {
     pub started: Timestamp,
     pub status: Status,
     pub duration_ms: u64,
@@ -64,7 +66,7 @@ pub(super) struct Run {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Status {
+pub(crate) enum Status {
     Running,
     Ok,
     Failed,

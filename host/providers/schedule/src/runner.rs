@@ -1,101 +1,111 @@
 //! Starting jobs when they are due, and one run of a job.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
-use serde_json::{Map, Value};
+use parking_lot::Mutex;
+use serde_json::Value;
 use tokio::task::JoinSet;
+use toolbay_dispatch::services::Workflows;
+use toolbay_dispatch::{Gate, Window};
+use toolbay_os::blocking;
 use toolbay_policy::Route;
 
-use super::job::{Action, Job, JobId, Poll, Run, Status};
-use super::{MODULE, condition};
-use crate::window::Caller;
-use crate::{Host, Window, blocking};
+use crate::condition;
+use crate::error::RunError;
+use crate::job::{Job, JobId, MODULE, Poll, Run, Status, Task};
+use crate::store::JobStore;
 
 /// Timers stand still while the machine sleeps, so the clock is read at least this often.
-const LONGEST_NAP: Duration = Duration::from_secs(30);
+const LONGEST_SLEEP: Duration = Duration::from_secs(30);
 /// An item fires once in this time.
-const QUIET: Duration = Duration::from_secs(24 * 3600);
+const QUIET_PERIOD: Duration = Duration::from_secs(24 * 3600);
 /// How many items one run is given. The others come with the next polls.
 const MAX_ITEMS: usize = 100;
 const KEPT_OUTPUT_BYTES: usize = 2000;
 
-/// A job's one run at a time.
-struct Turn(Arc<Host>, JobId);
+pub(crate) struct Scheduler {
+    pub gate: Gate,
+    pub store: Arc<JobStore>,
+    pub workflows: Arc<dyn Workflows>,
+    pub running: Mutex<HashSet<JobId>>,
+}
 
-impl Drop for Turn {
+/// Marks a job as running until it is dropped, so that its runs never overlap.
+struct RunGuard(Arc<Scheduler>, JobId);
+
+impl Drop for RunGuard {
     fn drop(&mut self) {
-        self.0.schedule.running.lock().remove(&self.1);
+        self.0.running.lock().remove(&self.1);
     }
 }
 
-impl Host {
+impl Scheduler {
     /// Runs the jobs as they come due. It never returns, and dropping it ends the runs.
-    pub async fn run_jobs(self: Arc<Self>) {
+    pub async fn run_jobs(self: &Arc<Self>) {
         let mut runs = JoinSet::new();
         loop {
             self.start_due(Timestamp::now(), &mut runs).await;
-            let next = self.schedule.jobs.lock().jobs.iter().filter_map(|job| job.next_run).min();
-            let nap = next.map(|next| {
+            let next = self.store.next_due();
+            let delay = next.map(|next| {
                 Duration::try_from(Timestamp::now().duration_until(next)).unwrap_or_default()
             });
             tokio::select! {
-                () = tokio::time::sleep(nap.unwrap_or_default().min(LONGEST_NAP)), if nap.is_some() => {}
-                () = self.schedule.changed.notified() => {}
+                () = tokio::time::sleep(delay.unwrap_or_default().min(LONGEST_SLEEP)), if delay.is_some() => {}
+                () = self.store.changed.notified() => {}
                 Some(_) = runs.join_next() => {}
             }
         }
     }
 
     /// However many of its times have passed, a job runs once.
-    pub(super) async fn start_due(self: &Arc<Self>, now: Timestamp, runs: &mut JoinSet<()>) {
-        for job in self.schedule.select(|job| job.next_run.is_some_and(|next| next <= now)) {
+    pub(crate) async fn start_due(self: &Arc<Self>, now: Timestamp, runs: &mut JoinSet<()>) {
+        for job in self.store.select(|job| job.next_run.is_some_and(|next| next <= now)) {
             // On disk before the run, so that no crash repeats it. A repeated poll does no harm.
             let advance = move |job: &mut Job| {
                 job.next_run = job.timing.next(now).ok().filter(|_| job.enabled)
             };
-            self.note_on_job(&job.id, job.poll.is_none(), advance).await;
-            let (host, turn) = (self.clone(), self.turn(&job.id));
-            runs.spawn(async move { _ = host.run_in_turn(job, turn, now).await });
+            self.store.note(&job.id, job.poll.is_none(), advance).await;
+            let (scheduler, guard) = (self.clone(), self.mark_running(&job.id));
+            runs.spawn(async move { _ = scheduler.run_once(job, guard, now).await });
         }
     }
 
     /// None if it polled, and found nothing to do.
-    pub(super) async fn run_now(self: &Arc<Self>, job: Job) -> Option<Run> {
+    pub(crate) async fn run_now(self: &Arc<Self>, job: Job) -> Option<Run> {
         // In a task of its own, so that a cancelled request leaves no run without an end.
-        let (host, turn) = (self.clone(), self.turn(&job.id));
-        tokio::spawn(async move { host.run_in_turn(job, turn, Timestamp::now()).await })
+        let (scheduler, guard) = (self.clone(), self.mark_running(&job.id));
+        tokio::spawn(async move { scheduler.run_once(job, guard, Timestamp::now()).await })
             .await
             .ok()?
     }
 
-    fn turn(self: &Arc<Self>, id: &JobId) -> Option<Turn> {
-        self.schedule.running.lock().insert(id.clone()).then(|| Turn(self.clone(), id.clone()))
+    fn mark_running(self: &Arc<Self>, id: &JobId) -> Option<RunGuard> {
+        self.running.lock().insert(id.clone()).then(|| RunGuard(self.clone(), id.clone()))
     }
 
-    async fn run_in_turn(
+    async fn run_once(
         self: &Arc<Self>,
         job: Job,
-        turn: Option<Turn>,
+        guard: Option<RunGuard>,
         now: Timestamp,
     ) -> Option<Run> {
         let started = Instant::now();
-        let (status, mut output) = match turn {
+        let (status, mut output) = match guard {
             None => (Status::Skipped, "The run before it had not ended.".into()),
             Some(_) => match self.perform(&job, now).await {
                 Ok(output) => (Status::Ok, output?),
-                Err(why) => (Status::Failed, why),
+                Err(error) => (Status::Failed, error.to_string()),
             },
         };
         output.truncate(output.floor_char_boundary(KEPT_OUTPUT_BYTES));
         let run =
             Run { started: now, status, duration_ms: started.elapsed().as_millis() as u64, output };
         let noted = run.clone();
-        self.note_on_job(&job.id, true, |job| job.record(noted)).await;
-        // A search under the job's persona has left the index under that.
-        let host = self.clone();
-        blocking(move || host.update_indexes()).await;
+        self.store.note(&job.id, true, |job| job.record(noted)).await;
+        self.announce_if_other_persona(&job).await;
         Some(run)
     }
 
@@ -103,7 +113,7 @@ impl Host {
         self: &Arc<Self>,
         job: &Job,
         now: Timestamp,
-    ) -> Result<Option<String>, String> {
+    ) -> Result<Option<String>, RunError> {
         let window = self.window_of(job).await?;
         let mut inputs = job.inputs.clone();
         let mut found = Vec::new();
@@ -130,73 +140,72 @@ impl Host {
                 output: String::new(),
             });
         };
-        self.note_on_job(&job.id, true, begin).await;
+        self.store.note(&job.id, true, begin).await;
 
         let (tool, arguments) = match &job.action {
-            Action::Tool(name) => (name.clone(), inputs),
-            Action::Skill(name) => {
-                let workflow = self.scene(&window).await.workflow(name).await;
-                let workflow = workflow.ok_or_else(|| {
-                    format!("There is no skill {name} that can run. skill_list says why.")
-                })?;
+            Task::Tool(name) => (name.clone(), inputs),
+            Task::Skill(name) => {
+                let workflow = self.workflows.find(&self.gate.context(&window).await, name).await;
+                let workflow = workflow.ok_or_else(|| RunError::NoSkill(name.clone()))?;
                 if !found.is_empty() {
                     inputs.insert("triggered_items".into(), found.into());
                 }
                 (workflow.runner.clone(), workflow.arguments(inputs.into()))
             }
         };
-        Ok(Some(self.call_for_job(&window, &tool, arguments).await?.0))
+        Ok(Some(self.gate.call(&window, &tool, arguments).await?.into_result()?.0))
     }
 
-    /// The job's window, if its workspace may still have its persona, and that may still have jobs.
-    async fn window_of(
-        self: &Arc<Self>,
-        Job { id, persona, project, .. }: &Job,
-    ) -> Result<Window, String> {
-        // Another folder under the old name has other grants.
-        if let Some(root) =
-            id.workspace.as_ref().filter(|root| root.canonicalize().ok().as_ref() != Some(root))
+    /// The job's window, if its workspace may still have its persona, and that persona may still have jobs.
+    async fn window_of(&self, Job { id, persona, project, .. }: &Job) -> Result<Window, RunError> {
+        if let Some(root) = id.workspace.clone() {
+            // Another folder under the old name has other grants.
+            let check = move || match root.canonicalize() {
+                Ok(real) if real == root => Ok(()),
+                _ => Err(RunError::WorkspaceGone(root)),
+            };
+            blocking(check).await?;
+        }
+        let workspace = self.gate.open_workspace(id.workspace.clone()).await;
+        let window = Window::for_background_work(workspace).bound_to(persona);
+        let context = self.gate.context(&window).await;
+        let policy = window.workspace.policy_as(context.config(), persona);
+        let policy = policy.map_err(|error| RunError::PersonaLost(persona.clone(), error))?;
+        if !policy.persona().has_module(MODULE) {
+            return Err(RunError::ModuleLost(persona.clone()));
+        }
+        if context.project() != *project {
+            return Err(RunError::OtherProject(project.clone()));
+        }
+        Ok(window)
+    }
+
+    /// A search under the job's persona has left the workspace's index under that persona's rules.
+    async fn announce_if_other_persona(&self, job: &Job) {
+        let workspaces = self.gate.workspaces().await;
+        let workspace =
+            workspaces.iter().find(|loaded| loaded.root() == job.id.workspace.as_deref());
+        let config = self.gate.last_config();
+        if workspace
+            .is_some_and(|workspace| workspace.policy(&config).persona().name != job.persona)
         {
-            return Err(format!("The workspace {} is gone.", root.display()));
+            self.gate.announce();
         }
-        let workspace = self.open(id.workspace.clone()).await;
-        let standing = workspace.standing_as(&self.snapshot().await.config.policy, Some(persona));
-        let standing = standing.map_err(|why| format!("The job runs as {persona}. {why}"))?;
-        if !standing.persona().has_module(MODULE) {
-            return Err(format!("The job runs as {persona}, which has lost the module {MODULE}."));
-        }
-        if workspace.project(&standing) != *project {
-            return Err(format!(
-                "The job is for the project {project}, and its workspace has another now. Change back with session_start, or add the job anew."
-            ));
-        }
-        Ok(Window::beside(workspace).bound_to(persona))
     }
 
     async fn poll(
-        self: &Arc<Self>,
+        &self,
         window: &Window,
         poll: &Poll,
         now: Timestamp,
-    ) -> Result<Vec<Value>, String> {
-        let reading = window.for_caller(Caller { route: Route::Reading, ..window.caller.clone() });
-        let (text, structured) = self.call_for_job(&reading, &poll.tool, poll.args.clone()).await?;
-        poll.condition.select(&text, structured, now)
-    }
-
-    async fn call_for_job(
-        self: &Arc<Self>,
-        window: &Window,
-        tool: &str,
-        arguments: Map<String, Value>,
-    ) -> Result<(String, Option<Value>), String> {
-        self.call_for_result(window, tool, arguments)
-            .await
-            .map_err(|failure| failure.message)?
-            .into_result()
+    ) -> Result<Vec<Value>, RunError> {
+        let reply =
+            self.gate.call(&window.by_route(Route::Reading), &poll.tool, poll.args.clone()).await?;
+        let ((text, structured), condition) = (reply.into_result()?, poll.condition.clone());
+        Ok(blocking(move || condition.select(&text, structured, now)).await?)
     }
 }
 
 fn is_recent(fired: Timestamp, now: Timestamp) -> bool {
-    fired.checked_add(QUIET).is_ok_and(|until| now < until)
+    fired.checked_add(QUIET_PERIOD).is_ok_and(|until| now < until)
 }

@@ -1,117 +1,100 @@
-//! The module `schedule`: jobs that run a skill or a tool at set times, or when a poll finds something.
-//!
-//! A job is bound to the workspace and the persona that made it. It has no authority of its own: each of its calls
-//! meets the gate under that persona, as the configuration then has it.
+//! The jobs of all workspaces, in memory and on disk.
 
-mod condition;
-mod job;
-mod run;
-#[cfg(test)]
-mod tests;
-mod timing;
-pub(crate) mod tools;
-
-use std::collections::HashSet;
 use std::sync::Arc;
 
+use jiff::Timestamp;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use tokio::sync::Notify;
+use toolbay_os::blocking;
 use toolbay_policy::Places;
-use toolbay_store::{Format, Store};
+use toolbay_store::{Format, Store, StoreError};
 
-use self::job::{Job, JobId, Status};
-use crate::{Host, blocking};
-
-/// The module's name.
-pub const MODULE: &str = "schedule";
+use crate::error::JobError;
+use crate::job::{Job, JobId, Status};
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-struct Jobs {
+struct Stored {
     jobs: Vec<Job>,
 }
 
-impl Format for Jobs {
+impl Format for Stored {
     const VERSION: u32 = 1;
 }
 
-pub(crate) struct Schedule {
-    jobs: Mutex<Jobs>,
+pub(crate) struct JobStore {
+    stored: Mutex<Stored>,
     /// Held while a change is written, so that readers never wait for the disk.
-    store: Mutex<Store<Jobs>>,
-    problem: Option<String>,
-    running: Mutex<HashSet<JobId>>,
-    changed: Notify,
+    file: Mutex<Store<Stored>>,
+    /// What keeps jobs from being read and stored, if anything.
+    pub problem: Option<StoreError>,
+    /// Wakes the scheduler to recompute when the next job is due.
+    pub changed: Notify,
 }
 
-impl Schedule {
-    pub fn open(places: &Places) -> Self {
-        let (store, jobs) = Store::<Jobs>::open(places.state.join("jobs.json"));
-        let mut jobs = jobs.unwrap_or_default();
-        let runs = jobs.jobs.iter_mut().flat_map(|job| &mut job.history);
+impl JobStore {
+    /// This blocks.
+    pub fn open(places: &Places) -> Arc<Self> {
+        let (file, stored) = Store::<Stored>::open(places.state.join("jobs.json"));
+        let mut stored = stored.unwrap_or_default();
+        let runs = stored.jobs.iter_mut().flat_map(|job| &mut job.history);
         runs.filter(|run| run.status == Status::Running)
             .for_each(|run| run.status = Status::Interrupted);
-        let problem = store.problem().map(ToString::to_string);
-        Self {
-            jobs: Mutex::new(jobs),
-            store: Mutex::new(store),
-            problem,
-            running: Mutex::default(),
+        Arc::new(Self {
+            problem: file.problem().cloned(),
+            stored: Mutex::new(stored),
+            file: Mutex::new(file),
             changed: Notify::new(),
-        }
+        })
     }
 
-    pub fn has_work(&self) -> bool {
-        self.jobs.lock().jobs.iter().any(|job| job.enabled) || !self.running.lock().is_empty()
+    pub fn select(&self, wanted: impl Fn(&Job) -> bool) -> Vec<Job> {
+        self.stored.lock().jobs.iter().filter(|job| wanted(job)).cloned().collect()
     }
 
-    /// What keeps jobs from being read and stored, if anything.
-    pub fn problem(&self) -> Option<String> {
-        self.problem.clone()
+    pub fn has_enabled_job(&self) -> bool {
+        self.stored.lock().jobs.iter().any(|job| job.enabled)
     }
 
-    fn select(&self, wanted: impl Fn(&Job) -> bool) -> Vec<Job> {
-        self.jobs.lock().jobs.iter().filter(|job| wanted(job)).cloned().collect()
+    pub fn next_due(&self) -> Option<Timestamp> {
+        self.stored.lock().jobs.iter().filter_map(|job| job.next_run).min()
     }
-}
 
-impl Host {
     /// Changes the jobs, on disk first.
-    async fn change_jobs<T: Send + 'static>(
+    pub async fn change<T: Send + 'static>(
         self: &Arc<Self>,
-        change: impl FnOnce(&mut Vec<Job>) -> Result<T, String> + Send + 'static,
-    ) -> Result<T, String> {
-        let host = self.clone();
+        change: impl FnOnce(&mut Vec<Job>) -> Result<T, JobError> + Send + 'static,
+    ) -> Result<T, JobError> {
+        let store = self.clone();
         blocking(move || {
-            let Schedule { jobs, store, changed, .. } = &host.schedule;
-            let store = store.lock();
-            let mut next = jobs.lock().clone();
+            let file = store.file.lock();
+            let mut next = store.stored.lock().clone();
             let result = change(&mut next.jobs)?;
-            store.save(&next).map_err(|problem| format!("Nothing was changed: {problem}"))?;
-            *jobs.lock() = next;
-            changed.notify_one();
+            file.save(&next)?;
+            *store.stored.lock() = next;
+            store.changed.notify_one();
             Ok(result)
         })
         .await
     }
 
-    /// Notes what a job has done. It holds in memory even if it cannot be written, or a full disk would have the
-    /// job run again and again.
-    async fn note_on_job(
+    /// Notes what a job has done. The note holds in memory even if it cannot be written, or a full disk
+    /// would have the job run again and again.
+    pub async fn note(
         self: &Arc<Self>,
         id: &JobId,
         is_worth_saving: bool,
         note: impl FnOnce(&mut Job) + Send + 'static,
     ) {
-        let (host, id) = (self.clone(), id.clone());
+        let (store, id) = (self.clone(), id.clone());
         blocking(move || {
-            let store = host.schedule.store.lock();
-            let mut jobs = host.schedule.jobs.lock();
-            jobs.jobs.iter_mut().find(|job| job.id == id).map(note);
+            let file = store.file.lock();
+            let mut stored = store.stored.lock();
+            stored.jobs.iter_mut().find(|job| job.id == id).map(note);
             if is_worth_saving {
-                let noted = jobs.clone();
-                drop(jobs);
-                store.save_or_log(&noted);
+                let noted = stored.clone();
+                drop(stored);
+                file.save_or_log(&noted);
             }
         })
         .await;
