@@ -5,7 +5,7 @@ use indexmap::{IndexMap, IndexSet};
 use toolbay_search::ancestors;
 
 /// A path's owners, and the numbers of the lines that name them. In each section the last match decides.
-pub(super) fn owners_of(text: &str, path: &str, is_folder: bool) -> (Vec<String>, Vec<usize>) {
+pub(crate) fn owners_of(text: &str, path: &str, is_folder: bool) -> (Vec<String>, Vec<usize>) {
     let (mut section, mut defaults) = (String::new(), Vec::new());
     let mut deciding: IndexMap<String, (usize, Vec<&str>)> = IndexMap::new();
     for (line, number) in text.lines().map(str::trim).zip(1..) {

@@ -7,7 +7,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use toolbay_os::variable;
 use toolbay_search::{Listing, ancestors, read_text};
 
-use super::Job;
+use crate::capsules::job::Job;
 
 const IN_IDE_STATE: f32 = 1.0;
 const IN_A_SESSION: f32 = 0.8;
@@ -16,9 +16,9 @@ const RECENT_SECONDS: u64 = 7 * 24 * 3600;
 const MAX_SESSIONS: usize = 100;
 
 /// The hottest first. One may be an app already. This blocks.
-pub(super) fn hot_folders(job: &Job) -> Vec<String> {
+pub(crate) fn hot_folders(job: &Job) -> Vec<String> {
     let (settings, listing) = (&job.settings().activity, &*job.listing);
-    let Some(root) = job.workspace.root().filter(|_| settings.enable) else {
+    let Some(root) = job.workspace().root().filter(|_| settings.enable) else {
         return Vec::new();
     };
     let mut scores: BTreeMap<String, f32> = BTreeMap::new();
@@ -29,7 +29,7 @@ pub(super) fn hot_folders(job: &Job) -> Vec<String> {
         *scores.entry(folder.unwrap_or(app).to_owned()).or_default() += score;
     };
 
-    let environment = job.workspace.environment();
+    let environment = job.workspace().environment();
     let home = Path::new(variable(&environment, "HOME").unwrap_or("/"));
     if settings.cursor_ide {
         named_files(&home.join(".cursor/ide_state.json"), root, listing)

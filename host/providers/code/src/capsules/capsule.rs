@@ -6,7 +6,9 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use toolbay_search::Hints;
 use toolbay_store::Format;
-use toolbay_types::capsule::App;
+use toolbay_types::capsule::{App, Draft};
+
+use crate::error::CapsuleFault;
 
 const MAX_TEXT_BYTES: usize = 1000;
 const MAX_ITEMS: usize = 30;
@@ -56,15 +58,15 @@ pub(crate) struct Judgement {
 
 /// A capsule with what decides whether it still holds.
 #[derive(Debug, Serialize, Deserialize)]
-pub(super) struct Stored {
+pub(crate) struct Stored {
     /// The digest of the persona's view, the plugin and the settings.
     pub terms: String,
     /// The digest of those and of the app's files.
     pub input: String,
     /// False if it still waits for a model, or none answered. The next daemon tries again.
     pub is_final: bool,
-    /// Or why the plugin gave none.
-    pub capsule: Result<Capsule, String>,
+    /// The capsule, or why the plugin gave none.
+    pub capsule: Result<Capsule, CapsuleFault>,
 }
 
 impl Format for Stored {
@@ -73,12 +75,7 @@ impl Format for Stored {
 
 impl Capsule {
     /// `folder` is the app's relative path.
-    pub(super) fn new(
-        written: toolbay_types::capsule::Draft,
-        app: &App,
-        folder: &str,
-        written_by: String,
-    ) -> Self {
+    pub(crate) fn new(written: Draft, app: &App, folder: &str, written_by: String) -> Self {
         let sizes: HashMap<&str, u64> =
             app.files.iter().map(|file| (file.path.as_str(), file.size)).collect();
         let locate = |path: &str| {

@@ -1,6 +1,7 @@
 //! Giving an app outside git a `.capsule.json` to fill in.
 
-use std::io::{self, Write};
+use std::io;
+use std::io::Write;
 use std::path::Path;
 
 use jiff::Timestamp;
@@ -9,7 +10,7 @@ use toolbay_search::Hints;
 
 /// Its hints are empty: copied from the capsule, they would hold it to what was once true.
 /// Whatever has that name already, even a link, is left as it is.
-pub(super) fn create(folder: &Path) -> io::Result<()> {
+pub(crate) fn create(folder: &Path) -> io::Result<()> {
     let content = json!({
         "schema": 1,
         "intended_role": "",

@@ -6,28 +6,28 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use serde_json::json;
+use parking_lot::Mutex;
+use serde_json::{Value, json};
+use toolbay_dispatch::{Module, RequestContext, Window, Workspace};
 use toolbay_git::Checkout;
-use toolbay_policy::{
-    Access, Action, Budget, Capability, CapsuleSettings, Need, Rights, Route, WorkspacePolicy,
-    digest,
-};
-use toolbay_sandbox::Call;
-use toolbay_search::{Hints, Index, Listing, Rules};
+use toolbay_llm::Chain;
+use toolbay_os::blocking;
+use toolbay_policy::{Budget, CapsuleSettings, Rights, digest};
+use toolbay_search::{Hints, HintsError, Listing};
 use toolbay_store::Store;
-use toolbay_types::capsule::App;
+use toolbay_types::capsule::{App, Draft, File};
 
-use super::capsule::Stored;
-use super::deferred::{Deferred, Outcome, hints_allow_ai};
-use super::{Capsule, Slot, capsule_file};
-use crate::model::Chain;
-use crate::module::Module;
-use crate::{Host, Workspace, blocking, indexing, navigation};
+use crate::apps::spelled;
+use crate::capsules::build::{Build, Prepare};
+use crate::capsules::capsule::{Capsule, Stored};
+use crate::capsules::capsule_file;
+use crate::capsules::deferred::{Deferred, ModelRequests, hints_allow_ai};
+use crate::capsules::slots::{Slot, Slots};
+use crate::error::{CapsuleFault, Result};
+use crate::indexing::IndexView;
+use crate::shared::{Local, Shared};
 
-const PLUGIN: &str = "capsule";
 const MAX_LISTED_FILES: usize = 20_000;
-/// What a plugin gets beyond its budget's time, to finish.
-const GRACE: Duration = Duration::from_secs(2);
 
 /// Why a capsule is wanted.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -49,102 +49,74 @@ impl Reason {
     }
 }
 
-/// What the gate allows the capsule plugin now.
+/// What the gate allows the capsule plugin in one workspace, with that workspace's files.
 #[derive(Clone)]
 pub(crate) struct Job {
-    pub(super) host: Arc<Host>,
-    pub(super) workspace: Arc<Workspace>,
-    pub(super) standing: WorkspacePolicy,
-    pub(super) listing: Arc<Listing>,
+    pub shared: Arc<Shared>,
+    pub context: RequestContext,
+    pub listing: Arc<Listing>,
+    pub slots: Arc<Slots>,
     /// If the persona grants the model and AI is on.
-    pub(super) chain: Option<Arc<Chain>>,
-    module: Arc<Module>,
-    permit: Arc<Rights>,
-    rules: Rules,
-    index: Arc<Index>,
+    pub chain: Option<Arc<Chain>>,
+    plugin: Arc<dyn Module>,
+    rights: Arc<Rights>,
+    view: IndexView,
 }
 
 /// One app as it is now.
-pub(super) struct Subject {
+pub(crate) struct Subject {
     app: String,
     pub folder: PathBuf,
     budget: Budget,
     chain: Option<Arc<Chain>>,
     /// The text of its `.capsule.json`, or what is wrong with it.
-    hints: Result<Option<String>, String>,
+    hints: std::result::Result<Option<String>, HintsError>,
     terms: String,
     pub input: String,
 }
 
 impl Job {
-    /// Waits for the plugin to compile and for the workspace to be walked, and then asks the gate again.
-    pub async fn new(host: &Arc<Host>, workspace: &Arc<Workspace>) -> Result<Self, String> {
-        Self::under(host, workspace, None).await
-    }
-
-    /// The same, for a caller that may be bound to a persona.
-    pub async fn under(
-        host: &Arc<Host>,
+    /// Waits for the plugin to compile and for the workspace to be walked. `persona` is that of a scheduled job.
+    pub async fn new(
+        shared: &Arc<Shared>,
         workspace: &Arc<Workspace>,
         persona: Option<&str>,
-    ) -> Result<Self, String> {
+    ) -> Result<Self> {
+        let window = Window::for_background_work(workspace.clone());
+        let window = persona.map(|persona| window.bound_to(persona)).unwrap_or(window);
         loop {
-            let snapshot = host.snapshot().await;
-            let standing = workspace.standing_as(&snapshot.config.policy, persona)?;
-            let module =
-                snapshot.catalog.module(PLUGIN).ok_or("There is no capsule plugin.")?.clone();
-            let authorize = |model| {
-                let needs = module.needs().with(Need::Files(Access::Read)).with(Need::Search);
-                let needs = if model { needs } else { needs.without(Capability::Model) };
-                let facts = &Arc::new(Action::reading("A capsule", navigation::MODULE, needs));
-                standing
-                    .authorize(facts, Route::Direct)
-                    .map(toolbay_policy::Permit::redeem)
-                    .map_err(|refusal| refusal.to_string())
-            };
-            // It works without the model too.
-            let permit = Arc::new(authorize(true).or_else(|_| authorize(false))?);
-            if !module.plugin.initialized() {
-                module.plugin.wait().await;
-                continue;
-            }
-            module.problem().map_or(Ok(()), Err)?;
-
-            let rules = indexing::rules(&standing, permit.clone());
-            let index = host.index_under(workspace, rules.clone())?;
-            let listing = indexing::listing(&index, &rules).await?;
-            let now = host.snapshot().await;
-            if Arc::ptr_eq(&now, &snapshot)
-                && workspace.standing_as(&now.config.policy, persona)?.persona().name
-                    == standing.persona().name
-            {
-                let chain = permit
-                    .model()
-                    .then(|| Chain::of(host, workspace, &standing, &workspace.environment()).ok())
-                    .flatten();
-                let (host, workspace) = (host.clone(), workspace.clone());
+            let (context, plugin, rights) = shared.gate.run(&window, Prepare(shared)).await?;
+            let rights = Arc::new(rights);
+            let view = IndexView::open(shared, workspace, rights.clone()).await?;
+            let listing = view.listing().await;
+            let chain = if rights.model() { chain_for(shared, &context).await } else { None };
+            if shared.gate.is_current(&context).await {
+                let (shared, slots) = (shared.clone(), Local::of(workspace).capsules.clone());
                 return Ok(Self {
-                    host,
-                    workspace,
-                    standing,
-                    listing,
-                    chain: chain.map(Arc::new),
-                    module,
-                    permit,
-                    rules,
-                    index,
+                    shared,
+                    context,
+                    listing: listing?,
+                    slots,
+                    chain,
+                    plugin,
+                    rights,
+                    view,
                 });
             }
         }
     }
 
-    pub(super) fn settings(&self) -> &CapsuleSettings {
-        self.standing.policy().capsules()
+    pub fn workspace(&self) -> &Arc<Workspace> {
+        self.context.workspace()
+    }
+
+    pub(crate) fn settings(&self) -> &CapsuleSettings {
+        self.context.config().capsules()
     }
 
     /// The capsule of a relative folder, and whether it is behind files that are still changing.
-    pub async fn capsule(&self, app: &str, reason: Reason) -> Result<(Capsule, bool), String> {
-        let slot = self.workspace.capsules.slot(app);
+    pub async fn capsule(&self, app: &str, reason: Reason) -> Result<(Capsule, bool)> {
+        let slot = self.slots.slot(app);
         if reason.is_query() {
             *slot.asked.lock() = Some(Instant::now());
         }
@@ -168,29 +140,28 @@ impl Job {
         };
         let stored = match before.filter(holds) {
             Some(stored) => stored,
-            None => self.build(&subject, &slot, reason).await,
+            None => self.build(&subject, &slot, reason).await?,
         };
         let capsule = built.insert(stored.clone()).capsule.clone()?;
-        self.index.set_purpose(app, &capsule.purpose, &self.rules.fingerprint);
+        self.view.index.set_purpose(app, &capsule.purpose, &self.view.rules.fingerprint);
         Ok((capsule, stored.input != subject.input))
     }
 
     /// This blocks.
-    pub(super) fn subject(&self, app: String) -> Subject {
-        let root = self.workspace.root().unwrap_or("/".as_ref());
+    pub(crate) fn subject(&self, app: String) -> Subject {
+        let root = self.workspace().root().unwrap_or("/".as_ref());
         let folder: PathBuf = root.join(&app).components().collect();
         let budget = self.settings().budget(Checkout::find(&folder).is_some());
         let chain = self.chain.clone().filter(|_| hints_allow_ai(root, &app));
-        let is_visible = (self.rules.visibility)(&folder.join(Hints::FILE), false);
+        let is_visible = self.view.is_visible(&folder.join(Hints::FILE), false);
         let hints = if is_visible { Hints::read(&folder) } else { Ok(None) };
-        let hints =
-            hints.map(|hints| hints.map(|hints| hints.text)).map_err(|error| error.to_string());
+        let hints = hints.map(|hints| hints.map(|hints| hints.text));
 
-        let plugin = (&self.module.digest, self.standing.policy().plugin(PLUGIN));
+        let plugin = (self.plugin.digest(), self.context.config().plugin(self.plugin.name()));
         let model = chain.as_ref().map(|chain| chain.digest());
         let terms = digest(format!(
             "{:?}",
-            (&self.rules.fingerprint, plugin, budget, model, self.name(&app))
+            (&self.view.rules.fingerprint, plugin, budget, model, self.name(&app))
         ));
         let mut files = DefaultHasher::new();
         self.listing.files(&app).for_each(|file| file.hash(&mut files));
@@ -205,63 +176,68 @@ impl Job {
         }
     }
 
-    async fn build(&self, subject: &Subject, slot: &Slot, reason: Reason) -> Arc<Stored> {
-        let _turn = self.host.capsule_jobs.enter(self.settings().concurrency).await;
+    /// Fails only if the gate refuses. A failure of the plugin is stored in the capsule's place.
+    async fn build(&self, subject: &Subject, slot: &Slot, reason: Reason) -> Result<Arc<Stored>> {
         let started = Instant::now();
         let deferred = subject.chain.clone().map(|chain| {
             Arc::new(Deferred {
-                host: self.host.clone(),
+                models: self.shared.sources.models.clone(),
                 chain,
                 app: subject.app.clone(),
                 folder: subject.folder.clone(),
                 budget: subject.budget,
                 retries: reason == Reason::Force,
-                outcome: Default::default(),
+                requests: Mutex::default(),
             })
         });
         let app = self.describe(subject);
-        let written = self.run_plugin(subject, &app, deferred.clone()).await;
-
-        let Outcome { author, question, failure } = deferred
-            .map(|deferred| std::mem::take(&mut *deferred.outcome.lock()))
+        let build = Build {
+            shared: &self.shared,
+            listed_under: &self.context,
+            plugin: &self.plugin,
+            app: &app,
+            folder: &subject.folder,
+            summarizer: deferred.clone().map(|deferred| deferred as _),
+        };
+        let draft = self.shared.gate.run(&self.context.window, build).await?;
+        let requests = deferred
+            .map(|deferred| std::mem::take(&mut *deferred.requests.lock()))
             .unwrap_or_default();
-        let is_final = written.is_ok() && question.is_none() && failure.is_none();
-        let waiting = question.as_ref().map(|_| "A model's summary will follow.".to_owned());
-        let capsule = written.map(|written| {
-            let mut capsule =
-                Capsule::new(written, &app, &subject.app, author.unwrap_or_else(|| "local".into()));
-            let fault = subject.hints.as_ref().err().map(|why| {
-                format!(
-                    "{} is ignored, and no model is asked, until it is corrected: {why}.",
-                    Hints::FILE
-                )
-            });
-            capsule.notes.extend([fault, failure, waiting].into_iter().flatten());
-            capsule
-        });
+
+        let is_final = draft.is_ok() && requests.question.is_none() && requests.failure.is_none();
+        let capsule = draft.map(|draft| finish(draft, &app, subject, &requests)).map_err(|error| {
+CapsuleFault(format!("The capsule plugin failed on {}: {error}.\nworkspace_bootstrap with force tries again.", app.name))
+});
         let stored = Arc::new(Stored {
             terms: subject.terms.clone(),
             input: subject.input.clone(),
             is_final,
             capsule,
         });
+        self.save(&subject.app, &stored, started.elapsed()).await;
+        *slot.question.lock() = requests.question.map(|question| (question, subject.input.clone()));
+        if !is_final && !matches!(reason, Reason::Queue | Reason::Settled) {
+            self.slots.pass_wanted.notify_one();
+        }
+        Ok(stored)
+    }
 
-        let (event, written_by) =
-            stored.capsule.as_ref().map_or(("capsule_failed", None), |capsule| {
-                ("capsule_built", Some(&capsule.written_by))
-            });
-        let details = json!({ "app": navigation::spelled(&subject.app), "written_by": written_by, "ms": started.elapsed().as_millis() });
-        let (job, app, kept) = (self.clone(), subject.app.clone(), stored.clone());
+    async fn save(&self, app: &str, stored: &Arc<Stored>, took: Duration) {
+        let written_by = stored.capsule.as_ref().ok().map(|capsule| &capsule.written_by);
+        let event = if written_by.is_some() { "capsule_built" } else { "capsule_failed" };
+        let details =
+            json!({ "app": spelled(app), "written_by": written_by, "ms": took.as_millis() });
+        let (job, app, stored) = (self.clone(), app.to_owned(), stored.clone());
         blocking(move || {
-            job.store(&app).0.save_or_log(&kept);
-            job.host.telemetry.record(event, &job.workspace.name(), details);
+            job.store(&app).0.save_or_log(&stored);
+            job.record(event, details);
         })
         .await;
-        *slot.question.lock() = question.map(|question| (question.into(), subject.input.clone()));
-        if !is_final && !matches!(reason, Reason::Queue | Reason::Settled) {
-            self.workspace.capsules.wake();
-        }
-        stored
+    }
+
+    /// Adds a line to the telemetry log. This blocks.
+    pub fn record(&self, event: &str, details: Value) {
+        self.shared.sources.telemetry.record(event, &self.workspace().name(), details);
     }
 
     fn describe(&self, subject: &Subject) -> App {
@@ -269,88 +245,44 @@ impl Job {
         let mut files: Vec<_> = self.listing.files(&subject.app).collect();
         files.sort_by_cached_key(|(path, _)| path.matches('/').count());
         let files = files.into_iter().take(MAX_LISTED_FILES);
-        let Budget { max_files, max_bytes, timeout_ms } = subject.budget;
+
         App {
             name: self.name(&subject.app),
             folder: subject.folder.to_string_lossy().into_owned(),
             files: files
-                .map(|(path, file)| toolbay_types::capsule::File {
+                .map(|(path, file)| File {
                     path: path[skipped..].into(),
                     size: file.size,
                     modified: file.modified,
                 })
                 .collect(),
-            hints: subject.hints.clone().ok().flatten(),
-            budget: Budget { max_files, max_bytes, timeout_ms },
+            hints: subject.hints.as_ref().ok().cloned().flatten(),
+            budget: subject.budget,
         }
-    }
-
-    async fn run_plugin(
-        &self,
-        subject: &Subject,
-        app: &App,
-        deferred: Option<Arc<Deferred>>,
-    ) -> Result<toolbay_types::capsule::Draft, String> {
-        let Some(Ok(plugin)) = self.module.plugin.get() else {
-            return Err(self.module.problem().unwrap_or_default());
-        };
-        let mut settings = self.standing.policy().plugin(PLUGIN);
-        settings.timeout =
-            settings.timeout.min(Duration::from_millis(subject.budget.timeout_ms) + GRACE);
-        let call = Call {
-            authority: toolbay_sandbox::Authority::new(
-                self.standing
-                    .authorize(self.permit.action(), Route::Direct)
-                    .map_err(|refusal| refusal.to_string())?
-                    .redeem()
-                    .within(&subject.folder),
-                crate::plugin_call::Renewal(
-                    self.host.clone(),
-                    crate::Window::beside(self.workspace.clone()),
-                ),
-            ),
-            module: PLUGIN.into(),
-            project: self.workspace.project(&self.standing),
-            settings,
-            environment: self.workspace.environment(),
-            library: None,
-            toolbox: None,
-            reporter: None,
-            canned: None,
-            events: self.host.events.clone(),
-            summarizer: deferred.map(|deferred| deferred as _),
-        };
-        plugin.reserve(toolbay_sandbox::Queue::Single).await.capsule(call, app).await.map_err(|error| {
-            format!("The capsule plugin failed on {}: {error}.\nworkspace_bootstrap with force tries again.", app.name)
-        })
     }
 
     /// A passing search from a terminal leaves nothing behind. This blocks.
     fn offer_capsule_file(&self, app: &str, reason: Reason) {
-        let Some(root) = self.workspace.root() else { return };
+        let Some(root) = self.workspace().root() else { return };
         let folder = root.join(app);
         let is_app = if app.is_empty() {
             self.listing.apps().is_empty()
         } else {
             self.listing.app_of(app) == app
         };
-        let is_due = self.permit.capsule_file()
+        let is_due = self.rights.capsule_file()
             && is_app
-            && self.workspace.is_project()
-            && (reason.is_query() || self.workspace.is_open_in_an_ide())
+            && self.workspace().is_project()
+            && (reason.is_query() || self.workspace().is_open_in_an_ide())
             && self.listing.files(app).next().is_some()
             && Checkout::find(&folder).is_none()
-            && (self.rules.visibility)(&folder.join(Hints::FILE), false)
-            && !self.workspace.state().capsule_files.contains(app);
+            && self.view.is_visible(&folder.join(Hints::FILE), false)
+            && !self.workspace().state().capsule_files.contains(app);
         if !is_due {
             return;
         }
         match capsule_file::create(&folder) {
-            Ok(()) => self.host.telemetry.record(
-                "capsule_file_created",
-                &self.workspace.name(),
-                json!({ "app": navigation::spelled(app) }),
-            ),
+            Ok(()) => self.record("capsule_file_created", json!({ "app": spelled(app) })),
             Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
             Err(error) => {
                 return tracing::debug!(
@@ -360,22 +292,46 @@ impl Job {
                 );
             }
         }
-        let noted = self.workspace.update(|state| _ = state.capsule_files.insert(app.to_owned()));
+        let noted = self.workspace().update(|state| _ = state.capsule_files.insert(app.to_owned()));
         let _ = noted.inspect_err(|problem| tracing::warn!("{problem}"));
     }
 
     fn name(&self, app: &str) -> String {
         match app.rsplit('/').next() {
-            Some("") | None => self.workspace.project(&self.standing),
+            Some("") | None => self.context.project(),
             Some(name) => name.to_owned(),
         }
     }
 
-    pub(super) fn file(&self, app: &str) -> PathBuf {
-        self.index.cache_folder().join("capsules-v1").join(digest(app) + ".json")
+    pub(crate) fn file(&self, app: &str) -> PathBuf {
+        self.view.index.cache_folder().join("capsules-v1").join(digest(app) + ".json")
     }
 
     fn store(&self, app: &str) -> (Store<Stored>, Option<Stored>) {
         Store::open(self.file(app))
     }
+}
+
+async fn chain_for(shared: &Shared, context: &RequestContext) -> Option<Arc<Chain>> {
+    let (models, policy, workspace) =
+        (shared.sources.models.clone(), context.policy.clone(), context.workspace().clone());
+    let chain = move || models.chain(&policy, &workspace.environment(), &workspace.open_windows());
+    blocking(chain).await.ok().map(Arc::new)
+}
+
+/// Checks a draft, and notes what the reader should know of its hints and its summary.
+fn finish(draft: Draft, app: &App, subject: &Subject, requests: &ModelRequests) -> Capsule {
+    let author = requests.author.clone().unwrap_or_else(|| "local".into());
+    let mut capsule = Capsule::new(draft, app, &subject.app, author);
+    if let Err(error) = &subject.hints {
+        capsule.notes.push(format!(
+            "{} is ignored, and no model is asked, until it is corrected: {error}.",
+            Hints::FILE
+        ));
+    }
+    capsule.notes.extend(requests.failure.as_ref().map(ToString::to_string));
+    capsule
+        .notes
+        .extend(requests.question.as_ref().map(|_| "A model's summary will follow.".into()));
+    capsule
 }

@@ -1,20 +1,26 @@
 //! The task that keeps one workspace's capsules fresh.
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
 use futures_util::{StreamExt, stream};
 use serde_json::json;
+use tokio::sync::watch::Receiver;
 use tokio::task::JoinSet;
 use tokio_util::task::AbortOnDropHandle;
+use toolbay_dispatch::Workspace;
+use toolbay_llm::Question;
+use toolbay_os::blocking;
 use toolbay_policy::ActivitySettings;
 
-use super::deferred::hints_allow_ai;
-use super::{Job, Reason, Shared, Slot, activity};
-use crate::model::Question;
-use crate::{Host, Workspace, blocking, navigation};
+use crate::apps::app_folders;
+use crate::capsules::activity;
+use crate::capsules::deferred::hints_allow_ai;
+use crate::capsules::job::{Job, Reason};
+use crate::capsules::slots::{Slot, Slots};
+use crate::shared::{Local, Shared};
 
 /// The rest get their capsules when they are asked for.
 const MAX_APPS: usize = 2000;
@@ -22,43 +28,48 @@ const KEPT_AFTER_ASKING: Duration = Duration::from_secs(1800);
 const ACTIVITY_PERIOD: Duration = Duration::from_secs(300);
 
 struct Queue {
-    host: Weak<Host>,
+    shared: Weak<Shared>,
     workspace: Weak<Workspace>,
-    shared: Arc<Shared>,
+    slots: Arc<Slots>,
     debounce: Duration,
     /// When activity was last scored, and how.
     scored: Option<(Instant, ActivitySettings)>,
     model_calls: JoinSet<()>,
 }
 
-/// It runs until the workspace leaves memory.
-pub(crate) fn start_queue(host: &Arc<Host>, workspace: &Arc<Workspace>) {
+/// Starts a workspace's queue, unless it has one. It runs until the workspace leaves memory.
+pub(crate) fn start_queue(shared: &Arc<Shared>, workspace: &Arc<Workspace>) {
     if !workspace.is_project() {
         return;
     }
-    let queue = Queue {
-        host: Arc::downgrade(host),
-        workspace: Arc::downgrade(workspace),
-        shared: workspace.capsules.shared.clone(),
-        debounce: Duration::ZERO,
-        scored: None,
-        model_calls: JoinSet::new(),
-    };
-    let changes = host.changes();
-    workspace
-        .capsules
-        .queue
-        .get_or_init(|| AbortOnDropHandle::new(tokio::spawn(queue.run(changes))));
+    let local = Local::of(workspace);
+    local.queue.get_or_init(|| {
+        let queue = Queue {
+            shared: Arc::downgrade(shared),
+            workspace: Arc::downgrade(workspace),
+            slots: local.capsules.clone(),
+            debounce: Duration::ZERO,
+            scored: None,
+            model_calls: JoinSet::new(),
+        };
+        AbortOnDropHandle::new(tokio::spawn(
+            queue.run(shared.gate.changes(), workspace.window_changes()),
+        ))
+    });
 }
 
 impl Queue {
-    async fn run(mut self, mut changes: tokio::sync::watch::Receiver<impl Send + Sync>) {
+    async fn run(
+        mut self,
+        mut changes: Receiver<impl Send + Sync>,
+        mut windows: Receiver<impl Send + Sync>,
+    ) {
         loop {
             let next_pass = self.pass().await;
             loop {
                 let bursts = self
-                    .shared
                     .slots
+                    .by_app
                     .lock()
                     .values()
                     .filter_map(|slot| slot.settles_at(self.debounce))
@@ -68,10 +79,11 @@ impl Queue {
                     break;
                 }
                 tokio::select! {
-                    () = self.shared.woken.notified() => break,
+                    () = self.slots.pass_wanted.notified() => break,
                     Ok(()) = changes.changed() => break,
+                    Ok(()) = windows.changed() => break,
                     Some(_) = self.model_calls.join_next() => break,
-                    () = self.shared.touched.notified() => {}
+                    () = self.slots.burst_began.notified() => {}
                     () = tokio::time::sleep_until(due.unwrap_or_else(Instant::now).into()), if due.is_some() => {}
                 }
             }
@@ -80,36 +92,31 @@ impl Queue {
 
     /// Looks at every app. Returns when to do so again, even if nothing changes.
     async fn pass(&mut self) -> Option<Instant> {
-        let (host, workspace) = (self.host.upgrade()?, self.workspace.upgrade()?);
-        self.debounce = host.snapshot().await.config.policy.capsules().debounce();
+        let (shared, workspace) = (self.shared.upgrade()?, self.workspace.upgrade()?);
+        self.debounce = shared.gate.last_config().capsules().debounce();
         let has_settled = |(_, slot): &(&String, &Arc<Slot>)| {
             !slot.is_changing(self.debounce) && slot.burst.lock().take().is_some()
         };
         let settled: HashSet<String> = self
-            .shared
             .slots
+            .by_app
             .lock()
             .iter()
             .filter(has_settled)
             .map(|(app, _)| app.clone())
             .collect();
-        let job = Job::new(&host, &workspace).await.ok()?;
+        let job = Job::new(&shared, &workspace, None).await.ok()?;
         let next_scoring = self.score_activity(&job).await;
         let apps = self.apps_in_order(&job);
-        let kept: HashSet<&String> = apps.iter().collect();
-        for (app, _) in self.shared.slots.lock().extract_if(|app, slot| {
-            !app.is_empty() && !kept.contains(app) && slot.built.try_lock().is_ok()
-        }) {
-            let _ = std::fs::remove_file(job.file(&app));
-        }
+        self.forget_others(&job, &apps).await;
 
-        let (job, current) = (&job, host.current.subscribe());
+        let (job, current) = (&job, shared.gate.changes());
         let bring_up_to_date = |app: String| {
             // What is left is for the next pass, which asks the gate again.
-            let is_permitted = !current.has_changed().unwrap_or(true);
+            let is_current = !current.has_changed().unwrap_or(true);
             let reason = if settled.contains(&app) { Reason::Settled } else { Reason::Queue };
             async move {
-                if is_permitted {
+                if is_current {
                     // A failure is kept in the capsule's place, for whoever asks.
                     let _ = job.capsule(&app, reason).await;
                 }
@@ -121,11 +128,21 @@ impl Queue {
         self.ask_models(job, apps).into_iter().chain(next_scoring).min()
     }
 
+    /// Removes the capsules of folders that are no longer among `apps`.
+    async fn forget_others(&self, job: &Job, apps: &[String]) {
+        let kept: HashSet<&String> = apps.iter().collect();
+        let is_gone = |app: &String, slot: &mut Arc<Slot>| {
+            !app.is_empty() && !kept.contains(app) && slot.built.try_lock().is_ok()
+        };
+        let files: Vec<PathBuf> =
+            self.slots.by_app.lock().extract_if(is_gone).map(|(app, _)| job.file(&app)).collect();
+        blocking(move || files.into_iter().for_each(|file| _ = std::fs::remove_file(file))).await;
+    }
+
     /// Priority paths first, then the folders that are worked in, and last any others that a tool has asked for.
     fn apps_in_order(&self, job: &Job) -> Vec<String> {
-        let (priority, promoted) =
-            (job.standing.priority_paths(), job.workspace.capsules.promoted());
-        let mut apps = navigation::app_folders(&job.listing, &job.standing);
+        let (priority, promoted) = (job.context.policy.priority_paths(), job.slots.promoted());
+        let mut apps = app_folders(&job.listing, &job.context.policy);
         apps.extend(
             promoted.iter().filter(|folder| job.listing.app_of(folder) != *folder).cloned(),
         );
@@ -140,8 +157,8 @@ impl Queue {
                 && job.listing.files(folder).next().is_some()
         };
         let asked_for: Vec<String> = self
-            .shared
             .slots
+            .by_app
             .lock()
             .iter()
             .filter(is_wanted)
@@ -155,16 +172,15 @@ impl Queue {
         let settings = job.settings().activity.clone();
         self.scored.take_if(|(when, with)| when.elapsed() >= ACTIVITY_PERIOD || *with != settings);
         if self.scored.is_none() {
-            let scoring = job.clone();
-            let promoted = blocking(move || activity::hot_folders(&scoring)).await;
-            let before = std::mem::replace(&mut *self.shared.promoted.lock(), promoted.clone());
-            if promoted != before {
-                job.host.telemetry.record(
-                    "promoted",
-                    &job.workspace.name(),
-                    json!({ "folders": promoted }),
-                );
-            }
+            let job = job.clone();
+            blocking(move || {
+                let promoted = activity::hot_folders(&job);
+                if promoted != std::mem::replace(&mut *job.slots.promoted.lock(), promoted.clone())
+                {
+                    job.record("promoted", json!({ "folders": promoted }));
+                }
+            })
+            .await;
         }
         let (when, settings) = self.scored.get_or_insert((Instant::now(), settings));
         settings.enable.then_some(*when + ACTIVITY_PERIOD)
@@ -174,14 +190,14 @@ impl Queue {
     fn ask_models(&mut self, job: &Job, apps: Vec<String>) -> Option<Instant> {
         let chain = job.chain.as_ref()?;
         for app in apps {
-            let slot = job.workspace.capsules.slot(&app);
+            let slot = job.slots.slot(&app);
             if slot.question.lock().is_none() || slot.is_changing(self.debounce) {
                 continue;
             }
             if self.model_calls.len() >= job.settings().concurrency.get() {
                 break;
             }
-            if let Err(free) = job.host.models.rate.take(chain.calls_per_minute) {
+            if let Err(free) = job.shared.sources.models.count_call(chain) {
                 return Some(free);
             }
             if let Some((question, input)) = slot.question.lock().take() {
@@ -196,15 +212,22 @@ async fn ask(job: Job, app: String, question: Arc<Question>, input: String) {
     let Some(chain) = &job.chain else { return };
     // The same input means the same files, persona, providers and switches.
     let may_send = || async {
-        let (Ok(now), app) = (Job::new(&job.host, &job.workspace).await, app.clone()) else {
+        let (Ok(now), app) = (Job::new(&job.shared, job.workspace(), None).await, app.clone())
+        else {
             return false;
         };
-        let subject = blocking(move || now.subject(app)).await;
-        subject.input == input && question.paths().all(|path| hints_allow_ai(&subject.folder, path))
+        let (input, question) = (input.clone(), question.clone());
+        blocking(move || {
+            let subject = now.subject(app);
+            subject.input == input
+                && question.paths().all(|path| hints_allow_ai(&subject.folder, path))
+        })
+        .await
     };
     // The answer or the failure is remembered, and the plugin finds it when it asks again.
-    let _ = job.host.ask_model(&job.workspace, chain, &question, may_send).await;
-    if let Ok(now) = Job::new(&job.host, &job.workspace).await {
+    let _ =
+        job.shared.sources.models.ask(&job.workspace().name(), chain, &question, may_send).await;
+    if let Ok(now) = Job::new(&job.shared, job.workspace(), None).await {
         let _ = now.capsule(&app, Reason::Model).await;
     }
 }

@@ -1,22 +1,16 @@
-//! Naming a workspace's apps, and finding the one that a name means.
-
-use std::path::Path;
-use std::sync::Arc;
+//! `workspace_list_roots` and `workspace_find_app`.
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use toolbay_policy::{WorkspacePolicy, paths};
-use toolbay_search::Listing;
+use toolbay_dispatch::NoArguments;
 
-use super::Lookup;
-
-/// How a result spells the workspace's root.
-pub(super) const ROOT: &str = ".";
+use crate::error::Result;
+use crate::tools::lookup::{Lookup, Request};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(super) struct FindApp {
+pub(crate) struct FindApp {
     /// All or part of its name or path.
     #[schemars(length(max = 1000))]
     name: String,
@@ -24,124 +18,15 @@ pub(super) struct FindApp {
     limit: Option<usize>,
 }
 
-pub(super) struct Apps {
-    /// Relative paths, as results spell them.
-    pub paths: Vec<String>,
-    /// What the root is called.
-    pub project: String,
-    pub listing: Arc<Listing>,
-}
-
-pub(super) async fn list_roots(lookup: &Lookup<'_>) -> Result<Value, String> {
+pub(crate) async fn list_roots(request: Request, _: NoArguments) -> Result<Value> {
+    let lookup = &Lookup::open(request).await?;
     Ok(json!({ "roots": lookup.apps().await?.paths }))
 }
 
-pub(super) async fn find_app(lookup: &Lookup<'_>, find: FindApp) -> Result<Value, String> {
+pub(crate) async fn find_app(request: Request, find: FindApp) -> Result<Value> {
+    let lookup = &Lookup::open(request).await?;
     let apps = lookup.apps().await?;
     let found = apps.find(&find.name).into_iter().take(find.limit.unwrap_or(10));
     let describe = |(path, score)| json!({ "path": path, "name": apps.name(path), "rel": path, "score": score });
     Ok(json!({ "matches": found.map(describe).collect::<Value>() }))
-}
-
-/// The apps' relative folders. The root, which is the empty one, is the app of all other files if
-/// apps are detected or `.` is among the globs.
-pub(crate) fn app_folders(listing: &Listing, standing: &WorkspacePolicy) -> Vec<String> {
-    let globs = standing.globs().0.patterns;
-    let takes_the_rest = globs.is_empty() || globs.iter().any(|glob| glob == ROOT);
-    let is_app = listing.apps().is_empty() || takes_the_rest && listing.files("").next().is_some();
-    is_app.then(String::new).into_iter().chain(listing.apps().iter().cloned()).collect()
-}
-
-/// A relative folder as results spell it.
-pub(crate) fn spelled(folder: &str) -> &str {
-    if folder.is_empty() { ROOT } else { folder }
-}
-
-/// The reverse.
-pub(super) fn folder_of(app: &str) -> &str {
-    if app == ROOT { "" } else { app }
-}
-
-impl Apps {
-    pub fn name<'a>(&'a self, app: &'a str) -> &'a str {
-        if app == ROOT { &self.project } else { app.rsplit('/').next().unwrap_or(app) }
-    }
-
-    /// The apps that resemble a name, with scores from 0 to 1, the best first.
-    pub fn find(&self, name: &str) -> Vec<(&str, f64)> {
-        let wanted = squash(name);
-        let score = |app: &str| {
-            let (name, path) = (squash(self.name(app)), squash(app));
-            let share = |whole: &str| wanted.len() as f64 / whole.len() as f64;
-            match () {
-                () if wanted.is_empty() => 0.5,
-                () if wanted == name || wanted == path => 1.0,
-                () if name.contains(&wanted) => 0.7 + 0.25 * share(&name),
-                () if path.contains(&wanted) || wanted.contains(&name) && name.len() > 2 => 0.65,
-                // A slip of the keyboard.
-                () => Some(strsim::jaro_winkler(&wanted, &name))
-                    .filter(|likeness| *likeness > 0.78)
-                    .map_or(0.0, |likeness| 0.6 * likeness),
-            }
-        };
-        let mut found: Vec<(&str, f64)> = self
-            .paths
-            .iter()
-            .map(|app| (app.as_str(), (score(app) * 1000.0).round() / 1000.0))
-            .collect();
-        found.retain(|(_, score)| *score > 0.0);
-        found.sort_by(|a, b| b.1.total_cmp(&a.1));
-        found
-    }
-
-    /// What a search in an app keeps to. Where the root is no app, it can only mean everything.
-    pub fn scope(&self, app: &str) -> Option<String> {
-        (app != ROOT || self.paths.iter().any(|path| path == ROOT))
-            .then(|| folder_of(app).to_owned())
-    }
-
-    /// The relative folder that `app` names: an app's path or name, or any folder in the workspace.
-    pub fn resolve(
-        &self,
-        app: &str,
-        root: &Path,
-        is_visible: impl Fn(&Path) -> bool,
-    ) -> Result<String, String> {
-        let folder = paths::resolve(&paths::expand(Path::new(app), root));
-        let Ok(relative) = folder.strip_prefix(root) else {
-            return Err(format!(
-                "{app} is outside the workspace. workspace_list_roots shows its apps."
-            ));
-        };
-        let relative =
-            if folder == root { ROOT.into() } else { relative.to_string_lossy().into_owned() };
-        let named: Vec<&str> = self
-            .paths
-            .iter()
-            .map(String::as_str)
-            .filter(|path| self.name(path).eq_ignore_ascii_case(app))
-            .collect();
-        match named[..] {
-            _ if self.paths.contains(&relative) => Ok(relative),
-            [only] => Ok(only.to_owned()),
-            [_, _, ..] => {
-                Err(format!("Several apps are named {app}. Give one of: {}.", named.join(", ")))
-            }
-            [] if folder.is_dir() && is_visible(&folder) => Ok(relative),
-            [] if app == self.project => Ok(ROOT.into()),
-            [] => {
-                let hint = self
-                    .find(app)
-                    .first()
-                    .map(|(nearest, _)| format!(" Did you mean {nearest}?"))
-                    .unwrap_or_default();
-                Err(format!("There is no app {app}.{hint} workspace_list_roots shows them."))
-            }
-        }
-    }
-}
-
-/// Without case or separators, so that `Auth Service` is `auth-service`.
-fn squash(name: &str) -> String {
-    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }

@@ -5,15 +5,21 @@ use std::time::{Duration, Instant};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
+use toolbay_dispatch::NoArguments;
+use toolbay_os::blocking;
 use toolbay_search::{Hit, Mode, Query, read_text};
 
-use super::apps::{Apps, ROOT, folder_of};
-use super::files;
-use super::lookup::{Lookup, given};
-use crate::capsules::{Capsule, Job, Reason};
+use crate::apps::{Apps, ROOT, folder_of, spelled};
+use crate::capsules::capsule::Capsule;
+use crate::capsules::job::{Job, Reason};
+use crate::error::{CodeError, Result};
+use crate::shared::Local;
+use crate::tools::files;
+use crate::tools::lookup::{Lookup, Request, given};
+use crate::tools::search::brief;
 
 /// How long a call that spans all apps builds missing capsules, before it names the rest as pending.
-const PATIENCE: Duration = Duration::from_secs(5);
+const BUILD_TIMEOUT: Duration = Duration::from_secs(5);
 const MAX_PURPOSES: usize = 100;
 const HOT_TESTS: usize = 15;
 const MAX_TESTS: usize = 500;
@@ -21,7 +27,7 @@ const RELEVANT_HITS: usize = 5;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Bootstrap {
+pub(crate) struct Bootstrap {
     /// An app's name or path, or any folder. Default: the workspace's root.
     app: Option<String>,
     /// What you are about to do, such as "add a retry to the payment call".
@@ -34,22 +40,23 @@ pub(super) struct Bootstrap {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(super) struct OfApp {
+pub(crate) struct OfApp {
     /// An app's name or path. Default: the workspace's root.
     app: Option<String>,
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(super) struct TestsFor {
+pub(crate) struct TestsFor {
     /// An app's name or path, or a source file. Default: all apps.
     app: Option<String>,
 }
 
-pub(super) async fn list_apps(lookup: &Lookup<'_>) -> Result<Value, String> {
+pub(crate) async fn list_apps(request: Request, _: NoArguments) -> Result<Value> {
+    let lookup = &Lookup::open(request).await?;
     let apps = lookup.apps().await?;
     let mut folders = apps.paths.clone();
-    let promoted = lookup.scene.window.workspace.capsules.promoted();
+    let promoted = Local::of(lookup.context.workspace()).capsules.promoted();
     // They were found under whatever persona there was then.
     folders.extend(promoted.into_iter().filter(|folder| {
         !apps.paths.contains(folder) && apps.listing.files(folder).next().is_some()
@@ -62,9 +69,10 @@ pub(super) async fn list_apps(lookup: &Lookup<'_>) -> Result<Value, String> {
     Ok(result)
 }
 
-pub(super) async fn bootstrap(lookup: &Lookup<'_>, bootstrap: Bootstrap) -> Result<Value, String> {
+pub(crate) async fn bootstrap(request: Request, bootstrap: Bootstrap) -> Result<Value> {
+    let lookup = &Lookup::open(request).await?;
     let apps = lookup.apps().await?;
-    let app = chosen(lookup, &apps, &bootstrap.app)?;
+    let app = chosen(lookup, &apps, &bootstrap.app).await?;
     let reason = if bootstrap.force { Reason::Force } else { Reason::Query };
     let (mut capsule, is_stale) = job(lookup).await?.capsule(folder_of(&app), reason).await?;
 
@@ -76,8 +84,7 @@ pub(super) async fn bootstrap(lookup: &Lookup<'_>, bootstrap: Bootstrap) -> Resu
             .await?
             .hits;
         steer(&mut capsule, &hits);
-        relevant =
-            Some(hits.iter().take(RELEVANT_HITS).map(super::search::brief).collect::<Value>());
+        relevant = Some(hits.iter().take(RELEVANT_HITS).map(brief).collect::<Value>());
     }
     capsule.tests_hot.truncate(HOT_TESTS);
     for (key, value) in json!(capsule).as_object().into_iter().flatten() {
@@ -93,13 +100,15 @@ pub(super) async fn bootstrap(lookup: &Lookup<'_>, bootstrap: Bootstrap) -> Resu
     Ok(result)
 }
 
-pub(super) async fn list_entrypoints(lookup: &Lookup<'_>, of: OfApp) -> Result<Value, String> {
-    let app = chosen(lookup, &lookup.apps().await?, &of.app)?;
+pub(crate) async fn list_entrypoints(request: Request, of: OfApp) -> Result<Value> {
+    let lookup = &Lookup::open(request).await?;
+    let app = chosen(lookup, &lookup.apps().await?, &of.app).await?;
     let (capsule, _) = job(lookup).await?.capsule(folder_of(&app), Reason::Query).await?;
     Ok(json!({ "app": app, "entrypoints": capsule.entrypoints }))
 }
 
-pub(super) async fn tests_for(lookup: &Lookup<'_>, of: TestsFor) -> Result<Value, String> {
+pub(crate) async fn tests_for(request: Request, of: TestsFor) -> Result<Value> {
+    let lookup = &Lookup::open(request).await?;
     let apps = lookup.apps().await?;
     if given(&of.app).is_none() && apps.paths.len() > 1 {
         let (ready, mut result) = all_capsules(lookup, &apps.paths).await?;
@@ -118,12 +127,13 @@ pub(super) async fn tests_for(lookup: &Lookup<'_>, of: TestsFor) -> Result<Value
         return Ok(result);
     }
 
-    let file = given(&of.app)
-        .and_then(|path| lookup.resolve_path(path).ok())
-        .filter(|path| apps.listing.has(path));
+    let file = match given(&of.app) {
+        Some(path) => lookup.resolve_path(path).await.ok().filter(|path| apps.listing.has(path)),
+        None => None,
+    };
     let app = match &file {
-        Some(file) => super::spelled(apps.listing.app_of(file)).to_owned(),
-        None => chosen(lookup, &apps, &of.app)?,
+        Some(file) => spelled(apps.listing.app_of(file)).to_owned(),
+        None => chosen(lookup, &apps, &of.app).await?,
     };
     let (mut capsule, _) = job(lookup).await?.capsule(folder_of(&app), Reason::Query).await?;
     if let Some(file) = &file {
@@ -142,11 +152,7 @@ pub(super) async fn tests_for(lookup: &Lookup<'_>, of: TestsFor) -> Result<Value
             .tests_hot
             .retain(|test| is_named_for_it(test) || hits.iter().any(|hit| hit.path == *test));
         capsule.tests_hot.sort_by_key(|test| !is_named_for_it(test));
-        // Rust keeps a file's tests in the file.
-        if file.ends_with(".rs")
-            && read_text(&lookup.root, file)
-                .is_ok_and(|text| text.is_some_and(|text| text.contains("#[cfg(test)]")))
-        {
+        if has_inline_tests(lookup, file).await {
             capsule.tests_hot.insert(0, file.clone());
         }
         capsule.test_count = capsule.tests_hot.len();
@@ -156,30 +162,38 @@ pub(super) async fn tests_for(lookup: &Lookup<'_>, of: TestsFor) -> Result<Value
     )
 }
 
-async fn job(lookup: &Lookup<'_>) -> Result<Job, String> {
-    let window = lookup.scene.window;
-    Job::under(lookup.scene.host, &window.workspace, window.caller.persona.as_deref()).await
+async fn job(lookup: &Lookup) -> Result<Job> {
+    Job::new(
+        &lookup.shared,
+        lookup.context.workspace(),
+        lookup.context.window.caller.persona.as_deref(),
+    )
+    .await
 }
 
-fn chosen(lookup: &Lookup<'_>, apps: &Apps, app: &Option<String>) -> Result<String, String> {
+/// Rust keeps a file's tests in the file.
+async fn has_inline_tests(lookup: &Lookup, file: &str) -> bool {
+    let (root, path) = (lookup.root.clone(), file.to_owned());
+    let read = move || read_text(&root, &path).ok().flatten();
+    file.ends_with(".rs") && blocking(read).await.is_some_and(|text| text.contains("#[cfg(test)]"))
+}
+
+async fn chosen(lookup: &Lookup, apps: &Apps, app: &Option<String>) -> Result<String> {
     match (given(app), &apps.paths[..]) {
-        (Some(app), _) => lookup.resolve_app(apps, app),
+        (Some(app), _) => lookup.resolve_app(apps, app).await,
         (None, [only]) => Ok(only.clone()),
         (None, all) if all.iter().any(|path| path == ROOT) => Ok(ROOT.into()),
-        (None, _) => {
-            Err("This workspace has several apps. Give one as app; workspace_list_apps shows them."
-                .into())
-        }
+        (None, _) => Err(CodeError::SeveralApps),
     }
 }
 
 /// The capsules that can be had in time, and the start of a result that names the others.
 async fn all_capsules<'a>(
-    lookup: &Lookup<'_>,
+    lookup: &Lookup,
     apps: &'a [String],
-) -> Result<(Vec<(&'a str, Capsule)>, Value), String> {
+) -> Result<(Vec<(&'a str, Capsule)>, Value)> {
     let job = job(lookup).await?;
-    let deadline = Instant::now() + PATIENCE;
+    let deadline = Instant::now() + BUILD_TIMEOUT;
     let (mut ready, mut pending, mut problems) = (Vec::new(), Vec::new(), Vec::new());
     for app in apps {
         if Instant::now() >= deadline {
@@ -188,7 +202,7 @@ async fn all_capsules<'a>(
         }
         match job.capsule(folder_of(app), Reason::Query).await {
             Ok((capsule, _)) => ready.push((app.as_str(), capsule)),
-            Err(problem) => problems.push(problem),
+            Err(problem) => problems.push(problem.to_string()),
         }
     }
     let others = [("pending", pending), ("problems", problems)]

@@ -6,11 +6,13 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use toolbay_git::{Checkout, path_filter};
+use toolbay_os::blocking;
 use toolbay_search::{Hints, Outline, ancestors, read_text};
 
-use super::lookup::{Lookup, given};
-use super::{codeowners, spelled};
-use crate::blocking;
+use crate::apps::spelled;
+use crate::codeowners;
+use crate::error::{CodeError, Result};
+use crate::tools::lookup::{Lookup, Request, given};
 
 /// Where GitHub and GitLab look, in their order.
 const CODEOWNERS: [&str; 4] =
@@ -19,7 +21,7 @@ const READ_BYTES: u64 = 8 << 20;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Describe {
+pub(crate) struct Describe {
     /// A file in the workspace.
     #[schemars(length(max = 4096))]
     path: String,
@@ -27,14 +29,14 @@ pub(super) struct Describe {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Owners {
+pub(crate) struct Owners {
     /// A file or folder. Default: the workspace's root.
     #[schemars(length(max = 4096))]
     path: Option<String>,
 }
 
 #[derive(Default)]
-pub(super) struct Ownership {
+pub(crate) struct Ownership {
     pub owners: Vec<String>,
     /// The file that says so, from the top of its repository.
     source: Option<String>,
@@ -42,15 +44,15 @@ pub(super) struct Ownership {
     lines: Vec<usize>,
 }
 
-pub(super) async fn describe(lookup: &Lookup<'_>, describe: Describe) -> Result<Value, String> {
-    let (root, path) = (lookup.root.clone(), lookup.resolve_path(&describe.path)?);
+pub(crate) async fn describe(request: Request, describe: Describe) -> Result<Value> {
+    let lookup = &Lookup::open(request).await?;
+    let (root, path) = (lookup.root.clone(), lookup.resolve_path(&describe.path).await?);
     blocking(move || {
-        let Some(file) = root.join(&path).metadata().ok().filter(|file| file.is_file()) else {
-            return Err(format!("{} is not a file. To find a symbol by its name, use workspace_search_semantic.", spelled(&path)));
-        };
-        let text = read_text(&root, &path).map_err(|error| format!("{path} cannot be read: {error}."))?;
-        let outline = Outline::of(&path, &text.ok_or_else(|| format!("{path} is not text."))?);
-        let mut result = json!({ "path": path, "bytes": file.len(), "head": outline.head, "defs": outline.defs });
+        let file = root.join(&path).metadata().ok().filter(|file| file.is_file());
+let file = file.ok_or_else(|| CodeError::NotFile(spelled(&path).into()))?;
+let text = read_text(&root, &path).map_err(|error| CodeError::Unreadable(path.clone(), error))?;
+let outline = Outline::of(&path, &text.ok_or_else(|| CodeError::NotText(path.clone()))?);
+let mut result = json!({ "path": path, "bytes": file.len(), "head": outline.head, "defs": outline.defs });
         let notes = [
             (outline.defs_left_out > 0).then(|| format!("{} more definitions are left out.", outline.defs_left_out)),
             (file.len() > READ_BYTES).then(|| "Only the first 8 MiB were read.".to_owned()),
@@ -63,17 +65,18 @@ pub(super) async fn describe(lookup: &Lookup<'_>, describe: Describe) -> Result<
     .await
 }
 
-pub(super) async fn owners(lookup: &Lookup<'_>, of: Owners) -> Result<Value, String> {
-    let path = lookup.resolve_path(given(&of.path).unwrap_or("."))?;
+pub(crate) async fn owners(request: Request, of: Owners) -> Result<Value> {
+    let lookup = &Lookup::open(request).await?;
+    let path = lookup.resolve_path(given(&of.path).unwrap_or(".")).await?;
     let Ownership { owners, source, lines } = ownership(lookup, &path).await;
     Ok(json!({ "path": spelled(&path), "owners": owners, "source": source, "lines": lines }))
 }
 
 /// From the CODEOWNERS of the path's repository, or else from the nearest `.capsule.json`.
-pub(super) async fn ownership(lookup: &Lookup<'_>, path: &str) -> Ownership {
-    let (root, path, permit) = (lookup.root.clone(), path.to_owned(), lookup.permit.clone());
+pub(crate) async fn ownership(lookup: &Lookup, path: &str) -> Ownership {
+    let (root, path, rights) = (lookup.root.clone(), path.to_owned(), lookup.rights.clone());
     blocking(move || {
-        let (filter, target) = (path_filter(permit), root.join(&path));
+        let (filter, target) = (path_filter(rights), root.join(&path));
         let is_visible = |file: &Path| filter.check(file, false).is_ok();
         // It may lie above the workspace, but all that is told of it is who owns this path.
         let top =

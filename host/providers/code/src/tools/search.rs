@@ -3,17 +3,16 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use toolbay_policy::Route;
 use toolbay_search::{Hit, Mode, Query};
 
-use super::lookup::{Lookup, given};
-use crate::dispatch::Scene;
+use crate::error::{CodeError, Result};
+use crate::tools::lookup::{Lookup, Request, given};
 
 const MAX_HITS: usize = 50;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Search {
+pub(crate) struct Search {
     /// A question, a description or a name, such as "where is authentication handled?".
     #[schemars(length(max = 10_000))]
     query: String,
@@ -31,14 +30,15 @@ pub(super) struct Search {
     mode: Mode,
 }
 
-pub(super) async fn search(lookup: &Lookup<'_>, search: Search) -> Result<Value, String> {
+pub(crate) async fn search(request: Request, search: Search) -> Result<Value> {
+    let lookup = &Lookup::open(request).await?;
     if search.query.trim().is_empty() {
-        return Err("The query is empty. Give a question, a description or a name.".into());
+        return Err(CodeError::EmptyQuery);
     }
     let (mut app, mut scope) = (None, None);
     if let Some(given) = given(&search.app) {
         let apps = lookup.apps().await?;
-        scope = apps.scope(app.insert(lookup.resolve_app(&apps, given)?));
+        scope = apps.scope(app.insert(lookup.resolve_app(&apps, given).await?));
     }
     let usual = lookup.query(search.query, scope);
     let limit = search.top_k.unwrap_or(usual.limit).min(MAX_HITS);
@@ -54,7 +54,7 @@ pub(super) async fn search(lookup: &Lookup<'_>, search: Search) -> Result<Value,
     let best = answer.hits.first().map_or(0.0, |hit| hit.score);
     let mut result =
         json!({ "app": app, "maxScore": best, "items": answer.hits, "index": answer.status });
-    let others = &lookup.scene.window.other_roots;
+    let others = &lookup.context.window.other_roots;
     if !others.is_empty() {
         result["other_roots_not_served"] =
             others.iter().map(|root| root.display().to_string()).collect();
@@ -62,22 +62,16 @@ pub(super) async fn search(lookup: &Lookup<'_>, search: Search) -> Result<Value,
     Ok(result)
 }
 
-/// A few chunks that clearly bear on a message. None if the persona has no search, or it fails.
-pub(crate) async fn relevant_code(scene: &Scene<'_>, message: &str) -> Option<Vec<Value>> {
-    let permit = scene
-        .standing
-        .authorize(super::search_tool().action(), Route::Indirect)
-        .map(toolbay_policy::Permit::redeem)
-        .ok();
-    let lookup =
-        Lookup::new(scene, permit.filter(|_| scene.window.workspace.is_project())?).ok()?;
+/// A few chunks that clearly bear on a message.
+pub(crate) async fn relevant_code(request: Request, message: &str) -> Result<Vec<Value>> {
+    let lookup = Lookup::open(request).await?;
     let text = message[..message.floor_char_boundary(10_000)].to_owned();
     let answer =
-        lookup.search(Query { limit: 3, min_score: 0.3, ..lookup.query(text, None) }).await.ok()?;
-    Some(answer.hits.iter().map(brief).collect())
+        lookup.search(Query { limit: 3, min_score: 0.3, ..lookup.query(text, None) }).await?;
+    Ok(answer.hits.iter().map(brief).collect())
 }
 
 /// A hit, for a result that is mainly about something else.
-pub(super) fn brief(hit: &Hit) -> Value {
+pub(crate) fn brief(hit: &Hit) -> Value {
     json!({ "path": hit.path, "start_line": hit.start_line, "end_line": hit.end_line, "score": hit.score, "preview": hit.preview })
 }

@@ -1,0 +1,16 @@
+//! The module's name and needs.
+
+use std::sync::{Arc, LazyLock};
+
+use toolbay_policy::{Access, Action, Need, Needs};
+
+pub(crate) const MODULE: &str = "workspace";
+pub(crate) const SEARCH_TOOL: &str = "workspace_search_semantic";
+
+/// Indexing is allowed exactly where the search tool is.
+pub(crate) static INDEXING: LazyLock<Arc<Action>> =
+    LazyLock::new(|| Action::reading(SEARCH_TOOL, MODULE, needs()).into());
+
+pub(crate) fn needs() -> Needs {
+    Needs::from_iter([Need::Files(Access::Read), Need::Search])
+}

@@ -1,0 +1,132 @@
+//! The provider, and the commands `index` and `analyze`.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use async_trait::async_trait;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use toolbay_dispatch::services::CodeSearch;
+use toolbay_dispatch::{
+    Failure, Gate, Module, NativeModule, Next, Provider, RequestContext, ToolCall, Window,
+    Workspace,
+};
+use toolbay_os::blocking;
+use toolbay_policy::{Policy, Rights, Route};
+use toolbay_search::{Index, Status};
+
+use crate::capsules::slots::Concurrency;
+use crate::module::INDEXING;
+use crate::shared::{Local, Shared, Sources};
+use crate::tools;
+use crate::tools::lookup::Request;
+use crate::tools::search::relevant_code;
+use crate::upkeep::{follow_changes, open_index, update_index};
+
+/// Provides the module `workspace`, and keeps the indexes and capsules fresh.
+pub struct Code {
+    module: Arc<NativeModule<Request>>,
+    shared: Arc<Shared>,
+}
+
+/// What `init` and `analyze` need to know of a workspace.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Analysis {
+    /// Its canonical path.
+    pub workspace: String,
+    /// Globs for the apps that detection finds.
+    pub suggested_globs: Vec<String>,
+}
+
+impl Code {
+    /// Opens no index yet.
+    pub fn new(gate: &Gate, sources: Sources) -> Self {
+        let shared = Shared { gate: gate.clone(), sources, builds: Concurrency::default() };
+        Self { module: tools::module().into(), shared: shared.into() }
+    }
+
+    /// Indexes a workspace and says how far that is. With `awaited`, its vectors come first.
+    pub async fn index_status(&self, window: &Window, awaited: bool) -> Result<Status, Failure> {
+        let index = self.permitted_index(window).await?;
+        Ok(blocking(move || index.status(awaited)).await)
+    }
+
+    /// Detects a workspace's apps.
+    pub async fn analyze(&self, window: &Window) -> Result<Analysis, Failure> {
+        let index = self.permitted_index(window).await?;
+        let suggested_globs = blocking(move || index.suggested_globs()).await;
+        Ok(Analysis { workspace: window.workspace.name(), suggested_globs })
+    }
+
+    async fn permitted_index(&self, window: &Window) -> Result<Arc<Index>, Failure> {
+        let gate = &self.shared.gate;
+        match gate.permit(window, &INDEXING, Route::Direct).await {
+            Ok(permit) => {
+                Ok(open_index(&self.shared, &window.workspace, permit.redeem().into()).await?.index)
+            }
+            Err(refusal) => {
+                Err(Failure::from(refusal).with_notes(gate.context(window).await.notice()))
+            }
+        }
+    }
+
+    fn request(&self, context: RequestContext, rights: Rights) -> Request {
+        Request { shared: self.shared.clone(), context, rights: rights.into() }
+    }
+}
+
+#[async_trait]
+impl Provider for Code {
+    fn list(&self, config: &Policy) -> Vec<Arc<dyn Module>> {
+        self.shared.sources.engine.configure(config.search());
+        vec![self.module.clone()]
+    }
+
+    /// These tools wait for the index and the model as they go, which takes their rights. They change
+    /// nothing, so a result is dropped and made again if the rules have changed by the time it is ready.
+    async fn run(&self, call: ToolCall) -> Result<Next, Failure> {
+        let (context, arguments) = (call.context.clone(), call.arguments.as_object().cloned());
+        let result = self.module.run(call, |context, rights| self.request(context, rights)).await;
+        if self.shared.gate.is_current(&context).await {
+            result
+        } else {
+            Ok(Next::Retry(arguments.unwrap_or_default()))
+        }
+    }
+
+    async fn register_ide_window(&self, window: &Window, process: u32) {
+        let (models, noted) = (self.shared.sources.models.clone(), window.clone());
+        blocking(move || {
+            models.note_ide_window(noted.workspace.name(), &noted.environment, process)
+        })
+        .await;
+        if window.workspace.is_project() {
+            Local::of(&window.workspace).wants_index.store(true, Ordering::Relaxed);
+            update_index(&self.shared, &window.workspace).await;
+        }
+    }
+
+    async fn run_in_background(&self) {
+        follow_changes(&self.shared).await;
+    }
+
+    fn describe_workspace(&self, workspace: &Workspace, description: &mut Value) {
+        let index = Local::of(workspace).index.lock().clone();
+        description["index"] = json!(index.map(|index| index.status(false)));
+    }
+}
+
+#[async_trait]
+impl CodeSearch for Code {
+    async fn relevant_code(&self, window: &Window, message: &str) -> Option<Vec<Value>> {
+        if !window.workspace.is_project() {
+            return None;
+        }
+        let gate = &self.shared.gate;
+        let context = gate.context(window).await;
+        let permit = gate.permit(window, &INDEXING, Route::Indirect).await.ok()?;
+        let hits =
+            relevant_code(self.request(context.clone(), permit.redeem()), message).await.ok()?;
+        gate.is_current(&context).await.then_some(hits)
+    }
+}

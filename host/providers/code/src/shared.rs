@@ -1,0 +1,49 @@
+//! The provider's state: what all workspaces share, and what each has.
+
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, OnceLock};
+
+use parking_lot::Mutex;
+use tokio_util::task::AbortOnDropHandle;
+use toolbay_dispatch::services::CapsuleWriter;
+use toolbay_dispatch::{Gate, Workspace};
+use toolbay_llm::Models;
+use toolbay_search::{Engine, Index};
+use toolbay_store::Telemetry;
+
+use crate::capsules::slots::{Concurrency, Slots};
+
+/// What the provider uses of the rest of the host.
+pub struct Sources {
+    /// Keeps the indexes.
+    pub engine: Arc<Engine>,
+    /// Writes summaries for capsules, if AI is on.
+    pub models: Arc<Models>,
+    /// Records what was built, and why.
+    pub telemetry: Arc<Telemetry>,
+    /// Runs the capsule plugin.
+    pub capsule_writer: Arc<dyn CapsuleWriter>,
+}
+
+pub(crate) struct Shared {
+    pub gate: Gate,
+    pub sources: Sources,
+    pub builds: Concurrency,
+}
+
+/// What is kept for one workspace, for as long as that is in memory.
+#[derive(Default)]
+pub(crate) struct Local {
+    /// Opened once it is wanted and permitted. The lock is held while it is opened, so taking it may block.
+    pub index: Mutex<Option<Arc<Index>>>,
+    /// An IDE or a search wants an index. A passing command does not.
+    pub wants_index: AtomicBool,
+    pub capsules: Arc<Slots>,
+    pub queue: OnceLock<AbortOnDropHandle<()>>,
+}
+
+impl Local {
+    pub fn of(workspace: &Workspace) -> Arc<Self> {
+        workspace.local()
+    }
+}

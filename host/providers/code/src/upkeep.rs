@@ -1,0 +1,62 @@
+//! Keeping each workspace's index and capsules in line with its persona.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use toolbay_dispatch::{Window, Workspace};
+use toolbay_os::blocking;
+use toolbay_policy::{Rights, Route};
+
+use crate::capsules::queue::start_queue;
+use crate::error::Result;
+use crate::indexing::IndexView;
+use crate::module::INDEXING;
+use crate::shared::{Local, Shared};
+
+/// Opens a workspace's index under these rights, and starts keeping its capsules fresh.
+pub(crate) async fn open_index(
+    shared: &Arc<Shared>,
+    workspace: &Arc<Workspace>,
+    rights: Arc<Rights>,
+) -> Result<IndexView> {
+    let view = IndexView::open(shared, workspace, rights).await?;
+    start_queue(shared, workspace);
+    Ok(view)
+}
+
+/// Gives a workspace's index the rules of this moment, or stops it if the persona has no search.
+pub(crate) async fn update_index(shared: &Arc<Shared>, workspace: &Arc<Workspace>) {
+    let window = Window::for_background_work(workspace.clone());
+    loop {
+        let context = shared.gate.context(&window).await;
+        match shared.gate.permit(&window, &INDEXING, Route::Direct).await {
+            Ok(permit) => {
+                if let Err(error) = open_index(shared, workspace, permit.redeem().into()).await {
+                    tracing::warn!("{error}");
+                }
+            }
+            Err(_) => {
+                let local = Local::of(workspace);
+                blocking(move || local.index.lock().iter().for_each(|index| index.set_rules(None)))
+                    .await;
+            }
+        }
+        // Otherwise these rules may have replaced newer ones.
+        if shared.gate.is_current(&context).await {
+            return;
+        }
+    }
+}
+
+/// Updates every wanted index whenever a persona or the configuration changes. It never returns.
+pub(crate) async fn follow_changes(shared: &Arc<Shared>) {
+    let mut changes = shared.gate.changes();
+    // The gate holds the sender, so this cannot fail.
+    while changes.changed().await.is_ok() {
+        for workspace in shared.gate.workspaces().await {
+            if Local::of(&workspace).wants_index.load(Ordering::Relaxed) {
+                update_index(shared, &workspace).await;
+            }
+        }
+    }
+}
