@@ -90,6 +90,7 @@ pub fn resource_label(uri: &str) -> String {
     format!("resource:{}", scheme_of(uri))
 }
 
-pub(crate) fn scheme_of(uri: &str) -> &str {
+/// The part of a URI before `://`, cut as [`shortened`] cuts.
+pub fn scheme_of(uri: &str) -> &str {
     shortened(uri.split_once("://").map_or("", |(scheme, _)| scheme))
 }

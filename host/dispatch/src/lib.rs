@@ -34,7 +34,7 @@ mod workspace;
 pub use catalog::Catalog;
 pub use content::{Block, Embedded, Message, ResourceTooLarge, ResultError};
 pub use content_provider::{
-    ContentProvider, Event, Notification, Offers, prompt_label, resource_label,
+    ContentProvider, Event, Notification, Offers, prompt_label, resource_label, scheme_of,
 };
 pub use context::{RequestContext, shortened};
 pub use dispatcher::content::{Heard, Listener};

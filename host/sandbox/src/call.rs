@@ -3,7 +3,6 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::sync::broadcast;
 use toolbay_os::Environment;
 use toolbay_policy::{PluginSettings, Refusal, Rights};
 use toolbay_types::{CannedReply, Reporter, Summarizer};
@@ -39,7 +38,7 @@ pub struct Call {
     /// What stands in for the network, in a plugin's test.
     pub canned: Option<Arc<[CannedReply]>>,
     /// Where its events go.
-    pub events: broadcast::Sender<Arc<Emitted>>,
+    pub events: Arc<dyn Fn(Emitted) + Send + Sync>,
 }
 
 impl Call {

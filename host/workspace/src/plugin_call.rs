@@ -22,7 +22,10 @@ impl Scene<'_> {
             toolbox: permit.tools().map(|route| toolbox::for_call(self, route)),
             reporter: self.window.caller.reporter.clone(),
             canned: self.window.canned.clone(),
-            events: self.host.events.clone(),
+            events: {
+                let events = self.host.events.clone();
+                Arc::new(move |event| _ = events.send(event.into()))
+            },
             authority: Authority::new(permit, Renewal(self.host.clone(), self.window.clone())),
             module: module.name.clone(),
             project: self.window.workspace.project(&self.standing),

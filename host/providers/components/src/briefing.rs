@@ -2,30 +2,35 @@
 
 use std::time::Duration;
 
+use async_trait::async_trait;
 use serde_json::{Map, Value};
+use toolbay_dispatch::services::Briefing;
+use toolbay_dispatch::{Failure, RequestContext, Window};
 use toolbay_sandbox::Export;
 use toolbay_types::Occasion;
 
-use crate::dispatch::Scene;
+use crate::module::PluginModule;
+use crate::runner::Runner;
 
 const MAX_BYTES: usize = 16 << 10;
 
-impl Scene<'_> {
-    /// Adds the plugins' members to an object, and a warning for each plugin that fails.
-    pub async fn brief(&self, occasion: Occasion, report: &mut Value) {
-        // A session's start may wait for the compiler; a message should not.
-        let patience = Duration::from_secs(if occasion == Occasion::SessionStart { 30 } else { 3 });
-        let modules: Vec<String> =
-            self.exporting(Export::Briefing).map(|module| module.name.clone()).collect();
-        for module in modules {
-            let ask =
-                async |plugin: toolbay_sandbox::Slot, call| plugin.brief(call, occasion).await;
-            let briefing =
-                tokio::time::timeout(patience, self.host.consult(self.window, &module, ask)).await;
-            match briefing
-                .unwrap_or_else(|_| Err("It took too long.".into()))
-                .and_then(|json| parse(&json))
-            {
+#[derive(Debug, thiserror::Error)]
+enum BriefingError {
+    #[error("It took too long.")]
+    TimedOut,
+    #[error("It is larger than {} KiB.", MAX_BYTES >> 10)]
+    TooLarge,
+    #[error("It is not a JSON object: {0}.")]
+    NotObject(#[from] serde_json::Error),
+    #[error(transparent)]
+    Failed(#[from] Failure),
+}
+
+#[async_trait]
+impl Briefing for Runner {
+    async fn brief(&self, context: &RequestContext, occasion: Occasion, report: &mut Value) {
+        for module in PluginModule::exporting(context, Export::Briefing) {
+            match briefing_of(self, &context.window, &module.name, occasion).await {
                 Ok(members) => {
                     for (name, member) in members {
                         if report.get(&name).is_none() {
@@ -33,9 +38,11 @@ impl Scene<'_> {
                         }
                     }
                 }
-                Err(why) => {
+                Err(error) => {
                     let mut warnings = report["warnings"].as_array().cloned().unwrap_or_default();
-                    warnings.push(format!("The module {module} gave no briefing. {why}").into());
+                    warnings.push(
+                        format!("The module {} gave no briefing. {error}", module.name).into(),
+                    );
                     report["warnings"] = warnings.into();
                 }
             }
@@ -43,9 +50,19 @@ impl Scene<'_> {
     }
 }
 
-fn parse(json: &str) -> Result<Map<String, Value>, String> {
+async fn briefing_of(
+    runner: &Runner,
+    window: &Window,
+    module: &str,
+    occasion: Occasion,
+) -> Result<Map<String, Value>, BriefingError> {
+    // A session's start may wait for the compiler; a message should not.
+    let limit = Duration::from_secs(if occasion == Occasion::SessionStart { 30 } else { 3 });
+    let export =
+        runner.run_read_only_export(window, module, move |slot, call| slot.brief(call, occasion));
+    let json = tokio::time::timeout(limit, export).await.map_err(|_| BriefingError::TimedOut)??;
     if json.len() > MAX_BYTES {
-        return Err(format!("It is larger than {} KiB.", MAX_BYTES >> 10));
+        return Err(BriefingError::TooLarge);
     }
-    serde_json::from_str(json).map_err(|error| format!("It is not a JSON object: {error}."))
+    Ok(serde_json::from_str(&json)?)
 }

@@ -1,52 +1,59 @@
 //! Suggestions for the arguments of prompts and resource templates.
 
-use std::sync::Arc;
-
 use serde_json::Value;
-use toolbay_sandbox::Export;
+use toolbay_dispatch::services::Workflows;
+use toolbay_dispatch::{Failure, RequestContext, Tool};
+use toolbay_policy::Route;
+use toolbay_sandbox::{Export, Slot};
 use toolbay_types::CompletionRequest;
 
-use crate::{Host, Tool, Window};
+use crate::module::PluginModule;
+use crate::runner::Runner;
+use crate::{prompts, resources};
 
 const MAX_SUGGESTION_BYTES: usize = 1000;
 
-impl Host {
-    /// The plugin's suggestions, or else the choices that the argument's schema has.
-    pub async fn complete(
-        self: &Arc<Self>,
-        window: &Window,
-        question: &CompletionRequest,
-    ) -> Result<Vec<String>, String> {
-        let (scene, subject) = (self.scene(window).await, &question.subject);
-        let prompt = scene.prompts().find(|(_, prompt, _)| prompt.name == *subject);
-        let (module, choices) = match (prompt, scene.server_of(subject)) {
-            (Some((module, prompt, acts_as)), _) => {
-                scene.authorize_prompt(prompt, acts_as).map_err(|refusal| refusal.to_string())?;
-                (module, choices(prompt, question))
-            }
-            (None, Some(module)) => (module, Vec::new()),
-            (None, None) => {
-                let workflow = scene
-                    .offered_workflows()
-                    .await
-                    .into_iter()
-                    .find(|workflow| workflow.prompt.name == *subject);
-                return workflow
-                    .map(|workflow| choices(&workflow.prompt, question))
-                    .ok_or_else(|| format!("There is no prompt or template {subject:.100}."));
-            }
-        };
-        if !module.has(Export::Completions) {
-            return Ok(choices);
+/// The plugin's suggestions, or else the choices that the argument's schema has.
+pub(crate) async fn complete(
+    runner: &Runner,
+    context: &RequestContext,
+    request: &CompletionRequest,
+) -> Option<Result<Vec<String>, Failure>> {
+    let subject = &request.subject;
+    if let Some(prompt) =
+        prompts::exported(context).into_iter().find(|prompt| prompt.name == *subject)
+    {
+        if let Err(refusal) = context.check(prompt.action(), Route::Direct) {
+            return Some(Err(refusal));
         }
-        let mut values = self
-            .consult(window, &module.name, async |plugin: toolbay_sandbox::Slot, call| {
-                plugin.complete(call, question).await
-            })
-            .await?;
-        values.retain(|value| value.len() <= MAX_SUGGESTION_BYTES);
-        Ok(if values.is_empty() { choices } else { values })
+        let module = PluginModule::find(context, &prompt.module)?;
+        let suggested = suggest(runner, context, &module, request).await;
+        return Some(
+            suggested
+                .map(|values| if values.is_empty() { choices(&prompt, request) } else { values }),
+        );
     }
+    if let Some(module) = resources::owner_of(context, subject) {
+        return Some(suggest(runner, context, &module, request).await);
+    }
+    let workflows = runner.permitted(context).await;
+    let workflow = workflows.iter().find(|workflow| workflow.prompt.name == *subject)?;
+    Some(Ok(choices(&workflow.prompt, request)))
+}
+
+async fn suggest(
+    runner: &Runner,
+    context: &RequestContext,
+    module: &PluginModule,
+    request: &CompletionRequest,
+) -> Result<Vec<String>, Failure> {
+    if !module.has(Export::Completions) {
+        return Ok(Vec::new());
+    }
+    let export = |slot: Slot, call| slot.complete(call, request);
+    let mut values = runner.run_read_only_export(&context.window, &module.name, export).await?;
+    values.retain(|value| value.len() <= MAX_SUGGESTION_BYTES);
+    Ok(values)
 }
 
 fn choices(

@@ -1,147 +1,80 @@
-//! Where a module keeps its data, and watching that for changes by other programs.
+//! Where a module keeps its data.
 
-use std::collections::HashMap;
-use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Weak};
-use std::time::Duration;
+use std::path::PathBuf;
 
-use notify::{Config, Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
-use parking_lot::Mutex;
-use tokio::sync::Notify;
-use toolbay_os::variable;
-use toolbay_policy::{DataFolders, Rights, digest, paths};
+use toolbay_dispatch::{Failure, Gate, RequestContext};
+use toolbay_os::{blocking, variable};
+use toolbay_policy::{DataFolders, Permit, Places, Rights, Route, digest, paths};
 
-use crate::dispatch::Scene;
-use crate::os;
+use crate::module::PluginModule;
 
-/// A copy or a save is a burst of changes.
-const DEBOUNCE: Duration = Duration::from_millis(300);
-/// How often a folder is looked at that cannot be watched.
-const POLL: Duration = Duration::from_secs(5);
-
-/// By module, persona and folder. Windows that agree in all three share one.
-#[derive(Default)]
-pub(crate) struct DataWatches(Mutex<HashMap<(String, String, PathBuf), Weak<DataWatch>>>);
-
-pub(crate) struct DataWatch {
-    folder: PathBuf,
-    /// With the identity of the folder that it watches, which another may have replaced.
-    watcher: Mutex<Option<((u64, u64), RecommendedWatcher)>>,
-    signal: Arc<Signal>,
+#[derive(Debug, thiserror::Error)]
+#[error("{name} is {value:?}. The user can set it to an absolute path.")]
+struct RelativeDataFolder {
+    name: String,
+    value: String,
 }
 
-#[derive(Default)]
-struct Signal {
-    has_changed: AtomicBool,
-    woken: Notify,
+/// Starts a permit's action, with its module's data folders if it has access to data.
+pub(crate) async fn redeem_with_data(
+    gate: &Gate,
+    context: &RequestContext,
+    permit: Permit,
+) -> Result<Rights, Failure> {
+    let rights = permit.redeem();
+    if rights.data().is_none() {
+        return Ok(rights);
+    }
+    let (gate, context) = (gate.clone(), context.clone());
+    blocking(move || {
+        let folders =
+            locate(gate.places(), &context, &rights.action().module).map_err(Failure::error)?;
+        Ok(rights.with_data(folders))
+    })
+    .await
 }
 
-impl Scene<'_> {
-    /// The permit with its module's folders, if it has access to data.
-    pub fn with_data(&self, module: &str, permit: Rights) -> Result<Rights, String> {
-        if permit.data().is_none() {
-            return Ok(permit);
-        }
-        let settings = self.snapshot.config.policy.plugin(module);
-        let named = settings
-            .data_dir_env
-            .as_deref()
-            .and_then(|name| Some((name, variable(&self.window.environment, name)?)));
-        let chosen = match named {
-            Some((name, value)) if !value.starts_with(['/', '~']) => {
-                return Err(format!(
-                    "{name} is {value:?}. The user can set it to an absolute path."
-                ));
-            }
-            Some((_, value)) => Some(PathBuf::from(value)),
-            None => settings.data_dir,
-        };
-        let chosen = chosen.and_then(|folder| self.standing.locate(&folder));
-
-        let (places, workspace) = (&self.host.places, &self.window.workspace);
-        let (data, cache) = (paths::resolve(&places.data), paths::resolve(&places.cache));
-        // No module's name starts with a dot, so these lie outside every shared folder.
-        let private = |kind: &str, name: String| data.join(kind).join(module).join(digest(name));
-        let shared = chosen.clone().unwrap_or_else(|| paths::resolve(&data.join(module)));
-        Ok(permit.with_data(DataFolders {
-            is_shared_chosen: chosen.is_some(),
-            workspace: private(".workspaces", workspace.name()),
-            project: private(".projects", workspace.project(&self.standing)),
-            scratch: cache
-                .join("data")
-                .join(module)
-                .join(digest(shared.as_os_str().as_encoded_bytes())),
-            shared,
-        }))
-    }
+/// The rights under which a window reads a module's data, or None if it may not.
+pub(crate) async fn reading_rights(
+    gate: &Gate,
+    context: &RequestContext,
+    module: &PluginModule,
+) -> Option<Rights> {
+    let permit = gate.permit(&context.window, &module.description()?.reading, Route::Direct).await;
+    redeem_with_data(gate, context, permit.ok()?).await.ok()
 }
 
-impl DataWatches {
-    pub fn watch(&self, module: &str, persona: &str, folder: &Path) -> Arc<DataWatch> {
-        let mut watches = self.0.lock();
-        watches.retain(|_, watch| watch.strong_count() > 0);
-        let slot = watches.entry((module.into(), persona.into(), folder.into())).or_default();
-        let watch = slot.upgrade().unwrap_or_else(|| {
-            Arc::new(DataWatch {
-                folder: folder.into(),
-                watcher: Mutex::default(),
-                signal: Arc::default(),
-            })
-        });
-        *slot = Arc::downgrade(&watch);
-        watch
-    }
-}
-
-impl DataWatch {
-    /// Returns for one of the windows that wait, once the folder may have changed.
-    pub async fn changed(self: &Arc<Self>) {
-        let watch = self.clone();
-        match crate::blocking(move || watch.start()).await {
-            // It may have changed before it was watched.
-            Some(true) => return,
-            None => return tokio::time::sleep(POLL).await,
-            Some(false) => {}
+/// This blocks.
+fn locate(
+    places: &Places,
+    context: &RequestContext,
+    module: &str,
+) -> Result<DataFolders, RelativeDataFolder> {
+    let settings = context.config().plugin(module);
+    let named = settings
+        .data_dir_env
+        .as_deref()
+        .and_then(|name| Some((name, variable(&context.window.environment, name)?)));
+    let chosen = match named {
+        Some((name, value)) if !value.starts_with(['/', '~']) => {
+            return Err(RelativeDataFolder { name: name.into(), value: value.into() });
         }
-        loop {
-            self.signal.woken.notified().await;
-            tokio::time::sleep(DEBOUNCE).await;
-            if self.signal.has_changed.swap(false, Ordering::Relaxed) {
-                return;
-            }
-        }
-    }
-
-    /// Whether watching has begun just now. None if it cannot. This blocks.
-    fn start(&self) -> Option<bool> {
-        let mut watcher = self.watcher.lock();
-        let identity = os::identity(&self.folder);
-        watcher.take_if(|(watched, _)| Some(*watched) != identity);
-        if watcher.is_some() {
-            return Some(false);
-        }
-        let (signal, folder) = (self.signal.clone(), self.folder.clone());
-        let hear = move |event: notify::Result<Event>| {
-            // A plugin's own scratch work must not have it called again.
-            let is_hidden = |path: &PathBuf| {
-                path.strip_prefix(&folder).is_ok_and(|rest| {
-                    rest.iter().any(|name| name.as_encoded_bytes().starts_with(b"."))
-                })
-            };
-            if !event
-                .is_ok_and(|event| !event.paths.is_empty() && event.paths.iter().all(is_hidden))
-            {
-                signal.has_changed.store(true, Ordering::Relaxed);
-                signal.woken.notify_one();
-            }
-        };
-        // Not accesses: the plugin itself reads everything.
-        let config =
-            Config::default().with_event_kinds(EventKindMask::CORE).with_follow_symlinks(false);
-        let mut started = RecommendedWatcher::new(hear, config).ok()?;
-        started.watch(&self.folder, RecursiveMode::Recursive).ok()?;
-        *watcher = Some((identity?, started));
-        Some(true)
-    }
+        Some((_, value)) => Some(PathBuf::from(value)),
+        None => settings.data_dir,
+    };
+    let chosen = chosen.and_then(|folder| context.policy.locate(&folder));
+    let (data, cache) = (paths::resolve(&places.data), paths::resolve(&places.cache));
+    // No module's name starts with a dot, so these lie outside every shared folder.
+    let private = |kind: &str, name: String| data.join(kind).join(module).join(digest(name));
+    let shared = chosen.clone().unwrap_or_else(|| paths::resolve(&data.join(module)));
+    Ok(DataFolders {
+        is_shared_chosen: chosen.is_some(),
+        workspace: private(".workspaces", context.workspace().name()),
+        project: private(".projects", context.project()),
+        scratch: cache
+            .join("data")
+            .join(module)
+            .join(digest(shared.as_os_str().as_encoded_bytes())),
+        shared,
+    })
 }

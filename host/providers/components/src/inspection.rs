@@ -1,14 +1,15 @@
 //! What a component is, before anything is granted to it.
 
+use std::io;
 use std::path::Path;
 
 use semver::Version;
 use serde::Serialize;
-use toolbay_policy::{Needs, Places};
-use toolbay_sandbox::{Binary, LoadError, Sandbox};
+use toolbay_dispatch::Tool;
+use toolbay_os::blocking;
+use toolbay_policy::{Need, Needs, Places};
+use toolbay_sandbox::{Binary, Export, LoadError, Sandbox};
 use toolbay_types::ToolManifest;
-
-use crate::Tool;
 
 /// A plugin as it describes itself.
 #[derive(Debug, Serialize)]
@@ -31,20 +32,30 @@ pub struct Inspection {
     pub prompts: Vec<Tool>,
 }
 
-impl Inspection {
-    /// Loads a component as the daemon would, which then finds it compiled. The error completes a sentence.
-    pub async fn of(file: &Path, places: &Places) -> Result<Self, String> {
-        let sandbox = Sandbox::new(&places.cache).map_err(|error| error.to_string())?;
-        Self::load(&sandbox, file).await.map_err(|error| error.to_string())
-    }
+/// Why a component cannot be described. Each message completes a sentence.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "the messages describe the variants")]
+pub enum InspectionError {
+    #[error(transparent)]
+    Sandbox(#[from] io::Error),
+    #[error(transparent)]
+    Load(#[from] LoadError),
+}
 
-    async fn load(sandbox: &std::sync::Arc<Sandbox>, file: &Path) -> Result<Self, LoadError> {
-        let binary = Binary::read(file)?;
-        let manifest = sandbox.compile(&binary)?.describe(&binary).await?;
+impl Inspection {
+    /// Loads a component as the daemon would, which then finds it compiled.
+    pub async fn of(file: &Path, places: &Places) -> Result<Self, InspectionError> {
+        let (file, cache) = (file.to_owned(), places.cache.clone());
+        let compile = move || -> Result<_, InspectionError> {
+            let (sandbox, binary) = (Sandbox::new(&cache)?, Binary::read(&file)?);
+            Ok((sandbox.compile(&binary)?, binary))
+        };
+        let (plugin, binary) = blocking(compile).await?;
+        let manifest = plugin.describe(&binary).await?;
         let all = manifest.tools.iter().chain(&manifest.prompts);
         let mut needs = all.fold(manifest.needs.clone(), |needs, tool| needs.union(&tool.needs));
-        if binary.exports().contains(&toolbay_sandbox::Export::Advisor) {
-            needs = needs.with(toolbay_policy::Need::Tools);
+        if binary.exports().contains(&Export::Advisor) {
+            needs = needs.with(Need::Tools);
         }
         let tools = |tools: Vec<ToolManifest>| {
             tools.into_iter().map(|tool| Tool::new(&manifest.name, &manifest.needs, tool)).collect()

@@ -5,14 +5,13 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use semver::Version;
-use serde::{Deserialize, Serialize};
 use tokio::sync::SetOnce;
-use toolbay_policy::Needs;
-use toolbay_sandbox::{Binary, Export, LoadError, Plugin, Sandbox};
+use toolbay_dispatch::{Failure, Module, ModuleState, ModuleStatus, Outcome, RequestContext, Tool};
+use toolbay_os::blocking;
+use toolbay_policy::{Action, Needs, Route};
+use toolbay_sandbox::{Binary, Export, LoadError, Plugin, Queue, Sandbox, Slot};
 use toolbay_store::Stamp;
-use toolbay_types::{Manifest, ToolManifest};
-
-use crate::{Tool, blocking};
+use toolbay_types::Manifest;
 
 /// A plugin that is embedded in the program.
 #[derive(Debug, Clone, Copy)]
@@ -27,39 +26,65 @@ pub struct Shipped {
     pub manifest: &'static str,
 }
 
-
-pub(crate) struct Module {
+pub(crate) struct PluginModule {
     pub name: String,
     /// None for a shipped plugin.
     pub file: Option<(PathBuf, Stamp)>,
     /// The digest that the configuration demanded.
     pinned: Option<String>,
     /// What its file holds now, while that is compiling or broken.
-    replacement: Mutex<Option<Arc<Module>>>,
-    pub digest: Option<String>,
+    replacement: Mutex<Option<Arc<PluginModule>>>,
+    digest: Option<String>,
     api_version: Option<Version>,
     exports: Vec<Export>,
     described: SetOnce<Description>,
-    pub plugin: SetOnce<Result<Arc<Plugin>, LoadError>>,
+    plugin: SetOnce<Result<Arc<Plugin>, Arc<LoadError>>>,
 }
 
 pub(crate) struct Description {
-    /// The plugin's own, which its resources' URIs start with.
-    pub name: String,
-    /// Each with the tools whose work it does.
-    pub prompts: Vec<(Arc<Tool>, Vec<String>)>,
+    /// The plugin's own name, which need not be its module's.
+    name: String,
+    pub prompts: Vec<Arc<Tool>>,
+    /// What the gate decides on for its resources, its events and its other exports.
+    pub reading: Arc<Action>,
     version: String,
-    needs: Needs,
     tools: Vec<Arc<Tool>>,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("The plugin {name}{file} is not loaded: {cause}.")]
+struct BrokenPlugin {
+    name: String,
+    file: String,
+    cause: Arc<LoadError>,
 }
 
 /// The slow part of loading a module.
 pub(crate) struct Compilation {
-    module: Arc<Module>,
+    module: Arc<PluginModule>,
     binary: Binary,
 }
 
-impl Module {
+impl PluginModule {
+    /// The plugin that has this module name now.
+    pub fn find(context: &RequestContext, name: &str) -> Option<Arc<Self>> {
+        context.catalog().modules_of::<Self>().find(|module| module.name == name)
+    }
+
+    /// The plugins that have an export, and that the persona lets read.
+    pub fn exporting(context: &RequestContext, export: Export) -> Vec<Arc<Self>> {
+        let may_read = |module: &Self| {
+            module
+                .description()
+                .is_some_and(|described| context.policy.allows(&described.reading, Route::Direct))
+        };
+        context
+            .catalog()
+            .modules_of::<Self>()
+            .filter(|module| module.has(export) && may_read(module))
+            .collect()
+    }
+
     pub fn shipped(shipped: &Shipped) -> (Arc<Self>, Option<Compilation>) {
         let manifest = Manifest::parse(shipped.manifest).ok();
         Self::new(
@@ -127,17 +152,12 @@ impl Module {
 
     fn finish(&self, plugin: Result<Arc<Plugin>, LoadError>) {
         // Each module has at most one compilation, so this is the only attempt.
-        let _ = self.plugin.set(plugin);
+        let _ = self.plugin.set(plugin.map_err(Arc::new));
     }
 
     /// None until the plugin has described itself, and if it is broken.
-    pub fn tools(&self) -> Option<&[Arc<Tool>]> {
-        self.description().map(|described| &described.tools[..])
-    }
-
-    /// Likewise.
     pub fn description(&self) -> Option<&Description> {
-        self.described.get().filter(|_| self.problem().is_none())
+        self.described.get().filter(|_| !matches!(self.plugin.get(), Some(Err(_))))
     }
 
     /// Whether it works, and has an optional export.
@@ -145,17 +165,30 @@ impl Module {
         self.exports.contains(&export) && self.description().is_some()
     }
 
-    /// What its manifest declares for all that it does.
-    pub fn needs(&self) -> Needs {
-        self.described.get().map(|described| described.needs.clone()).unwrap_or_default()
+    /// Waits until the plugin is compiled.
+    pub async fn loaded(&self) -> Result<&Arc<Plugin>, Failure> {
+        self.plugin
+            .wait()
+            .await
+            .as_ref()
+            .map_err(|error| Failure::failed(Outcome::BrokenPlugin, self.broken(error)))
     }
 
-    /// Whether tools may yet appear.
-    pub fn is_undescribed(&self) -> bool {
-        !self.described.initialized() && !self.plugin.initialized()
+    /// Waits until the plugin is compiled, and there is room for an instance.
+    pub async fn reserve(&self, queue: Queue) -> Result<Slot, Failure> {
+        Ok(self.loaded().await?.reserve(queue).await)
     }
 
-    fn works(&self) -> bool {
+    fn broken(&self, cause: &Arc<LoadError>) -> BrokenPlugin {
+        let file = self.file.as_ref().map(|(path, _)| format!(" ({})", path.display()));
+        BrokenPlugin {
+            name: self.name.clone(),
+            file: file.unwrap_or_default(),
+            cause: cause.clone(),
+        }
+    }
+
+    pub fn works(&self) -> bool {
         matches!(self.plugin.get(), Some(Ok(_)))
     }
 
@@ -163,7 +196,7 @@ impl Module {
         self.replacement.lock().clone()
     }
 
-    /// Whether its file has changed since it was last read.
+    /// Whether its file has changed since it was last read. This blocks.
     pub fn is_outdated(&self) -> bool {
         let latest = self.replacement();
         latest
@@ -173,49 +206,75 @@ impl Module {
             .as_ref()
             .is_some_and(|(path, stamp)| Stamp::of(path) != *stamp)
     }
+}
 
-    /// Its own problem, or its replacement's.
-    pub fn warning(&self) -> Option<String> {
+impl Module for PluginModule {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn tools(&self) -> Option<&[Arc<Tool>]> {
+        self.description().map(|described| &described.tools[..])
+    }
+
+    fn needs(&self) -> Needs {
+        self.described.get().map(|described| described.reading.needs.clone()).unwrap_or_default()
+    }
+
+    fn is_loading(&self) -> bool {
+        !self.described.initialized() && !self.plugin.initialized()
+    }
+
+    fn is_shipped(&self) -> bool {
+        self.file.is_none()
+    }
+
+    fn digest(&self) -> Option<&str> {
+        self.digest.as_deref()
+    }
+
+    fn problem(&self) -> Option<String> {
+        Some(self.broken(self.plugin.get()?.as_ref().err()?).to_string())
+    }
+
+    fn warning(&self) -> Option<String> {
         self.problem().or_else(|| {
             Some(self.replacement()?.problem()? + " The version before it is still in use.")
         })
     }
 
-    pub fn problem(&self) -> Option<String> {
-        let error = self.plugin.get()?.as_ref().err()?;
-        let file = self
-            .file
-            .as_ref()
-            .map(|(path, _)| format!(" ({})", path.display()))
-            .unwrap_or_default();
-        Some(format!("The plugin {}{file} is not loaded: {error}.", self.name))
-    }
-
-    pub fn status(&self) -> ModuleStatus {
-        let state = match self.plugin.get() {
-            None => "compiling",
-            Some(Ok(_)) => "ready",
-            Some(Err(_)) => "broken",
-        };
-        ModuleStatus {
+    fn status(&self) -> Option<ModuleStatus> {
+        Some(ModuleStatus {
             name: self.name.clone(),
             version: self.described.get().map(|described| described.version.clone()),
             api_version: self.api_version.clone(),
             digest: self.digest.clone(),
-            state: state.into(),
-        }
+            state: match self.plugin.get() {
+                None => ModuleState::Compiling,
+                Some(Ok(_)) => ModuleState::Ready,
+                Some(Err(_)) => ModuleState::Broken,
+            },
+        })
     }
 }
 
 impl Description {
-    fn new(module: &str, manifest: Manifest) -> Self {
-        let Manifest { name, version, needs, tools, prompts, .. } = manifest;
-        let tools = tools.into_iter().map(|tool| Arc::new(Tool::new(module, &needs, tool)));
-        let prompt = |prompt: ToolManifest| {
-            (prompt.acts_as.clone(), Arc::new(Tool::new(module, &needs, prompt)))
-        };
-        let prompts = prompts.into_iter().map(prompt).map(|(acts_as, prompt)| (prompt, acts_as));
-        Self { tools: tools.collect(), prompts: prompts.collect(), name, version, needs }
+    fn new(module: &str, Manifest { name, version, needs, tools, prompts, .. }: Manifest) -> Self {
+        Self {
+            tools: tools.into_iter().map(|tool| Tool::new(module, &needs, tool).into()).collect(),
+            prompts: prompts
+                .into_iter()
+                .map(|prompt| Tool::prompt(module, &needs, prompt).into())
+                .collect(),
+            reading: Action::reading("This resource", module, needs).into(),
+            name,
+            version,
+        }
+    }
+
+    /// What its resources' URIs start with.
+    pub fn scheme(&self) -> String {
+        format!("{}://", self.name)
     }
 }
 
@@ -229,7 +288,7 @@ impl Compilation {
         self.module.file.is_none()
     }
 
-    pub async fn run(self, sandbox: Arc<Sandbox>) -> Arc<Module> {
+    pub async fn run(self, sandbox: Arc<Sandbox>) -> Arc<PluginModule> {
         let Self { module, binary } = self;
         let (compiled, binary) = blocking(move || (sandbox.compile(&binary), binary)).await;
         let described = async {

@@ -1,119 +1,113 @@
-//! One call into a plugin: what it runs with, and what is made of its result.
+//! Running a plugin's tool: what it is given, and what is made of its result.
 
 use std::sync::Arc;
 
-use serde_json::Value;
-use toolbay_policy::{Permit, Refusal, Rights};
-use toolbay_sandbox::{Authority, Call, CallError, Output, Queue, Reauthorize};
+use toolbay_dispatch::{
+    Failure, Gate, Outcome, Reply, RequestContext, ResultError, Tool, ToolCall,
+};
+use toolbay_llm::Models;
+use toolbay_policy::Permit;
+use toolbay_sandbox::{Call, Output, Queue, Slot};
+use toolbay_search::Engine;
 
-use crate::dispatch::{Failure, Scene};
-use crate::module::Module;
-use crate::{Reply, Tool, documents, model, toolbox};
+use crate::call::bare_call;
+use crate::data::redeem_with_data;
+use crate::documents::{CallLibrary, Shelves};
+use crate::failure::failure_of;
+use crate::module::PluginModule;
+use crate::summarizer::CallSummarizer;
+use crate::toolbox::NestedCalls;
 
-impl Scene<'_> {
-    pub fn prepare(&self, module: &Arc<Module>, permit: Rights) -> Result<Call, Failure> {
-        let permit = self
-            .with_data(&module.name, permit)
-            .map_err(|message| Failure::failed("error", message))?;
-        let has_library = permit.search() && permit.data().is_some();
-        let call = Call {
-            summarizer: permit.model().then(|| model::for_tool_call(self)),
-            library: None,
-            toolbox: permit.tools().map(|route| toolbox::for_call(self, route)),
-            reporter: self.window.caller.reporter.clone(),
-            canned: self.window.canned.clone(),
-            events: self.host.events.clone(),
-            authority: Authority::new(permit, Renewal(self.host.clone(), self.window.clone())),
-            module: module.name.clone(),
-            project: self.window.workspace.project(&self.standing),
-            settings: self.snapshot.config.policy.plugin(&module.name),
-            environment: self.window.environment.clone(),
-        };
-        Ok(Call {
-            library: has_library.then(|| documents::for_call(self, module, call.clone())),
-            ..call
-        })
-    }
+/// Runs plugins. Other providers get briefings, workflows and capsules through it.
+pub struct Runner {
+    pub(crate) gate: Gate,
+    models: Arc<Models>,
+    shelves: Arc<Shelves>,
+}
 
-    pub async fn reserve(
-        &self,
-        plugin: &Arc<toolbay_sandbox::Plugin>,
-        has_tools: bool,
-    ) -> toolbay_sandbox::Slot {
-        let queue = match (self.window.caller.depth, has_tools) {
-            (1.., _) => Queue::Nested,
-            (0, true) => Queue::Chain,
-            (0, false) => Queue::Single,
-        };
-        plugin.reserve(queue).await
-    }
+#[derive(Debug, thiserror::Error)]
+#[error("{name} gave an unusable result: {cause}.\nThis is a bug in the plugin {module}.")]
+struct UnusableResult {
+    name: String,
+    module: String,
+    cause: ResultError,
+}
 
-    /// `name` is what was called.
-    pub fn failure(&self, name: &str, module: &str, error: &CallError) -> Failure {
-        let stopped = |outcome, advice: &str| {
-            Failure::failed(outcome, format!("{name} was stopped: {error}.\n{advice}"))
-        };
-        let raise =
-            |key| format!("Ask for less, or the user can raise {key} under [plugins.{module}].");
-        match error {
-            CallError::Failed(message) => {
-                // A granted folder that is missing is a likely cause, which the guest cannot know.
-                let missing = self.standing.missing_folders(module);
-                Failure::failed("error", [vec![message.clone()], missing].concat().join("\n"))
-            }
-            CallError::Denied(message) => Failure::refused("capability", message.clone()),
-            CallError::Revoked(refusal) => self.refused(refusal),
-            CallError::Deadline(_) => stopped("deadline", &raise("timeout_ms")),
-            CallError::Memory(_) => stopped("memory", &raise("memory_mb")),
-            CallError::Transfer => stopped("output", "Ask for less."),
-            CallError::Crashed(_) => {
-                stopped("crash", &format!("This is a bug in the plugin {module}."))
-            }
-        }
-    }
-
-    pub async fn run(
-        &self,
-        module: &Arc<Module>,
-        plugin: toolbay_sandbox::Slot,
-        tool: &Tool,
-        permit: Rights,
-        arguments: &Value,
-    ) -> Result<Reply, Failure> {
-        let call = self.prepare(module, permit)?;
-        let Tool { name, module, .. } = tool;
-        let output = plugin
-            .call(call, name, &arguments.to_string())
-            .await
-            .map_err(|error| self.failure(name, module, &error))?;
-
-        let unusable = |problem| {
-            Failure::failed(
-                "bad_result",
-                format!(
-                    "{name} gave an unusable result: {problem}.\nThis is a bug in the plugin {module}."
-                ),
-            )
-        };
-        let mut reply = match output {
-            Output::Text(text) => Reply::text(text),
-            Output::Structured(json) => Reply::json(&json).map_err(unusable)?,
-            Output::Content(json) => Reply::blocks(&json).map_err(unusable)?,
-        };
-        match tool.check_result(reply.structured()) {
-            // It is the cut that broke the schema, and only an error may do without one.
-            Err(_) if reply.is_cut() => reply = Reply::error(reply.into_parts().0.join("\n")),
-            checked => checked.map_err(unusable)?,
-        }
-        Ok(reply)
+/// Which of the sandbox's limits a call waits for.
+pub(crate) fn queue_for(context: &RequestContext, calls_tools: bool) -> Queue {
+    match (context.window.caller.depth, calls_tools) {
+        (0, false) => Queue::Single,
+        (0, true) => Queue::Chain,
+        (1.., _) => Queue::Nested,
     }
 }
 
-pub(crate) struct Renewal(pub Arc<crate::Host>, pub crate::Window);
+impl Runner {
+    pub(crate) fn new(gate: Gate, engine: Arc<Engine>, models: Arc<Models>) -> Self {
+        Self { shelves: Shelves::new(gate.places(), engine).into(), gate, models }
+    }
 
-#[async_trait::async_trait]
-impl Reauthorize for Renewal {
-    async fn reauthorize(&self, rights: &Rights) -> Result<Permit, Refusal> {
-        self.0.scene(&self.1).await.standing.authorize(rights.action(), rights.route())
+    /// Starts a permit's action: a call with all that its rights let it reach.
+    pub(crate) async fn prepare(
+        &self,
+        context: &RequestContext,
+        module: &Arc<PluginModule>,
+        permit: Permit,
+    ) -> Result<Call, Failure> {
+        let (gate, window) = (&self.gate, &context.window);
+        let rights = redeem_with_data(gate, context, permit).await?;
+        let summarizer = rights.model().then(|| CallSummarizer {
+            gate: gate.clone(),
+            models: self.models.clone(),
+            window: window.clone(),
+            action: rights.action().clone(),
+            route: rights.route(),
+        });
+        let library = (rights.search() && rights.data().is_some()).then(|| {
+            // Extraction may outlast the call, and must not keep its window open.
+            let mut context = context.clone();
+            context.window = window.detached();
+            CallLibrary {
+                gate: gate.clone(),
+                shelves: self.shelves.clone(),
+                context,
+                module: module.clone(),
+            }
+        });
+        let toolbox = rights
+            .tools()
+            .map(|route| NestedCalls { gate: gate.clone(), window: window.nested(route) });
+        Ok(Call {
+            summarizer: summarizer.map(|summarizer| Arc::new(summarizer) as _),
+            library: library.map(|library| Arc::new(library) as _),
+            toolbox: toolbox.map(|toolbox| Arc::new(toolbox) as _),
+            ..bare_call(gate, context, &module.name, rights)
+        })
+    }
+
+    pub(crate) async fn run_tool(&self, call: ToolCall) -> Result<Reply, Failure> {
+        let ToolCall { context, tool, permit, reservation, arguments } = call;
+        let (module, slot): (Arc<PluginModule>, Slot) = reservation.into_inner()?;
+        let call = self.prepare(&context, &module, permit).await?;
+        match slot.call(call, &tool.name, &arguments.to_string()).await {
+            Ok(output) => reply_of(&tool, output).map_err(|cause| {
+                let (name, module) = (tool.name.clone(), tool.module.clone());
+                Failure::failed(Outcome::BadResult, UnusableResult { name, module, cause })
+            }),
+            Err(error) => Err(failure_of(&context, &tool.name, &tool.module, error).await),
+        }
+    }
+}
+
+fn reply_of(tool: &Tool, output: Output) -> Result<Reply, ResultError> {
+    let reply = match output {
+        Output::Text(text) => Reply::text(text),
+        Output::Structured(json) => Reply::json(&json)?,
+        Output::Content(json) => Reply::blocks(&json)?,
+    };
+    match tool.check_result(reply.structured()) {
+        // Cutting the result broke its schema, and only an error may do without one.
+        Err(_) if reply.is_cut() => Ok(Reply::error(reply.into_parts().0.join("\n"))),
+        checked => checked.map(|()| reply),
     }
 }

@@ -69,9 +69,7 @@ impl Guest {
         let is_within_limits =
             self.events <= MAX_EVENTS && event.details.len() + names <= MAX_EVENT_BYTES;
         if let Some(call) = self.call.as_ref().filter(|_| is_within_limits) {
-            let emitted = Emitted { module: call.module.clone(), rights: call.rights(), event };
-            // It fails only if nobody listens.
-            let _ = call.events.send(emitted.into());
+            (call.events)(Emitted { module: call.module.clone(), rights: call.rights(), event });
         }
     }
 

@@ -317,7 +317,10 @@ impl Job {
             toolbox: None,
             reporter: None,
             canned: None,
-            events: self.host.events.clone(),
+            events: {
+                let events = self.host.events.clone();
+                Arc::new(move |event| _ = events.send(event.into()))
+            },
             summarizer: deferred.map(|deferred| deferred as _),
         };
         plugin.reserve(toolbay_sandbox::Queue::Single).await.capsule(call, app).await.map_err(|error| {

@@ -1,0 +1,30 @@
+//! WebAssembly plugins as modules: their tools, prompts, resources, events and other exports.
+
+mod advice;
+mod briefing;
+mod call;
+mod capsules;
+mod completion;
+mod data;
+mod documents;
+mod events;
+mod exports;
+mod extraction;
+mod failure;
+mod folder_watch;
+mod inspection;
+mod loader;
+mod module;
+mod prompts;
+mod provider;
+mod resources;
+mod runner;
+mod summarizer;
+mod toolbox;
+mod watching;
+mod workflows;
+
+pub use inspection::{Inspection, InspectionError};
+pub use module::Shipped;
+pub use provider::Components;
+pub use runner::Runner;

@@ -1,0 +1,110 @@
+//! Prompts: those that plugins export, and one for each workflow.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use serde_json::{Map, Value, json};
+use toolbay_dispatch::services::{Workflow, Workflows};
+use toolbay_dispatch::{
+    Allowed, Failure, Message, Outcome, RequestContext, Resolved, ResultError, Tool, Window, Work,
+    prompt_label,
+};
+use toolbay_policy::Route;
+use toolbay_sandbox::{CallError, Messages, Slot};
+
+use crate::exports::Purpose;
+use crate::module::PluginModule;
+use crate::runner::Runner;
+
+const MAX_TEXT_BYTES: usize = 1 << 20;
+
+#[derive(Debug, thiserror::Error)]
+enum PromptError {
+    #[error("The prompt is larger than {} MiB.", MAX_TEXT_BYTES >> 20)]
+    TooLarge,
+    #[error("The prompt is unusable: {0}.")]
+    Unusable(ResultError),
+}
+
+/// A workflow's prompt runs nothing itself, so that the IDE's approval prompt sees the call.
+struct WorkflowPrompt {
+    workflow: Workflow,
+    inputs: Map<String, Value>,
+}
+
+/// The plugins' own prompts, whether or not the persona permits them. Of two with one name, the first module's.
+pub(crate) fn exported(context: &RequestContext) -> Vec<Arc<Tool>> {
+    let modules: Vec<_> = context.catalog().modules_of::<PluginModule>().collect();
+    let prompts = modules
+        .iter()
+        .filter_map(|module| module.description())
+        .flat_map(|described| &described.prompts);
+    let mut names = HashSet::new();
+    prompts.filter(|prompt| names.insert(&prompt.name)).cloned().collect()
+}
+
+pub(crate) async fn get(
+    runner: &Runner,
+    context: &RequestContext,
+    name: &str,
+    arguments: Map<String, Value>,
+) -> Option<Result<Vec<Message>, Failure>> {
+    if let Some(prompt) = exported(context).into_iter().find(|prompt| prompt.name == name) {
+        return Some(get_exported(runner, &context.window, &prompt, arguments).await);
+    }
+    let work = WorkflowPrompt { workflow: runner.find(context, name).await?, inputs: arguments };
+    Some(runner.gate.run_audited(&context.window, prompt_label(name), work).await)
+}
+
+async fn get_exported(
+    runner: &Runner,
+    window: &Window,
+    prompt: &Tool,
+    arguments: Map<String, Value>,
+) -> Result<Vec<Message>, Failure> {
+    let export = |slot: Slot, call| async move {
+        let arguments =
+            prompt.accept(arguments).map_err(|failure| CallError::Failed(failure.to_string()))?;
+        slot.prompt(call, &prompt.name, &arguments.to_string()).await
+    };
+    let messages = match runner
+        .run_export(window, &prompt.module, Purpose::Prompt(&prompt.name), export)
+        .await?
+    {
+        Messages::Text(text) if text.len() <= MAX_TEXT_BYTES => Ok(vec![Message::text(text)]),
+        Messages::Text(_) => Err(PromptError::TooLarge),
+        Messages::Content(json) => Message::parse_all(&json).map_err(PromptError::Unusable),
+    };
+    messages.map_err(|error| Failure::failed(Outcome::BadResult, error))
+}
+
+impl Work for WorkflowPrompt {
+    type Target = Tool;
+    type Reservation = ();
+    type Output = Vec<Message>;
+
+    fn resolve(&self, context: &RequestContext) -> Result<Option<Resolved<Tool>>, Failure> {
+        let runner = context.tool(&self.workflow.runner)?;
+        Ok(Some(Resolved {
+            target: runner.clone(),
+            action: runner.action().clone(),
+            route: Route::Direct,
+        }))
+    }
+
+    async fn wait(&self, _: &RequestContext, _: &Arc<Tool>) -> Result<(), Failure> {
+        Ok(())
+    }
+
+    async fn run(self, allowed: Allowed<Self>) -> Result<Vec<Message>, Failure> {
+        let Self { workflow, mut inputs } = self;
+        workflow.check(&allowed.context)?;
+        // A form sends the fields that were left empty.
+        inputs.retain(|_, input| input != "");
+        let arguments = json!(workflow.arguments(workflow.prompt.accept(inputs)?));
+        let (description, runner) = (&workflow.prompt.description, &workflow.runner);
+        Ok(vec![Message::text(format!(
+            "{description}\n\nCall the tool {runner} with {arguments}, and go on from its result."
+        ))])
+    }
+}
