@@ -2,6 +2,7 @@
 
 mod commands;
 mod output;
+mod providers;
 
 use std::io::{self, Write};
 use std::process::ExitCode;

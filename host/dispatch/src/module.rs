@@ -70,7 +70,7 @@ pub struct ModuleStatus {
 }
 
 /// Whether a module can be called.
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum ModuleState {
     /// A call waits for it.

@@ -2,9 +2,9 @@
 
 use anyhow::anyhow;
 use serde_json::Value;
+use toolbay_dispatch::Reply;
 use toolbay_server::protocol::Request;
 use toolbay_server::{Client, WorkspaceHints};
-use toolbay_workspace::Reply;
 
 /// A tool's structured result, or its error, under a persona that the workspace may load.
 pub fn call_as(

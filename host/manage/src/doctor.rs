@@ -5,11 +5,12 @@ use std::time::Duration;
 
 use serde::Serialize;
 use serde_json::{Value, json};
+use toolbay_dispatch::ModuleState;
 use toolbay_policy::{Persona, Places, Policy, paths};
+use toolbay_sandbox::Kubeconfig;
 use toolbay_search::Status as IndexStatus;
 use toolbay_server::protocol::{Request, Status};
 use toolbay_server::{Client, WorkspaceHints};
-use toolbay_workspace::Kubeconfig;
 
 use crate::call::{call_as, plain};
 use crate::ides::{Ide, Settings, find_program, fixed_workspace, is_http, is_serving};
@@ -93,7 +94,7 @@ pub fn examine(places: &Places, hints: &WorkspaceHints) -> Vec<Finding> {
 fn status_once_compiled(client: &Client) -> anyhow::Result<Status> {
     loop {
         let status: Status = client.ask(&Request::Status)?;
-        if status.host.modules.iter().all(|module| module.state != "compiling") {
+        if status.host.modules.iter().all(|module| module.state != ModuleState::Compiling) {
             return Ok(status);
         }
         std::thread::sleep(Duration::from_millis(100));
@@ -121,7 +122,7 @@ impl Findings {
             .host
             .modules
             .iter()
-            .filter(|module| module.state == "ready")
+            .filter(|module| module.state == ModuleState::Ready)
             .map(|module| module.name.as_str())
             .collect();
         self.add("plugins", Level::Ok, format!("Loaded: {}.", ready.join(", ")));

@@ -10,7 +10,7 @@ use std::time::SystemTime;
 use semver::Version;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use toolbay_workspace::HostStatus;
+use toolbay_dispatch::HostStatus;
 
 use crate::WorkspaceHints;
 
@@ -97,7 +97,7 @@ pub enum Request {
     },
     /// Answered with the tools that a window would list.
     Tools(WorkspaceHints),
-    /// Answered with a [`Reply`](toolbay_workspace::Reply).
+    /// Answered with a [`Reply`](toolbay_dispatch::Reply).
     Call {
         /// What identifies the workspace.
         #[serde(rename = "signals")]
@@ -111,7 +111,7 @@ pub enum Request {
     },
     /// Answered with a persona in full: the named one, or the workspace's.
     Persona(WorkspaceHints, Option<String>),
-    /// Answered with an [`Explanation`](toolbay_workspace::Explanation) of a tool.
+    /// Answered with an [`Explanation`](toolbay_dispatch::Explanation) of a tool.
     Explain(WorkspaceHints, String),
     /// Starts the console, with a workspace to show. Answered with its URL, which holds its token.
     Console(WorkspaceHints),
@@ -123,7 +123,7 @@ pub enum Request {
         /// Whether the user is waiting for the embeddings.
         awaited: bool,
     },
-    /// Answered with an [`Analysis`](toolbay_workspace::Analysis).
+    /// Answered with an [`Analysis`](toolbay_provider_code::Analysis).
     Analyze(WorkspaceHints),
     /// Answered with a [`Status`].
     Status,

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use toolbay_dispatch::{Dispatcher, Window};
 use toolbay_policy::paths;
-use toolbay_workspace::{Host, Window};
 use url::Url;
 
 use crate::blocking;
@@ -113,7 +113,7 @@ impl WorkspaceHints {
 
     pub(crate) async fn open(
         &self,
-        host: &Arc<Host>,
+        dispatcher: &Arc<Dispatcher>,
         roots: &[String],
         resumed: Option<&ResumeState>,
     ) -> Window {
@@ -121,7 +121,12 @@ impl WorkspaceHints {
         if let Some(resumed) = resumed.filter(|resumed| resumed.roots == roots) {
             folder = resumed.folder.clone().map(PathBuf::from);
         }
-        Window::new(host.open(folder).await, self.environment.clone(), other_roots, warnings)
+        Window::new(
+            dispatcher.gate().open_workspace(folder).await,
+            self.environment.clone(),
+            other_roots,
+            warnings,
+        )
     }
 
     /// The folder that a path or a `file:` URI names.

@@ -6,9 +6,9 @@ use anyhow::Context;
 use serde_json::json;
 use toml_edit::{Array, Item, value};
 use toolbay_policy::{ConfigFile, Places};
+use toolbay_provider_code::Analysis;
 use toolbay_server::Client;
 use toolbay_server::protocol::Request;
-use toolbay_workspace::Analysis;
 
 use super::Workspace;
 use crate::output::Format;

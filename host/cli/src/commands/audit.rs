@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use anyhow::Context;
 use jiff::tz::TimeZone;
 use serde_json::json;
+use toolbay_dispatch::Decision;
+use toolbay_dispatch::audit::{self, Record};
 use toolbay_policy::{Places, Route};
 use toolbay_server::Client;
 use toolbay_server::protocol::Request;
-use toolbay_workspace::audit::{self, Decision, Record};
 
 use crate::output::{Format, table};
 

@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, anyhow, ensure};
+use anyhow::{Context, ensure};
 use serde_json::json;
 use toml_edit::{Array, value};
 use toolbay_policy::{ConfigFile, Places, Policy, paths};
-use toolbay_workspace::Kubeconfig;
+use toolbay_sandbox::Kubeconfig;
 
 use crate::output::{Format, say, table};
 
@@ -58,11 +58,11 @@ fn add(
     file: Option<PathBuf>,
 ) -> anyhow::Result<String> {
     let files = kubeconfig_files(file)?;
-    let kubeconfig = Kubeconfig::read(&files).map_err(|why| anyhow!(why))?;
+    let kubeconfig = Kubeconfig::read(&files)?;
     let namesake = kubeconfig.check_context(name).is_ok().then_some(name);
     let context = context.as_deref().or(namesake).or(kubeconfig.current_context());
     let context = context.context("the kubeconfig has no current context; give --context")?;
-    kubeconfig.check_context(context).map_err(|why| anyhow!(why))?;
+    kubeconfig.check_context(context)?;
 
     let mut config = ConfigFile::open(places)?;
     // Grants are by name, and must not come to mean another cluster unnoticed.

@@ -8,14 +8,12 @@ use serde_json::json;
 use toolbay_policy::{ListenAddress, Places};
 use toolbay_server::protocol::{Request, Status};
 use toolbay_server::{Client, daemon};
-use toolbay_workspace::Shipped;
 use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::fmt::writer::BoxMakeWriter;
 use tracing_subscriber::prelude::*;
 
 use crate::output::{Format, table};
-
-pub static SHIPPED: &[Shipped] = include!(concat!(env!("OUT_DIR"), "/shipped.rs"));
+use crate::providers::{SHIPPED, register};
 
 #[derive(clap::Subcommand)]
 pub enum Daemon {
@@ -39,7 +37,12 @@ impl Daemon {
         match self {
             Self::Run { detach, http } => {
                 start_logging(&places, detach);
-                daemon::run(places, SHIPPED, detach, http)
+                daemon::run(
+                    places,
+                    |gate| register(gate, SHIPPED, &gate.places().cache),
+                    detach,
+                    http,
+                )
             }
             Self::Status(format) => {
                 let Some(status) =

@@ -22,11 +22,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{anyhow, ensure};
 use serde_json::{Map, Value};
+use toolbay_dispatch::Reply;
 use toolbay_manage::call_as;
 use toolbay_policy::{Places, paths};
 use toolbay_server::protocol::Request;
 use toolbay_server::{Client, WorkspaceHints, relay};
-use toolbay_workspace::Reply;
 
 use crate::output::{printable, say};
 

@@ -1,9 +1,9 @@
 //! `persona`.
 
 use serde_json::{Map, Value};
+use toolbay_dispatch::Explanation;
 use toolbay_server::Client;
 use toolbay_server::protocol::Request;
-use toolbay_workspace::Explanation;
 
 use super::Workspace;
 use crate::output::{Format, fields, plain, table};

@@ -2,12 +2,11 @@
 
 use std::path::PathBuf;
 
-use anyhow::anyhow;
 use serde_json::json;
+use toolbay_dispatch::stats::{Calls, Statistics, Totals, Usage};
 use toolbay_policy::Places;
 use toolbay_server::Client;
 use toolbay_server::protocol::Request;
-use toolbay_workspace::stats::{Calls, Statistics, Totals, Usage};
 
 use crate::output::{Format, table};
 
@@ -23,7 +22,7 @@ pub struct Stats {
 impl Stats {
     pub fn run(self, places: &Places) -> anyhow::Result<()> {
         Client::new(places.clone())?.ask_if_running::<()>(&Request::Flush)?;
-        let mut workspaces = Statistics::read(places).map_err(|why| anyhow!(why))?.workspaces;
+        let mut workspaces = Statistics::read(places)?.workspaces;
         let only = self.workspace.as_deref().map(super::recorded_name).transpose()?;
         workspaces.retain(|name, _| only.as_ref().is_none_or(|only| name == only));
         let total = Totals::of(workspaces.values());

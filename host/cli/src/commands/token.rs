@@ -2,10 +2,9 @@
 
 use std::io::Write;
 
-use anyhow::anyhow;
 use serde_json::json;
 use toolbay_policy::Places;
-use toolbay_workspace::tokens::{self, Tokens};
+use toolbay_server::tokens::{self, Tokens};
 
 use super::Workspace;
 use crate::output::{Format, printable, table};
@@ -46,9 +45,7 @@ impl Token {
         let mut tokens = Tokens::of(places);
         match self.action.unwrap_or(Action::Create { name: None }) {
             Action::Create { name } => {
-                let (token, secret) = tokens
-                    .create(name, self.workspace.hints()?.workspace())
-                    .map_err(|why| anyhow!(why))?;
+                let (token, secret) = tokens.create(name, self.workspace.hints()?.workspace())?;
                 let note = format!(
                     "The token {} is for {}. It is not shown again.",
                     token.name,
@@ -79,7 +76,7 @@ impl Token {
                 })
             }
             Action::Revoke { name } => {
-                let token = tokens.revoke(&name).map_err(|why| anyhow!(why))?;
+                let token = tokens.revoke(&name)?;
                 self.format.print(&json!({ "revoked": token.name }), || {
                     format!("The token {} is revoked.", token.name)
                 })

@@ -2,10 +2,9 @@
 
 use anyhow::{Context, bail};
 use serde_json::{Value, json};
+use toolbay_dispatch::Block;
 use toolbay_server::Client;
 use toolbay_server::protocol::Request;
-
-use toolbay_workspace::Block;
 
 use super::Workspace;
 use crate::output::{Format, plain, printable, table};

@@ -11,7 +11,7 @@ use toolbay_policy::paths::replace;
 use toolbay_policy::{
     Capability, ConfigFile, HttpTerms, Need, PermissionRequest, Places, Policy, suggestion,
 };
-use toolbay_workspace::{Inspection, Shipped};
+use toolbay_provider_components::{Inspection, Shipped};
 
 use super::registry::Source;
 

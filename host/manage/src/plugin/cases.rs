@@ -11,8 +11,10 @@ use anyhow::{Context, ensure};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use toml_edit::{Array, value};
+use toolbay_dispatch::Reply;
 use toolbay_policy::{Capability, ConfigFile, HttpTerms, PermissionRequest, Places};
-use toolbay_workspace::{CannedReply, Inspection, Reply};
+use toolbay_provider_components::Inspection;
+use toolbay_types::CannedReply;
 
 const MODULE: &str = "tested";
 
@@ -86,7 +88,7 @@ impl TestSuite {
         &self,
         component: &Path,
         places: &Places,
-        start_host: impl FnOnce(Places, &Inspection) -> anyhow::Result<Caller>,
+        start_host: impl AsyncFnOnce(Places, &Inspection) -> anyhow::Result<Caller>,
         mut report: impl FnMut(&str, anyhow::Result<()>) -> anyhow::Result<()>,
     ) -> anyhow::Result<usize> {
         let Self { file, cases } = self;
@@ -96,7 +98,7 @@ impl TestSuite {
         let root = home.path().canonicalize()?;
         let own = Places::under(&root.join("home"));
         configure(&own, &std::path::absolute(component)?, &plugin, cases)?;
-        let caller = start_host(own, &plugin)?;
+        let caller = start_host(own, &plugin).await?;
 
         let mut failures = 0;
         for (number, case) in cases.case.iter().enumerate() {

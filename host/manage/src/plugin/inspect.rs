@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{anyhow, ensure};
 use toolbay_policy::{Places, Policy};
-use toolbay_workspace::Inspection;
+use toolbay_provider_components::Inspection;
 
 use super::registry::Source;
 

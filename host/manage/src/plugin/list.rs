@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 use toolbay_policy::{Places, Policy, served_module};
-use toolbay_workspace::Shipped;
+use toolbay_provider_components::Shipped;
 
 /// A plugin of this installation.
 #[derive(Serialize)]

@@ -13,7 +13,8 @@ use oci_client::secrets::RegistryAuth;
 use oci_client::{Client, Reference};
 use serde_json::json;
 use tempfile::TempPath;
-use toolbay_workspace::{Inspection, MAX_PLUGIN_BYTES};
+use toolbay_provider_components::Inspection;
+use toolbay_sandbox::MAX_PLUGIN_BYTES;
 
 const CONFIG_TYPE: &str = "application/vnd.wasm.config.v0+json";
 const LAYER_TYPE: &str = "application/wasm";

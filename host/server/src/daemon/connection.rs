@@ -10,12 +10,14 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use toolbay_dispatch::{Failure, UnknownName};
+use toolbay_provider_code::Code;
 
 use super::Daemon;
 use crate::http::console::Console;
 use crate::mcp::{Handler, WorkspaceSource};
 use crate::protocol::{Answer, Greeting, Hello, MAX_LINE_BYTES, Request, Status};
-use crate::{HostError, blocking, os};
+use crate::{WorkspaceHints, os};
 
 const HELLO_DEADLINE: Duration = Duration::from_secs(10);
 
@@ -23,17 +25,15 @@ const HELLO_DEADLINE: Duration = Duration::from_secs(10);
 #[derive(Debug, thiserror::Error)]
 enum RequestError {
     #[error(transparent)]
-    Host(HostError),
+    Call(#[from] Failure),
+    #[error(transparent)]
+    Unknown(#[from] UnknownName),
+    #[error("this toolbay has no code search")]
+    NoSearch,
     #[error("the console cannot listen: {0}")]
     Console(std::io::Error),
     #[error("this request has no answer")]
     NoAnswer,
-}
-
-impl RequestError {
-    fn host(error: impl Into<HostError>) -> Self {
-        Self::Host(error.into())
-    }
 }
 
 pub(super) async fn serve(daemon: Arc<Daemon>, stream: os::Stream) {
@@ -65,13 +65,13 @@ async fn handle_connection(daemon: Arc<Daemon>, stream: os::Stream) -> anyhow::R
         Request::Mcp { hints, .. } => {
             let selection = hints.select_async(&[]).await;
             is_from_flag = selection.is_from_flag;
-            [selection.warnings, daemon.host.status().await.warnings].concat()
+            [selection.warnings, daemon.dispatcher.status().await.warnings].concat()
         }
         Request::Tools(hints) | Request::Persona(hints, _) => {
             // A person at a terminal gets no notification, and would rather wait.
-            daemon.host.reloaded().await;
-            daemon.host.described().await;
-            daemon.host.warnings(&hints.open(&daemon.host, &[], None).await).await
+            daemon.dispatcher.finish_reloading().await;
+            daemon.dispatcher.gate().wait_for_modules().await;
+            daemon.dispatcher.warnings(&hints.open(&daemon.dispatcher, &[], None).await).await
         }
         _ => Vec::new(),
     };
@@ -80,7 +80,7 @@ async fn handle_connection(daemon: Arc<Daemon>, stream: os::Stream) -> anyhow::R
     match request {
         Request::Mcp { hints, resumed } => {
             let session = Handler::new(
-                daemon.host.clone(),
+                daemon.dispatcher.clone(),
                 WorkspaceSource::Local { hints, resumed, is_from_flag },
                 &daemon.shutdown,
                 daemon.abort_calls.clone(),
@@ -116,49 +116,38 @@ async fn handle_connection(daemon: Arc<Daemon>, stream: os::Stream) -> anyhow::R
 }
 
 async fn answer(daemon: &Arc<Daemon>, request: Request) -> Result<Value, RequestError> {
-    let host = &daemon.host;
+    let dispatcher = &daemon.dispatcher;
+    let open = async |hints: WorkspaceHints| hints.open(dispatcher, &[], None).await;
+    let code = || dispatcher.provider::<Code>().ok_or(RequestError::NoSearch);
     Ok(match request {
-        Request::Tools(hints) => json!(host.list(&hints.open(host, &[], None).await).await),
-        Request::Persona(hints, name) => host
-            .persona(&hints.open(host, &[], None).await, name.as_deref())
-            .await
-            .map_err(RequestError::host)?,
+        Request::Tools(hints) => json!(dispatcher.list(&open(hints).await).await),
+        Request::Persona(hints, name) => {
+            json!(dispatcher.persona(&open(hints).await, name.as_deref()).await?)
+        }
         Request::Call { hints, tool, arguments, persona } => {
-            host.reloaded().await;
-            let window = hints.open(host, &[], None).await;
+            dispatcher.finish_reloading().await;
+            let window = open(hints).await;
             let window =
                 persona.map_or_else(|| window.clone(), |persona| window.bound_to(&persona));
-            json!(host.call(&window, &tool, arguments).await.map_err(RequestError::host)?)
+            json!(dispatcher.call(&window, &tool, arguments).await?)
         }
         Request::Explain(hints, tool) => {
-            host.reloaded().await;
-            json!(
-                host.explain(&hints.open(host, &[], None).await, &tool)
-                    .await
-                    .map_err(RequestError::host)?
-            )
+            dispatcher.finish_reloading().await;
+            json!(dispatcher.explain(&open(hints).await, &tool).await?)
         }
         Request::Console(hints) => {
-            let shown = hints.open(host, &[], None).await.workspace.name();
+            let shown = open(hints).await.workspace.name();
             let console = daemon
                 .console
-                .get_or_try_init(|| Console::start(host, &daemon.places, &daemon.shutdown))
+                .get_or_try_init(|| Console::start(dispatcher, &daemon.places, &daemon.shutdown))
                 .await;
             json!(console.map_err(RequestError::Console)?.url(&shown))
         }
         Request::Index { hints, awaited } => {
-            json!(
-                host.index_status(&hints.open(host, &[], None).await, awaited)
-                    .await
-                    .map_err(RequestError::host)?
-            )
+            json!(code()?.index_status(&open(hints).await, awaited).await?)
         }
         Request::Analyze(hints) => {
-            json!(
-                host.analyze(&hints.open(host, &[], None).await)
-                    .await
-                    .map_err(RequestError::host)?
-            )
+            json!(code()?.analyze(&open(hints).await).await?)
         }
         Request::Status => json!(Status {
             pid: std::process::id(),
@@ -169,11 +158,10 @@ async fn answer(daemon: &Arc<Daemon>, request: Request) -> Result<Value, Request
             uptime_seconds: daemon.started.elapsed().as_secs(),
             // Each connection holds one reference. Leave out this connection and the accept loop.
             clients: Arc::strong_count(daemon).saturating_sub(2),
-            host: host.status().await,
+            host: dispatcher.status().await,
         }),
         Request::Flush => {
-            let host = host.clone();
-            json!(blocking(move || host.flush()).await)
+            json!(dispatcher.flush().await)
         }
         Request::Mcp { .. } | Request::Stop => return Err(RequestError::NoAnswer),
     })

@@ -3,6 +3,7 @@
 mod connection;
 
 use std::fs::File;
+use std::io;
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -14,8 +15,9 @@ use tokio::sync::OnceCell;
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
+use toolbay_dispatch::{Dispatcher, Gate, Providers};
 use toolbay_policy::{ListenAddress, Places};
-use toolbay_workspace::{Host, LogFile, Shipped};
+use toolbay_store::LogFile;
 
 use crate::http::console::Console;
 use crate::protocol::Build;
@@ -34,7 +36,7 @@ pub fn log_file(places: &Places) -> LogFile {
 
 /// What the connections share.
 struct Daemon {
-    host: Arc<Host>,
+    dispatcher: Arc<Dispatcher>,
     address: Address,
     build: Build,
     program: PathBuf,
@@ -51,9 +53,11 @@ struct Daemon {
 }
 
 /// Serves a home until it is stopped, idle or outdated. With `http`, it listens there whatever the configuration says.
+///
+/// `register` makes the providers of its tools.
 pub fn run(
     places: Places,
-    shipped: &'static [Shipped],
+    register: impl FnOnce(&Gate) -> io::Result<Providers> + Send + 'static,
     detach: bool,
     http: Option<ListenAddress>,
 ) -> anyhow::Result<()> {
@@ -71,14 +75,14 @@ pub fn run(
 
     let runtime = tokio::runtime::Runtime::new()?;
     let result = runtime.block_on(async {
-        let host = Host::start(places.clone(), shipped)?;
+        let dispatcher = Dispatcher::start(places.clone(), register).await?;
         let (shutdown, abort_calls) = (CancellationToken::new(), CancellationToken::new());
         let listen = async |ListenAddress(address)| {
             let listening =
-                http::mcp::start(address, &host, &places, &shutdown, &abort_calls).await;
+                http::mcp::start(address, &dispatcher, &places, &shutdown, &abort_calls).await;
             listening.with_context(|| format!("cannot serve HTTP on {address}"))
         };
-        let http = match (http, host.policy().await.daemon().http) {
+        let http = match (http, dispatcher.config().await.daemon().http) {
             (Some(asked), _) => Some(listen(asked).await?),
             // A failure is only logged, because the windows on stdio work without HTTP.
             (None, Some(configured)) => {
@@ -89,7 +93,7 @@ pub fn run(
         let daemon = Daemon {
             build,
             program,
-            host,
+            dispatcher,
             address,
             started: Instant::now(),
             places,
@@ -129,7 +133,7 @@ async fn serve(daemon: Arc<Daemon>) -> anyhow::Result<()> {
     let identity = identity_of(socket).await;
     tracing::info!("toolbay {} listens on {}", daemon.build.version, socket.display());
 
-    let jobs = tokio::spawn(daemon.host.clone().run_jobs());
+    let background = tokio::spawn(daemon.dispatcher.clone().run_in_background());
     let mut connections = JoinSet::new();
     let mut last_busy = Instant::now();
     let mut checks = tokio::time::interval(Duration::from_secs(1));
@@ -149,7 +153,7 @@ async fn serve(daemon: Arc<Daemon>) -> anyhow::Result<()> {
             _ = checks.tick() => {
                 last_busy = daemon.console.get().map_or(last_busy, |console| last_busy.max(console.last_used()));
                 let is_over = |limit: Duration| last_busy.elapsed() >= limit.max(Duration::from_secs(1));
-                if connections.is_empty() && daemon.http.is_none() && daemon.host.idle_exit().is_some_and(is_over) {
+                if connections.is_empty() && daemon.http.is_none() && daemon.dispatcher.idle_exit().is_some_and(is_over) {
                     break "it is idle";
                 }
                 if identity_of(socket).await != identity {
@@ -175,10 +179,9 @@ async fn serve(daemon: Arc<Daemon>) -> anyhow::Result<()> {
         let _ = drain(Duration::from_secs(1)).await;
     }
     connections.shutdown().await;
-    jobs.abort();
-    let _ = jobs.await;
-    let host = daemon.host.clone();
-    blocking(move || host.flush()).await;
+    background.abort();
+    let _ = background.await;
+    daemon.dispatcher.flush().await;
     Ok(())
 }
 

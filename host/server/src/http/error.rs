@@ -2,8 +2,8 @@
 
 use axum::response::{IntoResponse, Response};
 use http::{HeaderValue, StatusCode, header};
+use toolbay_dispatch::{Failure, SwitchModuleError};
 
-use crate::HostError;
 use crate::protocol::too_many_values;
 
 #[derive(Debug, thiserror::Error)]
@@ -48,14 +48,12 @@ pub(super) enum HttpError {
     #[error("{}", .0.join("\n"))]
     ToolFailed(Vec<String>),
     #[error(transparent)]
-    Host(HostError),
+    Call(#[from] Failure),
+    #[error(transparent)]
+    SwitchModule(#[from] SwitchModuleError),
 }
 
 impl HttpError {
-    pub fn host(error: impl Into<HostError>) -> Self {
-        Self::Host(error.into())
-    }
-
     fn status(&self) -> StatusCode {
         match self {
             Self::Malformed(_) => StatusCode::BAD_REQUEST,
@@ -70,7 +68,8 @@ impl HttpError {
             | Self::WorkspaceClosed
             | Self::NotConsoleTool
             | Self::ToolFailed(_)
-            | Self::Host(_) => StatusCode::UNPROCESSABLE_ENTITY,
+            | Self::Call(_)
+            | Self::SwitchModule(_) => StatusCode::UNPROCESSABLE_ENTITY,
         }
     }
 }

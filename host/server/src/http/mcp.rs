@@ -18,14 +18,14 @@ use parking_lot::Mutex;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
 use tokio_util::sync::CancellationToken;
+use toolbay_dispatch::{Dispatcher, Window};
 use toolbay_policy::{Places, digest};
-use toolbay_workspace::tokens::{Token, Tokens};
-use toolbay_workspace::{Host, Window};
 
 use super::{HttpError, bearer, check_origin, read_body};
 use crate::blocking;
 use crate::mcp::{Handler, WorkspaceSource};
 use crate::protocol::{MAX_LINE_BYTES, has_too_many_values};
+use crate::tokens::{Token, Tokens};
 
 pub(crate) const PATH: &str = "/mcp";
 const MAX_SESSIONS: usize = 200;
@@ -36,7 +36,7 @@ const REVOCATION_INTERVAL: Duration = Duration::from_secs(1);
 const INHERITED_VARIABLES: [&str; 3] = ["HOME", "LANG", "PATH"];
 
 struct Endpoint {
-    host: Arc<Host>,
+    dispatcher: Arc<Dispatcher>,
     address: SocketAddr,
     tokens: Mutex<Tokens>,
     /// By the token's hash.
@@ -60,13 +60,13 @@ struct Caller {
 
 pub(crate) async fn start(
     address: SocketAddr,
-    host: &Arc<Host>,
+    dispatcher: &Arc<Dispatcher>,
     places: &Places,
     shutdown: &CancellationToken,
     abort_calls: &CancellationToken,
 ) -> io::Result<SocketAddr> {
     let endpoint = Arc::new(Endpoint {
-        host: host.clone(),
+        dispatcher: dispatcher.clone(),
         address,
         tokens: Mutex::new(Tokens::of(places)),
         services: Mutex::default(),
@@ -97,7 +97,7 @@ async fn authenticate(
     mut request: Request,
     next: Next,
 ) -> Result<Response, HttpError> {
-    let mut hosts = endpoint.host.policy().await.daemon().http_hosts.clone();
+    let mut hosts = endpoint.dispatcher.config().await.daemon().http_hosts.clone();
     hosts.extend(
         Some(endpoint.address.ip()).filter(|ip| !ip.is_unspecified()).map(|ip| ip.to_string()),
     );
@@ -178,17 +178,17 @@ impl Endpoint {
             .filter(|(name, _)| INHERITED_VARIABLES.iter().any(|passed| name == passed))
             .collect();
         let window = Arc::new(Window::new(
-            self.host.open(token.workspace).await,
+            self.dispatcher.gate().open_workspace(token.workspace).await,
             environment,
             Vec::new(),
             Vec::new(),
         ));
-        let (host, shutdown, revoked) =
-            (self.host.clone(), self.shutdown.clone(), self.abort_calls.child_token());
+        let (dispatcher, shutdown, revoked) =
+            (self.dispatcher.clone(), self.shutdown.clone(), self.abort_calls.child_token());
         let abort_calls = revoked.clone();
         let handler = move || {
             Ok(Handler::new(
-                host.clone(),
+                dispatcher.clone(),
                 WorkspaceSource::Bound(window.clone()),
                 &shutdown,
                 abort_calls.clone(),

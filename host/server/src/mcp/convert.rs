@@ -4,7 +4,8 @@ use rmcp::ErrorData;
 use rmcp::model::{self, CallToolResult, ContentBlock, PromptArgument, ToolAnnotations};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use toolbay_workspace::{Block, Reply, Resource, Tool};
+use toolbay_dispatch::{Block, Reply, Tool};
+use toolbay_types::ResourceInfo;
 
 pub(super) fn tool(tool: &Tool) -> model::Tool {
     let mut described =
@@ -49,7 +50,7 @@ pub(super) fn prompt(prompt: &Tool) -> model::Prompt {
 }
 
 pub(super) fn resource(
-    Resource { uri, name, description, mime_type }: Resource,
+    ResourceInfo { uri, name, description, mime_type }: ResourceInfo,
 ) -> model::Resource {
     let mut resource = model::Resource::new(uri, name);
     (resource.description, resource.mime_type) = (description, mime_type);
@@ -57,7 +58,7 @@ pub(super) fn resource(
 }
 
 pub(super) fn template(
-    Resource { uri, name, description, mime_type }: Resource,
+    ResourceInfo { uri, name, description, mime_type }: ResourceInfo,
 ) -> model::ResourceTemplate {
     let mut template = model::ResourceTemplate::new(uri, name);
     (template.description, template.mime_type) = (description, mime_type);

@@ -16,11 +16,13 @@ use rmcp::model::{
 use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::json;
-use toolbay_workspace::{CompletionRequest, Message};
+use toolbay_dispatch::Message;
+use toolbay_types::CompletionRequest;
 
 use self::notifications::Channel;
-pub(crate) use self::session::{Handler, WorkspaceSource};
 use crate::protocol::{DAEMON_STOPPED, MAX_SUBSCRIPTIONS};
+
+pub(crate) use self::session::{Handler, WorkspaceSource};
 
 const INSTRUCTIONS: &str = "\
 This window's workspace has a persona, which decides what tools exist here and what they may touch. \
@@ -54,7 +56,7 @@ impl ServerHandler for Handler {
         _: Option<PaginatedRequestParams>,
         context: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let tools = self.session.host.list(&*self.session.window(&context.peer).await).await;
+        let tools = self.session.dispatcher.list(&*self.session.window(&context.peer).await).await;
         let result =
             ListToolsResult::with_all_items(tools.iter().map(|tool| convert::tool(tool)).collect());
         *self.session.listed_tools.lock() = Some(tools);
@@ -71,7 +73,7 @@ impl ServerHandler for Handler {
             let arguments = request.arguments.unwrap_or_default();
             let log_level = *self.session.log_level.lock();
             reports::forward_during(&context, log_level, &window, async |window| {
-                self.session.host.call(window, &request.name, arguments).await
+                self.session.dispatcher.call(window, &request.name, arguments).await
             })
             .await
         };
@@ -91,7 +93,8 @@ impl ServerHandler for Handler {
         _: Option<PaginatedRequestParams>,
         context: RequestContext<RoleServer>,
     ) -> Result<ListPromptsResult, ErrorData> {
-        let prompts = self.session.host.prompts(&*self.session.window(&context.peer).await).await;
+        let prompts =
+            self.session.dispatcher.prompts(&*self.session.window(&context.peer).await).await;
         Ok(ListPromptsResult::with_all_items(
             prompts.iter().map(|prompt| convert::prompt(prompt)).collect(),
         ))
@@ -105,10 +108,11 @@ impl ServerHandler for Handler {
         let window = self.session.window(&context.peer).await;
         let messages = self
             .session
-            .host
-            .prompt(&window, &request.name, request.arguments.unwrap_or_default())
+            .dispatcher
+            .prompt(&window, &request.name, &request.arguments.unwrap_or_default())
             .await;
-        let messages = messages.map_err(|why| ErrorData::invalid_params(why, None))?;
+        let messages =
+            messages.map_err(|failure| ErrorData::invalid_params(failure.to_string(), None))?;
         Ok(GetPromptResult::new(convert::from_json(
             messages.iter().map(Message::to_json).collect(),
         )?)
@@ -133,9 +137,13 @@ impl ServerHandler for Handler {
             value: request.argument.value,
             given,
         };
-        let values =
-            self.session.host.complete(&*self.session.window(&context.peer).await, &question).await;
-        let mut values = values.map_err(|why| ErrorData::invalid_params(why, None))?;
+        let values = self
+            .session
+            .dispatcher
+            .complete(&*self.session.window(&context.peer).await, &question)
+            .await;
+        let mut values =
+            values.map_err(|failure| ErrorData::invalid_params(failure.to_string(), None))?;
         let total = values.len();
         values.truncate(CompletionInfo::MAX_VALUES);
         Ok(CompleteResult::new(convert::from_json(
@@ -159,7 +167,7 @@ impl ServerHandler for Handler {
         context: RequestContext<RoleServer>,
     ) -> Result<ListResourceTemplatesResult, ErrorData> {
         let resources =
-            self.session.host.resources(&*self.session.window(&context.peer).await).await;
+            self.session.dispatcher.resources(&*self.session.window(&context.peer).await).await;
         let templates = resources.into_iter().filter(|resource| resource.uri.contains('{'));
         Ok(ListResourceTemplatesResult::with_all_items(templates.map(convert::template).collect()))
     }
@@ -170,7 +178,7 @@ impl ServerHandler for Handler {
         context: RequestContext<RoleServer>,
     ) -> Result<ListResourcesResult, ErrorData> {
         let resources =
-            self.session.host.resources(&*self.session.window(&context.peer).await).await;
+            self.session.dispatcher.resources(&*self.session.window(&context.peer).await).await;
         Ok(ListResourcesResult::with_all_items(
             resources
                 .into_iter()
@@ -187,11 +195,11 @@ impl ServerHandler for Handler {
     ) -> Result<ReadResourceResponse, ErrorData> {
         let read = self
             .session
-            .host
+            .dispatcher
             .read_resource(&*self.session.window(&context.peer).await, &request.uri)
             .await;
-        let contents = read.map_err(|why| {
-            ErrorData::resource_not_found(why, Some(json!({ "uri": request.uri })))
+        let contents = read.map_err(|failure| {
+            ErrorData::resource_not_found(failure.to_string(), Some(json!({ "uri": request.uri })))
         })?;
         Ok(ReadResourceResult::new(vec![convert::from_json(json!(contents))?]).into())
     }

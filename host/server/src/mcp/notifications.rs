@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rmcp::model::{CustomNotification, ResourceUpdatedNotificationParam, ServerNotification};
 use rmcp::service::SubscriptionSink;
 use rmcp::{Peer, RoleServer};
-use toolbay_workspace::Heard;
+use toolbay_dispatch::{Heard, Notification};
 
 use super::session::Session;
 
@@ -34,13 +34,14 @@ impl Session {
 
     /// Notifies whenever one of this window's lists changes, and only then.
     async fn notify_list_changes(self: &Arc<Self>, peer: &Peer<RoleServer>, channel: &Channel<'_>) {
-        let (host, mut roots) = (&self.host, self.roots.subscribe());
-        let mut changes = host.changes();
-        let mut offered = host.offers(&*self.window(peer).await).await;
+        let (dispatcher, mut roots) = (&self.dispatcher, self.roots.subscribe());
+        let mut changes = dispatcher.gate().changes();
+        let mut offered = dispatcher.offers(&*self.window(peer).await).await;
         let mut announced = self.listed_tools.lock().clone();
         loop {
             let window = self.window(peer).await;
-            let (tools, offers) = (host.list(&window).await, host.offers(&window).await);
+            let (tools, offers) =
+                (dispatcher.list(&window).await, dispatcher.offers(&window).await);
             drop(window);
             if announced.as_ref() != Some(&tools) {
                 announced = Some(tools);
@@ -70,10 +71,10 @@ impl Session {
         peer: &Peer<RoleServer>,
         channel: &Channel<'_>,
     ) {
-        let (host, mut roots) = (&self.host, self.roots.subscribe());
-        let (mut changes, mut offered) = (host.changes(), None);
+        let (dispatcher, mut roots) = (&self.dispatcher, self.roots.subscribe());
+        let (mut changes, mut offered) = (dispatcher.gate().changes(), None);
         loop {
-            let workflows = host.workflow_prompts(&*self.window(peer).await).await;
+            let workflows = dispatcher.slow_prompts(&*self.window(peer).await).await;
             if offered.is_some_and(|offered| offered != workflows) {
                 channel.prompt_list_changed(peer).await;
             }
@@ -86,7 +87,7 @@ impl Session {
     }
 
     async fn notify_events(self: &Arc<Self>, peer: &Peer<RoleServer>, channel: &Channel<'_>) {
-        let mut listener = self.host.listen();
+        let mut listener = self.dispatcher.listen();
         loop {
             let subscribed = || match channel {
                 Channel::Session => Vec::from_iter(self.subscribed.lock().iter().cloned()),
@@ -94,12 +95,14 @@ impl Session {
                     sink.accepted().resource_subscriptions.clone().unwrap_or_default()
                 }
             };
-            let (changed, is_list_changed) = match listener
-                .next(&self.host, || self.window(peer))
-                .await
-            {
+            let (changed, is_list_changed) = match listener.next(|| self.window(peer)).await {
                 Heard::Missed => (subscribed(), true),
-                Heard::Event { module, details, resources, resource_list_changed } => {
+                Heard::Event(Notification {
+                    module,
+                    details,
+                    resources,
+                    resource_list_changed,
+                }) => {
                     if matches!(channel, Channel::Session) {
                         let notification = CustomNotification::new(
                             format!("notifications/{module}_changed"),
@@ -136,7 +139,7 @@ impl Session {
         loop {
             let window = self.window(peer).await;
             tokio::select! {
-                () = self.host.watch_data(&window) => {}
+                () = self.dispatcher.watch(&window) => {}
                 _ = roots.changed() => {}
             }
         }

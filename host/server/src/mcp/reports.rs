@@ -5,7 +5,8 @@ use rmcp::RoleServer;
 use rmcp::model::{LoggingLevel, LoggingMessageNotificationParam, ProgressNotificationParam};
 use rmcp::service::RequestContext;
 use tokio::sync::mpsc;
-use toolbay_workspace::{Level, Report, Window};
+use toolbay_dispatch::Window;
+use toolbay_types::{Level, Report};
 
 pub(super) type LogLevel = LoggingLevel;
 

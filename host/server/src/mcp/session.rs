@@ -9,7 +9,7 @@ use rmcp::{Peer, RoleServer};
 use tokio::sync::watch;
 use tokio::time::Instant;
 use tokio_util::sync::{CancellationToken, DropGuard};
-use toolbay_workspace::{Host, Tool, Window};
+use toolbay_dispatch::{Dispatcher, Tool, Window};
 
 use super::reports::LogLevel;
 use crate::WorkspaceHints;
@@ -41,7 +41,7 @@ pub(crate) enum WorkspaceSource {
 }
 
 pub(super) struct Session {
-    pub host: Arc<Host>,
+    pub dispatcher: Arc<Dispatcher>,
     source: WorkspaceSource,
     pub roots: watch::Sender<Roots>,
     /// The window, and the roots that it was chosen with.
@@ -68,7 +68,7 @@ pub(super) struct Roots {
 
 impl Handler {
     pub fn new(
-        host: Arc<Host>,
+        dispatcher: Arc<Dispatcher>,
         source: WorkspaceSource,
         shutdown: &CancellationToken,
         abort_calls: CancellationToken,
@@ -88,7 +88,7 @@ impl Handler {
             window: tokio::sync::Mutex::default(),
             log_level: Mutex::default(),
             ended: shutdown.child_token(),
-            host,
+            dispatcher,
             source,
             abort_calls,
         };
@@ -152,12 +152,12 @@ impl Session {
         let opened = match &self.source {
             WorkspaceSource::Bound(window) => window.clone(),
             WorkspaceSource::Local { hints, resumed, .. } => {
-                let opened = Arc::new(hints.open(&self.host, &uris, resumed.as_ref()).await);
-                self.host.attend(&opened, hints.process).await;
+                let opened = Arc::new(hints.open(&self.dispatcher, &uris, resumed.as_ref()).await);
+                self.dispatcher.register_ide_window(&opened, hints.process).await;
                 opened
             }
         };
-        let tools = self.host.list(&opened).await;
+        let tools = self.dispatcher.list(&opened).await;
         self.listed_tools.lock().get_or_insert(tools);
         window.insert((uris, opened)).1.clone()
     }

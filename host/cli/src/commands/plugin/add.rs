@@ -4,12 +4,12 @@ use std::io::{self, IsTerminal, Write};
 
 use toolbay_manage::plugin::{self, Added, Operator, PersonaChange};
 use toolbay_policy::{HttpTerms, Places};
+use toolbay_provider_components::Inspection;
 use toolbay_server::protocol::Request;
 use toolbay_server::{Client, WorkspaceHints};
-use toolbay_workspace::Inspection;
 
-use crate::commands::daemon::SHIPPED;
 use crate::output::{printable, say};
+use crate::providers::SHIPPED;
 
 #[derive(clap::Args)]
 pub struct Add {

@@ -9,10 +9,10 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 use toolbay_manage::plugin::{self, Listed};
 use toolbay_policy::{PermissionRequest, Places};
-use toolbay_workspace::Inspection;
+use toolbay_provider_components::Inspection;
 
-use crate::commands::daemon::SHIPPED;
 use crate::output::{Format, say, table};
+use crate::providers::SHIPPED;
 
 #[derive(clap::Subcommand)]
 pub enum Plugin {

@@ -3,12 +3,13 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use toolbay_dispatch::{Dispatcher, Reply, Window};
 use toolbay_manage::plugin::{CaseCall, TestSuite, ToolCaller};
 use toolbay_policy::{Capability, Places};
-use toolbay_workspace::{Host, Inspection, Reply, Window};
+use toolbay_provider_components::Inspection;
 
-use crate::commands::daemon::SHIPPED;
 use crate::output::say;
+use crate::providers::{SHIPPED, register};
 
 #[derive(clap::Args)]
 pub struct Test {
@@ -24,10 +25,13 @@ impl Test {
     pub async fn run(self, places: &Places) -> anyhow::Result<()> {
         let suite = TestSuite::read(&self.folder)?;
         let component = self.component.map_or_else(|| super::build(&self.folder, places), Ok)?;
-        let start_host = |home, plugin: &Inspection| {
+        let start_host = async |home, plugin: &Inspection| {
             let shipped = if plugin.needs.has(Capability::Tools) { SHIPPED } else { &[] };
             // Only the compiled plugins are shared with the user's home.
-            Ok(TestHost(Host::start_with_compiled(home, shipped, &places.cache)?))
+            let cache = places.cache.clone();
+            Ok(TestHost(
+                Dispatcher::start(home, move |gate| register(gate, shipped, &cache)).await?,
+            ))
         };
         let report = |name: &str, outcome: anyhow::Result<()>| match outcome {
             Ok(()) => say(format!("ok      {name}")),
@@ -38,11 +42,11 @@ impl Test {
     }
 }
 
-struct TestHost(Arc<Host>);
+struct TestHost(Arc<Dispatcher>);
 
 impl ToolCaller for TestHost {
     async fn call(&self, call: CaseCall<'_>) -> anyhow::Result<Reply> {
-        let workspace = self.0.open(Some(call.workspace.into())).await;
+        let workspace = self.0.gate().open_workspace(Some(call.workspace.into())).await;
         let mut window = Window::new(workspace, call.environment, Vec::new(), Vec::new());
         window.canned = Some(call.http.into());
         Ok(self.0.call(&window, call.tool, call.arguments).await?)

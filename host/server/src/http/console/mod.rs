@@ -17,12 +17,12 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 use tokio_util::sync::CancellationToken;
+use toolbay_dispatch::{Dispatcher, audit};
 use toolbay_policy::{Places, digest};
-use toolbay_workspace::{Host, audit, tokens};
 use url::form_urlencoded;
 
 use super::{HttpError, bearer, check_origin, read_body};
-use crate::blocking;
+use crate::{blocking, tokens};
 
 const MAX_BODY_BYTES: usize = 1 << 20;
 /// About 1,500 records.
@@ -47,7 +47,7 @@ pub(crate) struct Console {
 }
 
 struct ConsoleState {
-    host: Arc<Host>,
+    dispatcher: Arc<Dispatcher>,
     places: Places,
     /// Valid until the daemon stops.
     token: String,
@@ -70,12 +70,12 @@ struct Call {
 
 impl Console {
     pub async fn start(
-        host: &Arc<Host>,
+        dispatcher: &Arc<Dispatcher>,
         places: &Places,
         shutdown: &CancellationToken,
     ) -> io::Result<Self> {
         let state = Arc::new(ConsoleState {
-            host: host.clone(),
+            dispatcher: dispatcher.clone(),
             places: places.clone(),
             token: tokens::new_secret(),
             last_used: Mutex::new(Instant::now()),
@@ -142,7 +142,7 @@ async fn authenticate(
 }
 
 async fn overview(State(state): State<Arc<ConsoleState>>) -> Response {
-    json_response(&state.host.overview().await)
+    json_response(&state.dispatcher.overview().await)
 }
 
 async fn activity(State(state): State<Arc<ConsoleState>>) -> Result<Response, HttpError> {
@@ -152,17 +152,17 @@ async fn activity(State(state): State<Arc<ConsoleState>>) -> Result<Response, Ht
 
 async fn switch(State(state): State<Arc<ConsoleState>>, body: Body) -> Result<Response, HttpError> {
     let Switch { persona, module, on } = read_json(body).await?;
-    state.host.switch_module(persona, module, on).await.map_err(HttpError::host)?;
+    state.dispatcher.switch_module(persona, module, on).await?;
     Ok(json_response(&json!({})))
 }
 
 async fn call(State(state): State<Arc<ConsoleState>>, body: Body) -> Result<Response, HttpError> {
     let Call { workspace, tool, arguments } = read_json(body).await?;
-    let window = state.host.window_beside(&workspace).ok_or(HttpError::WorkspaceClosed)?;
+    let window = state.dispatcher.window_on(&workspace).await.ok_or(HttpError::WorkspaceClosed)?;
     if !TOOLS.contains(&tool.as_str()) {
         return Err(HttpError::NotConsoleTool);
     }
-    match state.host.call(&window, &tool, arguments).await.map_err(HttpError::host)?.into_parts() {
+    match state.dispatcher.call(&window, &tool, arguments).await?.into_parts() {
         (_, Some(structured)) => Ok(json_response(&structured)),
         (texts, None) => Err(HttpError::ToolFailed(texts)),
     }

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use toolbay_policy::{Places, digest, paths};
-use toolbay_store::{Format, Stamp, Store};
+use toolbay_store::{Format, Stamp, Store, StoreError};
 use uuid::Uuid;
 
 /// What is stored of a token.
@@ -33,7 +33,21 @@ impl Format for Stored {
     const VERSION: u32 = 1;
 }
 
-/// The tokens of one home.
+/// Why the tokens were not changed.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "the messages describe the variants")]
+pub enum TokenError {
+    #[error("there is a token {0} already; revoke it, or choose another name")]
+    Duplicate(String),
+    #[error("there is no such token; `toolbay token list` shows them")]
+    Unknown,
+    #[error("{} cannot be locked: {}", .0.display(), .1)]
+    NotLocked(PathBuf, std::io::Error),
+    #[error(transparent)]
+    NotStored(#[from] StoreError),
+}
+
+/// The tokens of one home. Its methods block.
 pub struct Tokens {
     file: PathBuf,
     read: Option<(Stamp, Vec<Token>)>,
@@ -67,7 +81,7 @@ impl Tokens {
         &self,
         name: Option<String>,
         workspace: Option<PathBuf>,
-    ) -> Result<(Token, String), String> {
+    ) -> Result<(Token, String), TokenError> {
         let secret = new_secret();
         let sha256 = digest(&secret);
         let token = Token {
@@ -78,10 +92,7 @@ impl Tokens {
         };
         self.change(|tokens| {
             if tokens.iter().any(|other| other.name == token.name) {
-                return Err(format!(
-                    "there is a token {} already; revoke it, or choose another name",
-                    token.name
-                ));
+                return Err(TokenError::Duplicate(token.name));
             }
             tokens.push(token.clone());
             Ok((token, secret))
@@ -89,30 +100,28 @@ impl Tokens {
     }
 
     /// By its name, or its secret.
-    pub fn revoke(&self, name: &str) -> Result<Token, String> {
+    pub fn revoke(&self, name: &str) -> Result<Token, TokenError> {
         self.change(|tokens| {
             let position =
                 tokens.iter().position(|token| token.name == name || token.sha256 == digest(name));
-            position
-                .map(|position| tokens.remove(position))
-                .ok_or_else(|| "there is no such token; `toolbay token list` shows them".into())
+            position.map(|position| tokens.remove(position)).ok_or(TokenError::Unknown)
         })
     }
 
     fn change<T>(
         &self,
-        change: impl FnOnce(&mut Vec<Token>) -> Result<T, String>,
-    ) -> Result<T, String> {
+        change: impl FnOnce(&mut Vec<Token>) -> Result<T, TokenError>,
+    ) -> Result<T, TokenError> {
         let lock = || {
             self.file.parent().map(paths::create_private_folder).transpose()?;
             let lock = File::create(self.file.with_extension("lock"))?;
             lock.lock().map(|()| lock)
         };
-        let _lock =
-            lock().map_err(|error| format!("{} cannot be locked: {error}", self.file.display()))?;
+        let _lock = lock().map_err(|error| TokenError::NotLocked(self.file.clone(), error))?;
         let (store, stored) = Store::<Stored>::open(self.file.clone());
         let mut stored = stored.unwrap_or_default();
         let result = change(&mut stored.tokens)?;
-        store.save(&stored).map(|()| result).map_err(|error| error.to_string())
+        store.save(&stored)?;
+        Ok(result)
     }
 }
