@@ -10,7 +10,7 @@ use serde_json::{Map, Value};
 use toml_edit::{DocumentMut, Item, TableLike};
 use toolbay_policy::table_or_insert;
 
-use super::Ide;
+use super::ide::Ide;
 
 const ENTRY: &str = "toolbay";
 const BOM: char = '\u{feff}';

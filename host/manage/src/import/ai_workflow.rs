@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 use serde_json::{Value, json};
 
-use super::{Importer, Place, read_text};
+use super::importer::{Importer, Place, read_text};
 
 const MAX_DEPTH: usize = 8;
 

@@ -6,8 +6,8 @@ use anyhow::{Context, bail, ensure};
 use serde_json::{Value, json};
 use toolbay_server::{Client, WorkspaceHints};
 
-use super::Importer;
 use super::ai_workflow::Known;
+use super::importer::Importer;
 use crate::call::call_as;
 
 const JOB_KEYS: [&str; 8] =

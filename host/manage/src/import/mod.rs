@@ -3,19 +3,19 @@
 //! An import only adds: a key, a file or a job that already exists stays as it is, and is reported.
 
 mod ai_workflow;
+mod importer;
 mod jobs;
 mod workspace_mcp;
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, bail};
-use serde::Serialize;
 use serde_json::Value;
-use toolbay_git::folder_at;
-use toolbay_policy::{ConfigFile, EditError, Places, paths};
+use toolbay_policy::{ConfigFile, Places};
 
-const MAX_BYTES: u64 = 2 << 20;
+use self::importer::{Importer, read_text};
+
+pub use self::importer::Report;
 
 /// What to import.
 pub struct Import {
@@ -25,34 +25,6 @@ pub struct Import {
     pub dry_run: bool,
     /// The workspace of the jobs that name no repository.
     pub workspace: Option<PathBuf>,
-}
-
-/// What an import did, with one line for each item.
-#[derive(Default, Serialize)]
-pub struct Report {
-    /// Whether nothing was really changed.
-    pub dry_run: bool,
-    /// What was added.
-    pub imported: Vec<String>,
-    /// What already existed with the same value.
-    pub unchanged: Vec<String>,
-    /// What was left out, each with the reason and what to do.
-    pub not_imported: Vec<String>,
-}
-
-struct Importer<'a> {
-    places: &'a Places,
-    /// The folder of the files that are imported.
-    source: PathBuf,
-    config: ConfigFile<'a>,
-    report: Report,
-}
-
-/// A table of the configuration.
-#[derive(Clone, Copy)]
-enum Place<'a> {
-    Table(&'a [&'a str]),
-    Workspace(&'a Path),
 }
 
 impl Import {
@@ -103,133 +75,5 @@ impl Import {
             );
         }
         Ok(importer.report)
-    }
-}
-
-fn read_text(file: &Path) -> anyhow::Result<String> {
-    anyhow::ensure!(
-        file.metadata()?.len() <= MAX_BYTES,
-        "it is larger than {} MiB",
-        MAX_BYTES >> 20
-    );
-    Ok(fs::read_to_string(file)?.trim_start_matches('\u{feff}').into())
-}
-
-impl Importer<'_> {
-    fn save(&self) -> Result<(), EditError> {
-        if self.report.dry_run { Ok(()) } else { self.config.save() }
-    }
-
-    fn skip(&mut self, what: &str, why: impl std::fmt::Display) {
-        self.report.not_imported.push(format!("{what}: {why}"));
-    }
-
-    /// Reports every value under `value` whose dotted name is not among those that were handled.
-    fn skip_others(&mut self, name: &str, value: &Value, handled: &[&str]) {
-        for (key, member) in value
-            .as_object()
-            .into_iter()
-            .flatten()
-            .filter(|(key, _)| !handled.contains(&key.as_str()))
-        {
-            let inner: Vec<&str> = handled
-                .iter()
-                .filter_map(|path| path.strip_prefix(key.as_str())?.strip_prefix('.'))
-                .collect();
-            if inner.is_empty() || !member.is_object() {
-                self.skip(&format!("{name}{key}"), "toolbay has no such setting.");
-            } else {
-                self.skip_others(&format!("{name}{key}."), member, &inner);
-            }
-        }
-    }
-
-    fn folder(&self, given: &str) -> PathBuf {
-        paths::resolve(&paths::expand(Path::new(given), &self.source))
-    }
-
-    /// Sets a key that has no value yet, unless the result would be invalid. Returns whether it has the value now.
-    fn set(&mut self, what: &str, place: Place<'_>, key: &str, value: &Value) -> bool {
-        let before = self.config.clone();
-        let result = self.try_set(place, key, value);
-        match &result {
-            Ok(true) => self.report.imported.push(format!("{what}, as {key}")),
-            Ok(false) => self.report.unchanged.push(what.into()),
-            Err(why) => self.skip(what, why),
-        }
-        if !matches!(result, Ok(true)) {
-            self.config = before;
-        }
-        result.is_ok()
-    }
-
-    fn try_set(&mut self, place: Place<'_>, key: &str, value: &Value) -> anyhow::Result<bool> {
-        let table: &mut dyn toml_edit::TableLike = match place {
-            Place::Table(keys) => self.config.table(keys)?,
-            Place::Workspace(folder) => self.workspace_entry(folder, key)?,
-        };
-        let new = toml::Value::try_from(value)?;
-        if let Some(known) = table.get(key) {
-            let known = known
-                .clone()
-                .into_value()
-                .ok()
-                .and_then(|known| known.to_string().trim().parse::<toml::Value>().ok());
-            anyhow::ensure!(
-                known == Some(new),
-                "the configuration has another {key} already, which stays."
-            );
-            return Ok(false);
-        }
-        let item = toml_edit::value(new.to_string().parse::<toml_edit::Value>()?);
-        table.insert(key, item.into_table().map_or_else(|item| item, toml_edit::Item::Table));
-        self.config.policy().map(|_| true).map_err(|error| anyhow::anyhow!("{}", error.reason()))
-    }
-
-    /// An entry hides the one that governed its folder, so it starts with what that one says, short of the key
-    /// that is about to be set. One with only `app_globs` hides nothing.
-    fn workspace_entry(
-        &mut self,
-        folder: &Path,
-        key: &str,
-    ) -> Result<&mut toml_edit::Table, EditError> {
-        let policy = self.config.policy().ok().filter(|_| key != "app_globs");
-        let governing =
-            policy.and_then(|policy| policy.entry_above(&folder_at(folder)).map(Path::to_owned));
-        let above = governing
-            .map(|above| self.config.workspace(&above).cloned())
-            .transpose()?
-            .unwrap_or_default();
-        let entry = self.config.workspace(folder)?;
-        for (name, item) in above.iter().filter(|(name, _)| {
-            *name != key && ["persona", "switch_to", "ai", "project", "ignore"].contains(name)
-        }) {
-            entry.entry(name).or_insert(item.clone());
-        }
-        Ok(entry)
-    }
-
-    /// Copies a file into the data folder.
-    fn copy(&mut self, relative: &Path) {
-        let (what, target) = (relative.display().to_string(), self.places.data.join(relative));
-        let copied = read_text(&self.source.join(relative)).and_then(|text| {
-            if target.symlink_metadata().is_ok() {
-                anyhow::ensure!(
-                    read_text(&target).is_ok_and(|known| known == text),
-                    "{} is there already, and stays.",
-                    target.display()
-                );
-                return Ok(false);
-            }
-            if !self.report.dry_run {
-                paths::replace(&target, text)?;
-            }
-            Ok(true)
-        });
-        match copied {
-            Ok(true) => self.report.imported.push(what),
-            Ok(false) => self.report.unchanged.push(what),
-            Err(why) => self.skip(&what, why),
-        }
     }
 }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Importer, Place};
+use super::importer::{Importer, Place};
 
 const OF_WORKSPACE: [(&str, &str); 3] =
     [("appGlobs", "app_globs"), ("ignore", "ignore"), ("queue.priorityPaths", "priority_paths")];

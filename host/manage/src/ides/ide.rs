@@ -1,0 +1,175 @@
+//! The MCP clients that toolbay knows: where each keeps its servers, and what toolbay's entry there is.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+use serde_json::{Map, Value, json};
+
+/// With another value of any of these, a window would find another daemon. Some clients pass on few variables.
+const PLACES: [&str; 6] = [
+    "TOOLBAY_HOME",
+    "TOOLBAY_ASSETS",
+    "XDG_CONFIG_HOME",
+    "XDG_DATA_HOME",
+    "XDG_STATE_HOME",
+    "XDG_CACHE_HOME",
+];
+
+/// An MCP client whose settings toolbay can edit.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[allow(missing_docs, reason = "the variants are the names of products")]
+pub enum Ide {
+    Cursor,
+    Vscode,
+    ClaudeCode,
+    ClaudeDesktop,
+    Codex,
+    Zed,
+    Gemini,
+}
+
+fn folder_in(variable: &str) -> Option<PathBuf> {
+    std::env::var_os(variable).map(PathBuf::from).filter(|folder| folder.is_absolute())
+}
+
+impl Ide {
+    /// Every client, in the order in which they are listed.
+    pub const ALL: [Self; 7] = [
+        Self::Cursor,
+        Self::Vscode,
+        Self::ClaudeCode,
+        Self::ClaudeDesktop,
+        Self::Codex,
+        Self::Zed,
+        Self::Gemini,
+    ];
+
+    /// Its name in `toolbay install`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Cursor => "cursor",
+            Self::Vscode => "vscode",
+            Self::ClaudeCode => "claude-code",
+            Self::ClaudeDesktop => "claude-desktop",
+            Self::Codex => "codex",
+            Self::Zed => "zed",
+            Self::Gemini => "gemini",
+        }
+    }
+
+    pub(super) fn key(self) -> &'static str {
+        match self {
+            Self::Vscode => "servers",
+            Self::Zed => "context_servers",
+            Self::Codex => "mcp_servers",
+            Self::Cursor | Self::ClaudeCode | Self::ClaudeDesktop | Self::Gemini => "mcpServers",
+        }
+    }
+
+    /// A project's file, or the user's. Claude Desktop has only the user's.
+    pub(crate) fn file(self, project: Option<&Path>) -> anyhow::Result<PathBuf> {
+        let home = std::env::home_dir().context("there is no home folder; set HOME")?;
+        let config = folder_in("XDG_CONFIG_HOME").unwrap_or(home.join(".config"));
+        let of_apps = if cfg!(target_os = "macos") {
+            home.join("Library/Application Support")
+        } else {
+            config.clone()
+        };
+        let (of_project, of_user) = match self {
+            Self::Cursor => (".cursor/mcp.json", home.join(".cursor/mcp.json")),
+            Self::Vscode => (".vscode/mcp.json", of_apps.join("Code/User/mcp.json")),
+            Self::ClaudeCode => {
+                (".mcp.json", folder_in("CLAUDE_CONFIG_DIR").unwrap_or(home).join(".claude.json"))
+            }
+            Self::ClaudeDesktop => return Ok(of_apps.join("Claude/claude_desktop_config.json")),
+            Self::Codex => (
+                ".codex/config.toml",
+                folder_in("CODEX_HOME").unwrap_or(home.join(".codex")).join("config.toml"),
+            ),
+            Self::Zed => (".zed/settings.json", config.join("zed/settings.json")),
+            Self::Gemini => (".gemini/settings.json", home.join(".gemini/settings.json")),
+        };
+        Ok(project.map_or(of_user, |project| project.join(of_project)))
+    }
+
+    /// The keys that toolbay sets in its entry, given what is there. The user's other keys and variables stay.
+    pub(crate) fn entry(
+        self,
+        project: Option<&Path>,
+        known: &Value,
+    ) -> anyhow::Result<Map<String, Value>> {
+        let mut entry = Map::new();
+        if matches!(self, Self::Vscode | Self::ClaudeCode) {
+            entry.insert("type".into(), "stdio".into());
+        }
+        // A project's file is shared with people whose program is elsewhere.
+        let is_shared = project.is_some() && self != Self::ClaudeDesktop;
+        let program = std::env::current_exe()?;
+        let in_path = find_program("toolbay")
+            .filter(|found| found.canonicalize().ok() == program.canonicalize().ok());
+        entry.insert(
+            "command".into(),
+            if is_shared && in_path.is_some() {
+                json!("toolbay")
+            } else {
+                serde_json::to_value(in_path.unwrap_or(program))?
+            },
+        );
+        let args = match (self, project) {
+            (Self::ClaudeDesktop, Some(project)) => {
+                json!(["serve", "--workspace", project.to_string_lossy()])
+            }
+            _ if is_serving(known) => known["args"].clone(),
+            (Self::Cursor | Self::Vscode, _) => {
+                json!(["serve", "--workspace", "${workspaceFolder}"])
+            }
+            _ => json!(["serve"]),
+        };
+        entry.insert("args".into(), args);
+        let set = |name: &&str| {
+            Some((name.to_string(), std::env::var(name).ok().filter(|value| !value.is_empty())?))
+        };
+        let absolute = |(name, value): (String, String)| {
+            (
+                name,
+                json!(toolbay_policy::paths::expand(
+                    Path::new(&value),
+                    &std::env::current_dir().unwrap_or_default()
+                )),
+            )
+        };
+        let places = PLACES
+            .iter()
+            .filter(|name| !is_shared || name.starts_with("TOOLBAY"))
+            .filter_map(set)
+            .map(absolute);
+        let variables: Map<String, Value> = places.collect();
+        entry.extend((!variables.is_empty()).then(|| ("env".into(), variables.into())));
+        Ok(entry)
+    }
+}
+
+/// The program that a command means.
+pub fn find_program(command: &str) -> Option<PathBuf> {
+    let folders = std::env::var_os("PATH").unwrap_or_default();
+    std::env::split_paths(&folders)
+        .map(|folder| folder.join(command))
+        .find(|file| file.is_absolute() && toolbay_os::is_executable(file))
+}
+
+/// Whether an entry has the command that serves MCP.
+pub fn is_serving(entry: &Value) -> bool {
+    matches!(entry["args"][0].as_str(), Some("serve" | "start"))
+}
+
+/// Whether it connects to a server rather than starts one. Gemini CLI has a key of its own for that.
+pub fn is_http(entry: &Value) -> bool {
+    ["url", "httpUrl"].iter().any(|key| entry.get(key).is_some())
+}
+
+/// The folder that it names, unless its IDE fills that in.
+pub fn fixed_workspace(entry: &Value) -> Option<&Path> {
+    let mut arguments =
+        entry["args"].as_array()?.iter().skip_while(|argument| *argument != "--workspace");
+    arguments.nth(1)?.as_str().map(Path::new).filter(|folder| folder.is_absolute())
+}
