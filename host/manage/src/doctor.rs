@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::Serialize;
 use serde_json::{Value, json};
 use toolbay_dispatch::ModuleState;
-use toolbay_policy::{Persona, Places, Policy, paths};
+use toolbay_policy::{Persona, Places, Policy, cluster_check, paths};
 use toolbay_sandbox::Kubeconfig;
 use toolbay_search::Status as IndexStatus;
 use toolbay_server::protocol::{Request, Status};
@@ -212,6 +212,7 @@ impl Findings {
 
     /// Through the gate, as a persona that the workspace may load.
     fn clusters(&mut self, client: &Client, hints: &WorkspaceHints, policy: &Policy) {
+        let Some(check) = cluster_check() else { return };
         let call = |persona: Option<&str>, tool, arguments| {
             call_as(client, hints.clone(), persona, tool, arguments)
         };
@@ -235,16 +236,14 @@ impl Findings {
                 .filter(|persona| reaches_clusters(persona))
                 .map(|persona| persona.name.as_str());
             let Some(persona) = personas.find(|persona| {
-                call(Some(persona), "k8s_clusters", json!({})).is_ok_and(is_granted)
+                call(Some(persona), &check.list_tool, json!({})).is_ok_and(is_granted)
             }) else {
                 self.add("clusters", Level::Warning, format!("{name} was not tried: no persona that this workspace may load has it. Run this where one does."));
                 continue;
             };
-            match call(
-                Some(persona),
-                "kubectl_api_resources",
-                json!({ "environment": name, "contains": "namespaces" }),
-            ) {
+            let mut arguments = json!(check.probe_arguments);
+            arguments[&check.cluster_parameter] = name.as_str().into();
+            match call(Some(persona), &check.probe_tool, arguments) {
                 Ok(_) => self.add(
                     "clusters",
                     Level::Ok,

@@ -36,7 +36,7 @@ pub use permission::{GrantEditError, HttpTerms, PermissionRequest};
 pub use persona::{CORE_MODULE, Persona};
 pub use places::Places;
 pub use policy::{OwnFiles, Policy};
-pub use shipped::{served_module, serving_plugin};
+pub use shipped::{ClusterCheck, cluster_check, served_module, serving_plugin};
 pub use workspace::{Folder, LinkedWorktree, SwitchError, WorkspacePolicy};
 
 /// The known name that a mistyped one most likely means, if any is close.

@@ -25,10 +25,30 @@ pub(crate) struct ShippedModule {
     #[serde(default)]
     pub is_native: bool,
     serves: Option<String>,
+    cluster_check: Option<ClusterCheck>,
     pub grant: Option<Grant>,
     pub timeout_ms: Option<u64>,
     pub memory_mb: Option<u64>,
     pub data_dir_env: Option<String>,
+}
+
+/// The tools of a shipped module that show whether a cluster can be reached.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ClusterCheck {
+    /// Lists the clusters that the persona is granted, under `clusters`.
+    pub list_tool: String,
+    /// Sends a harmless request to one cluster.
+    pub probe_tool: String,
+    /// The parameter of `probe_tool` that names the cluster.
+    pub cluster_parameter: String,
+    /// Its other arguments.
+    pub probe_arguments: IndexMap<String, String>,
+}
+
+/// How to try a cluster, if a shipped module can.
+pub fn cluster_check() -> Option<&'static ClusterCheck> {
+    MODULES.values().find_map(|module| module.cluster_check.as_ref())
 }
 
 /// The module that a plugin works for, if it has no tools and grants of its own.
