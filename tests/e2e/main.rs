@@ -1,6 +1,7 @@
 //! End-to-end tests: the real program, real components and real repositories, over real stdio.
 #![allow(clippy::unwrap_used, reason = "tests")]
 
+mod architecture;
 mod authoring;
 mod capsules;
 mod cli;
@@ -22,6 +23,7 @@ mod memory;
 mod operators;
 mod plugins;
 mod protocol;
+mod revocation;
 mod schedule;
 mod search;
 mod session;

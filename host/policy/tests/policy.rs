@@ -1,5 +1,5 @@
 //! The policy at its public boundary: text in, decisions out.
-#![allow(clippy::unwrap_used, reason = "tests")]
+#![allow(clippy::unwrap_used, clippy::disallowed_methods, reason = "tests")]
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

@@ -1,5 +1,5 @@
 //! The parsers and the path logic, on seeded random input. `PROPTEST_CASES` sets how much.
-#![allow(clippy::unwrap_used, reason = "tests")]
+#![allow(clippy::unwrap_used, clippy::disallowed_methods, reason = "tests")]
 
 use std::path::{Component, Path};
 use std::sync::Arc;

@@ -1,0 +1,4 @@
+//! The shape of the code, as docs/architecture.md describes it.
+
+mod imports;
+mod layers;
