@@ -15,6 +15,8 @@ pub struct Failure {
     outcome: Outcome,
     cause: BoxError,
     notes: Vec<String>,
+    /// For a refusal by the gate. After a wait inside a tool, it need not be the persona that the tool began under.
+    pub(crate) refused_by: Option<String>,
 }
 
 impl Failure {
@@ -25,7 +27,13 @@ impl Failure {
 
     /// The call was allowed, and did not succeed.
     pub fn failed(outcome: Outcome, cause: impl Error + Send + Sync + 'static) -> Self {
-        Self { decision: Decision::Allowed, outcome, cause: cause.into(), notes: Vec::new() }
+        Self {
+            decision: Decision::Allowed,
+            outcome,
+            cause: cause.into(),
+            notes: Vec::new(),
+            refused_by: None,
+        }
     }
 
     /// A tool's ordinary error.
@@ -43,7 +51,7 @@ impl Failure {
         self.outcome
     }
 
-    /// The same failure, for a call to which it means something else.
+    /// The same failure, with another outcome in the audit log.
     #[must_use]
     pub fn with_outcome(self, outcome: Outcome) -> Self {
         Self { outcome, ..self }
@@ -64,7 +72,8 @@ impl Failure {
 
 impl From<Refusal> for Failure {
     fn from(refusal: Refusal) -> Self {
-        Self::refused(Outcome::from(&refusal.cause), refusal)
+        let refused_by = Some(refusal.persona.clone());
+        Self { refused_by, ..Self::refused(Outcome::from(&refusal.cause), refusal) }
     }
 }
 

@@ -38,5 +38,8 @@ impl Record {
     pub(crate) fn conclude(&mut self, failure: Option<&Failure>) {
         self.outcome = failure.map_or(Outcome::Ok, Failure::outcome);
         self.decision = failure.map_or(Decision::Allowed, Failure::decision);
+        if let Some(persona) = failure.and_then(|failure| failure.refused_by.clone()) {
+            self.persona = persona;
+        }
     }
 }

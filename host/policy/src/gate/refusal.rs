@@ -28,13 +28,19 @@ pub enum Cause {
 pub struct Refusal {
     /// Why.
     pub cause: Cause,
+    /// The persona that it was decided under.
+    pub persona: String,
     message: String,
 }
 
 impl WorkspacePolicy {
     /// `name` is the action's own, or that of a tool whose work it does.
     pub(super) fn refuse(&self, action: &Action, name: &str, cause: Cause) -> Refusal {
-        Refusal { message: self.explain(action, name, &cause), cause }
+        Refusal {
+            message: self.explain(action, name, &cause),
+            cause,
+            persona: self.persona().name.clone(),
+        }
     }
 
     fn explain(&self, action: &Action, name: &str, cause: &Cause) -> String {
