@@ -98,6 +98,13 @@ pub enum Next {
     Retry(Map<String, Value>),
 }
 
+impl ToolCall {
+    /// What a tool returns if the rules change while it waits for something of its own, before it has changed anything.
+    pub fn retry(&self) -> Next {
+        Next::Retry(self.arguments.as_object().cloned().unwrap_or_default())
+    }
+}
+
 /// Whatever a provider holds between waiting and running, such as a slot or a lock.
 pub struct Reservation(Box<dyn Any + Send>);
 

@@ -122,8 +122,12 @@ impl Tool {
     /// The arguments as the tool wants them, or why they will not do.
     pub fn accept(&self, arguments: Map<String, Value>) -> Result<Value, Failure> {
         let mut arguments = Value::Object(arguments);
-        coerce(&mut arguments, &self.input_schema);
-        self.input.check(&arguments).map(|()| arguments).map_err(|mismatch| {
+        self.accept_in_place(&mut arguments).map(|()| arguments)
+    }
+
+    pub(crate) fn accept_in_place(&self, arguments: &mut Value) -> Result<(), Failure> {
+        coerce(arguments, &self.input_schema);
+        self.input.check(arguments).map_err(|mismatch| {
             let parameters = self.input_schema.get("properties").and_then(Value::as_object);
             let names: Vec<&str> =
                 parameters.into_iter().flat_map(Map::keys).map(String::as_str).collect();

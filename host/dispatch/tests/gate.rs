@@ -55,7 +55,11 @@ impl Work for Chore {
         Ok(Some(Resolved { target: self.0.clone(), action, route: Route::Direct }))
     }
 
-    async fn wait(&self, _: &RequestContext, queued: &Arc<Queued>) -> Result<Reservation, Failure> {
+    async fn wait(
+        &mut self,
+        _: &RequestContext,
+        queued: &Arc<Queued>,
+    ) -> Result<Reservation, Failure> {
         queued.reserve().await
     }
 

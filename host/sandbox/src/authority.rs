@@ -4,14 +4,15 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use parking_lot::Mutex;
-use tokio::sync::SetOnce;
-use toolbay_policy::{Permit, Refusal, Rights};
+use tokio::sync::Notify;
+use toolbay_policy::{Permit, Rights};
+use toolbay_types::BoxError;
 
 /// The gate, as a running call asks it again.
 #[async_trait]
 pub trait Reauthorize: Send + Sync {
     /// Decides on the action of `rights` under the persona and configuration of this moment.
-    async fn reauthorize(&self, rights: &Rights) -> Result<Permit, Refusal>;
+    async fn reauthorize(&self, rights: &Rights) -> Result<Permit, BoxError>;
 }
 
 /// What one call may touch.
@@ -21,7 +22,9 @@ pub struct Authority(Arc<Shared>);
 struct Shared {
     rights: Mutex<Arc<Rights>>,
     gate: Box<dyn Reauthorize>,
-    revocation: SetOnce<Refusal>,
+    /// Why the gate refused to renew the rights.
+    revocation: Mutex<Option<BoxError>>,
+    is_revoked: Notify,
 }
 
 impl Authority {
@@ -30,7 +33,8 @@ impl Authority {
         Self(Arc::new(Shared {
             rights: Mutex::new(rights.into()),
             gate: Box::new(gate),
-            revocation: SetOnce::new(),
+            revocation: Mutex::default(),
+            is_revoked: Notify::new(),
         }))
     }
 
@@ -51,14 +55,20 @@ impl Authority {
             }
             Err(refusal) => {
                 // Of two requests that are refused at once, the first gives the reason.
-                let _ = self.0.revocation.set(refusal);
+                self.0.revocation.lock().get_or_insert(refusal);
+                self.0.is_revoked.notify_one();
                 std::future::pending().await
             }
         }
     }
 
     /// Resolves once the gate has refused to renew the rights.
-    pub(crate) async fn revoked(&self) -> Refusal {
-        self.0.revocation.wait().await.clone()
+    pub(crate) async fn revoked(&self) -> BoxError {
+        loop {
+            self.0.is_revoked.notified().await;
+            if let Some(refusal) = self.0.revocation.lock().take() {
+                return refusal;
+            }
+        }
     }
 }

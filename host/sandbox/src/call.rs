@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use toolbay_os::Environment;
-use toolbay_policy::{PluginSettings, Refusal, Rights};
-use toolbay_types::{CannedReply, Reporter, Summarizer};
+use toolbay_policy::{PluginSettings, Rights};
+use toolbay_types::{BoxError, CannedReply, Reporter, Summarizer};
 use wasmtime::Trap;
 
 use crate::guest::{MAX_TRANSFER_BYTES, OutOfMemory};
@@ -57,9 +57,9 @@ pub enum CallError {
     /// The tool failed because the host refused it something: its message, and the host's reason.
     #[error("{0}")]
     Denied(String),
-    /// It waited for a lock or a sign-in, and was no longer allowed after that.
+    /// It waited for a lock or a sign-in, and was no longer allowed after that. The error is the gate's.
     #[error(transparent)]
-    Revoked(Refusal),
+    Revoked(BoxError),
     /// It ran past its deadline.
     #[error("it ran past its deadline of {} ms", .0.as_millis())]
     Deadline(Duration),

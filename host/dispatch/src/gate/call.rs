@@ -27,7 +27,7 @@ struct CallByName<'a> {
     gate: &'a Gate,
     name: &'a str,
     route: Route,
-    arguments: Map<String, Value>,
+    arguments: Value,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -50,7 +50,12 @@ impl Gate {
         let (record, mut name) = (&mut entry.record, Cow::Borrowed(name));
         record.route = window.caller.route;
         let result = loop {
-            let call = CallByName { gate: self, name: &name, route: record.route, arguments };
+            let call = CallByName {
+                gate: self,
+                name: &name,
+                route: record.route,
+                arguments: arguments.into(),
+            };
             let observe = |context: &RequestContext, action: Option<&Action>| {
                 note_decision(record, context, action);
                 action.map_or(shortened(&name), |action| &action.name).clone_into(&mut record.tool);
@@ -135,17 +140,18 @@ impl Work for CallByName<'_> {
     }
 
     async fn wait(
-        &self,
+        &mut self,
         context: &RequestContext,
         tool: &Arc<Tool>,
     ) -> Result<Reservation, Failure> {
+        // A call with unusable arguments does not queue.
+        tool.accept_in_place(&mut self.arguments)?;
         self.gate.provider_of(context, tool)?.wait(context, tool).await
     }
 
     async fn run(self, allowed: Allowed<Self>) -> Result<Next, Failure> {
         let Allowed { context, target: tool, reservation, permit } = allowed;
-        let (provider, arguments) =
-            (self.gate.provider_of(&context, &tool)?, tool.accept(self.arguments)?);
+        let (provider, arguments) = (self.gate.provider_of(&context, &tool)?, self.arguments);
         let call = ToolCall { context, tool: tool.clone(), permit, reservation, arguments };
         // Without this, a panic would leave the client waiting for an answer.
         let result = AssertUnwindSafe(provider.run(call)).catch_unwind().await;

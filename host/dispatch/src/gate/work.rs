@@ -1,10 +1,9 @@
-//! The one loop that decides, waits and runs. Every permit is issued in this file.
-#![expect(clippy::disallowed_methods, reason = "this is the gate")]
+//! The one loop that decides, waits and runs. Every permit is issued by it.
 
 use std::sync::Arc;
 
 use toolbay_os::noting_wait;
-use toolbay_policy::{Action, Permit, Refusal, Route};
+use toolbay_policy::{Action, Permit, Route};
 
 use crate::audit::record::Record;
 use crate::context::RequestContext;
@@ -26,7 +25,7 @@ pub trait Work: Send + Sync + Sized {
 
     /// Waits until the work can start at once. It has no authority yet.
     fn wait(
-        &self,
+        &mut self,
         context: &RequestContext,
         target: &Arc<Self::Target>,
     ) -> impl Future<Output = Result<Self::Reservation, Failure>> + Send;
@@ -60,6 +59,34 @@ pub struct Allowed<W: Work> {
     pub permit: Permit,
 }
 
+/// An action with nothing to wait for.
+struct Immediate<'a> {
+    action: &'a Arc<Action>,
+    route: Route,
+}
+
+impl Work for Immediate<'_> {
+    type Target = Action;
+    type Reservation = ();
+    type Output = (RequestContext, Permit);
+
+    fn resolve(&self, _: &RequestContext) -> Result<Option<Resolved<Action>>, Failure> {
+        Ok(Some(Resolved {
+            target: self.action.clone(),
+            action: self.action.clone(),
+            route: self.route,
+        }))
+    }
+
+    async fn wait(&mut self, _: &RequestContext, _: &Arc<Action>) -> Result<(), Failure> {
+        Ok(())
+    }
+
+    async fn run(self, allowed: Allowed<Self>) -> Result<Self::Output, Failure> {
+        Ok((allowed.context, allowed.permit))
+    }
+}
+
 impl Gate {
     /// Runs work that the audit log does not record, such as a briefing or a capsule.
     pub async fn run<W: Work>(&self, window: &Window, work: W) -> Result<W::Output, Failure> {
@@ -83,21 +110,21 @@ impl Gate {
         result
     }
 
-    /// A permit for an action that has nothing to wait for, or whose wait has just ended.
+    /// Decides on an action that has nothing to wait for, or whose wait has just ended.
     pub async fn permit(
         &self,
         window: &Window,
         action: &Arc<Action>,
         route: Route,
-    ) -> Result<Permit, Refusal> {
-        self.context(window).await.policy.authorize(action, route)
+    ) -> Result<(RequestContext, Permit), Failure> {
+        self.run(window, Immediate { action, route }).await
     }
 
     /// `observe` sees each decision's context, and its action if there is one.
     pub(crate) async fn decide_wait_run<W: Work>(
         &self,
         window: &Window,
-        work: W,
+        mut work: W,
         mut observe: impl FnMut(&RequestContext, Option<&Action>) + Send,
     ) -> Result<W::Output, Failure> {
         let mut waited_for = None;
@@ -128,6 +155,7 @@ impl Gate {
                     }
                 },
             }?;
+            #[expect(clippy::disallowed_methods, reason = "this is the gate")]
             let permit = context.policy.authorize(&action, route)?;
             return work.run(Allowed { context, target, reservation, permit }).await;
         }

@@ -47,25 +47,31 @@ impl Code {
 
     /// Indexes a workspace and says how far that is. With `awaited`, its vectors come first.
     pub async fn index_status(&self, window: &Window, awaited: bool) -> Result<Status, Failure> {
-        let index = self.permitted_index(window).await?;
-        Ok(blocking(move || index.status(awaited)).await)
+        self.ask_index(window, move |index| index.status(awaited)).await
     }
 
     /// Detects a workspace's apps.
     pub async fn analyze(&self, window: &Window) -> Result<Analysis, Failure> {
-        let index = self.permitted_index(window).await?;
-        let suggested_globs = blocking(move || index.suggested_globs()).await;
+        let suggested_globs = self.ask_index(window, Index::suggested_globs).await?;
         Ok(Analysis { workspace: window.workspace.name(), suggested_globs })
     }
 
-    async fn permitted_index(&self, window: &Window) -> Result<Arc<Index>, Failure> {
+    /// Asks the workspace's index, which may block, and asks again if the rules have changed meanwhile.
+    async fn ask_index<T: Send + 'static>(
+        &self,
+        window: &Window,
+        ask: impl Fn(&Index) -> T + Copy + Send + 'static,
+    ) -> Result<T, Failure> {
         let gate = &self.shared.gate;
-        match gate.permit(window, &INDEXING, Route::Direct).await {
-            Ok(permit) => {
-                Ok(open_index(&self.shared, &window.workspace, permit.redeem().into()).await?.index)
-            }
-            Err(refusal) => {
-                Err(Failure::from(refusal).with_notes(gate.context(window).await.notice()))
+        loop {
+            let (context, permit) = match gate.permit(window, &INDEXING, Route::Direct).await {
+                Ok(allowed) => allowed,
+                Err(refusal) => return Err(refusal.with_notes(gate.context(window).await.notice())),
+            };
+            let view = open_index(&self.shared, &window.workspace, permit.redeem().into()).await?;
+            let answer = blocking(move || ask(&view.index)).await;
+            if gate.is_current(&context).await {
+                return Ok(answer);
             }
         }
     }
@@ -82,16 +88,12 @@ impl Provider for Code {
         vec![self.module.clone()]
     }
 
-    /// These tools wait for the index and the model as they go, which takes their rights. They change
-    /// nothing, so a result is dropped and made again if the rules have changed by the time it is ready.
+    /// These tools need their rights before they can wait for the index and the model. They are safe to
+    /// repeat, so a result is dropped and made again if the rules have changed by the time it is ready.
     async fn run(&self, call: ToolCall) -> Result<Next, Failure> {
-        let (context, arguments) = (call.context.clone(), call.arguments.as_object().cloned());
+        let (context, retry) = (call.context.clone(), call.retry());
         let result = self.module.run(call, |context, rights| self.request(context, rights)).await;
-        if self.shared.gate.is_current(&context).await {
-            result
-        } else {
-            Ok(Next::Retry(arguments.unwrap_or_default()))
-        }
+        if self.shared.gate.is_current(&context).await { result } else { Ok(retry) }
     }
 
     async fn register_ide_window(&self, window: &Window, process: u32) {
@@ -123,8 +125,7 @@ impl CodeSearch for Code {
             return None;
         }
         let gate = &self.shared.gate;
-        let context = gate.context(window).await;
-        let permit = gate.permit(window, &INDEXING, Route::Indirect).await.ok()?;
+        let (context, permit) = gate.permit(window, &INDEXING, Route::Indirect).await.ok()?;
         let hits =
             relevant_code(self.request(context.clone(), permit.redeem()), message).await.ok()?;
         gate.is_current(&context).await.then_some(hits)

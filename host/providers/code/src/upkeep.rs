@@ -30,7 +30,7 @@ pub(crate) async fn update_index(shared: &Arc<Shared>, workspace: &Arc<Workspace
     loop {
         let context = shared.gate.context(&window).await;
         match shared.gate.permit(&window, &INDEXING, Route::Direct).await {
-            Ok(permit) => {
+            Ok((_, permit)) => {
                 if let Err(error) = open_index(shared, workspace, permit.redeem().into()).await {
                     tracing::warn!("{error}");
                 }
@@ -41,7 +41,7 @@ pub(crate) async fn update_index(shared: &Arc<Shared>, workspace: &Arc<Workspace
                     .await;
             }
         }
-        // Otherwise these rules may have replaced newer ones.
+        // If the persona changed meanwhile, the rules that were just set are already outdated.
         if shared.gate.is_current(&context).await {
             return;
         }

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use toolbay_dispatch::{Gate, RequestContext, Window};
-use toolbay_policy::{Permit, Refusal, Rights};
+use toolbay_policy::{Permit, Rights};
 use toolbay_sandbox::{Authority, Call, Reauthorize};
+use toolbay_types::BoxError;
 
 use crate::events::PluginEvent;
 
@@ -17,8 +18,9 @@ struct Renewal {
 
 #[async_trait]
 impl Reauthorize for Renewal {
-    async fn reauthorize(&self, rights: &Rights) -> Result<Permit, Refusal> {
-        self.gate.permit(&self.window, rights.action(), rights.route()).await
+    async fn reauthorize(&self, rights: &Rights) -> Result<Permit, BoxError> {
+        let (_, permit) = self.gate.permit(&self.window, rights.action(), rights.route()).await?;
+        Ok(permit)
     }
 }
 

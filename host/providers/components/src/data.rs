@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use toolbay_dispatch::{Failure, Gate, RequestContext};
+use toolbay_dispatch::{Failure, Gate, RequestContext, Window};
 use toolbay_os::{blocking, variable};
 use toolbay_policy::{DataFolders, Permit, Places, Rights, Route, digest, paths};
 
@@ -37,11 +37,12 @@ pub(crate) async fn redeem_with_data(
 /// The rights under which a window reads a module's data, or None if it may not.
 pub(crate) async fn reading_rights(
     gate: &Gate,
-    context: &RequestContext,
+    window: &Window,
     module: &PluginModule,
 ) -> Option<Rights> {
-    let permit = gate.permit(&context.window, &module.description()?.reading, Route::Direct).await;
-    redeem_with_data(gate, context, permit.ok()?).await.ok()
+    let action = &module.description()?.reading;
+    let (context, permit) = gate.permit(window, action, Route::Direct).await.ok()?;
+    redeem_with_data(gate, &context, permit).await.ok()
 }
 
 /// This blocks.

@@ -22,7 +22,7 @@ impl Event for PluginEvent {
     async fn notification_for(&self, context: &RequestContext) -> Option<Notification> {
         let Emitted { module, rights: sender, event } = &self.emitted;
         let module = PluginModule::find(context, module)?;
-        let listener = reading_rights(&self.gate, context, &module).await?;
+        let listener = reading_rights(&self.gate, &context.window, &module).await?;
         let is_addressed = match event.audience {
             Audience::Workspace => listener.workspace() == sender.workspace(),
             Audience::SharedData => {

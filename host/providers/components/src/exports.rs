@@ -122,7 +122,7 @@ where
     }
 
     async fn wait(
-        &self,
+        &mut self,
         context: &RequestContext,
         module: &Arc<PluginModule>,
     ) -> Result<Slot, Failure> {

@@ -9,6 +9,7 @@ use toolbay_sandbox::{CallError, Extracted, Queue, Slot};
 use toolbay_search::{Header, Section};
 
 use crate::call::bare_call;
+use crate::failure::revocation;
 use crate::module::PluginModule;
 
 const MAX_TEXT_BYTES: usize = 16 << 20;
@@ -43,7 +44,11 @@ impl Work for Extraction<'_> {
         Ok(Some(Resolved { target: self.module.clone(), action, route }))
     }
 
-    async fn wait(&self, _: &RequestContext, module: &Arc<PluginModule>) -> Result<Slot, Failure> {
+    async fn wait(
+        &mut self,
+        _: &RequestContext,
+        module: &Arc<PluginModule>,
+    ) -> Result<Slot, Failure> {
         module.reserve(Queue::Nested).await
     }
 
@@ -55,7 +60,7 @@ impl Work for Extraction<'_> {
         let limits = limits(&call.settings);
         let reason = match slot.extract(call, &self.path.to_string_lossy()).await {
             Ok(extracted) => return Ok(bounded(self.path, extracted)),
-            Err(CallError::Revoked(refusal)) => return Err(refusal.into()),
+            Err(CallError::Revoked(refusal)) => return Err(revocation(refusal)),
             Err(CallError::Failed(message) | CallError::Denied(message)) => short(message),
             Err(CallError::Crashed(_)) => {
                 "it crashed the parser, and may be damaged. Save it again.".into()

@@ -3,6 +3,7 @@
 use toolbay_dispatch::{Failure, Outcome, RequestContext};
 use toolbay_os::blocking;
 use toolbay_sandbox::CallError;
+use toolbay_types::BoxError;
 
 #[derive(Debug, thiserror::Error)]
 #[error("{name} was stopped: {cause}.")]
@@ -28,11 +29,18 @@ pub(crate) async fn failure_of(
                 .with_notes(blocking(move || policy.missing_folders(&module)).await);
         }
         CallError::Denied(_) => return Failure::refused(Outcome::Capability, error),
-        CallError::Revoked(refusal) => return context.refused(refusal),
+        CallError::Revoked(refusal) => return revocation(refusal),
         CallError::Deadline(_) => (Outcome::Deadline, raise("timeout_ms")),
         CallError::Memory(_) => (Outcome::Memory, raise("memory_mb")),
         CallError::Transfer => (Outcome::Output, "Ask for less.".into()),
         CallError::Crashed(_) => (Outcome::Crash, format!("This is a bug in the plugin {module}.")),
     };
     Failure::failed(outcome, Stopped { name: name.into(), cause: error }).with_notes([advice])
+}
+
+/// The failure that the gate handed to the sandbox, which passed it on without knowing its type.
+pub(crate) fn revocation(error: BoxError) -> Failure {
+    error
+        .downcast()
+        .map_or_else(|other| Failure::error(CallError::Revoked(other)), |failure| *failure)
 }

@@ -92,7 +92,7 @@ impl Work for WorkflowPrompt {
         }))
     }
 
-    async fn wait(&self, _: &RequestContext, _: &Arc<Tool>) -> Result<(), Failure> {
+    async fn wait(&mut self, _: &RequestContext, _: &Arc<Tool>) -> Result<(), Failure> {
         Ok(())
     }
 

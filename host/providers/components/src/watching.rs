@@ -54,7 +54,7 @@ async fn wanted(gate: &Gate, watches: &DataWatches, window: &Window) -> Vec<Watc
     for module in
         modules.iter().filter(|module| module.has(Export::Watcher) || module.has(Export::Workflows))
     {
-        let Some(rights) = reading_rights(gate, &context, module).await else { continue };
+        let Some(rights) = reading_rights(gate, window, module).await else { continue };
         let Some(folders) = rights.data_folders() else { continue };
         // A folder that does not exist cannot be watched, and would be polled instead.
         if module.has(Export::Workflows) && !folders.is_shared_chosen {

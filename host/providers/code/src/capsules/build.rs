@@ -38,7 +38,7 @@ impl Work for Prepare<'_> {
         Ok(Some(resolved(context, plugin.ok_or(CodeError::NoCapsulePlugin)?)))
     }
 
-    async fn wait(&self, _: &RequestContext, plugin: &Arc<dyn Module>) -> Result<(), Failure> {
+    async fn wait(&mut self, _: &RequestContext, plugin: &Arc<dyn Module>) -> Result<(), Failure> {
         self.0.sources.capsule_writer.wait_until_loaded(plugin).await
     }
 
@@ -61,7 +61,7 @@ impl Work for Build<'_> {
     }
 
     async fn wait(
-        &self,
+        &mut self,
         context: &RequestContext,
         plugin: &Arc<dyn Module>,
     ) -> Result<Self::Reservation, Failure> {
