@@ -96,30 +96,57 @@ fn a_call_that_waits_for_the_data_lock_writes_nothing_once_the_workspace_is_pinn
 }
 
 #[test]
-fn a_request_that_waits_for_its_credential_is_not_sent_once_its_grant_is_gone() {
+fn a_request_that_waits_for_its_credential_is_not_sent_once_its_grant_has_changed() {
     let web = Web::serving(|_| response("200 OK", ""));
-    let config = |port| {
+    let config = |grant: &str| {
         format!(
             "[personas.developer]\nmodules = ['probe']\n\
-         grants.probe.http = [{{ host = '127.0.0.1:{port}', credential = 'c' }}]\n\
+         grants.probe.http = [{{ {grant} }}]\n\
          [credentials.c]\nscheme = 'bearer'\nkeychain = 'tracker'\n{{probe}}"
         )
     };
-    let home = Home::new(&config(web.port));
-    // It stands in for a keychain that waits for the user to unlock it.
-    let programs = home.repo("bin");
-    for name in ["secret-tool", "security"] {
-        programs.script(name, &format!("{}; echo secret", held_script(&home)));
+    let host = format!("host = '127.0.0.1:{}'", web.port);
+    for (changed, reason) in
+        [("host = '127.0.0.1:1'", "is not granted"), (&host, "its grant changed")]
+    {
+        let home = Home::new(&config(&format!("{host}, credential = 'c'")));
+        // It stands in for a keychain that waits for the user to unlock it.
+        let programs = home.repo("bin");
+        for name in ["secret-tool", "security"] {
+            programs.script(name, &format!("{}; echo secret", held_script(&home)));
+        }
+        let mut command = home.serve(home.folder("app"));
+        command
+            .env("PATH", format!("{}:{}", programs.path.display(), std::env::var("PATH").unwrap()));
+        let mut window = Client::start(command).initialize();
+
+        let queued = window.send_call("fetch", json!({"url": web.url}));
+        eventually("the secret is looked up", || home.root.join("entered").exists());
+        home.configure(&config(changed));
+        write(home.root.join("released"), "");
+
+        reply(&mut window, queued).fails_with(reason);
     }
-    let mut command = home.serve(home.folder("app"));
-    command.env("PATH", format!("{}:{}", programs.path.display(), std::env::var("PATH").unwrap()));
-    let mut window = Client::start(command).initialize();
-
-    let queued = window.send_call("fetch", json!({"url": web.url}));
-    eventually("the secret is looked up", || home.root.join("entered").exists());
-    home.configure(&config(1));
-    write(home.root.join("released"), "");
-
-    reply(&mut window, queued).fails_with("is not granted");
     assert_eq!(web.requests().len(), 0);
+}
+
+#[test]
+fn a_call_that_waits_for_the_data_lock_does_not_write_to_a_project_that_its_workspace_has_left() {
+    let home = Home::new("");
+    let app = home.folder("app");
+    let mut window = home.window(&app);
+    window.data("memory_write", json!({"key": "note", "content": "text: before"}));
+    window.clear_inbox();
+    let folder = home.toolbay.join("data/memory");
+    let before = snapshot(&folder);
+
+    let lock = File::open(&folder).unwrap();
+    lock.lock().unwrap();
+    let queued = window.send_call("memory_write", json!({"key": "note", "content": "text: after"}));
+    window.expect_silence();
+    home.configure(&format!("[[workspaces]]\npath = {app:?}\nproject = 'other'"));
+    drop(lock);
+
+    reply(&mut window, queued).fails_with("The project or the data folder changed");
+    assert_eq!(snapshot(&folder), before);
 }

@@ -166,7 +166,7 @@ pub struct Rules {
 }
 
 /// The terms on which a request may leave.
-#[derive(Debug)]
+#[derive(Debug, PartialEq, Eq)]
 pub struct ApprovedRequest {
     /// What the host attaches.
     pub credential: Option<Arc<Credential>>,

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use super::{Mistake, Name};
 
 /// A secret that the host attaches to requests. Only where to find it is held here.
-#[derive(Debug)]
+#[derive(Debug, PartialEq, Eq)]
 pub struct Credential {
     /// The name of its table.
     pub name: String,
@@ -19,7 +19,7 @@ pub struct Credential {
 }
 
 /// How a secret is sent.
-#[derive(Debug)]
+#[derive(Debug, PartialEq, Eq)]
 pub enum Scheme {
     /// As the password of this user.
     Basic(String),
@@ -30,7 +30,7 @@ pub enum Scheme {
 }
 
 /// Where a secret is kept.
-#[derive(Debug)]
+#[derive(Debug, PartialEq, Eq)]
 pub enum Source {
     /// In a file of its own.
     File(PathBuf),
@@ -41,7 +41,7 @@ pub enum Source {
 }
 
 /// A cluster that the user has named.
-#[derive(Debug)]
+#[derive(Debug, PartialEq, Eq)]
 pub struct Cluster {
     /// The name of its table.
     pub name: String,

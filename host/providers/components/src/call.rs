@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use toolbay_dispatch::{Gate, RequestContext, Window};
-use toolbay_policy::{Permit, Rights};
+use toolbay_dispatch::{Failure, Gate, RequestContext, Window};
+use toolbay_policy::{Permit, Policy, Rights};
 use toolbay_sandbox::{Authority, Call, Reauthorize};
 use toolbay_types::BoxError;
 
@@ -14,12 +14,33 @@ use crate::events::PluginEvent;
 struct Renewal {
     gate: Gate,
     window: Window,
+    /// The project that the call began in.
+    project: String,
 }
+
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "The project or the data folder changed while this call waited, so it was stopped. Try again."
+)]
+struct DataMoved;
 
 #[async_trait]
 impl Reauthorize for Renewal {
     async fn reauthorize(&self, rights: &Rights) -> Result<Permit, BoxError> {
-        let (_, permit) = self.gate.permit(&self.window, rights.action(), rights.route()).await?;
+        let (context, permit) =
+            self.gate.permit(&self.window, rights.action(), rights.route()).await?;
+        // The guest already has the paths of its data folders, and would go on writing there.
+        let location = |policy: &Policy| {
+            let settings = policy.plugin(&rights.action().module);
+            (settings.data_dir, settings.data_dir_env)
+        };
+        let has_moved = || {
+            context.project() != self.project
+                || location(context.config()) != location(rights.policy().policy())
+        };
+        if rights.data_folders().is_some() && has_moved() {
+            return Err(Failure::error(DataMoved).into());
+        }
         Ok(permit)
     }
 }
@@ -33,7 +54,10 @@ pub(crate) fn bare_call(
 ) -> Call {
     let (window, emitter) = (&context.window, gate.clone());
     Call {
-        authority: Authority::new(rights, Renewal { gate: gate.clone(), window: window.clone() }),
+        authority: Authority::new(
+            rights,
+            Renewal { gate: gate.clone(), window: window.clone(), project: context.project() },
+        ),
         module: module.to_owned(),
         project: context.project(),
         settings: context.config().plugin(module),

@@ -41,7 +41,7 @@ static SESSIONS: LazyLock<Mutex<IndexMap<String, Session>>> = LazyLock::new(Mute
 
 /// A cluster as one window reaches it.
 pub(super) struct Endpoint {
-    cluster: Arc<Cluster>,
+    pub cluster: Arc<Cluster>,
     config: Config,
     environment: Environment,
     /// A digest of all that decides who signs in where.

@@ -58,11 +58,14 @@ impl Guest {
             )));
         }
 
-        let endpoint = self.endpoint(&call, &rules).await?;
         let mut response = loop {
+            let endpoint = self.endpoint(&call, &rules).await?;
             let (client, has_waited) = noting_wait(endpoint.sign_in()).await;
             if has_waited {
                 (rules, approved) = approve(&*call.authority.renew().await, name, &request)?;
+                if endpoint.cluster != rules.cluster {
+                    continue;
+                }
             }
             if let Some(response) = endpoint.send(client?, &approved.path, &request).await? {
                 break response;
@@ -80,7 +83,7 @@ impl Guest {
 
     async fn endpoint(&mut self, call: &Call, rules: &Rules) -> Result<Arc<Endpoint>> {
         let name = &rules.cluster.name;
-        if !self.clusters.endpoints.contains_key(name) {
+        if self.clusters.endpoints.get(name).is_none_or(|known| known.cluster != rules.cluster) {
             let (cluster, rights, environment) =
                 (rules.cluster.clone(), call.rights(), call.environment.clone());
             let read =

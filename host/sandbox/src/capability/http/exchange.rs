@@ -135,10 +135,12 @@ impl Traffic {
             };
 
             let mut headers = request.headers.clone();
-            if let Some(credential) = approved.credential.filter(|_| hop == 0) {
+            if let Some(credential) = approved.credential.clone().filter(|_| hop == 0) {
                 let read = Secret::read(&credential, &self.call.environment).await;
                 // The keychain may have waited for the user.
-                decide(self.call.authority.renew().await)?;
+                if decide(self.call.authority.renew().await)? != approved {
+                    return Err(refuse("its grant changed while the request waited. Try again."));
+                }
                 secret
                     .insert(read.map_err(|why| Error::InternalError(Some(why.to_string())))?)
                     .attach(&mut headers);
