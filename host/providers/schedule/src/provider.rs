@@ -42,9 +42,8 @@ impl Provider for Schedule {
     }
 
     async fn run(&self, call: ToolCall) -> Result<Next, Failure> {
-        self.module
-            .run(call, |context, _| Request { scheduler: self.scheduler.clone(), context })
-            .await
+        let (scheduler, retry) = (self.scheduler.clone(), call.retry());
+        self.module.run(call, |context, _| Request { scheduler, context, retry }).await
     }
 
     fn warnings(&self) -> Vec<String> {

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use toolbay_dispatch::{Failure, NoArguments, RequestContext};
+use toolbay_dispatch::{Failure, Next, NoArguments, RequestContext, ToolOutput};
 use toolbay_os::blocking;
 use toolbay_policy::suggestion;
 
@@ -19,6 +19,8 @@ use crate::runner::Scheduler;
 pub(crate) struct Request {
     pub scheduler: Arc<Scheduler>,
     pub context: RequestContext,
+    /// For a tool that has waited, and finds that the rules have changed.
+    pub retry: Next,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -46,7 +48,7 @@ pub(crate) fn own_jobs(scheduler: &Scheduler, context: &RequestContext) -> Vec<J
     scheduler.store.select(|job| job.id.workspace.as_deref() == context.workspace().root())
 }
 
-fn find(Request { scheduler, context }: &Request, name: &str) -> Result<Job, JobError> {
+fn find(Request { scheduler, context, .. }: &Request, name: &str) -> Result<Job, JobError> {
     let jobs = own_jobs(scheduler, context);
     jobs.iter().find(|job| job.id.name == name.trim()).cloned().ok_or_else(|| {
         let hint = suggestion(name, jobs.iter().map(|job| job.id.name.as_str()));
@@ -80,7 +82,7 @@ pub(crate) fn describe(job: &Job) -> Value {
 }
 
 pub(crate) async fn list(
-    Request { scheduler, context }: Request,
+    Request { scheduler, context, .. }: Request,
     _: NoArguments,
 ) -> Result<Value, JobError> {
     let jobs: Value = own_jobs(&scheduler, &context).iter().map(describe).collect();
@@ -88,14 +90,18 @@ pub(crate) async fn list(
 }
 
 pub(crate) async fn add(
-    Request { scheduler, context }: Request,
+    Request { scheduler, context, retry }: Request,
     add: Add,
-) -> Result<Value, Failure> {
+) -> Result<Next, Failure> {
     let drafting = context.clone();
     let job = blocking(move || draft(&drafting, add)).await?;
     let mut described = describe(&job);
     if let Some(refusal) = check_calls(&scheduler, &context, &job).await? {
         described["warning"] = format!("A step would be refused. {refusal}").into();
+    }
+    // Checking may have waited for a plugin.
+    if !scheduler.gate.is_current(&context).await {
+        return Ok(retry);
     }
     let insert = move |jobs: &mut Vec<Job>| {
         if jobs.iter().any(|other| other.id == job.id) {
@@ -107,7 +113,7 @@ pub(crate) async fn add(
         jobs.push(job);
         Ok(described)
     };
-    Ok(scheduler.store.change(insert).await?)
+    scheduler.store.change(insert).await?.into_next()
 }
 
 pub(crate) async fn remove(request: Request, Named { name }: Named) -> Result<Value, JobError> {

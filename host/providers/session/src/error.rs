@@ -25,6 +25,8 @@ pub(crate) enum SessionError {
     NotStored(#[from] StoreError),
     #[error(transparent)]
     Ranking(#[from] RankError),
+    #[error(transparent)]
+    Refused(#[from] Failure),
 }
 
 impl From<SessionError> for Failure {
@@ -37,6 +39,7 @@ impl From<SessionError> for Failure {
             SessionError::Indirect => Self::refused(Outcome::Indirect, error),
             SessionError::Switch(_) => Self::refused(Outcome::SwitchTo, error),
             SessionError::NotStored(_) | SessionError::Ranking(_) => Self::error(error),
+            SessionError::Refused(refusal) => refusal,
         }
     }
 }

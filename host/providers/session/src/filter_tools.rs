@@ -110,10 +110,16 @@ pub(super) async fn apply(request: Request, apply: Apply) -> Result<Value> {
 }
 
 /// Ranks the tools once all are known, since a call of an unknown one would wait for that too.
-async fn choose(request: Request, message: &str) -> Result<(Request, Choice)> {
+async fn choose(mut request: Request, message: &str) -> Result<(Request, Choice)> {
     request.gate.wait_for_modules().await;
-    let request = request.renewed().await;
-    let choice = request.ranker.choose(&request.context, message).await?;
+    let choice = loop {
+        request = request.reauthorized().await?;
+        let choice = request.ranker.choose(&request.context, message).await?;
+        // Ranking may have waited for the model.
+        if request.gate.is_current(&request.context).await {
+            break choice;
+        }
+    };
     let workspace = request.context.workspace().name();
     request.gate.counters().count_filter(workspace, choice.is_cached, choice.skill.is_some());
     Ok((request, choice))

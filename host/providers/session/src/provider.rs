@@ -36,7 +36,15 @@ impl Provider for Session {
     async fn run(&self, call: ToolCall) -> Result<Next, Failure> {
         let (gate, sources, ranker) =
             (self.gate.clone(), self.sources.clone(), self.ranker.clone());
-        self.module.run(call, |context, _| Request { gate, sources, ranker, context }).await
+        self.module
+            .run(call, |context, rights| Request {
+                gate,
+                sources,
+                ranker,
+                context,
+                rights: rights.into(),
+            })
+            .await
     }
 }
 

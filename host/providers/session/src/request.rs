@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use toolbay_dispatch::services::{Briefing, CodeSearch, Jobs, Workflows};
-use toolbay_dispatch::{Gate, RequestContext};
+use toolbay_dispatch::{Failure, Gate, RequestContext};
+use toolbay_policy::Rights;
 
 use crate::ranking::Ranker;
 
@@ -19,16 +20,24 @@ pub struct Sources {
     pub jobs: Arc<dyn Jobs>,
 }
 
-/// One call of a session tool. These tools have no needs, so it carries no rights.
+/// One call of a session tool.
 #[derive(Clone)]
 pub(crate) struct Request {
     pub gate: Gate,
     pub sources: Arc<Sources>,
     pub ranker: Arc<Ranker>,
     pub context: RequestContext,
+    pub rights: Arc<Rights>,
 }
 
 impl Request {
+    /// Has the gate decide on the request again, after a wait.
+    pub async fn reauthorized(self) -> Result<Self, Failure> {
+        let (action, route) = (self.rights.action(), self.rights.route());
+        let (context, permit) = self.gate.permit(&self.context.window, action, route).await?;
+        Ok(Self { context, rights: permit.redeem().into(), ..self })
+    }
+
     /// The same request, under the persona and configuration of this moment.
     pub async fn renewed(self) -> Self {
         Self { context: self.gate.context(&self.context.window).await, ..self }

@@ -23,7 +23,7 @@ use crate::capsules::capsule::{Capsule, Stored};
 use crate::capsules::capsule_file;
 use crate::capsules::deferred::{Deferred, ModelRequests, hints_allow_ai};
 use crate::capsules::slots::{Slot, Slots};
-use crate::error::{CapsuleFault, Result};
+use crate::error::{CapsuleFault, CodeError, Result};
 use crate::indexing::IndexView;
 use crate::shared::{Local, Shared};
 
@@ -121,6 +121,10 @@ impl Job {
             *slot.asked.lock() = Some(Instant::now());
         }
         let mut built = slot.built.lock().await;
+        // The lock may have been held for a whole build, and a `.capsule.json` may be written next.
+        if !self.shared.gate.is_current(&self.context).await {
+            return Err(CodeError::RulesChanged);
+        }
         let (job, folder, is_loaded) = (self.clone(), app.to_owned(), built.is_some());
         let (subject, loaded) = blocking(move || {
             job.offer_capsule_file(&folder, reason);

@@ -227,7 +227,11 @@ async fn ask(job: Job, app: String, question: Arc<Question>, input: String) {
     // The answer or the failure is remembered, and the plugin finds it when it asks again.
     let _ =
         job.shared.sources.models.ask(&job.workspace().name(), chain, &question, may_send).await;
-    if let Ok(now) = Job::new(&job.shared, job.workspace(), None).await {
-        let _ = now.capsule(&app, Reason::Model).await;
+    while let Ok(now) = Job::new(&job.shared, job.workspace(), None).await {
+        // A change of the rules interrupts the build, and nothing else would bring the answer in.
+        let is_built = now.capsule(&app, Reason::Model).await.is_ok();
+        if is_built || job.shared.gate.is_current(&now.context).await {
+            break;
+        }
     }
 }
