@@ -104,7 +104,9 @@ impl Provider for Code {
         .await;
         if window.workspace.is_project() {
             Local::of(&window.workspace).wants_index.store(true, Ordering::Relaxed);
-            update_index(&self.shared, &window.workspace).await;
+            // The window's first request does not wait for its index to open.
+            let (shared, workspace) = (self.shared.clone(), window.workspace.clone());
+            tokio::spawn(async move { update_index(&shared, &workspace).await });
         }
     }
 
