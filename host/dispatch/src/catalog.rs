@@ -1,7 +1,7 @@
 //! Every tool that exists, whoever may use it, and which module has each name.
 
 use std::any::Any;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use indexmap::IndexMap;
@@ -35,7 +35,15 @@ pub struct Catalog {
 
 impl Catalog {
     /// Gives each tool name to one module, and notes new owners in `owners`.
-    pub(crate) fn new(modules: Vec<(usize, Arc<dyn Module>)>, owners: &mut Owners) -> Self {
+    pub(crate) fn new(mut modules: Vec<(usize, Arc<dyn Module>)>, owners: &mut Owners) -> Self {
+        let (mut names, mut problems) = (HashSet::new(), Vec::new());
+        modules.retain(|(_, module)| {
+            let (name, is_first) = (module.name(), names.insert(module.name().to_owned()));
+            problems.extend((!is_first).then(|| {
+                format!("A second module named {name} is not offered. Give it another name.")
+            }));
+            is_first
+        });
         // Read first: a module that finishes loading meanwhile brings about another catalog.
         let is_complete = !modules.iter().any(|(_, module)| module.is_loading());
         // A module keeps its names while it is loading or broken.
@@ -46,7 +54,7 @@ impl Catalog {
             })
         });
 
-        let (mut tools, mut problems) = (IndexMap::<String, Arc<Tool>>::new(), Vec::new());
+        let mut tools = IndexMap::<String, Arc<Tool>>::new();
         for (_, module) in &modules {
             problems.extend(module.warning());
             let name = module.name();

@@ -165,3 +165,23 @@ async fn a_panic_becomes_a_failure_and_the_next_call_works() {
     assert_eq!(setup.call("crash").await.unwrap_err().outcome(), Outcome::Crash);
     assert!(setup.call("persona").await.is_ok());
 }
+
+#[tokio::test]
+async fn of_two_modules_with_one_name_only_the_first_is_offered() {
+    let setup = Setup::new().await;
+    let providers: Providers = vec![setup.queued.clone(), setup.queued.clone()];
+    let places = Places::under(setup.home.path());
+    let status = Dispatcher::start(places, |_| Ok(providers)).await.unwrap().status().await;
+    let warning = "A second module named queued is not offered. Give it another name.";
+    assert!(status.warnings.contains(&warning.into()), "{status:?}");
+}
+
+#[tokio::test]
+async fn a_call_with_unusable_arguments_does_not_queue() {
+    let setup = Setup::new().await;
+    let arguments = Map::from_iter([("unknown".into(), json!(1))]);
+    let failure =
+        setup.dispatcher.gate().call(&setup.window, "persona", arguments).await.unwrap_err();
+    assert_eq!(failure.outcome(), Outcome::Arguments);
+    assert_eq!(setup.queued.waits.load(Ordering::Relaxed), 0);
+}

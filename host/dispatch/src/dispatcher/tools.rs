@@ -5,9 +5,9 @@ use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures_util::future::{join, join_all};
 use parking_lot::Mutex;
 use serde_json::{Map, Value};
+use tokio::task::JoinSet;
 use toolbay_os::blocking;
 use toolbay_policy::{Places, Policy};
 
@@ -51,14 +51,22 @@ impl Dispatcher {
 
     /// Follows the configuration and does the providers' background work, until the future is dropped.
     pub async fn run_in_background(self: Arc<Self>) {
-        let background = self.providers.iter().map(|provider| provider.run_in_background());
-        let follow = async {
+        // A task for each, so that a panic in one leaves the others running.
+        let mut tasks = JoinSet::new();
+        for provider in self.providers.iter().cloned() {
+            tasks.spawn(async move { provider.run_in_background().await });
+        }
+        tasks.spawn(async move {
             loop {
                 self.refresh_if_outdated().await;
                 tokio::time::sleep(POLL_INTERVAL).await;
             }
-        };
-        join(join_all(background), follow).await;
+        });
+        while let Some(ended) = tasks.join_next().await {
+            if let Err(error) = ended {
+                tracing::error!("background work has stopped: {error}");
+            }
+        }
     }
 
     /// The gate, for workspaces and for changes to the lists.
