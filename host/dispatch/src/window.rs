@@ -110,8 +110,7 @@ impl Window {
     /// The same window, for work that may outlive it. It does not keep the window open.
     #[must_use]
     pub fn detached(&self) -> Self {
-        let caller = Caller { reporter: None, ..self.caller.clone() };
-        Self { caller, _presence: None, ..self.clone() }
+        Self { _presence: None, ..self.clone() }
     }
 
     /// The same window, for calls that take another route.

@@ -6,7 +6,7 @@ use toolbay_dispatch::{
     Failure, Gate, Outcome, Reply, RequestContext, ResultError, Tool, ToolCall,
 };
 use toolbay_llm::Models;
-use toolbay_policy::Permit;
+use toolbay_policy::{Capability, Need, Permit};
 use toolbay_sandbox::{Call, Output, Queue, Slot};
 use toolbay_search::Engine;
 
@@ -56,33 +56,43 @@ impl Runner {
     ) -> Result<Call, Failure> {
         let (gate, window) = (&self.gate, &context.window);
         let rights = redeem_with_data(gate, context, permit).await?;
-        let summarizer = rights.model().then(|| CallSummarizer {
-            gate: gate.clone(),
-            models: self.models.clone(),
-            window: window.clone(),
-            action: rights.action().clone(),
-            route: rights.route(),
-        });
-        let library = (rights.search() && rights.data().is_some()).then(|| {
-            // Extraction may outlast the call, and must not keep its window open.
-            let mut context = context.clone();
-            context.window = window.detached();
-            CallLibrary {
-                gate: gate.clone(),
-                shelves: self.shelves.clone(),
-                context,
-                module: module.clone(),
+        let mut call = bare_call(gate, context, &module.name, rights);
+        let rights = call.rights();
+        for capability in rights.action().needs.iter().map(Need::capability) {
+            match capability {
+                Capability::Model => {
+                    call.summarizer = Some(Arc::new(CallSummarizer {
+                        gate: gate.clone(),
+                        models: self.models.clone(),
+                        window: window.clone(),
+                        action: rights.action().clone(),
+                        route: rights.route(),
+                    }));
+                }
+                Capability::Search if rights.data().is_some() => {
+                    // Extraction may outlast the call, and must not keep its window open.
+                    let mut context = context.clone();
+                    context.window = window.detached();
+                    let (gate, shelves, module) =
+                        (gate.clone(), self.shelves.clone(), module.clone());
+                    call.library = Some(Arc::new(CallLibrary { gate, shelves, context, module }));
+                }
+                Capability::Tools => {
+                    let nested =
+                        |route| NestedCalls { gate: gate.clone(), window: window.nested(route) };
+                    call.toolbox = rights.tools().map(|route| Arc::new(nested(route)) as _);
+                }
+                // Without data, a plugin has no documents to search.
+                Capability::Search => {}
+                // The sandbox serves these by itself.
+                Capability::Files
+                | Capability::Git
+                | Capability::Data
+                | Capability::Cluster
+                | Capability::Http => {}
             }
-        });
-        let toolbox = rights
-            .tools()
-            .map(|route| NestedCalls { gate: gate.clone(), window: window.nested(route) });
-        Ok(Call {
-            summarizer: summarizer.map(|summarizer| Arc::new(summarizer) as _),
-            library: library.map(|library| Arc::new(library) as _),
-            toolbox: toolbox.map(|toolbox| Arc::new(toolbox) as _),
-            ..bare_call(gate, context, &module.name, rights)
-        })
+        }
+        Ok(call)
     }
 
     pub(crate) async fn run_tool(&self, call: ToolCall) -> Result<Reply, Failure> {

@@ -35,10 +35,22 @@ const RUNTIMES: [(&str, &str, &str, &str); 3] = [
     ("macos", "aarch64", "macosx_14_0_arm64", "f958c8c8f50a787f64cd13aa5f07710b97075d9869c6983dc0001d2452100eaa"),
 ];
 
-/// Why a file could not be installed, and what to do.
+/// Why the model or ONNX Runtime was not installed.
 #[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct SetupError(String);
+#[allow(missing_docs, reason = "the messages describe the variants")]
+pub enum SetupError {
+    #[error(
+        "no ONNX Runtime is pinned for {OS} on {ARCH}; install 1.22 or later, and set runtime \
+         under [search] to its library"
+    )]
+    NoRuntime,
+    #[error(
+        "cannot install {}: {cause}. Run `toolbay setup` again to go on, or use local copies with \
+         --from DIR",
+        file.display()
+    )]
+    NotInstalled { file: PathBuf, cause: io::Error },
+}
 
 /// Where the files come from.
 #[derive(Debug, Clone)]
@@ -110,9 +122,7 @@ pub fn install_runtime(assets: &Path, origin: &Origin) -> Result<PathBuf, SetupE
     let Some((.., platform, digest)) =
         RUNTIMES.into_iter().find(|(os, arch, ..)| (*os, *arch) == (OS, ARCH))
     else {
-        return Err(SetupError(format!(
-            "no ONNX Runtime is pinned for {OS} on {ARCH}; install 1.22 or later, and set runtime under [search] to its library"
-        )));
+        return Err(SetupError::NoRuntime);
     };
     let target = runtime_file(assets);
     install(&target, digest, |partial| match origin {
@@ -166,12 +176,7 @@ fn install(
             "what arrived does not have the SHA-256 {digest}, and was discarded"
         )))
     };
-    attempt().map_err(|error| {
-        SetupError(format!(
-            "cannot install {}: {error}. Run `toolbay setup` again to go on, or use local copies with --from DIR",
-            target.display()
-        ))
-    })
+    attempt().map_err(|cause| SetupError::NotInstalled { file: target.into(), cause })
 }
 
 fn find(folder: &Path, what: &str, is_wanted: impl Fn(&Path) -> bool) -> io::Result<PathBuf> {

@@ -27,6 +27,19 @@ const IDE_SETTINGS: &[&str] = &[
     "zed/settings.json",
 ];
 
+/// Why a path cannot be written. Each message completes a sentence about the path.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum Protection {
+    #[error("is toolbay's program or one of its plugins, which no tool may change")]
+    Program,
+    #[error("tells an IDE which programs to start, so no tool may change it")]
+    IdeSettings,
+    #[error("is a git hook or git configuration, so no tool may change it")]
+    GitControl,
+    #[error("may be a git hook: the repository's configuration cannot be read")]
+    UnknownGitControl,
+}
+
 #[derive(Default)]
 pub(super) struct Protected {
     /// Where the workspace's IDE settings lead, if they are links.
@@ -36,10 +49,10 @@ pub(super) struct Protected {
 }
 
 impl Protected {
-    /// Judges a write to a resolved path. The error completes a sentence about it.
-    pub fn check(&self, rights: &Rights, path: &Path) -> Result<(), &'static str> {
+    /// Judges a write to a resolved path.
+    pub fn check(&self, rights: &Rights, path: &Path) -> Result<(), Protection> {
         if is_under_any(path, &rights.own_files().frozen) {
-            return Err("is toolbay's program or one of its plugins, which no tool may change");
+            return Err(Protection::Program);
         }
         let linked_settings = self.linked_settings.get_or_init(|| {
             let settings = rights
@@ -54,7 +67,7 @@ impl Protected {
             || IDE_SETTINGS.iter().any(|name| ends_with(path, name))
             || is_under_any(path, linked_settings)
         {
-            return Err("tells an IDE which programs to start, so no tool may change it");
+            return Err(Protection::IdeSettings);
         }
         let mut controls = self.git_controls.lock();
         for checkout in [path].into_iter().chain(rights.workspace()).flat_map(Checkout::all_above) {
@@ -64,10 +77,10 @@ impl Protected {
             {
                 Some(files) if !is_under_any(path, files) => {}
                 Some(_) => {
-                    return Err("is a git hook or git configuration, so no tool may change it");
+                    return Err(Protection::GitControl);
                 }
                 None => {
-                    return Err("may be a git hook: the repository's configuration cannot be read");
+                    return Err(Protection::UnknownGitControl);
                 }
             }
         }
