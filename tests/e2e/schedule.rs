@@ -1,4 +1,4 @@
-//! Jobs in the real daemon. `host/workspace/src/schedule/tests.rs` has those that need to set the clock.
+//! Jobs in the real daemon. `host/providers/schedule/src/tests.rs` has those that need to set the clock.
 
 use std::time::Duration;
 

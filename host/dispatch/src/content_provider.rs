@@ -18,10 +18,10 @@ use crate::window::Window;
 #[async_trait]
 pub trait ContentProvider: Send + Sync {
     /// What a window has now. This must not wait.
-    fn offers(&self, context: &RequestContext) -> Offers;
+    fn content_list(&self, context: &RequestContext) -> ContentList;
 
     /// The prompts that it may take time to list, such as those made from skills.
-    async fn slow_prompts(&self, context: &RequestContext) -> Vec<Arc<Tool>>;
+    async fn generated_prompts(&self, context: &RequestContext) -> Vec<Arc<Tool>>;
 
     /// A prompt's messages.
     async fn prompt(
@@ -54,7 +54,7 @@ pub trait ContentProvider: Send + Sync {
 
 /// What a window has. It changes when a client's lists do.
 #[derive(Default, PartialEq)]
-pub struct Offers {
+pub struct ContentList {
     /// Each is described as a tool is.
     pub prompts: Vec<Arc<Tool>>,
     /// The modules whose resources it may read.

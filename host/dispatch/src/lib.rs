@@ -34,10 +34,10 @@ mod workspace;
 pub use catalog::Catalog;
 pub use content::{Block, Embedded, Message, ResourceTooLarge, ResultError};
 pub use content_provider::{
-    ContentProvider, Event, Notification, Offers, prompt_label, resource_label, scheme_of,
+    ContentList, ContentProvider, Event, Notification, prompt_label, resource_label, scheme_of,
 };
 pub use context::{RequestContext, shortened};
-pub use dispatcher::content::{Heard, Listener};
+pub use dispatcher::content::{Listener, Received};
 pub use dispatcher::explanation::{Explanation, UnknownName};
 pub use dispatcher::overview::{HostStatus, SwitchModuleError};
 pub use dispatcher::tools::{Dispatcher, Providers};

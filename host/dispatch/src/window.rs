@@ -24,7 +24,7 @@ pub struct Window {
     pub canned: Option<Arc<[CannedReply]>>,
     /// Who makes the request.
     pub caller: Caller,
-    _presence: Option<Arc<Presence>>,
+    _registration: Option<Arc<Registration>>,
 }
 
 /// Who makes a request through a window: its client, or a tool or a job on its behalf.
@@ -45,7 +45,7 @@ impl Caller {
 }
 
 /// A window's entry among those of its workspace.
-struct Presence {
+struct Registration {
     workspace: Arc<Workspace>,
     environment: Environment,
 }
@@ -63,7 +63,8 @@ impl Window {
             windows.open(environment.clone());
             false
         });
-        let presence = Presence { workspace: workspace.clone(), environment: environment.clone() };
+        let registration =
+            Registration { workspace: workspace.clone(), environment: environment.clone() };
         let caller = Caller::CLIENT;
         Self {
             workspace,
@@ -72,7 +73,7 @@ impl Window {
             warnings,
             canned: None,
             caller,
-            _presence: Some(presence.into()),
+            _registration: Some(registration.into()),
         }
     }
 
@@ -86,7 +87,7 @@ impl Window {
             warnings: Vec::new(),
             canned: None,
             caller,
-            _presence: None,
+            _registration: None,
         }
     }
 
@@ -110,7 +111,7 @@ impl Window {
     /// The same window, for work that may outlive it. It does not keep the window open.
     #[must_use]
     pub fn detached(&self) -> Self {
-        Self { _presence: None, ..self.clone() }
+        Self { _registration: None, ..self.clone() }
     }
 
     /// The same window, for calls that take another route.
@@ -131,7 +132,7 @@ impl Window {
     }
 }
 
-impl Drop for Presence {
+impl Drop for Registration {
     fn drop(&mut self) {
         self.workspace.windows.send_modify(|windows| windows.close(&self.environment));
     }

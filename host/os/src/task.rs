@@ -14,7 +14,7 @@ pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'stat
 }
 
 /// Returns a future's output, and whether the task had to wait for it.
-pub async fn noting_wait<F: Future>(future: F) -> (F::Output, bool) {
+pub async fn detect_wait<F: Future>(future: F) -> (F::Output, bool) {
     let (mut future, mut has_waited) = (pin!(future), false);
     let output = poll_fn(|context| {
         let poll = future.as_mut().poll(context);

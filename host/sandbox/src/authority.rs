@@ -49,7 +49,7 @@ impl Authority {
         let earlier = self.rights();
         match self.0.gate.reauthorize(&earlier).await {
             Ok(permit) => {
-                let rights = Arc::new(permit.redeem().continuing(&earlier));
+                let rights = Arc::new(permit.redeem().with_scope_of(&earlier));
                 *self.0.rights.lock() = rights.clone();
                 rights
             }

@@ -10,7 +10,7 @@ use toolbay_types::{CompletionRequest, ResourceInfo};
 
 use crate::content::{Embedded, Message};
 use crate::content_provider::{
-    ContentProvider, Event, Notification, Offers, prompt_label, resource_label, scheme_of,
+    ContentList, ContentProvider, Event, Notification, prompt_label, resource_label, scheme_of,
 };
 use crate::context::{RequestContext, shortened};
 use crate::dispatcher::tools::Dispatcher;
@@ -38,7 +38,7 @@ pub struct Listener {
 }
 
 /// What a listener has for its window.
-pub enum Heard {
+pub enum Received {
     /// One event.
     Event(Notification),
     /// The client was too slow, and has missed some.
@@ -50,23 +50,23 @@ impl Listener {
     pub async fn next<Current: Future<Output = Arc<Window>>>(
         &mut self,
         window: impl Fn() -> Current,
-    ) -> Heard {
+    ) -> Received {
         // The listener holds the gate and so the sender, so the only error is lag.
         while let Ok(event) = self.events.recv().await {
             let context = self.gate.context(&*window().await).await;
             if let Some(notification) = event.notification_for(&context).await {
-                return Heard::Event(notification);
+                return Received::Event(notification);
             }
         }
-        Heard::Missed
+        Received::Missed
     }
 }
 
 impl Dispatcher {
     /// What a window has besides tools. This never waits for a module to load.
-    pub async fn offers(&self, window: &Window) -> Offers {
-        let (context, mut all) = (self.gate.context(window).await, Offers::default());
-        for offers in self.content().map(|provider| provider.offers(&context)) {
+    pub async fn content_list(&self, window: &Window) -> ContentList {
+        let (context, mut all) = (self.gate.context(window).await, ContentList::default());
+        for offers in self.content().map(|provider| provider.content_list(&context)) {
             all.prompts.extend(offers.prompts);
             all.resources_of.extend(offers.resources_of);
         }
@@ -74,15 +74,16 @@ impl Dispatcher {
     }
 
     /// The prompts that it may take time to list.
-    pub async fn slow_prompts(&self, window: &Window) -> Vec<Arc<Tool>> {
+    pub async fn generated_prompts(&self, window: &Window) -> Vec<Arc<Tool>> {
         let context = self.gate.context(window).await;
-        join_all(self.content().map(|provider| provider.slow_prompts(&context))).await.concat()
+        join_all(self.content().map(|provider| provider.generated_prompts(&context))).await.concat()
     }
 
     /// All prompts. Of two with one name, the first.
     pub async fn prompts(&self, window: &Window) -> Vec<Arc<Tool>> {
         let mut prompts =
-            [self.offers(window).await.prompts, self.slow_prompts(window).await].concat();
+            [self.content_list(window).await.prompts, self.generated_prompts(window).await]
+                .concat();
         let mut names = HashSet::new();
         prompts.retain(|prompt| names.insert(prompt.name.clone()));
         prompts

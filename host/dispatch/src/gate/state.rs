@@ -139,7 +139,7 @@ impl Gate {
         self.0.current.send_modify(|_| {});
     }
 
-    /// Offers an event to every window.
+    /// ContentList an event to every window.
     pub fn emit(&self, event: impl Event + 'static) {
         // It fails only if nobody listens.
         let _ = self.0.events.send(Arc::new(event));
@@ -197,8 +197,7 @@ impl Gate {
 
     /// The state of this moment: an edit that was saved before a request applies to it.
     pub(crate) async fn snapshot(&self) -> Arc<Snapshot> {
-        // The only file access on the runtime's threads. Every request needs this `stat`, and
-        // handing it to another thread would cost many times what it does.
+        // This `stat` stays on the runtime's thread. Every request needs it, and handing it to another thread would cost many times more.
         if self.0.current.borrow().config.is_outdated(self.places()) {
             self.refresh().await;
         }

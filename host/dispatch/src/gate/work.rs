@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use toolbay_os::noting_wait;
+use toolbay_os::detect_wait;
 use toolbay_policy::{Action, Permit, Route};
 
 use crate::audit::record::Record;
@@ -146,7 +146,7 @@ impl Gate {
             let held = waited_for.take().filter(|(earlier, _)| Arc::ptr_eq(earlier, &target));
             let reservation = match held {
                 Some((_, reservation)) => reservation,
-                None => match noting_wait(work.wait(&context, &target)).await {
+                None => match detect_wait(work.wait(&context, &target)).await {
                     (reservation, false) => reservation,
                     // The persona or the configuration may have changed meanwhile.
                     (reservation, true) => {

@@ -54,7 +54,7 @@ impl Permit {
 impl Rights {
     /// These rights, in the same data folders and bounds as those that the action began with.
     #[must_use]
-    pub fn continuing(mut self, earlier: &Self) -> Self {
+    pub fn with_scope_of(mut self, earlier: &Self) -> Self {
         self.bounds.clone_from(&earlier.bounds);
         match earlier.data_folders.clone() {
             Some(folders) => self.with_data(folders),

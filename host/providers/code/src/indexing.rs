@@ -11,7 +11,7 @@ use toolbay_policy::Rights;
 use toolbay_search::{Index, Listing, Rules, Visibility};
 
 use crate::error::{CodeError, Result};
-use crate::shared::{Local, Shared};
+use crate::shared::{ProviderState, WorkspaceState};
 
 /// An index, with the rules that were given to it.
 #[derive(Clone)]
@@ -22,8 +22,12 @@ pub(crate) struct IndexView {
 
 impl IndexView {
     /// Opens the workspace's index if it is not open, and has it follow these rights.
-    pub async fn open(shared: &Shared, workspace: &Workspace, rights: Arc<Rights>) -> Result<Self> {
-        let (engine, local) = (shared.sources.engine.clone(), Local::of(workspace));
+    pub async fn open(
+        shared: &ProviderState,
+        workspace: &Workspace,
+        rights: Arc<Rights>,
+    ) -> Result<Self> {
+        let (engine, local) = (shared.sources.engine.clone(), WorkspaceState::of(workspace));
         blocking(move || {
             let root = rights.workspace().ok_or(CodeError::NoFolder)?;
             let rules = rules(rights.clone());

@@ -15,9 +15,9 @@ use toolbay_os::blocking;
 use toolbay_policy::{Policy, Rights, Route};
 use toolbay_search::{Index, Status};
 
-use crate::capsules::slots::Concurrency;
+use crate::capsules::entries::Concurrency;
 use crate::module::INDEXING;
-use crate::shared::{Local, Shared, Sources};
+use crate::shared::{ProviderState, Sources, WorkspaceState};
 use crate::tools;
 use crate::tools::lookup::Request;
 use crate::tools::search::relevant_code;
@@ -26,7 +26,7 @@ use crate::upkeep::{follow_changes, open_index, update_index};
 /// Provides the module `workspace`, and keeps the indexes and capsules fresh.
 pub struct Code {
     module: Arc<NativeModule<Request>>,
-    shared: Arc<Shared>,
+    shared: Arc<ProviderState>,
 }
 
 /// What `init` and `analyze` need to know of a workspace.
@@ -41,7 +41,7 @@ pub struct Analysis {
 impl Code {
     /// Opens no index yet.
     pub fn new(gate: &Gate, sources: Sources) -> Self {
-        let shared = Shared { gate: gate.clone(), sources, builds: Concurrency::default() };
+        let shared = ProviderState { gate: gate.clone(), sources, builds: Concurrency::default() };
         Self { module: tools::module().into(), shared: shared.into() }
     }
 
@@ -103,7 +103,7 @@ impl Provider for Code {
         })
         .await;
         if window.workspace.is_project() {
-            Local::of(&window.workspace).wants_index.store(true, Ordering::Relaxed);
+            WorkspaceState::of(&window.workspace).wants_index.store(true, Ordering::Relaxed);
             // The window's first request does not wait for its index to open.
             let (shared, workspace) = (self.shared.clone(), window.workspace.clone());
             tokio::spawn(async move { update_index(&shared, &workspace).await });
@@ -115,7 +115,7 @@ impl Provider for Code {
     }
 
     fn describe_workspace(&self, workspace: &Workspace, description: &mut Value) {
-        let index = Local::of(workspace).index.lock().clone();
+        let index = WorkspaceState::of(workspace).index.lock().clone();
         description["index"] = json!(index.map(|index| index.status(false)));
     }
 }

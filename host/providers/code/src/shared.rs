@@ -11,7 +11,7 @@ use toolbay_llm::Models;
 use toolbay_search::{Engine, Index};
 use toolbay_store::Telemetry;
 
-use crate::capsules::slots::{Concurrency, Slots};
+use crate::capsules::entries::{AppEntries, Concurrency};
 
 /// What the provider uses of the rest of the host.
 pub struct Sources {
@@ -25,7 +25,7 @@ pub struct Sources {
     pub capsule_writer: Arc<dyn CapsuleWriter>,
 }
 
-pub(crate) struct Shared {
+pub(crate) struct ProviderState {
     pub gate: Gate,
     pub sources: Sources,
     pub builds: Concurrency,
@@ -33,16 +33,16 @@ pub(crate) struct Shared {
 
 /// What is kept for one workspace, for as long as that is in memory.
 #[derive(Default)]
-pub(crate) struct Local {
+pub(crate) struct WorkspaceState {
     /// Opened once it is wanted and permitted. The lock is held while it is opened, so taking it may block.
     pub index: Mutex<Option<Arc<Index>>>,
     /// An IDE or a search wants an index. A passing command does not.
     pub wants_index: AtomicBool,
-    pub capsules: Arc<Slots>,
+    pub capsules: Arc<AppEntries>,
     pub queue: OnceLock<AbortOnDropHandle<()>>,
 }
 
-impl Local {
+impl WorkspaceState {
     pub fn of(workspace: &Workspace) -> Arc<Self> {
         workspace.local()
     }

@@ -11,11 +11,11 @@ use crate::capsules::queue::start_queue;
 use crate::error::Result;
 use crate::indexing::IndexView;
 use crate::module::INDEXING;
-use crate::shared::{Local, Shared};
+use crate::shared::{ProviderState, WorkspaceState};
 
 /// Opens a workspace's index under these rights, and starts keeping its capsules fresh.
 pub(crate) async fn open_index(
-    shared: &Arc<Shared>,
+    shared: &Arc<ProviderState>,
     workspace: &Arc<Workspace>,
     rights: Arc<Rights>,
 ) -> Result<IndexView> {
@@ -25,7 +25,7 @@ pub(crate) async fn open_index(
 }
 
 /// Gives a workspace's index the rules of this moment, or stops it if the persona has no search.
-pub(crate) async fn update_index(shared: &Arc<Shared>, workspace: &Arc<Workspace>) {
+pub(crate) async fn update_index(shared: &Arc<ProviderState>, workspace: &Arc<Workspace>) {
     let window = Window::for_background_work(workspace.clone());
     loop {
         let context = shared.gate.context(&window).await;
@@ -36,7 +36,7 @@ pub(crate) async fn update_index(shared: &Arc<Shared>, workspace: &Arc<Workspace
                 }
             }
             Err(_) => {
-                let local = Local::of(workspace);
+                let local = WorkspaceState::of(workspace);
                 blocking(move || local.index.lock().iter().for_each(|index| index.set_rules(None)))
                     .await;
             }
@@ -49,12 +49,12 @@ pub(crate) async fn update_index(shared: &Arc<Shared>, workspace: &Arc<Workspace
 }
 
 /// Updates every wanted index whenever a persona or the configuration changes. It never returns.
-pub(crate) async fn follow_changes(shared: &Arc<Shared>) {
+pub(crate) async fn follow_changes(shared: &Arc<ProviderState>) {
     let mut changes = shared.gate.changes();
     // The gate holds the sender, so this cannot fail.
     while changes.changed().await.is_ok() {
         for workspace in shared.gate.workspaces().await {
-            if Local::of(&workspace).wants_index.load(Ordering::Relaxed) {
+            if WorkspaceState::of(&workspace).wants_index.load(Ordering::Relaxed) {
                 update_index(shared, &workspace).await;
             }
         }

@@ -26,15 +26,15 @@ const MAX_QUERY_BYTES: usize = 10_000;
 const SWEEP_PERIOD: Duration = Duration::from_secs(600);
 
 /// The documents of all plugins.
-pub(crate) struct Shelves {
+pub(crate) struct DocumentStores {
     engine: Arc<Engine>,
     folder: PathBuf,
     /// By the scratch folder of their module and data folder. The lock is held while one is opened.
-    open: Mutex<HashMap<PathBuf, Arc<Shelf>>>,
+    open: Mutex<HashMap<PathBuf, Arc<DocumentStore>>>,
 }
 
 /// The documents of one module and data folder.
-struct Shelf {
+struct DocumentStore {
     collection: Collection,
     /// Held for one document at a time, so that a call for one need not wait for thousands.
     extracting: tokio::sync::Mutex<()>,
@@ -45,7 +45,7 @@ struct Shelf {
 #[derive(Clone)]
 pub(crate) struct CallLibrary {
     pub gate: Gate,
-    pub shelves: Arc<Shelves>,
+    pub stores: Arc<DocumentStores>,
     pub context: RequestContext,
     pub module: Arc<PluginModule>,
 }
@@ -65,35 +65,38 @@ enum LibraryError {
     Changed,
 }
 
-impl Shelves {
+impl DocumentStores {
     pub fn new(places: &Places, engine: Arc<Engine>) -> Self {
         Self { engine, folder: places.cache.join("documents-v1"), open: Mutex::default() }
     }
 
-    async fn of(self: &Arc<Self>, rights: &Rights) -> Result<Arc<Shelf>, LibraryError> {
+    async fn of(self: &Arc<Self>, rights: &Rights) -> Result<Arc<DocumentStore>, LibraryError> {
         let scratch = rights.data_folders().ok_or(LibraryError::NoData)?.scratch.clone();
-        if let Some(shelf) = self.open.try_lock().and_then(|open| open.get(&scratch).cloned()) {
-            return Ok(shelf);
+        if let Some(store) = self.open.try_lock().and_then(|open| open.get(&scratch).cloned()) {
+            return Ok(store);
         }
-        let shelves = self.clone();
+        let stores = self.clone();
         blocking(move || {
-            let mut open = shelves.open.lock();
-            if let Some(shelf) = open.get(&scratch) {
-                return Ok(shelf.clone());
+            let mut open = stores.open.lock();
+            if let Some(store) = open.get(&scratch) {
+                return Ok(store.clone());
             }
             // Not in the scratch folder: the text is for personas that may see its document, and no others.
-            let folder = shelves.folder.join(digest(scratch.as_os_str().as_encoded_bytes()));
-            let collection = Collection::open(&shelves.engine, &folder)
+            let folder = stores.folder.join(digest(scratch.as_os_str().as_encoded_bytes()));
+            let collection = Collection::open(&stores.engine, &folder)
                 .map_err(|error| LibraryError::Unusable(folder, error.into()))?;
-            let shelf =
-                Shelf { collection, extracting: Default::default(), swept: Mutex::default() };
-            Ok(open.entry(scratch).insert_entry(shelf.into()).get().clone())
+            let store = DocumentStore {
+                collection,
+                extracting: Default::default(),
+                swept: Mutex::default(),
+            };
+            Ok(open.entry(scratch).insert_entry(store.into()).get().clone())
         })
         .await
     }
 }
 
-impl Shelf {
+impl DocumentStore {
     /// A failure counts only under the same limits.
     fn is_current(&self, (key, file): &Document, limits: &str) -> bool {
         self.collection.header(key).is_some_and(|header| {
@@ -164,7 +167,7 @@ impl Library for CallLibrary {
         files: Vec<Option<Seen>>,
         query: Option<Query>,
     ) -> Result<Answer, BoxError> {
-        let shelf = self.shelves.of(&rights).await?;
+        let store = self.stores.of(&rights).await?;
         let documents: Vec<Option<Document>> =
             files.into_iter().map(|file| file.map(|file| (self.key(&file), file))).collect();
         let settings = self.settings();
@@ -172,29 +175,29 @@ impl Library for CallLibrary {
         // Hard links have one key, and the first stands for them all.
         let distinct = documents.iter().flatten().filter(|(key, _)| keys.insert(key));
         let behind =
-            distinct.filter(|document| !shelf.is_current(document, &limits)).cloned().collect();
+            distinct.filter(|document| !store.is_current(document, &limits)).cloned().collect();
 
         let (deadline, parsed) =
             (Instant::now() + settings.timeout / 3, Arc::new(AtomicU32::new(0)));
         let catching_up =
-            tokio::spawn(self.clone().catch_up(shelf.clone(), rights, behind, parsed.clone()));
+            tokio::spawn(self.clone().catch_up(store.clone(), rights, behind, parsed.clone()));
         // Past the deadline, the extraction goes on by itself.
         if let Ok(Ok(Err(error))) = tokio::time::timeout_at(deadline.into(), catching_up).await {
             return Err(LibraryError::NotStored(error).into());
         }
 
-        let states = documents.iter().map(|document| shelf.state(document)).collect();
+        let states = documents.iter().map(|document| store.state(document)).collect();
         let parsed = parsed.load(Ordering::Relaxed);
         let (hits, notes) = match query {
-            Some(query) => blocking(move || shelf.search(documents, query, deadline)).await?,
+            Some(query) => blocking(move || store.search(documents, query, deadline)).await?,
             None => Default::default(),
         };
         Ok(Answer { hits, states, parsed, notes })
     }
 
     async fn text(&self, rights: Arc<Rights>, file: Seen) -> Result<Vec<Section>, BoxError> {
-        let (shelf, key) = (self.shelves.of(&rights).await?, self.key(&file));
-        let sections = blocking(move || shelf.collection.sections(&key)).await;
+        let (store, key) = (self.stores.of(&rights).await?, self.key(&file));
+        let sections = blocking(move || store.collection.sections(&key)).await;
         let sections = sections.map_err(|_| LibraryError::Changed)?.into_iter();
         Ok(sections.map(|section| Section { label: section.label, text: section.text }).collect())
     }
@@ -215,7 +218,7 @@ impl CallLibrary {
     /// Extracts documents until all are current, or the call's rules no longer hold.
     async fn catch_up(
         self,
-        shelf: Arc<Shelf>,
+        store: Arc<DocumentStore>,
         rights: Arc<Rights>,
         documents: Vec<Document>,
         parsed: Arc<AtomicU32>,
@@ -224,20 +227,20 @@ impl CallLibrary {
         let new: HashMap<PathBuf, String> =
             documents.iter().map(|(key, file)| (file.path.clone(), key.clone())).collect();
         for document in documents {
-            let _guard = shelf.extracting.lock().await;
+            let _guard = store.extracting.lock().await;
             if !gate.is_current(context).await {
                 return Ok(());
             }
-            if shelf.is_current(&document, &limits) {
+            if store.is_current(&document, &limits) {
                 continue;
             }
-            let ((key, Seen { path, .. }), shelf) = (document, shelf.clone());
+            let ((key, Seen { path, .. }), store) = (document, store.clone());
             if let Some(moved) =
-                shelf.collection.header(&key).filter(|header| header.failure.is_none())
+                store.collection.header(&key).filter(|header| header.failure.is_none())
             {
                 let header = Header::new(path, moved.warning.clone(), None);
-                let rename = move || match shelf.collection.sections(&key) {
-                    Ok(sections) => shelf.collection.put(&key, header, &sections),
+                let rename = move || match store.collection.sections(&key) {
+                    Ok(sections) => store.collection.put(&key, header, &sections),
                     Err(_) => Ok(()),
                 };
                 blocking(rename).await?;
@@ -247,10 +250,10 @@ impl CallLibrary {
                     return Ok(());
                 };
                 parsed.fetch_add(1, Ordering::Relaxed);
-                blocking(move || shelf.collection.put(&key, header, &sections)).await?;
+                blocking(move || store.collection.put(&key, header, &sections)).await?;
             }
         }
-        blocking(move || shelf.sweep(&new)).await;
+        blocking(move || store.sweep(&new)).await;
         Ok(())
     }
 }

@@ -55,8 +55,12 @@ impl Work for Extraction<'_> {
     async fn run(self, allowed: Allowed<Self>) -> Result<Self::Output, Failure> {
         let Allowed { context, target: module, reservation: slot, permit } = allowed;
         // A bare call, because an extractor that searched would wait for itself.
-        let call =
-            bare_call(self.gate, &context, &module.name, permit.redeem().continuing(self.rights));
+        let call = bare_call(
+            self.gate,
+            &context,
+            &module.name,
+            permit.redeem().with_scope_of(self.rights),
+        );
         let limits = limits(&call.settings);
         let reason = match slot.extract(call, &self.path.to_string_lossy()).await {
             Ok(extracted) => return Ok(bounded(self.path, extracted)),

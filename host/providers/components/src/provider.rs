@@ -8,7 +8,7 @@ use async_trait::async_trait;
 use serde_json::{Map, Value};
 use toolbay_dispatch::services::Workflows;
 use toolbay_dispatch::{
-    ContentProvider, Embedded, Failure, Gate, Message, Module, Next, Offers, Provider,
+    ContentList, ContentProvider, Embedded, Failure, Gate, Message, Module, Next, Provider,
     RequestContext, Reservation, Tool, ToolCall, Window,
 };
 use toolbay_llm::Models;
@@ -93,17 +93,17 @@ impl Provider for Components {
 
 #[async_trait]
 impl ContentProvider for Components {
-    fn offers(&self, context: &RequestContext) -> Offers {
+    fn content_list(&self, context: &RequestContext) -> ContentList {
         let mut prompts = prompts::exported(context);
         prompts.retain(|prompt| context.policy.allows(prompt.action(), Route::Direct));
         let with_resources = PluginModule::exporting(context, Export::Resources);
-        Offers {
+        ContentList {
             prompts,
             resources_of: with_resources.iter().map(|module| module.name.clone()).collect(),
         }
     }
 
-    async fn slow_prompts(&self, context: &RequestContext) -> Vec<Arc<Tool>> {
+    async fn generated_prompts(&self, context: &RequestContext) -> Vec<Arc<Tool>> {
         self.runner.permitted(context).await.into_iter().map(|workflow| workflow.prompt).collect()
     }
 

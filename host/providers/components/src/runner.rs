@@ -12,7 +12,7 @@ use toolbay_search::Engine;
 
 use crate::call::bare_call;
 use crate::data::redeem_with_data;
-use crate::documents::{CallLibrary, Shelves};
+use crate::documents::{CallLibrary, DocumentStores};
 use crate::failure::failure_of;
 use crate::module::PluginModule;
 use crate::summarizer::CallSummarizer;
@@ -22,7 +22,7 @@ use crate::toolbox::NestedCalls;
 pub struct Runner {
     pub(crate) gate: Gate,
     models: Arc<Models>,
-    shelves: Arc<Shelves>,
+    stores: Arc<DocumentStores>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -44,7 +44,7 @@ pub(crate) fn queue_for(context: &RequestContext, calls_tools: bool) -> Queue {
 
 impl Runner {
     pub(crate) fn new(gate: Gate, engine: Arc<Engine>, models: Arc<Models>) -> Self {
-        Self { shelves: Shelves::new(gate.places(), engine).into(), gate, models }
+        Self { stores: DocumentStores::new(gate.places(), engine).into(), gate, models }
     }
 
     /// Starts a permit's action: a call with all that its rights let it reach.
@@ -73,9 +73,9 @@ impl Runner {
                     // Extraction may outlast the call, and must not keep its window open.
                     let mut context = context.clone();
                     context.window = window.detached();
-                    let (gate, shelves, module) =
-                        (gate.clone(), self.shelves.clone(), module.clone());
-                    call.library = Some(Arc::new(CallLibrary { gate, shelves, context, module }));
+                    let (gate, stores, module) =
+                        (gate.clone(), self.stores.clone(), module.clone());
+                    call.library = Some(Arc::new(CallLibrary { gate, stores, context, module }));
                 }
                 Capability::Tools => {
                     let nested =

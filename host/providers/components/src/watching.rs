@@ -37,8 +37,8 @@ pub(crate) async fn watch(runner: &Runner, watches: &DataWatches, window: &Windo
             }
         };
         watched = tokio::select! {
-        now = others_wanted => now,
-        never = follow_all => never,
+            now = others_wanted => now,
+            never = follow_all => never,
         };
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rmcp::model::{CustomNotification, ResourceUpdatedNotificationParam, ServerNotification};
 use rmcp::service::SubscriptionSink;
 use rmcp::{Peer, RoleServer};
-use toolbay_dispatch::{Heard, Notification};
+use toolbay_dispatch::{Notification, Received};
 
 use super::session::Session;
 
@@ -36,12 +36,12 @@ impl Session {
     async fn notify_list_changes(self: &Arc<Self>, peer: &Peer<RoleServer>, channel: &Channel<'_>) {
         let (dispatcher, mut roots) = (&self.dispatcher, self.roots.subscribe());
         let mut changes = dispatcher.gate().changes();
-        let mut offered = dispatcher.offers(&*self.window(peer).await).await;
+        let mut offered = dispatcher.content_list(&*self.window(peer).await).await;
         let mut announced = self.listed_tools.lock().clone();
         loop {
             let window = self.window(peer).await;
             let (tools, offers) =
-                (dispatcher.list(&window).await, dispatcher.offers(&window).await);
+                (dispatcher.list(&window).await, dispatcher.content_list(&window).await);
             drop(window);
             if announced.as_ref() != Some(&tools) {
                 announced = Some(tools);
@@ -74,7 +74,7 @@ impl Session {
         let (dispatcher, mut roots) = (&self.dispatcher, self.roots.subscribe());
         let (mut changes, mut offered) = (dispatcher.gate().changes(), None);
         loop {
-            let workflows = dispatcher.slow_prompts(&*self.window(peer).await).await;
+            let workflows = dispatcher.generated_prompts(&*self.window(peer).await).await;
             if offered.is_some_and(|offered| offered != workflows) {
                 channel.prompt_list_changed(peer).await;
             }
@@ -96,8 +96,8 @@ impl Session {
                 }
             };
             let (changed, is_list_changed) = match listener.next(|| self.window(peer)).await {
-                Heard::Missed => (subscribed(), true),
-                Heard::Event(Notification {
+                Received::Missed => (subscribed(), true),
+                Received::Event(Notification {
                     module,
                     details,
                     resources,

@@ -7,7 +7,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use toolbay_os::variable;
 use toolbay_search::{Listing, ancestors, read_text};
 
-use crate::capsules::job::Job;
+use crate::capsules::job::CapsuleJob;
 
 const IN_IDE_STATE: f32 = 1.0;
 const IN_A_SESSION: f32 = 0.8;
@@ -16,7 +16,7 @@ const RECENT_SECONDS: u64 = 7 * 24 * 3600;
 const MAX_SESSIONS: usize = 100;
 
 /// The hottest first. One may be an app already. This blocks.
-pub(crate) fn hot_folders(job: &Job) -> Vec<String> {
+pub(crate) fn hot_folders(job: &CapsuleJob) -> Vec<String> {
     let (settings, listing) = (&job.settings().activity, &*job.listing);
     let Some(root) = job.workspace().root().filter(|_| settings.enable) else {
         return Vec::new();

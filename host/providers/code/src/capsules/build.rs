@@ -12,14 +12,14 @@ use toolbay_types::{BoxError, Summarizer};
 
 use crate::error::CodeError;
 use crate::module::{MODULE, needs};
-use crate::shared::Shared;
+use crate::shared::ProviderState;
 
 /// Waits for the capsule plugin to compile, and gets the rights that capsules are built under.
-pub(crate) struct Prepare<'a>(pub &'a Shared);
+pub(crate) struct Prepare<'a>(pub &'a ProviderState);
 
 /// Runs the plugin on one app.
 pub(crate) struct Build<'a> {
-    pub shared: &'a Shared,
+    pub shared: &'a ProviderState,
     /// What the app's files were listed under. Under other rules, the list may name hidden files.
     pub listed_under: &'a RequestContext,
     pub plugin: &'a Arc<dyn Module>,

@@ -60,9 +60,11 @@ pub(crate) struct Judgement {
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Stored {
     /// The digest of the persona's view, the plugin and the settings.
-    pub terms: String,
+    #[serde(rename = "terms")]
+    pub settings_digest: String,
     /// The digest of those and of the app's files.
-    pub input: String,
+    #[serde(rename = "input")]
+    pub input_digest: String,
     /// False if it still waits for a model, or none answered. The next daemon tries again.
     pub is_final: bool,
     /// The capsule, or why the plugin gave none.

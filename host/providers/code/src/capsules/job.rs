@@ -22,10 +22,10 @@ use crate::capsules::build::{Build, Prepare};
 use crate::capsules::capsule::{Capsule, Stored};
 use crate::capsules::capsule_file;
 use crate::capsules::deferred::{Deferred, ModelRequests, hints_allow_ai};
-use crate::capsules::slots::{Slot, Slots};
+use crate::capsules::entries::{AppEntries, AppEntry};
 use crate::error::{CapsuleFault, CodeError, Result};
 use crate::indexing::IndexView;
-use crate::shared::{Local, Shared};
+use crate::shared::{ProviderState, WorkspaceState};
 
 const MAX_LISTED_FILES: usize = 20_000;
 
@@ -35,7 +35,7 @@ pub(crate) enum Reason {
     /// The queue looks at every app.
     Queue,
     /// Its files have been left alone, or have been changing for too long.
-    Settled,
+    Debounced,
     /// A model has answered, or has failed to.
     Model,
     Query,
@@ -51,11 +51,11 @@ impl Reason {
 
 /// What the gate allows the capsule plugin in one workspace, with that workspace's files.
 #[derive(Clone)]
-pub(crate) struct Job {
-    pub shared: Arc<Shared>,
+pub(crate) struct CapsuleJob {
+    pub shared: Arc<ProviderState>,
     pub context: RequestContext,
     pub listing: Arc<Listing>,
-    pub slots: Arc<Slots>,
+    pub entries: Arc<AppEntries>,
     /// If the persona grants the model and AI is on.
     pub chain: Option<Arc<Chain>>,
     plugin: Arc<dyn Module>,
@@ -71,14 +71,14 @@ pub(crate) struct Subject {
     chain: Option<Arc<Chain>>,
     /// The text of its `.capsule.json`, or what is wrong with it.
     hints: std::result::Result<Option<String>, HintsError>,
-    terms: String,
-    pub input: String,
+    settings_digest: String,
+    pub input_digest: String,
 }
 
-impl Job {
+impl CapsuleJob {
     /// Waits for the plugin to compile and for the workspace to be walked. `persona` is that of a scheduled job.
     pub async fn new(
-        shared: &Arc<Shared>,
+        shared: &Arc<ProviderState>,
         workspace: &Arc<Workspace>,
         persona: Option<&str>,
     ) -> Result<Self> {
@@ -91,12 +91,13 @@ impl Job {
             let listing = view.listing().await;
             let chain = if rights.model() { chain_for(shared, &context).await } else { None };
             if shared.gate.is_current(&context).await {
-                let (shared, slots) = (shared.clone(), Local::of(workspace).capsules.clone());
+                let (shared, entries) =
+                    (shared.clone(), WorkspaceState::of(workspace).capsules.clone());
                 return Ok(Self {
                     shared,
                     context,
                     listing: listing?,
-                    slots,
+                    entries,
                     chain,
                     plugin,
                     rights,
@@ -116,11 +117,11 @@ impl Job {
 
     /// The capsule of a relative folder, and whether it is behind files that are still changing.
     pub async fn capsule(&self, app: &str, reason: Reason) -> Result<(Capsule, bool)> {
-        let slot = self.slots.slot(app);
+        let entry = self.entries.entry(app);
         if reason.is_query() {
-            *slot.asked.lock() = Some(Instant::now());
+            *entry.asked.lock() = Some(Instant::now());
         }
-        let mut built = slot.built.lock().await;
+        let mut built = entry.built.lock().await;
         // The lock may have been held for a whole build, and a `.capsule.json` may be written next.
         if !self.shared.gate.is_current(&self.context).await {
             return Err(CodeError::RulesChanged);
@@ -135,20 +136,21 @@ impl Job {
 
         let before = built.clone().or(loaded.map(Arc::new));
         let holds = |stored: &Arc<Stored>| match reason {
-            _ if stored.terms != subject.terms => false,
+            _ if stored.settings_digest != subject.settings_digest => false,
             Reason::Queue | Reason::Query => {
-                stored.input == subject.input || slot.is_changing(self.settings().debounce())
+                stored.input_digest == subject.input_digest
+                    || entry.is_changing(self.settings().debounce())
             }
-            Reason::Settled => stored.input == subject.input,
+            Reason::Debounced => stored.input_digest == subject.input_digest,
             Reason::Model | Reason::Force => false,
         };
         let stored = match before.filter(holds) {
             Some(stored) => stored,
-            None => self.build(&subject, &slot, reason).await?,
+            None => self.build(&subject, &entry, reason).await?,
         };
         let capsule = built.insert(stored.clone()).capsule.clone()?;
         self.view.index.set_purpose(app, &capsule.purpose, &self.view.rules.fingerprint);
-        Ok((capsule, stored.input != subject.input))
+        Ok((capsule, stored.input_digest != subject.input_digest))
     }
 
     /// This blocks.
@@ -163,25 +165,30 @@ impl Job {
 
         let plugin = (self.plugin.digest(), self.context.config().plugin(self.plugin.name()));
         let model = chain.as_ref().map(|chain| chain.digest());
-        let terms = digest(format!(
+        let settings_digest = digest(format!(
             "{:?}",
             (&self.view.rules.fingerprint, plugin, budget, model, self.name(&app))
         ));
         let mut files = DefaultHasher::new();
         self.listing.files(&app).for_each(|file| file.hash(&mut files));
         Subject {
-            input: digest(format!("{:?}", (&terms, files.finish(), &hints))),
+            input_digest: digest(format!("{:?}", (&settings_digest, files.finish(), &hints))),
             hints,
             app,
             folder,
             budget,
             chain,
-            terms,
+            settings_digest,
         }
     }
 
     /// Fails only if the gate refuses. A failure of the plugin is stored in the capsule's place.
-    async fn build(&self, subject: &Subject, slot: &Slot, reason: Reason) -> Result<Arc<Stored>> {
+    async fn build(
+        &self,
+        subject: &Subject,
+        entry: &AppEntry,
+        reason: Reason,
+    ) -> Result<Arc<Stored>> {
         let started = Instant::now();
         let deferred = subject.chain.clone().map(|chain| {
             Arc::new(Deferred {
@@ -213,15 +220,16 @@ impl Job {
 CapsuleFault(format!("The capsule plugin failed on {}: {error}.\nworkspace_bootstrap with force tries again.", app.name))
 });
         let stored = Arc::new(Stored {
-            terms: subject.terms.clone(),
-            input: subject.input.clone(),
+            settings_digest: subject.settings_digest.clone(),
+            input_digest: subject.input_digest.clone(),
             is_final,
             capsule,
         });
         self.save(&subject.app, &stored, started.elapsed()).await;
-        *slot.question.lock() = requests.question.map(|question| (question, subject.input.clone()));
-        if !is_final && !matches!(reason, Reason::Queue | Reason::Settled) {
-            self.slots.pass_wanted.notify_one();
+        *entry.question.lock() =
+            requests.question.map(|question| (question, subject.input_digest.clone()));
+        if !is_final && !matches!(reason, Reason::Queue | Reason::Debounced) {
+            self.entries.pass_wanted.notify_one();
         }
         Ok(stored)
     }
@@ -316,7 +324,7 @@ CapsuleFault(format!("The capsule plugin failed on {}: {error}.\nworkspace_boots
     }
 }
 
-async fn chain_for(shared: &Shared, context: &RequestContext) -> Option<Arc<Chain>> {
+async fn chain_for(shared: &ProviderState, context: &RequestContext) -> Option<Arc<Chain>> {
     let (models, policy, workspace) =
         (shared.sources.models.clone(), context.policy.clone(), context.workspace().clone());
     let chain = move || models.chain(&policy, &workspace.environment(), &workspace.open_windows());

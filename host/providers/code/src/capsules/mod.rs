@@ -1,6 +1,6 @@
 //! Capsules: for each app, what it is for, where it starts and how it is tested.
 //!
-//! A [`Job`](job::Job) builds one through the capsule plugin, and never waits for a model. If the plugin asks
+//! A [`CapsuleJob`](job::CapsuleJob) builds one through the capsule plugin, and never waits for a model. If the plugin asks
 //! for a summary that is not known, the queue gets it when the rate allows, and has the capsule
 //! built again. A capsule is served only under the same persona and settings that it was built under.
 
@@ -9,6 +9,6 @@ mod build;
 pub(crate) mod capsule;
 mod capsule_file;
 mod deferred;
+pub(crate) mod entries;
 pub(crate) mod job;
 pub(crate) mod queue;
-pub(crate) mod slots;

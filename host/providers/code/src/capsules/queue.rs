@@ -18,9 +18,9 @@ use toolbay_policy::ActivitySettings;
 use crate::apps::app_folders;
 use crate::capsules::activity;
 use crate::capsules::deferred::hints_allow_ai;
-use crate::capsules::job::{Job, Reason};
-use crate::capsules::slots::{Slot, Slots};
-use crate::shared::{Local, Shared};
+use crate::capsules::entries::{AppEntries, AppEntry};
+use crate::capsules::job::{CapsuleJob, Reason};
+use crate::shared::{ProviderState, WorkspaceState};
 
 /// The rest get their capsules when they are asked for.
 const MAX_APPS: usize = 2000;
@@ -28,9 +28,9 @@ const KEPT_AFTER_ASKING: Duration = Duration::from_secs(1800);
 const ACTIVITY_PERIOD: Duration = Duration::from_secs(300);
 
 struct Queue {
-    shared: Weak<Shared>,
+    shared: Weak<ProviderState>,
     workspace: Weak<Workspace>,
-    slots: Arc<Slots>,
+    entries: Arc<AppEntries>,
     debounce: Duration,
     /// When activity was last scored, and how.
     scored: Option<(Instant, ActivitySettings)>,
@@ -38,16 +38,16 @@ struct Queue {
 }
 
 /// Starts a workspace's queue, unless it has one. It runs until the workspace leaves memory.
-pub(crate) fn start_queue(shared: &Arc<Shared>, workspace: &Arc<Workspace>) {
+pub(crate) fn start_queue(shared: &Arc<ProviderState>, workspace: &Arc<Workspace>) {
     if !workspace.is_project() {
         return;
     }
-    let local = Local::of(workspace);
+    let local = WorkspaceState::of(workspace);
     local.queue.get_or_init(|| {
         let queue = Queue {
             shared: Arc::downgrade(shared),
             workspace: Arc::downgrade(workspace),
-            slots: local.capsules.clone(),
+            entries: local.capsules.clone(),
             debounce: Duration::ZERO,
             scored: None,
             model_calls: JoinSet::new(),
@@ -68,22 +68,22 @@ impl Queue {
             let next_pass = self.pass().await;
             loop {
                 let bursts = self
-                    .slots
+                    .entries
                     .by_app
                     .lock()
                     .values()
-                    .filter_map(|slot| slot.settles_at(self.debounce))
+                    .filter_map(|entry| entry.settles_at(self.debounce))
                     .min();
                 let due = bursts.into_iter().chain(next_pass).min();
                 if due.is_some_and(|due| due <= Instant::now()) {
                     break;
                 }
                 tokio::select! {
-                    () = self.slots.pass_wanted.notified() => break,
+                    () = self.entries.pass_wanted.notified() => break,
                     Ok(()) = changes.changed() => break,
                     Ok(()) = windows.changed() => break,
                     Some(_) = self.model_calls.join_next() => break,
-                    () = self.slots.burst_began.notified() => {}
+                    () = self.entries.burst_began.notified() => {}
                     () = tokio::time::sleep_until(due.unwrap_or_else(Instant::now).into()), if due.is_some() => {}
                 }
             }
@@ -94,18 +94,18 @@ impl Queue {
     async fn pass(&mut self) -> Option<Instant> {
         let (shared, workspace) = (self.shared.upgrade()?, self.workspace.upgrade()?);
         self.debounce = shared.gate.last_config().capsules().debounce();
-        let has_settled = |(_, slot): &(&String, &Arc<Slot>)| {
-            !slot.is_changing(self.debounce) && slot.burst.lock().take().is_some()
+        let has_settled = |(_, entry): &(&String, &Arc<AppEntry>)| {
+            !entry.is_changing(self.debounce) && entry.burst.lock().take().is_some()
         };
         let settled: HashSet<String> = self
-            .slots
+            .entries
             .by_app
             .lock()
             .iter()
             .filter(has_settled)
             .map(|(app, _)| app.clone())
             .collect();
-        let job = Job::new(&shared, &workspace, None).await.ok()?;
+        let job = CapsuleJob::new(&shared, &workspace, None).await.ok()?;
         let next_scoring = self.score_activity(&job).await;
         let apps = self.apps_in_order(&job);
         self.forget_others(&job, &apps).await;
@@ -114,7 +114,7 @@ impl Queue {
         let bring_up_to_date = |app: String| {
             // What is left is for the next pass, which asks the gate again.
             let is_current = !current.has_changed().unwrap_or(true);
-            let reason = if settled.contains(&app) { Reason::Settled } else { Reason::Queue };
+            let reason = if settled.contains(&app) { Reason::Debounced } else { Reason::Queue };
             async move {
                 if is_current {
                     // A failure is kept in the capsule's place, for whoever asks.
@@ -129,19 +129,19 @@ impl Queue {
     }
 
     /// Removes the capsules of folders that are no longer among `apps`.
-    async fn forget_others(&self, job: &Job, apps: &[String]) {
+    async fn forget_others(&self, job: &CapsuleJob, apps: &[String]) {
         let kept: HashSet<&String> = apps.iter().collect();
-        let is_gone = |app: &String, slot: &mut Arc<Slot>| {
-            !app.is_empty() && !kept.contains(app) && slot.built.try_lock().is_ok()
+        let is_gone = |app: &String, entry: &mut Arc<AppEntry>| {
+            !app.is_empty() && !kept.contains(app) && entry.built.try_lock().is_ok()
         };
         let files: Vec<PathBuf> =
-            self.slots.by_app.lock().extract_if(is_gone).map(|(app, _)| job.file(&app)).collect();
+            self.entries.by_app.lock().extract_if(is_gone).map(|(app, _)| job.file(&app)).collect();
         blocking(move || files.into_iter().for_each(|file| _ = std::fs::remove_file(file))).await;
     }
 
     /// Priority paths first, then the folders that are worked in, and last any others that a tool has asked for.
-    fn apps_in_order(&self, job: &Job) -> Vec<String> {
-        let (priority, promoted) = (job.context.policy.priority_paths(), job.slots.promoted());
+    fn apps_in_order(&self, job: &CapsuleJob) -> Vec<String> {
+        let (priority, promoted) = (job.context.policy.priority_paths(), job.entries.promoted());
         let mut apps = app_folders(&job.listing, &job.context.policy);
         apps.extend(
             promoted.iter().filter(|folder| job.listing.app_of(folder) != *folder).cloned(),
@@ -151,13 +151,13 @@ impl Queue {
             (place.unwrap_or(usize::MAX), !promoted.contains(app))
         });
         apps.truncate(MAX_APPS);
-        let is_wanted = |(folder, slot): &(&String, &Arc<Slot>)| {
-            slot.asked.lock().is_some_and(|when| when.elapsed() < KEPT_AFTER_ASKING)
+        let is_wanted = |(folder, entry): &(&String, &Arc<AppEntry>)| {
+            entry.asked.lock().is_some_and(|when| when.elapsed() < KEPT_AFTER_ASKING)
                 && !apps.contains(folder)
                 && job.listing.files(folder).next().is_some()
         };
         let asked_for: Vec<String> = self
-            .slots
+            .entries
             .by_app
             .lock()
             .iter()
@@ -168,14 +168,15 @@ impl Queue {
         apps
     }
 
-    async fn score_activity(&mut self, job: &Job) -> Option<Instant> {
+    async fn score_activity(&mut self, job: &CapsuleJob) -> Option<Instant> {
         let settings = job.settings().activity.clone();
         self.scored.take_if(|(when, with)| when.elapsed() >= ACTIVITY_PERIOD || *with != settings);
         if self.scored.is_none() {
             let job = job.clone();
             blocking(move || {
                 let promoted = activity::hot_folders(&job);
-                if promoted != std::mem::replace(&mut *job.slots.promoted.lock(), promoted.clone())
+                if promoted
+                    != std::mem::replace(&mut *job.entries.promoted.lock(), promoted.clone())
                 {
                     job.record("promoted", json!({ "folders": promoted }));
                 }
@@ -187,11 +188,11 @@ impl Queue {
     }
 
     /// Starts as many model calls as may start. Returns when the rate has room for another that waits.
-    fn ask_models(&mut self, job: &Job, apps: Vec<String>) -> Option<Instant> {
+    fn ask_models(&mut self, job: &CapsuleJob, apps: Vec<String>) -> Option<Instant> {
         let chain = job.chain.as_ref()?;
         for app in apps {
-            let slot = job.slots.slot(&app);
-            if slot.question.lock().is_none() || slot.is_changing(self.debounce) {
+            let entry = job.entries.entry(&app);
+            if entry.question.lock().is_none() || entry.is_changing(self.debounce) {
                 continue;
             }
             if self.model_calls.len() >= job.settings().concurrency.get() {
@@ -200,7 +201,7 @@ impl Queue {
             if let Err(free) = job.shared.sources.models.count_call(chain) {
                 return Some(free);
             }
-            if let Some((question, input)) = slot.question.lock().take() {
+            if let Some((question, input)) = entry.question.lock().take() {
                 self.model_calls.spawn(ask(job.clone(), app, question, input));
             }
         }
@@ -208,18 +209,19 @@ impl Queue {
     }
 }
 
-async fn ask(job: Job, app: String, question: Arc<Question>, input: String) {
+async fn ask(job: CapsuleJob, app: String, question: Arc<Question>, input: String) {
     let Some(chain) = &job.chain else { return };
     // The same input means the same files, persona, providers and switches.
     let may_send = || async {
-        let (Ok(now), app) = (Job::new(&job.shared, job.workspace(), None).await, app.clone())
+        let (Ok(now), app) =
+            (CapsuleJob::new(&job.shared, job.workspace(), None).await, app.clone())
         else {
             return false;
         };
         let (input, question) = (input.clone(), question.clone());
         blocking(move || {
             let subject = now.subject(app);
-            subject.input == input
+            subject.input_digest == input
                 && question.paths().all(|path| hints_allow_ai(&subject.folder, path))
         })
         .await
@@ -227,7 +229,7 @@ async fn ask(job: Job, app: String, question: Arc<Question>, input: String) {
     // The answer or the failure is remembered, and the plugin finds it when it asks again.
     let _ =
         job.shared.sources.models.ask(&job.workspace().name(), chain, &question, may_send).await;
-    while let Ok(now) = Job::new(&job.shared, job.workspace(), None).await {
+    while let Ok(now) = CapsuleJob::new(&job.shared, job.workspace(), None).await {
         // A change of the rules interrupts the build, and nothing else would bring the answer in.
         let is_built = now.capsule(&app, Reason::Model).await.is_ok();
         if is_built || job.shared.gate.is_current(&now.context).await {

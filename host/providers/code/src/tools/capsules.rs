@@ -11,9 +11,9 @@ use toolbay_search::{Hit, Mode, Query, read_text};
 
 use crate::apps::{Apps, ROOT, folder_of, spelled};
 use crate::capsules::capsule::Capsule;
-use crate::capsules::job::{Job, Reason};
+use crate::capsules::job::{CapsuleJob, Reason};
 use crate::error::{CodeError, Result};
-use crate::shared::Local;
+use crate::shared::WorkspaceState;
 use crate::tools::files;
 use crate::tools::lookup::{Lookup, Request, given};
 use crate::tools::search::brief;
@@ -56,7 +56,7 @@ pub(crate) async fn list_apps(request: Request, _: NoArguments) -> Result<Value>
     let lookup = &Lookup::open(request).await?;
     let apps = lookup.apps().await?;
     let mut folders = apps.paths.clone();
-    let promoted = Local::of(lookup.context.workspace()).capsules.promoted();
+    let promoted = WorkspaceState::of(lookup.context.workspace()).capsules.promoted();
     // They were found under whatever persona there was then.
     folders.extend(promoted.into_iter().filter(|folder| {
         !apps.paths.contains(folder) && apps.listing.files(folder).next().is_some()
@@ -162,8 +162,8 @@ pub(crate) async fn tests_for(request: Request, of: TestsFor) -> Result<Value> {
     )
 }
 
-async fn job(lookup: &Lookup) -> Result<Job> {
-    Job::new(
+async fn job(lookup: &Lookup) -> Result<CapsuleJob> {
+    CapsuleJob::new(
         &lookup.shared,
         lookup.context.workspace(),
         lookup.context.window.caller.persona.as_deref(),

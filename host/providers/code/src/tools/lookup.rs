@@ -12,19 +12,19 @@ use toolbay_search::{Answer, Mode, Query};
 use crate::apps::{Apps, app_folders, spelled};
 use crate::error::{CodeError, Result};
 use crate::indexing::IndexView;
-use crate::shared::Shared;
+use crate::shared::ProviderState;
 use crate::upkeep::open_index;
 
 /// One call, as the gate has allowed it.
 pub(crate) struct Request {
-    pub shared: Arc<Shared>,
+    pub shared: Arc<ProviderState>,
     pub context: RequestContext,
     pub rights: Arc<Rights>,
 }
 
 /// A request, with its workspace's index.
 pub(crate) struct Lookup {
-    pub shared: Arc<Shared>,
+    pub shared: Arc<ProviderState>,
     pub context: RequestContext,
     pub rights: Arc<Rights>,
     pub root: PathBuf,

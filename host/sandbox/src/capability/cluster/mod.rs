@@ -9,7 +9,7 @@ mod tokens;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use toolbay_os::{blocking, noting_wait};
+use toolbay_os::{blocking, detect_wait};
 use toolbay_policy::cluster::{ApprovedRequest, Rules};
 use toolbay_policy::{Rights, suggestion};
 
@@ -60,7 +60,7 @@ impl Guest {
 
         let mut response = loop {
             let endpoint = self.endpoint(&call, &rules).await?;
-            let (client, has_waited) = noting_wait(endpoint.sign_in()).await;
+            let (client, has_waited) = detect_wait(endpoint.sign_in()).await;
             if has_waited {
                 (rules, approved) = approve(&*call.authority.renew().await, name, &request)?;
                 if endpoint.cluster != rules.cluster {

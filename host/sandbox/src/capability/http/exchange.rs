@@ -10,7 +10,7 @@ use http_body_util::{BodyExt, Full};
 use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 use toolbay_net::{Addresses, Unreachable, client_for, root_cause};
-use toolbay_os::noting_wait;
+use toolbay_os::detect_wait;
 use toolbay_policy::Rights;
 use url::Url;
 use wasmtime_wasi_http::{Error, WasiBody};
@@ -88,7 +88,7 @@ impl Traffic {
             body: self.collect(body).await?,
         };
 
-        let (_slot, has_waited) = noting_wait(self.slots.acquire()).await;
+        let (_slot, has_waited) = detect_wait(self.slots.acquire()).await;
         if has_waited {
             self.call.authority.renew().await;
         }

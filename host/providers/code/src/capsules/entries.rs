@@ -17,9 +17,9 @@ const LONGEST_BURST: Duration = Duration::from_secs(60);
 
 /// The capsules of one workspace.
 #[derive(Default)]
-pub(crate) struct Slots {
+pub(crate) struct AppEntries {
     /// By relative folder.
-    pub by_app: Mutex<HashMap<String, Arc<Slot>>>,
+    pub by_app: Mutex<HashMap<String, Arc<AppEntry>>>,
     /// Folders that get a capsule for being worked in.
     pub promoted: Mutex<Vec<String>>,
     /// Wakes the queue to look at every app.
@@ -30,7 +30,7 @@ pub(crate) struct Slots {
 
 /// One app's capsule, and what decides when it is built again.
 #[derive(Default)]
-pub(crate) struct Slot {
+pub(crate) struct AppEntry {
     /// Held while its capsule is checked or built.
     pub built: tokio::sync::Mutex<Option<Arc<Stored>>>,
     /// When its files started to change, and when they last did.
@@ -41,16 +41,16 @@ pub(crate) struct Slot {
     pub question: Mutex<Option<(Arc<Question>, String)>>,
 }
 
-impl Slots {
+impl AppEntries {
     /// Hears of relative paths that have changed.
     pub fn note_changes(&self, paths: &[String]) {
-        let (now, mut slots) = (Instant::now(), self.by_app.lock());
+        let (now, mut entries) = (Instant::now(), self.by_app.lock());
         // Once the root's changes have settled, the queue looks for new apps.
-        slots.entry(String::new()).or_default();
-        for slot in
-            paths.iter().flat_map(|path| ancestors(path)).filter_map(|folder| slots.get(folder))
+        entries.entry(String::new()).or_default();
+        for entry in
+            paths.iter().flat_map(|path| ancestors(path)).filter_map(|folder| entries.get(folder))
         {
-            let mut burst = slot.burst.lock();
+            let mut burst = entry.burst.lock();
             if burst.is_none() {
                 self.burst_began.notify_one();
             }
@@ -62,12 +62,12 @@ impl Slots {
         self.promoted.lock().clone()
     }
 
-    pub fn slot(&self, app: &str) -> Arc<Slot> {
+    pub fn entry(&self, app: &str) -> Arc<AppEntry> {
         self.by_app.lock().entry(app.to_owned()).or_default().clone()
     }
 }
 
-impl Slot {
+impl AppEntry {
     /// When its files will have been left alone for long enough, if they have changed.
     pub fn settles_at(&self, debounce: Duration) -> Option<Instant> {
         self.burst
