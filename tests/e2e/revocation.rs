@@ -11,7 +11,8 @@ const PINNED: &str = "default_persona = 'reviewer'";
 fn held_script(home: &Home) -> String {
     let root = home.root.display();
     format!(
-        "touch {root}/entered; for _ in $(seq 600); do [ -e {root}/released ] && break; sleep 0.1; done"
+        "touch {root}/entered; for _ in $(seq 600); do [ -e {root}/released ] && break; sleep \
+         0.1; done"
     )
 }
 

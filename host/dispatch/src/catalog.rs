@@ -67,7 +67,11 @@ impl Catalog {
                 if owner == name {
                     tools.insert(tool.name.clone(), tool.clone());
                 } else {
-                    problems.push(format!("The tool {} of the module {name} is not offered: the module {owner} had that name first.", tool.name));
+                    let tool = &tool.name;
+                    problems.push(format!(
+                        "The tool {tool} of the module {name} is not offered: \
+                         the module {owner} had that name first."
+                    ));
                 }
             }
         }

@@ -1,4 +1,5 @@
-//! MCP's content blocks as a provider gives them: checked, bounded, and without any field that is not named here.
+//! MCP's content blocks as a provider gives them: checked, bounded, and without any field that is
+//! not named here.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
@@ -34,7 +35,8 @@ pub enum ResultError {
 /// A resource is too large to send whole.
 #[derive(Debug, thiserror::Error)]
 #[error(
-    "It is larger than 1 MiB of text, or 6 MiB of bytes. Use the module's tools, which give it in parts."
+    "It is larger than 1 MiB of text, or 6 MiB of bytes. Use the module's tools, which give it \
+     in parts."
 )]
 pub struct ResourceTooLarge;
 

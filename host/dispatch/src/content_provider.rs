@@ -12,7 +12,8 @@ use crate::failure::Failure;
 use crate::tool::Tool;
 use crate::window::Window;
 
-/// A provider's prompts and resources. It runs them through [`Gate::run_audited`](crate::Gate::run_audited).
+/// A provider's prompts and resources. It runs them through
+/// [`Gate::run_audited`](crate::Gate::run_audited).
 ///
 /// A method that returns an `Option` returns `None` for a name that is not this provider's.
 #[async_trait]
@@ -85,7 +86,8 @@ pub fn prompt_label(name: &str) -> String {
     format!("prompt:{}", shortened(name))
 }
 
-/// The audit log's name for a request for a resource. It has only the scheme, because the rest is an argument.
+/// The audit log's name for a request for a resource. It has only the scheme, because the rest is
+/// an argument.
 pub fn resource_label(uri: &str) -> String {
     format!("resource:{}", scheme_of(uri))
 }

@@ -63,7 +63,8 @@ impl RequestContext {
         &self.snapshot.catalog
     }
 
-    /// Stands for the configuration and the catalog, for a cache that must be dropped when either changes.
+    /// Stands for the configuration and the catalog, for a cache that must be dropped when either
+    /// changes.
     pub fn generation(&self) -> u64 {
         self.snapshot.generation
     }

@@ -15,7 +15,8 @@ pub struct Failure {
     outcome: Outcome,
     cause: BoxError,
     notes: Vec<String>,
-    /// For a refusal by the gate. After a wait inside a tool, it need not be the persona that the tool began under.
+    /// For a refusal by the gate. After a wait inside a tool, it need not be the persona that the
+    /// tool began under.
     pub(crate) refused_by: Option<String>,
 }
 

@@ -1,8 +1,8 @@
 //! Providers of tools, and the one loop that decides, waits and runs.
 //!
-//! A [`Provider`] lists tools, says what a call must wait for, and runs one. The [`Dispatcher`] takes
-//! requests from the server. Each request brings its [`Window`], and goes through the [`Gate`], which
-//! decides under the persona and configuration of that moment.
+//! A [`Provider`] lists tools, says what a call must wait for, and runs one. The [`Dispatcher`]
+//! takes requests from the server. Each request brings its [`Window`], and goes through the
+//! [`Gate`], which decides under the persona and configuration of that moment.
 //!
 //! This crate knows no protocol, no sandbox and no search engine.
 

@@ -21,8 +21,9 @@ impl RequestContext {
             || self.policy.persona().pinned_tools.contains(&tool.name)
     }
 
-    /// The core and pinned tools, and then: under a filter, its choice; else all, if they are few enough;
-    /// else the destructive ones, which cannot run through `tool_exec`, and the everyday ones that fit.
+    /// The core and pinned tools, and then: under a filter, its choice; else all, if they are few
+    /// enough; else the destructive ones, which cannot run through `tool_exec`, and the everyday
+    /// ones that fit.
     pub fn listed(&self) -> Vec<Arc<Tool>> {
         let persona = self.policy.persona();
         let is_fixed = |tool: &Tool| self.is_always_listed(tool);
@@ -43,8 +44,8 @@ impl RequestContext {
     }
 }
 
-/// What room the everyday tools leave goes to modules that mark none, each whole or not at all. A small plugin
-/// that the user has added would otherwise never be seen.
+/// What room the everyday tools leave goes to modules that mark none, each whole or not at all. A
+/// small plugin that the user has added would otherwise never be seen.
 fn within(
     mut tools: Vec<Arc<Tool>>,
     most: usize,

@@ -23,12 +23,14 @@ pub trait Module: Any + Send + Sync {
         Needs::default()
     }
 
-    /// Whether its tools are unknown, and may yet appear. Its provider then refreshes the gate when they do.
+    /// Whether its tools are unknown, and may yet appear. Its provider then refreshes the gate when
+    /// they do.
     fn is_loading(&self) -> bool {
         false
     }
 
-    /// Whether it comes with toolbay. Another module gets a tool's name only by having had it first.
+    /// Whether it comes with toolbay. Another module gets a tool's name only by having had it
+    /// first.
     fn is_shipped(&self) -> bool {
         true
     }

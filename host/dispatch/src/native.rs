@@ -1,4 +1,5 @@
-//! Tools that are Rust functions. Each is one registration, and its schema comes from its argument type.
+//! Tools that are Rust functions. Each is one registration, and its schema comes from its argument
+//! type.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -77,7 +78,8 @@ impl ToolOutput for Next {
 type Handler<Request> =
     Box<dyn Fn(Request, Value) -> BoxFuture<'static, Result<Next, Failure>> + Send + Sync>;
 
-/// A module of native tools. Its provider makes a `Request` for each call, with all that the tools may use.
+/// A module of native tools. Its provider makes a `Request` for each call, with all that the tools
+/// may use.
 pub struct NativeModule<Request> {
     name: &'static str,
     needs: Needs,

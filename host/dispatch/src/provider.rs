@@ -17,7 +17,8 @@ use crate::tool::Tool;
 use crate::window::Window;
 use crate::workspace::Workspace;
 
-/// A source of tools. It owns its state, and is asked to run a tool only once the gate has allowed that.
+/// A source of tools. It owns its state, and is asked to run a tool only once the gate has allowed
+/// that.
 ///
 /// Only [`list`](Self::list) and [`run`](Self::run) are required.
 #[async_trait]
@@ -38,7 +39,8 @@ pub trait Provider: Any + Send + Sync {
     /// Runs a tool. Dropping the future cancels the call.
     async fn run(&self, call: ToolCall) -> Result<Next, Failure>;
 
-    /// Whether [`list`](Self::list) would answer otherwise for the same configuration. This may block.
+    /// Whether [`list`](Self::list) would answer otherwise for the same configuration. This may
+    /// block.
     fn is_outdated(&self) -> bool {
         false
     }
@@ -99,7 +101,8 @@ pub enum Next {
 }
 
 impl ToolCall {
-    /// What a tool returns if the rules change while it waits for something of its own, before it has changed anything.
+    /// What a tool returns if the rules change while it waits for something of its own, before it
+    /// has changed anything.
     pub fn retry(&self) -> Next {
         Next::Retry(self.arguments.as_object().cloned().unwrap_or_default())
     }

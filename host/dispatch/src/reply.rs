@@ -145,7 +145,8 @@ impl Reply {
 fn cut_notice(length: usize) -> Option<String> {
     (length > MAX_BYTES).then(|| {
         format!(
-            "This result was cut from {} KiB to the limit of {} KiB. Ask for less: a narrower path, range, filter or limit.",
+            "This result was cut from {} KiB to the limit of {} KiB. Ask for less: a narrower \
+             path, range, filter or limit.",
             length.div_ceil(1024),
             MAX_BYTES >> 10
         )

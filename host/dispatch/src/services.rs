@@ -1,4 +1,5 @@
-//! What one provider needs of another. Providers do not import each other; `host/cli` connects them.
+//! What one provider needs of another. Providers do not import each other; `host/cli` connects
+//! them.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -26,7 +27,8 @@ pub trait Briefing: Send + Sync {
 /// Search of a workspace's code.
 #[async_trait]
 pub trait CodeSearch: Send + Sync {
-    /// A few chunks that clearly bear on a message. None if the persona has no search, or the search fails.
+    /// A few chunks that clearly bear on a message. None if the persona has no search, or the
+    /// search fails.
     async fn relevant_code(&self, window: &Window, message: &str) -> Option<Vec<Value>>;
 }
 

@@ -91,8 +91,8 @@ impl Window {
         }
     }
 
-    /// The same window under one persona, whichever its workspace has now. If the workspace may not load that
-    /// one, it has nothing. It can change neither the persona nor the project.
+    /// The same window under one persona, whichever its workspace has now. If the workspace may not
+    /// load that one, it has nothing. It can change neither the persona nor the project.
     #[must_use]
     pub fn bound_to(&self, persona: &str) -> Self {
         self.for_caller(Caller {
@@ -120,7 +120,8 @@ impl Window {
         self.for_caller(Caller { route, ..self.caller.clone() })
     }
 
-    /// The same window, for the calls that a running tool makes. Progress is the outer call's to report.
+    /// The same window, for the calls that a running tool makes. Progress is the outer call's to
+    /// report.
     #[must_use]
     pub fn nested(&self, route: Route) -> Self {
         let depth = self.caller.depth + 1;

@@ -138,12 +138,14 @@ impl Workspace {
         self.root.as_deref()
     }
 
-    /// False for `/` and the home folder, which some clients name as their root. No background work is done there.
+    /// False for `/` and the home folder, which some clients name as their root. No background work
+    /// is done there.
     pub fn is_project(&self) -> bool {
         self.is_project
     }
 
-    /// A provider's own state for this workspace. It is made on first use, and dropped with the workspace.
+    /// A provider's own state for this workspace. It is made on first use, and dropped with the
+    /// workspace.
     pub fn local<T: Default + Send + Sync + 'static>(&self) -> Arc<T> {
         let mut locals = self.locals.lock();
         locals.iter().find_map(|local| local.clone().downcast().ok()).unwrap_or_else(|| {

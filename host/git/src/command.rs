@@ -114,7 +114,8 @@ impl Git {
     }
 }
 
-/// A command's input and output. Files rather than pipes: a hook may leave a process behind that keeps a pipe open.
+/// A command's input and output. Files rather than pipes: a hook may leave a process behind that
+/// keeps a pipe open.
 fn scratch_files(input: &[u8]) -> io::Result<(File, File)> {
     let mut file = tempfile::tempfile()?;
     file.write_all(input)?;

@@ -41,7 +41,8 @@ impl View {
             types::Sides::Range(text) => {
                 let Some(range) = self.range(text)? else {
                     fail!(
-                        "{text:?} is not a range. Write A..B, or A...B to start from their merge base."
+                        "{text:?} is not a range. Write A..B, or A...B to start from their merge \
+                         base."
                     );
                 };
                 let from = if range.symmetric {
@@ -73,7 +74,8 @@ impl View {
             && self.entry(parent, subtree)? == self.entry(Some(id), subtree)?
         {
             fail!(
-                "The commit {id} changes nothing in this workspace, which is one folder of the repository. git_log lists those that do."
+                "The commit {id} changes nothing in this workspace, which is one folder of the \
+                 repository. git_log lists those that do."
             );
         }
         let deltas = self.between(parent, Some(id), self.path(path)?.as_ref())?;
@@ -130,7 +132,8 @@ impl View {
                 Some(header) if header.size() > MAX_FILE_BYTES => None,
                 Some(_) => Some(self.git.find_blob(id)?.take_data()),
                 None => fail!(
-                    "This clone lacks a version of {}, and a read never fetches. Running the same git command in a terminal gets it.",
+                    "This clone lacks a version of {}, and a read never fetches. Running the \
+                     same git command in a terminal gets it.",
                     self.display(path)
                 ),
             },

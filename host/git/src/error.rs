@@ -4,7 +4,8 @@ use std::{fmt, io};
 
 /// Why an operation failed. Each is shown as a sentence for the user.
 ///
-/// It does not implement `std::error::Error`, so that `?` can convert each of gix's many error types.
+/// It does not implement `std::error::Error`, so that `?` can convert each of gix's many error
+/// types.
 #[derive(Debug)]
 pub enum Error {
     /// The policy forbids it, for this reason.

@@ -177,7 +177,8 @@ fn seconds(text: &str, time_of_day: Time) -> Result<i64> {
     match gix::date::parse(text, Some(now)) {
         Ok(time) => Ok(time.seconds),
         Err(_) => fail!(
-            "{text:?} is not a date. Write it as 2026-03-01, 2026-03-01T09:30:00+01:00 or \"2 weeks ago\"."
+            "{text:?} is not a date. Write it as 2026-03-01, 2026-03-01T09:30:00+01:00 or \"2 \
+             weeks ago\"."
         ),
     }
 }

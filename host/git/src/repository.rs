@@ -1,4 +1,5 @@
-//! The operations on a repository. Each opens it anew, off the async runtime, and so sees it as it is now.
+//! The operations on a repository. Each opens it anew, off the async runtime, and so sees it as it
+//! is now.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -23,7 +24,8 @@ pub struct Repository {
     checkout: Checkout,
 }
 
-/// The right to be the only call that changes a checkout. Git itself would fail on the index's lock.
+/// The right to be the only call that changes a checkout. Git itself would fail on the index's
+/// lock.
 pub struct WriteLock {
     repository: Repository,
     _guard: OwnedMutexGuard<()>,
@@ -40,7 +42,8 @@ impl Drop for StopOnDrop {
 }
 
 impl Repository {
-    /// Finds the repository of a folder in the workspace. None, or the project's name, is the workspace's root.
+    /// Finds the repository of a folder in the workspace. None, or the project's name, is the
+    /// workspace's root.
     pub async fn find(
         rights: Arc<Rights>,
         project: String,
@@ -98,7 +101,8 @@ impl Repository {
         self.read(rights, move |view| view.branches(with_remote)).await
     }
 
-    /// Waits until no other call changes this checkout. Rights that cannot do the operation are refused at once.
+    /// Waits until no other call changes this checkout. Rights that cannot do the operation are
+    /// refused at once.
     pub async fn lock_for(&self, rights: &Rights, operation: &Operation) -> Result<WriteLock> {
         static LOCKS: KeyedMutex<PathBuf> = KeyedMutex::new();
         require(rights, access_for(operation))?;
@@ -134,7 +138,8 @@ impl Repository {
             }
             if !folder.is_dir() {
                 fail!(
-                    "{named} is neither a folder of this workspace nor its project. Leave repo out to use the workspace."
+                    "{named} is neither a folder of this workspace nor its project. Leave repo \
+                     out to use the workspace."
                 );
             }
         }
@@ -176,7 +181,8 @@ fn access_for(operation: &Operation) -> GitAccess {
 fn require(rights: &Rights, access: GitAccess) -> Result<()> {
     if rights.git() < Some(access) {
         refuse!(
-            "this tool has no git \"{access}\" access. It is read-only, or does not declare the need."
+            "this tool has no git \"{access}\" access. It is read-only, or does not declare the \
+             need."
         );
     }
     Ok(())

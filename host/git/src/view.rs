@@ -40,7 +40,8 @@ pub(crate) fn open_inert(checkout: &Checkout, workspace: &Path) -> Result<gix::R
     }
     if checkout.common_folder.join("reftable").is_dir() {
         fail!(
-            "This repository keeps its refs in reftables, which toolbay cannot read. `git refs migrate --ref-format=files` converts it."
+            "This repository keeps its refs in reftables, which toolbay cannot read. `git refs \
+             migrate --ref-format=files` converts it."
         );
     }
     let mut git = gix::open_opts(top, open_options())?;

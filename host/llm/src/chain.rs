@@ -12,7 +12,8 @@ use crate::gemini::Gemini;
 use crate::http::Server;
 use crate::question::{Answer, Question};
 
-/// Any of these switches AI on. An API key alone does not: opening a folder must not upload it by accident.
+/// Any of these switches AI on. An API key alone does not: opening a folder must not upload it by
+/// accident.
 const SWITCHES: [&str; 5] = [
     "WORKSPACE_MCP_GEMINI_CLI",
     "WORKSPACE_MCP_GEMINI_MODEL",

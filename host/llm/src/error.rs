@@ -29,7 +29,8 @@ pub enum ModelError {
     NoAnswer(Arc<[(String, ProviderError)]>),
 }
 
-/// Why one provider gave no answer. It has none of what the provider said, which could quote a key or a file.
+/// Why one provider gave no answer. It has none of what the provider said, which could quote a key
+/// or a file.
 #[derive(Debug, thiserror::Error)]
 #[allow(missing_docs, reason = "the messages describe the variants")]
 pub enum ProviderError {

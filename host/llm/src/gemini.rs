@@ -1,4 +1,5 @@
-//! The Gemini CLI as a provider. It runs in an empty folder, with the snippets on stdin and no shell.
+//! The Gemini CLI as a provider. It runs in an empty folder, with the snippets on stdin and no
+//! shell.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, Write};

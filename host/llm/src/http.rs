@@ -63,7 +63,10 @@ impl Server {
             return self.post(&question.body).await;
         };
         // No response_format or temperature: some compatible servers and models refuse each.
-        let messages = json!([{ "role": "system", "content": INSTRUCTION }, { "role": "user", "content": question.body.to_string() }]);
+        let messages = json!([
+            { "role": "system", "content": INSTRUCTION },
+            { "role": "user", "content": question.body.to_string() },
+        ]);
         let reply = self.post(&json!({ "model": model, "messages": messages })).await?;
         let reply: Value = serde_json::from_str(&reply).unwrap_or_default();
         let content = reply["choices"][0]["message"]["content"].as_str();

@@ -1,4 +1,5 @@
-//! Language models: which providers a workspace has, how often they are asked, and what they answered.
+//! Language models: which providers a workspace has, how often they are asked, and what they
+//! answered.
 
 mod chain;
 mod error;

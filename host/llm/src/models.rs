@@ -1,4 +1,5 @@
-//! What all workspaces share: the cache of answers, the rate limit, and the windows that have opted out.
+//! What all workspaces share: the cache of answers, the rate limit, and the windows that have opted
+//! out.
 
 use std::collections::HashMap;
 use std::fs;
@@ -51,7 +52,8 @@ impl Models {
         })
     }
 
-    /// Remembers whether an IDE's window, which runs in `process`, has switched AI off. This blocks.
+    /// Remembers whether an IDE's window, which runs in `process`, has switched AI off. This
+    /// blocks.
     pub fn note_ide_window(&self, workspace: String, environment: &Environment, process: u32) {
         self.opt_outs.note(workspace, environment, process);
     }
@@ -90,7 +92,8 @@ impl Models {
         self.rate.take(chain.calls_per_minute)
     }
 
-    /// Asks one provider after another, each only if `may_send` still says so. The caller has counted the call.
+    /// Asks one provider after another, each only if `may_send` still says so. The caller has
+    /// counted the call.
     pub async fn ask<MaySend: Future<Output = bool>>(
         self: &Arc<Self>,
         workspace: &str,

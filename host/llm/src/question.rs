@@ -39,7 +39,8 @@ impl Format for Answer {
 }
 
 impl Question {
-    /// `identity` tells subjects apart. It need not be their name, which differs in a second worktree.
+    /// `identity` tells subjects apart. It need not be their name, which differs in a second
+    /// worktree.
     pub fn new(
         identity: &str,
         subject: String,

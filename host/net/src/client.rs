@@ -26,7 +26,8 @@ pub enum Addresses {
     PublicOnly,
 }
 
-/// How a client connects. Each has its own connections, so a wildcard never reuses one to a private host.
+/// How a client connects. Each has its own connections, so a wildcard never reuses one to a private
+/// host.
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Transport {
     Direct,

@@ -21,7 +21,8 @@ const IDLE_TIMEOUT: Duration = Duration::from_secs(120);
 
 /// Appends the rest of `url` to `file`, with this process's proxy variables.
 ///
-/// `progress` gets the bytes so far and in all. This blocks, and must not be called from async code.
+/// `progress` gets the bytes so far and in all. This blocks, and must not be called from async
+/// code.
 pub fn resume_download(
     url: &str,
     file: &Path,

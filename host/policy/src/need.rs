@@ -1,7 +1,8 @@
 //! What a tool declares that it needs.
 //!
 //! A capability is one variant of [`Need`] and one module under `capability/`. Every `match` on
-//! `Need` or [`Capability`] is exhaustive, so the compiler names each place that a new one must touch.
+//! `Need` or [`Capability`] is exhaustive, so the compiler names each place that a new one must
+//! touch.
 
 use std::collections::BTreeMap;
 use std::fmt;

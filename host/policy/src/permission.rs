@@ -30,7 +30,8 @@ pub enum GrantEditError {
 }
 
 impl PermissionRequest {
-    /// Each level is a request of its own, the lower first, so that reading can be granted without writing.
+    /// Each level is a request of its own, the lower first, so that reading can be granted without
+    /// writing.
     pub fn all_of(needs: &Needs) -> Vec<Self> {
         needs.iter().flat_map(|need| need.with_rules(|rules| rules.parts())).map(Self).collect()
     }
@@ -45,7 +46,8 @@ impl PermissionRequest {
         matches!(&self.0, Need::Http(hosts) if hosts.iter().any(|host| host.to_string() == "*"))
     }
 
-    /// Whether a grant answers it. One that the user has narrowed by hand counts, and so stays narrow.
+    /// Whether a grant answers it. One that the user has narrowed by hand counts, and so stays
+    /// narrow.
     pub fn is_answered_by(&self, grant: &Grant) -> bool {
         self.0.with_rules(|rules| rules.is_answered_by(grant))
     }

@@ -44,7 +44,8 @@ impl Authority {
 
     /// Asks the gate again, after a wait for a lock, a slot or a sign-in.
     ///
-    /// If the gate refuses, this never returns: the guest is stopped, so that it cannot ignore the refusal.
+    /// If the gate refuses, this never returns: the guest is stopped, so that it cannot ignore the
+    /// refusal.
     pub(crate) async fn renew(&self) -> Arc<Rights> {
         let earlier = self.rights();
         match self.0.gate.reauthorize(&earlier).await {

@@ -99,7 +99,8 @@ impl Binary {
         Self::with_digest(toolbay_policy::digest(&bytes), bytes)
     }
 
-    /// Checks a component that is part of the program. With its digest given, the bytes can stay on disk.
+    /// Checks a component that is part of the program. With its digest given, the bytes can stay on
+    /// disk.
     pub fn embedded(bytes: &'static [u8], digest: &str) -> Result<Self, LoadError> {
         Self::with_digest(digest.to_owned(), bytes.into())
     }
@@ -160,7 +161,8 @@ fn read_exports(bytes: &[u8]) -> Result<(Version, Vec<Export>), LoadError> {
     Ok((api_version.ok_or(LoadError::NotPlugin)?, optional))
 }
 
-/// The component's own. What is nested in it is only counted: the compiler's memory grows with the square of that.
+/// The component's own. What is nested in it is only counted: the compiler's memory grows with the
+/// square of that.
 fn export_sections(bytes: &[u8]) -> Result<Vec<ComponentExportSectionReader<'_>>, LoadError> {
     let (mut sections, mut components, mut parts) = (Vec::new(), vec![bytes], 0);
     while let Some(mut rest) = components.pop() {

@@ -57,7 +57,8 @@ pub enum CallError {
     /// The tool failed because the host refused it something: its message, and the host's reason.
     #[error("{0}")]
     Denied(String),
-    /// It waited for a lock or a sign-in, and was no longer allowed after that. The error is the gate's.
+    /// It waited for a lock or a sign-in, and was no longer allowed after that. The error is the
+    /// gate's.
     #[error(transparent)]
     Revoked(BoxError),
     /// It ran past its deadline.

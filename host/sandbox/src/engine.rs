@@ -15,7 +15,8 @@ use crate::{Binary, LoadError, Plugin, wit};
 
 /// How many calls run at once. More wait their turn.
 const INSTANCES: u32 = 64;
-/// How many of them call other tools. With all their nested calls they still leave slots free, so they cannot deadlock.
+/// How many of them call other tools. With all their nested calls they still leave slots free, so
+/// they cannot deadlock.
 const CHAINS: usize = 8;
 
 /// Compiles plugins, and holds what their calls share.

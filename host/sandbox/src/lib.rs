@@ -1,7 +1,8 @@
 //! Runs WebAssembly plugins, each call in a fresh instance that has only the call's rights.
 //!
 //! A [`Binary`] is a component's checked bytes. The [`Sandbox`] compiles it into a [`Plugin`],
-//! which describes itself with no authority, and runs a [`Call`] in a [`Slot`] that was reserved for it.
+//! which describes itself with no authority, and runs a [`Call`] in a [`Slot`] that was reserved
+//! for it.
 
 mod authority;
 mod binary;

@@ -31,7 +31,8 @@ pub enum Queue {
     Single,
     /// A call that may call other tools.
     Chain,
-    /// A nested call skips the plugin's semaphore: its caller may hold it, so waiting could deadlock.
+    /// A nested call skips the plugin's semaphore: its caller may hold it, so waiting could
+    /// deadlock.
     Nested,
 }
 
@@ -95,9 +96,10 @@ impl Slot {
         let _ticking = sandbox.ticker.keep_ticking();
         let mut store = Guest::store(&sandbox.engine, call.clone(), memory_mb);
         // Epochs make a busy guest yield; the timeout also ends one that waits in the host.
+        let running = tokio::time::timeout(deadline, export(&self.plugin, &mut store));
         let ended = tokio::select! {
             biased;
-            result = tokio::time::timeout(deadline, export(&self.plugin, &mut store)) => result.map_err(|_| CallError::Deadline(deadline)),
+            result = running => result.map_err(|_| CallError::Deadline(deadline)),
             refusal = revoked => Err(CallError::Revoked(refusal)),
         };
         let guest = store.into_data();

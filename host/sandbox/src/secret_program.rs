@@ -9,7 +9,8 @@ use toolbay_os::{Environment, ProcessGroup};
 
 const MAX_PRINTED_BYTES: u64 = 1 << 20;
 
-/// Why a program gave no secret. It completes a sentence about the program, and quotes nothing that it printed.
+/// Why a program gave no secret. It completes a sentence about the program, and quotes nothing that
+/// it printed.
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum ProgramError {
     #[error("failed with {0}")]

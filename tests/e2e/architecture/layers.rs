@@ -37,7 +37,8 @@ fn layer_of(path: &Value, metadata: &Value) -> Option<usize> {
     Some(layer.unwrap_or_else(|| panic!("host/{folder} is in no layer")))
 }
 
-/// Every dependency on a host crate that is not in a lower layer. Plugins and the SDK may have none.
+/// Every dependency on a host crate that is not in a lower layer. Plugins and the SDK may have
+/// none.
 fn violations(metadata: &Value) -> Vec<String> {
     let mut found = Vec::new();
     for package in list(&metadata["packages"]) {

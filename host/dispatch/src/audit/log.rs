@@ -49,7 +49,8 @@ pub(crate) struct Audit {
     counters: Arc<Counters>,
 }
 
-/// The record of a call in progress. It is written when it is dropped, so that a cancelled call has one too.
+/// The record of a call in progress. It is written when it is dropped, so that a cancelled call has
+/// one too.
 pub(crate) struct Entry {
     audit: Arc<Audit>,
     started: Instant,

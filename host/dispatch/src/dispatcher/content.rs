@@ -46,7 +46,8 @@ pub enum Received {
 }
 
 impl Listener {
-    /// The next event that the window may hear. Each is judged under the persona of the moment that it arrives.
+    /// The next event that the window may hear. Each is judged under the persona of the moment that
+    /// it arrives.
     pub async fn next<Current: Future<Output = Arc<Window>>>(
         &mut self,
         window: impl Fn() -> Current,

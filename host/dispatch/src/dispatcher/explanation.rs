@@ -32,10 +32,14 @@ pub struct Explanation {
 #[derive(Debug, thiserror::Error)]
 #[allow(missing_docs, reason = "the messages describe the variants")]
 pub enum UnknownName {
-    #[error("No module has a tool {name:.64}.{hint}{}", problems.iter().flat_map(|problem| ["\n", problem]).collect::<String>())]
+    #[error("No module has a tool {name:.64}.{hint}{}", on_new_lines(problems))]
     Tool { name: String, hint: String, problems: Vec<String> },
     #[error("There is no persona {name}.{hint}")]
     Persona { name: String, hint: String },
+}
+
+fn on_new_lines(sentences: &[String]) -> String {
+    sentences.iter().flat_map(|sentence| ["\n", sentence]).collect()
 }
 
 impl Dispatcher {

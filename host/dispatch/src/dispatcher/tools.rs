@@ -19,8 +19,9 @@ use crate::reply::Reply;
 use crate::tool::Tool;
 use crate::window::Window;
 
-/// How often the configuration and the providers' files are looked at. Unlike a file watcher, a `stat`
-/// is not fooled by links, missing folders or network drives, and it cannot run out of watches.
+/// How often the configuration and the providers' files are looked at. Unlike a file watcher, a
+/// `stat` is not fooled by links, missing folders or network drives, and it cannot run out of
+/// watches.
 const POLL_INTERVAL: Duration = Duration::from_millis(400);
 
 /// Serves every workspace of one toolbay home. It knows no protocol, and has no current workspace.
@@ -35,7 +36,8 @@ pub struct Dispatcher {
 pub type Providers = Vec<Arc<dyn Provider>>;
 
 impl Dispatcher {
-    /// Reads the configuration, and lists the tools of the providers that `register` makes. `register` may block.
+    /// Reads the configuration, and lists the tools of the providers that `register` makes.
+    /// `register` may block.
     pub async fn start(
         places: Places,
         register: impl FnOnce(&Gate) -> io::Result<Providers> + Send + 'static,
@@ -49,7 +51,8 @@ impl Dispatcher {
         .await
     }
 
-    /// Follows the configuration and does the providers' background work, until the future is dropped.
+    /// Follows the configuration and does the providers' background work, until the future is
+    /// dropped.
     pub async fn run_in_background(self: Arc<Self>) {
         // A task for each, so that a panic in one leaves the others running.
         let mut tasks = JoinSet::new();
@@ -84,7 +87,8 @@ impl Dispatcher {
         self.gate.snapshot().await.config.policy.clone()
     }
 
-    /// Marks a window as that of an IDE, which runs in `process`, and starts its workspace's background work.
+    /// Marks a window as that of an IDE, which runs in `process`, and starts its workspace's
+    /// background work.
     pub async fn register_ide_window(&self, window: &Window, process: u32) {
         for provider in &*self.providers {
             provider.register_ide_window(window, process).await;
@@ -97,7 +101,8 @@ impl Dispatcher {
         self.gate.context(window).await.listed()
     }
 
-    /// Calls a tool. A refusal or a failure is a reply too; only a name that no tool has is an error.
+    /// Calls a tool. A refusal or a failure is a reply too; only a name that no tool has is an
+    /// error.
     pub async fn call(
         &self,
         window: &Window,
@@ -126,7 +131,8 @@ impl Dispatcher {
             .await
     }
 
-    /// Waits for the modules whose files have just changed. A command that follows a build means the new one.
+    /// Waits for the modules whose files have just changed. A command that follows a build means
+    /// the new one.
     pub async fn finish_reloading(&self) {
         self.refresh_if_outdated().await;
         for provider in &*self.providers {

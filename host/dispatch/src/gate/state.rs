@@ -23,7 +23,8 @@ use crate::workspace::Workspace;
 /// How far a client may fall behind with events.
 const EVENTS_KEPT: usize = 4096;
 
-/// A provider's handle on dispatch, for work of its own: nested calls, exports and background tasks.
+/// A provider's handle on dispatch, for work of its own: nested calls, exports and background
+/// tasks.
 ///
 /// It gives no access to another provider, and no authority but through a decision.
 #[derive(Clone)]
@@ -134,7 +135,8 @@ impl Gate {
         self.0.current.subscribe()
     }
 
-    /// Says that a workspace's persona, filter or workflows have changed, so that clients compare their lists.
+    /// Says that a workspace's persona, filter or workflows have changed, so that clients compare
+    /// their lists.
     pub fn announce(&self) {
         self.0.current.send_modify(|_| {});
     }
@@ -169,7 +171,8 @@ impl Gate {
         self.0.counters.statistics()
     }
 
-    /// What is wrong for a window, besides an invalid configuration, which every result reports. This blocks.
+    /// What is wrong for a window, besides an invalid configuration, which every result reports.
+    /// This blocks.
     pub fn warnings(&self, context: &RequestContext) -> Vec<String> {
         let (persona, catalog) = (context.persona(), context.catalog());
         let mut warnings =
@@ -197,7 +200,8 @@ impl Gate {
 
     /// The state of this moment: an edit that was saved before a request applies to it.
     pub(crate) async fn snapshot(&self) -> Arc<Snapshot> {
-        // This `stat` stays on the runtime's thread. Every request needs it, and handing it to another thread would cost many times more.
+        // This `stat` stays on the runtime's thread. Every request needs it, and handing it to
+        // another thread would cost many times more.
         if self.0.current.borrow().config.is_outdated(self.places()) {
             self.refresh().await;
         }

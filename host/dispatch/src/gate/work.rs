@@ -11,16 +11,19 @@ use crate::failure::Failure;
 use crate::gate::state::Gate;
 use crate::window::Window;
 
-/// Anything that runs with a persona's authority: a tool call, an export, a prompt or a background task.
+/// Anything that runs with a persona's authority: a tool call, an export, a prompt or a background
+/// task.
 pub trait Work: Send + Sync + Sized {
-    /// What does the work, such as a tool or a plugin. A reservation holds for as long as this stays the same.
+    /// What does the work, such as a tool or a plugin. A reservation holds for as long as this
+    /// stays the same.
     type Target: ?Sized + Send + Sync;
     /// What is held between waiting and running.
     type Reservation: Send;
     /// The result.
     type Output;
 
-    /// Says what would run under this context. `None` means that it cannot be told until the catalog changes.
+    /// Says what would run under this context. `None` means that it cannot be told until the
+    /// catalog changes.
     fn resolve(&self, context: &RequestContext) -> Result<Option<Resolved<Self::Target>>, Failure>;
 
     /// Waits until the work can start at once. It has no authority yet.

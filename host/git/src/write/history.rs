@@ -41,7 +41,8 @@ impl View {
                 match tips.collect::<Vec<_>>()[..] {
                     [tip] if branch.is_some() => (tip, true),
                     [_, _, ..] => fail!(
-                        "Several remotes have a branch {target}. Use git_branch_create with one of them as base."
+                        "Several remotes have a branch {target}. Use git_branch_create with one \
+                         of them as base."
                     ),
                     _ => return Err(error),
                 }

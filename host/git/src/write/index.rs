@@ -28,7 +28,8 @@ impl View {
             |path: &BString| *path != self.subtree && !known.contains::<BStr>(path.as_ref());
         if let Some((_, given)) = wanted.iter().zip(given).find(|(path, _)| is_unknown(path)) {
             fail!(
-                "{given} does not exist, or git ignores it. Give files as a list of paths, without globs."
+                "{given} does not exist, or git ignores it. Give files as a list of paths, \
+                 without globs."
             );
         }
 
@@ -103,7 +104,8 @@ impl View {
 
         if others.iter().flat_map(|path| with_folders(path)).any(|path| visible.contains(path)) {
             refuse!(
-                "A staged file replaces a folder that holds withheld files. Commit it in a terminal."
+                "A staged file replaces a folder that holds withheld files. Commit it in a \
+                 terminal."
             );
         }
         // `git commit -- paths` would take them from the working tree, unstaged edits included.

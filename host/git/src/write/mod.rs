@@ -119,7 +119,8 @@ fn branch_ref(name: &str) -> Result<String> {
         || gix::validate::reference::branch_name(full.as_str().into()).is_err()
     {
         fail!(
-            "{name:?} is not a valid branch name. Use letters, digits, -, _ and /, and start with a letter."
+            "{name:?} is not a valid branch name. Use letters, digits, -, _ and /, and start \
+             with a letter."
         );
     }
     Ok(full)

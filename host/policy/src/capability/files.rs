@@ -110,8 +110,8 @@ impl Rights {
 }
 
 impl WorkspacePolicy {
-    /// Where a granted folder is. Inside the workspace no link is followed: a repository could
-    /// ship `notes` as a link to anywhere, and nothing in a workspace may widen a grant. This blocks.
+    /// Where a granted folder is. Inside the workspace no link is followed: a repository could ship
+    /// `notes` as a link to anywhere, and nothing in a workspace may widen a grant. This blocks.
     pub fn locate(&self, granted: &Path) -> Option<PathBuf> {
         let Some(root) = &self.root else {
             return stands_alone(granted)

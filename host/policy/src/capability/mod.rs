@@ -1,4 +1,5 @@
-//! The rules of each capability: when it is granted, how a refusal reads, and how the user grants it.
+//! The rules of each capability: when it is granted, how a refusal reads, and how the user grants
+//! it.
 //!
 //! Each module also adds the methods of [`Rights`](crate::Rights) that say what a running call may
 //! do with its capability.
@@ -32,7 +33,8 @@ pub(crate) trait Rules {
     /// Completes the question "May this plugin ...?".
     fn question(&self) -> String;
 
-    /// Whether a grant answers that question. One that the user has narrowed by hand counts, and so stays narrow.
+    /// Whether a grant answers that question. One that the user has narrowed by hand counts, and so
+    /// stays narrow.
     fn is_answered_by(&self, grant: &Grant) -> bool;
 
     /// Adds the need to a `grants.<module>` table.

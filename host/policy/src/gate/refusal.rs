@@ -51,7 +51,8 @@ impl WorkspacePolicy {
         let (why, edit) = match cause {
             Cause::Module => (
                 format!(
-                    "{name} belongs to the module {module}, which the persona {persona} does not have."
+                    "{name} belongs to the module {module}, which the persona {persona} does not \
+                     have."
                 ),
                 format!("add \"{module}\" to add_modules under [personas.{persona}]"),
             ),

@@ -77,7 +77,8 @@ impl Apps {
             .then(|| folder_of(app).to_owned())
     }
 
-    /// The relative folder that `app` names: an app's path or name, or any folder in the workspace. This blocks.
+    /// The relative folder that `app` names: an app's path or name, or any folder in the workspace.
+    /// This blocks.
     pub fn resolve(
         &self,
         app: &str,

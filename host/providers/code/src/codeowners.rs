@@ -4,7 +4,8 @@ use globset::GlobBuilder;
 use indexmap::{IndexMap, IndexSet};
 use toolbay_search::ancestors;
 
-/// A path's owners, and the numbers of the lines that name them. In each section the last match decides.
+/// A path's owners, and the numbers of the lines that name them. In each section the last match
+/// decides.
 pub(crate) fn owners_of(text: &str, path: &str, is_folder: bool) -> (Vec<String>, Vec<usize>) {
     let (mut section, mut defaults) = (String::new(), Vec::new());
     let mut deciding: IndexMap<String, (usize, Vec<&str>)> = IndexMap::new();

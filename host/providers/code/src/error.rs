@@ -13,7 +13,8 @@ pub(crate) enum CodeError {
     #[error("Indexing cannot start: {0}.")]
     IndexNotOpened(io::Error),
     #[error(
-        "The persona has just changed, or the index cannot be built. Try again; `toolbay index` says more."
+        "The persona has just changed, or the index cannot be built. Try again; `toolbay index` \
+         says more."
     )]
     NoListing,
     #[error("The persona or the configuration has just changed. Try again.")]

@@ -1,7 +1,7 @@
 //! The module `workspace`: code search, apps and their capsules, symbols and owners.
 //!
-//! Indexing and capsules ask the gate as a tool would. What the persona may not see is not read, and a
-//! persona without this module has no indexing at all.
+//! Indexing and capsules ask the gate as a tool would. What the persona may not see is not read,
+//! and a persona without this module has no indexing at all.
 
 mod apps;
 mod capsules;

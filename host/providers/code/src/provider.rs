@@ -56,7 +56,8 @@ impl Code {
         Ok(Analysis { workspace: window.workspace.name(), suggested_globs })
     }
 
-    /// Asks the workspace's index, which may block, and asks again if the rules have changed meanwhile.
+    /// Asks the workspace's index, which may block, and asks again if the rules have changed
+    /// meanwhile.
     async fn ask_index<T: Send + 'static>(
         &self,
         window: &Window,
@@ -88,8 +89,9 @@ impl Provider for Code {
         vec![self.module.clone()]
     }
 
-    /// These tools need their rights before they can wait for the index and the model. They are safe to
-    /// repeat, so a result is dropped and made again if the rules have changed by the time it is ready.
+    /// These tools need their rights before they can wait for the index and the model. They are
+    /// safe to repeat, so a result is dropped and made again if the rules have changed by the time
+    /// it is ready.
     async fn run(&self, call: ToolCall) -> Result<Next, Failure> {
         let (context, retry) = (call.context.clone(), call.retry());
         let result = self.module.run(call, |context, rights| self.request(context, rights)).await;

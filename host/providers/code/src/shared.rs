@@ -34,7 +34,8 @@ pub(crate) struct ProviderState {
 /// What is kept for one workspace, for as long as that is in memory.
 #[derive(Default)]
 pub(crate) struct WorkspaceState {
-    /// Opened once it is wanted and permitted. The lock is held while it is opened, so taking it may block.
+    /// Opened once it is wanted and permitted. The lock is held while it is opened, so taking it
+    /// may block.
     pub index: Mutex<Option<Arc<Index>>>,
     /// An IDE or a search wants an index. A passing command does not.
     pub wants_index: AtomicBool,

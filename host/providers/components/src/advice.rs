@@ -1,4 +1,5 @@
-//! Telling plugins of a tool's error, and adding what they know of it. Advice changes nothing but the message.
+//! Telling plugins of a tool's error, and adding what they know of it. Advice changes nothing but
+//! the message.
 
 use toolbay_dispatch::{Failure, RequestContext};
 use toolbay_sandbox::{Export, Slot};

@@ -81,7 +81,8 @@ impl DocumentStores {
             if let Some(store) = open.get(&scratch) {
                 return Ok(store.clone());
             }
-            // Not in the scratch folder: the text is for personas that may see its document, and no others.
+            // Not in the scratch folder: the text is for personas that may see its document, and no
+            // others.
             let folder = stores.folder.join(digest(scratch.as_os_str().as_encoded_bytes()));
             let collection = Collection::open(&stores.engine, &folder)
                 .map_err(|error| LibraryError::Unusable(folder, error.into()))?;
@@ -141,7 +142,8 @@ impl DocumentStore {
         Ok((hits.collect(), notes))
     }
 
-    /// Forgets the earlier versions of documents, and from time to time those that are gone. This blocks.
+    /// Forgets the earlier versions of documents, and from time to time those that are gone. This
+    /// blocks.
     fn sweep(&self, new: &HashMap<PathBuf, String>) {
         let is_due = {
             let mut swept = self.swept.lock();
@@ -208,7 +210,8 @@ impl CallLibrary {
         self.context.config().plugin(&self.module.name)
     }
 
-    /// It survives a rename, but not a new ending or a new plugin, which may read the file otherwise.
+    /// It survives a rename, but not a new ending or a new plugin, which may read the file
+    /// otherwise.
     fn key(&self, file: &Seen) -> String {
         let ending = file.path.extension().map(|ending| ending.to_ascii_lowercase());
         let identity = (file.identity, file.size, file.modified, ending, self.module.digest());

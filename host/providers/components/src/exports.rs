@@ -81,7 +81,8 @@ impl<Function> ExportCall<'_, Function> {
         let described = module.description()?;
         match self.purpose {
             Purpose::Reading | Purpose::Resource(_) => Some(described.reading.clone()),
-            // An error can quote what its tool has read, so only a plugin that could call the tool hears it.
+            // An error can quote what its tool has read, so only a plugin that could call the tool
+            // hears it.
             Purpose::Advice => Some(
                 Action::reading("Advice", self.module, module.needs().with(Need::Tools)).into(),
             ),

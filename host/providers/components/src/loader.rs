@@ -22,7 +22,8 @@ impl Loader {
         Arc::new(Self { gate, shipped, sandbox, serving: Mutex::default() })
     }
 
-    /// The modules of a configuration. Those that are new or have changed start compiling. This blocks.
+    /// The modules of a configuration. Those that are new or have changed start compiling. This
+    /// blocks.
     pub fn load(self: &Arc<Self>, config: &Policy) -> Vec<Arc<PluginModule>> {
         let before = self.serving();
         let serving = |name: &str| before.iter().find(|module| module.name == name);
@@ -47,8 +48,9 @@ impl Loader {
         let (modules, compilations): (Vec<_>, Vec<_>) = shipped.chain(added).unzip();
         self.serving.lock().clone_from(&modules);
 
-        // New plugins compile one by one, so that the configuration's order decides a contested name.
-        // So do shipped ones, so that the first need not share the processor with the larger ones.
+        // New plugins compile one by one, so that the configuration's order decides a contested
+        // name. So do shipped ones, so that the first need not share the processor with the larger
+        // ones.
         let (known, new): (Vec<_>, Vec<_>) =
             compilations.into_iter().flatten().partition(Compilation::is_described);
         let (shipped, known): (Vec<_>, Vec<_>) =

@@ -96,8 +96,8 @@ impl PluginModule {
         )
     }
 
-    /// The module that serves a file now, given the one that did. It compiles nothing. A plugin that works goes
-    /// on serving until its replacement does.
+    /// The module that serves a file now, given the one that did. It compiles nothing. A plugin
+    /// that works goes on serving until its replacement does.
     pub fn of_file(
         name: &str,
         path: &Path,

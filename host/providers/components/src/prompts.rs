@@ -32,7 +32,8 @@ struct WorkflowPrompt {
     inputs: Map<String, Value>,
 }
 
-/// The plugins' own prompts, whether or not the persona permits them. Of two with one name, the first module's.
+/// The plugins' own prompts, whether or not the persona permits them. Of two with one name, the
+/// first module's.
 pub(crate) fn exported(context: &RequestContext) -> Vec<Arc<Tool>> {
     let modules: Vec<_> = context.catalog().modules_of::<PluginModule>().collect();
     let prompts = modules

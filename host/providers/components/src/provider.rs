@@ -35,7 +35,8 @@ pub struct Components {
 struct NoPlugin(String);
 
 impl Components {
-    /// Starts a sandbox that keeps compiled plugins under `cache`. Compiling begins with the first listing. This blocks.
+    /// Starts a sandbox that keeps compiled plugins under `cache`. Compiling begins with the first
+    /// listing. This blocks.
     pub fn new(
         gate: &Gate,
         shipped: &'static [Shipped],

@@ -1,4 +1,5 @@
-//! A plugin's calls of other tools. Each goes through the gate, as the workspace that called the plugin.
+//! A plugin's calls of other tools. Each goes through the gate, as the workspace that called the
+//! plugin.
 
 use async_trait::async_trait;
 use serde_json::json;

@@ -71,7 +71,8 @@ async fn wanted(gate: &Gate, watches: &DataWatches, window: &Window) -> Vec<Watc
     wanted
 }
 
-/// The first call is made at once: the plugin may have to make its folder before that can be watched.
+/// The first call is made at once: the plugin may have to make its folder before that can be
+/// watched.
 async fn follow(runner: &Runner, window: &Window, name: &str, watch: &Arc<DataWatch>) {
     let mut last_logged = None;
     loop {

@@ -100,7 +100,8 @@ pub(crate) fn draft(context: &RequestContext, add: Add) -> Result<Job, DraftErro
     })
 }
 
-/// Fails on what every run would fail on. A skill's step may never be reached, so its refusal is only returned.
+/// Fails on what every run would fail on. A skill's step may never be reached, so its refusal is
+/// only returned.
 pub(crate) async fn check_calls(
     scheduler: &Scheduler,
     context: &RequestContext,

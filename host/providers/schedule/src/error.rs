@@ -50,7 +50,8 @@ pub(crate) enum JobError {
     #[error("The job has just been removed.")]
     Removed,
     #[error(
-        "The job {name} runs as {persona}, and only that persona may start it. Call persona_load first."
+        "The job {name} runs as {persona}, and only that persona may start it. Call persona_load \
+         first."
     )]
     OtherPersona { name: String, persona: String },
     #[error("A skill cannot run a job. Have it call the job's skill or tool.")]
@@ -71,7 +72,8 @@ pub(crate) enum RunError {
     #[error("The job runs as {0}, which has lost the module {MODULE}.")]
     ModuleLost(String),
     #[error(
-        "The job is for the project {0}, and its workspace has another now. Change back with session_start, or add the job anew."
+        "The job is for the project {0}, and its workspace has another now. Change back with \
+         session_start, or add the job anew."
     )]
     OtherProject(String),
     #[error("There is no skill {0} that can run. skill_list says why.")]

@@ -1,7 +1,8 @@
-//! The module `schedule`: jobs that run a skill or a tool at set times, or when a poll finds something.
+//! The module `schedule`: jobs that run a skill or a tool at set times, or when a poll finds
+//! something.
 //!
-//! A job is bound to the workspace and the persona that made it. It has no authority of its own: the gate
-//! decides on each of its calls under that persona, as the configuration then has it.
+//! A job is bound to the workspace and the persona that made it. It has no authority of its own:
+//! the gate decides on each of its calls under that persona, as the configuration then has it.
 
 mod condition;
 mod draft;

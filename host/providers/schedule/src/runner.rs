@@ -156,7 +156,8 @@ impl Scheduler {
         Ok(Some(self.gate.call(&window, &tool, arguments).await?.into_result()?.0))
     }
 
-    /// The job's window, if its workspace may still have its persona, and that persona may still have jobs.
+    /// The job's window, if its workspace may still have its persona, and that persona may still
+    /// have jobs.
     async fn window_of(&self, Job { id, persona, project, .. }: &Job) -> Result<Window, RunError> {
         if let Some(root) = id.workspace.clone() {
             // Another folder under the old name has other grants.

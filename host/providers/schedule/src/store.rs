@@ -78,8 +78,8 @@ impl JobStore {
         .await
     }
 
-    /// Notes what a job has done. The note holds in memory even if it cannot be written, or a full disk
-    /// would have the job run again and again.
+    /// Notes what a job has done. The note holds in memory even if it cannot be written, or a full
+    /// disk would have the job run again and again.
     pub async fn note(
         self: &Arc<Self>,
         id: &JobId,

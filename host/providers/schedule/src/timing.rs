@@ -23,7 +23,8 @@ pub(crate) enum TimingError {
     #[error("There is no time zone {0:?}. Give one such as Europe/Berlin or UTC.")]
     Zone(String),
     #[error(
-        "{0:?} is not a cron expression: {1}\nIt has five fields: minute, hour, day, month and weekday, as in \"30 8 * * 1-5\"."
+        "{0:?} is not a cron expression: {1}\n\
+         It has five fields: minute, hour, day, month and weekday, as in \"30 8 * * 1-5\"."
     )]
     Cron(String, CronError),
     #[error("The time {0:?} never comes. Check its day and month.")]
@@ -33,8 +34,8 @@ pub(crate) enum TimingError {
 }
 
 impl Timing {
-    /// The first time after `now`. As in Vixie cron, a fixed time that daylight saving skips comes right after
-    /// the gap, and one that it repeats comes once. This blocks, to read the time zone.
+    /// The first time after `now`. As in Vixie cron, a fixed time that daylight saving skips comes
+    /// right after the gap, and one that it repeats comes once. This blocks, to read the time zone.
     pub fn next(&self, now: Timestamp) -> Result<Timestamp, TimingError> {
         match self {
             Self::Cron { cron, timezone } => {

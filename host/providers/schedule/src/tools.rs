@@ -65,7 +65,12 @@ fn check_persona(context: &RequestContext, Job { id, persona, .. }: &Job) -> Res
 }
 
 pub(crate) fn describe(job: &Job) -> Value {
-    let mut described = json!({ "name": job.id.name, "persona": job.persona, "inputs": job.inputs, "enabled": job.enabled });
+    let mut described = json!({
+        "name": job.id.name,
+        "persona": job.persona,
+        "inputs": job.inputs,
+        "enabled": job.enabled,
+    });
     for part in [json!(job.action), json!(job.timing)] {
         part.as_object()
             .into_iter()

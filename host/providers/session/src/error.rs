@@ -12,11 +12,13 @@ pub(crate) enum SessionError {
     #[error("{0:?} is not a project's name. Give a name, not a path.")]
     ProjectName(String),
     #[error(
-        "This workspace is pinned to the project {0}. Leave project out, or the user can set switch_to beside its persona."
+        "This workspace is pinned to the project {0}. Leave project out, or the user can set \
+         switch_to beside its persona."
     )]
     Pinned(String),
     #[error(
-        "A skill, a job or a plugin cannot change the persona or the project. Do that first, with session_start."
+        "A skill, a job or a plugin cannot change the persona or the project. Do that first, \
+         with session_start."
     )]
     Indirect,
     #[error(transparent)]

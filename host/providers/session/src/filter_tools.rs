@@ -63,7 +63,11 @@ pub(super) async fn find(request: Request, find: Find) -> Result<Value> {
     let tools: Vec<&Arc<Tool>> = safe.iter().chain(others).chain(&pinned).collect();
 
     let describe = |tool: &&Arc<Tool>| {
-        let mut described = json!({ "name": tool.name, "description": tool.description, "inputSchema": tool.input_schema });
+        let mut described = json!({
+            "name": tool.name,
+            "description": tool.description,
+            "inputSchema": tool.input_schema,
+        });
         if !context.policy.allows(tool.action(), Route::Indirect) {
             described["call_directly"] = true.into();
         }
@@ -150,7 +154,11 @@ fn report<'a>(choice: &Choice, tools: Value, kept: impl Iterator<Item = &'a Arc<
         report[key] = value.clone();
     }
     if let Some(skill) = &choice.skill {
-        report["skill"] = json!({ "name": skill.name, "description": skill.description, "inputSchema": skill.input_schema });
+        report["skill"] = json!({
+            "name": skill.name,
+            "description": skill.description,
+            "inputSchema": skill.input_schema,
+        });
     }
     report["tools_permitted"] = choice.permitted.into();
     report["tokens_saved"] =

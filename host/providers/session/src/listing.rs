@@ -57,7 +57,11 @@ fn describe_tools(Request { gate, context, .. }: &Request, list: ToolList) -> Va
         .filter(|tool| module.as_ref().is_none_or(|module| tool.module == *module));
     let tools: Vec<Value> = wanted
         .map(|tool| {
-            let mut entry = json!({ "name": tool.name, "module": tool.module, "description": tool.description });
+            let mut entry = json!({
+                "name": tool.name,
+                "module": tool.module,
+                "description": tool.description,
+            });
             if !listed.iter().any(|other| other.name == tool.name) {
                 entry["listed"] = false.into();
             }

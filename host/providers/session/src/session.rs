@@ -105,7 +105,8 @@ pub(super) fn describe(Request { gate, context, .. }: &Request) -> Value {
     info
 }
 
-/// Otherwise a skill or a job could reach tools and data that it did not start with, and change every window.
+/// Otherwise a skill or a job could reach tools and data that it did not start with, and change
+/// every window.
 fn check_caller(context: &RequestContext) -> Result<()> {
     (context.window.caller.route == Route::Direct).then_some(()).ok_or(SessionError::Indirect)
 }
@@ -117,14 +118,16 @@ fn loadable(context: &RequestContext, name: &str) -> Result<String> {
     Ok(name.to_owned())
 }
 
-/// Stores a change and tells the workspace's windows. Returns the request under the new state, and a report of that.
+/// Stores a change and tells the workspace's windows. Returns the request under the new state, and
+/// a report of that.
 async fn change(
     request: Request,
     persona: Option<String>,
     change: impl FnOnce(&mut State) + Send + 'static,
 ) -> Result<(Request, Value)> {
     let (gate, workspace) = (request.gate.clone(), request.context.workspace().clone());
-    // All on the other thread, so that a cancelled call cannot store a change without announcing it.
+    // All on the other thread, so that a cancelled call cannot store a change without announcing
+    // it.
     let store = move || -> Result<()> {
         let is_loading = persona.is_some();
         workspace.update(|state| {

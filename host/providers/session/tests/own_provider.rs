@@ -1,4 +1,5 @@
-//! A provider that dispatch has never heard of is listed, refused, audited and filtered like any other.
+//! A provider that dispatch has never heard of is listed, refused, audited and filtered like any
+//! other.
 #![allow(clippy::unwrap_used, reason = "tests")]
 
 use std::sync::Arc;

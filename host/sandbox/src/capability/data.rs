@@ -1,4 +1,5 @@
-//! The data capability. Its folders are among the call's rights, so the files capability serves their files.
+//! The data capability. Its folders are among the call's rights, so the files capability serves
+//! their files.
 
 use std::fs::{File, TryLockError};
 use std::io;
@@ -57,7 +58,8 @@ impl Guest {
         self.rights().is_some_and(|rights| rights.data() == Some(Access::Write))
     }
 
-    /// Makes a folder on first use. One that the user has chosen is made only for a call that may write there.
+    /// Makes a folder on first use. One that the user has chosen is made only for a call that may
+    /// write there.
     pub(crate) async fn data_folder(&mut self, part: Part) -> Result<PathBuf> {
         let folders = self.rights().and_then(|rights| rights.data_folders().cloned());
         let folders = folders.ok_or_else(|| {

@@ -1,4 +1,5 @@
-//! The search capability. It decides which files a guest means and may read; a [`Library`] does the rest.
+//! The search capability. It decides which files a guest means and may read; a [`Library`] does the
+//! rest.
 
 use std::sync::Arc;
 
@@ -15,7 +16,8 @@ const MAX_PATHS: usize = 200_000;
 /// Keeps and searches the text of one plugin's documents.
 #[async_trait]
 pub trait Library: Send + Sync {
-    /// Brings documents up to date and, given a query, searches them. A file is `None` if the call may not read it.
+    /// Brings documents up to date and, given a query, searches them. A file is `None` if the call
+    /// may not read it.
     async fn search(
         &self,
         rights: Arc<Rights>,

@@ -54,7 +54,8 @@ macro_rules! records {
     )*};
 }
 
-/// Converts enums variant by variant. It does not compile unless it names every variant of the source.
+/// Converts enums variant by variant. It does not compile unless it names every variant of the
+/// source.
 macro_rules! variants {
     ($($from:ty => $to:ty { $($variant:ident $(($value:ident))?),* })*) => {$(
         impl $crate::wit::convert::Convert<$to> for $from {

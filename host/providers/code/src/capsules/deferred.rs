@@ -68,7 +68,8 @@ impl Summarizer for Deferred {
     }
 }
 
-/// Whether no `.capsule.json` from a folder down to a path in it forbids a model. One that cannot be read might. This blocks.
+/// Whether no `.capsule.json` from a folder down to a path in it forbids a model. One that cannot
+/// be read might. This blocks.
 pub(crate) fn hints_allow_ai(folder: &Path, path: &str) -> bool {
     ancestors(path).all(|above| {
         Hints::read(&folder.join(above))

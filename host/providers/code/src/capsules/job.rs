@@ -76,7 +76,8 @@ pub(crate) struct Subject {
 }
 
 impl CapsuleJob {
-    /// Waits for the plugin to compile and for the workspace to be walked. `persona` is that of a scheduled job.
+    /// Waits for the plugin to compile and for the workspace to be walked. `persona` is that of a
+    /// scheduled job.
     pub async fn new(
         shared: &Arc<ProviderState>,
         workspace: &Arc<Workspace>,
@@ -217,8 +218,12 @@ impl CapsuleJob {
 
         let is_final = draft.is_ok() && requests.question.is_none() && requests.failure.is_none();
         let capsule = draft.map(|draft| finish(draft, &app, subject, &requests)).map_err(|error| {
-CapsuleFault(format!("The capsule plugin failed on {}: {error}.\nworkspace_bootstrap with force tries again.", app.name))
-});
+            CapsuleFault(format!(
+                "The capsule plugin failed on {}: {error}.\n\
+                 workspace_bootstrap with force tries again.",
+                app.name
+            ))
+        });
         let stored = Arc::new(Stored {
             settings_digest: subject.settings_digest.clone(),
             input_digest: subject.input_digest.clone(),

@@ -139,7 +139,8 @@ impl Queue {
         blocking(move || files.into_iter().for_each(|file| _ = std::fs::remove_file(file))).await;
     }
 
-    /// Priority paths first, then the folders that are worked in, and last any others that a tool has asked for.
+    /// Priority paths first, then the folders that are worked in, and last any others that a tool
+    /// has asked for.
     fn apps_in_order(&self, job: &CapsuleJob) -> Vec<String> {
         let (priority, promoted) = (job.context.policy.priority_paths(), job.entries.promoted());
         let mut apps = app_folders(&job.listing, &job.context.policy);
@@ -187,7 +188,8 @@ impl Queue {
         settings.enable.then_some(*when + ACTIVITY_PERIOD)
     }
 
-    /// Starts as many model calls as may start. Returns when the rate has room for another that waits.
+    /// Starts as many model calls as may start. Returns when the rate has room for another that
+    /// waits.
     fn ask_models(&mut self, job: &CapsuleJob, apps: Vec<String>) -> Option<Instant> {
         let chain = job.chain.as_ref()?;
         for app in apps {

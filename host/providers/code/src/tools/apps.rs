@@ -27,6 +27,13 @@ pub(crate) async fn find_app(request: Request, find: FindApp) -> Result<Value> {
     let lookup = &Lookup::open(request).await?;
     let apps = lookup.apps().await?;
     let found = apps.find(&find.name).into_iter().take(find.limit.unwrap_or(10));
-    let describe = |(path, score)| json!({ "path": path, "name": apps.name(path), "rel": path, "score": score });
+    let describe = |(path, score)| {
+        json!({
+            "path": path,
+            "name": apps.name(path),
+            "rel": path,
+            "score": score,
+        })
+    };
     Ok(json!({ "matches": found.map(describe).collect::<Value>() }))
 }

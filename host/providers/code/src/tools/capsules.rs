@@ -18,7 +18,8 @@ use crate::tools::files;
 use crate::tools::lookup::{Lookup, Request, given};
 use crate::tools::search::brief;
 
-/// How long a call that spans all apps builds missing capsules, before it names the rest as pending.
+/// How long a call that spans all apps builds missing capsules, before it names the rest as
+/// pending.
 const BUILD_TIMEOUT: Duration = Duration::from_secs(5);
 const MAX_PURPOSES: usize = 100;
 const HOT_TESTS: usize = 15;
@@ -63,7 +64,15 @@ pub(crate) async fn list_apps(request: Request, _: NoArguments) -> Result<Value>
     }));
 
     let (ready, mut result) = all_capsules(lookup, &folders).await?;
-    let describe = |(app, capsule): &(&str, Capsule)| json!({ "app": app, "name": apps.name(app), "purpose": capsule.purpose, "role": capsule.ai.role, "written_by": capsule.written_by });
+    let describe = |(app, capsule): &(&str, Capsule)| {
+        json!({
+            "app": app,
+            "name": apps.name(app),
+            "purpose": capsule.purpose,
+            "role": capsule.ai.role,
+            "written_by": capsule.written_by,
+        })
+    };
     result["apps"] = ready.iter().map(|(app, _)| *app).collect();
     result["capsules"] = ready.iter().take(MAX_PURPOSES).map(describe).collect();
     Ok(result)
@@ -157,9 +166,12 @@ pub(crate) async fn tests_for(request: Request, of: TestsFor) -> Result<Value> {
         }
         capsule.test_count = capsule.tests_hot.len();
     }
-    Ok(
-        json!({ "app": app, "tests": capsule.tests_hot, "test_count": capsule.test_count, "test_command": capsule.test_command }),
-    )
+    Ok(json!({
+        "app": app,
+        "tests": capsule.tests_hot,
+        "test_count": capsule.test_count,
+        "test_command": capsule.test_command,
+    }))
 }
 
 async fn job(lookup: &Lookup) -> Result<CapsuleJob> {

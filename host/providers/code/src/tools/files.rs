@@ -49,12 +49,19 @@ pub(crate) async fn describe(request: Request, describe: Describe) -> Result<Val
     let (root, path) = (lookup.root.clone(), lookup.resolve_path(&describe.path).await?);
     blocking(move || {
         let file = root.join(&path).metadata().ok().filter(|file| file.is_file());
-let file = file.ok_or_else(|| CodeError::NotFile(spelled(&path).into()))?;
-let text = read_text(&root, &path).map_err(|error| CodeError::Unreadable(path.clone(), error))?;
-let outline = Outline::of(&path, &text.ok_or_else(|| CodeError::NotText(path.clone()))?);
-let mut result = json!({ "path": path, "bytes": file.len(), "head": outline.head, "defs": outline.defs });
+        let file = file.ok_or_else(|| CodeError::NotFile(spelled(&path).into()))?;
+        let text =
+            read_text(&root, &path).map_err(|error| CodeError::Unreadable(path.clone(), error))?;
+        let outline = Outline::of(&path, &text.ok_or_else(|| CodeError::NotText(path.clone()))?);
+        let mut result = json!({
+            "path": path,
+            "bytes": file.len(),
+            "head": outline.head,
+            "defs": outline.defs,
+        });
         let notes = [
-            (outline.defs_left_out > 0).then(|| format!("{} more definitions are left out.", outline.defs_left_out)),
+            (outline.defs_left_out > 0)
+                .then(|| format!("{} more definitions are left out.", outline.defs_left_out)),
             (file.len() > READ_BYTES).then(|| "Only the first 8 MiB were read.".to_owned()),
         ];
         if notes.iter().any(Option::is_some) {

@@ -54,7 +54,8 @@ impl Lookup {
         blocking(move || apps.resolve(&app, &root, |folder| view.is_visible(folder, true))).await
     }
 
-    /// Where a path leads, relative to the workspace, if the persona may see both. It need not exist.
+    /// Where a path leads, relative to the workspace, if the persona may see both. It need not
+    /// exist.
     pub async fn resolve_path(&self, given: &str) -> Result<String> {
         let (given, root, view, rights) =
             (given.to_owned(), self.root.clone(), self.view.clone(), self.rights.clone());

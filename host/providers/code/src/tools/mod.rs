@@ -11,7 +11,8 @@ use toolbay_dispatch::{NativeModule, ToolSpec};
 use crate::module::{MODULE, SEARCH_TOOL, needs};
 use crate::tools::lookup::Request;
 
-/// `list_roots`, `find_app` and `list_entrypoints` are not everyday tools, because others return what they do.
+/// `list_roots`, `find_app` and `list_entrypoints` are not everyday tools, because others return
+/// what they do.
 pub(crate) fn module() -> NativeModule<Request> {
     let mut module = NativeModule::new(MODULE, needs());
 

@@ -73,5 +73,11 @@ pub(crate) async fn relevant_code(request: Request, message: &str) -> Result<Vec
 
 /// A hit, for a result that is mainly about something else.
 pub(crate) fn brief(hit: &Hit) -> Value {
-    json!({ "path": hit.path, "start_line": hit.start_line, "end_line": hit.end_line, "score": hit.score, "preview": hit.preview })
+    json!({
+        "path": hit.path,
+        "start_line": hit.start_line,
+        "end_line": hit.end_line,
+        "score": hit.score,
+        "preview": hit.preview,
+    })
 }

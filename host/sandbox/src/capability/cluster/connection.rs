@@ -102,7 +102,8 @@ impl Endpoint {
         &self.config.default_namespace
     }
 
-    /// None if the server refused credentials that a helper can renew. Nothing was done then, so the caller can sign in again.
+    /// None if the server refused credentials that a helper can renew. Nothing was done then, so
+    /// the caller can sign in again.
     pub async fn send(
         &self,
         (client, is_new): (Client, bool),

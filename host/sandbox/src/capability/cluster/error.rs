@@ -18,10 +18,15 @@ pub(super) enum ClusterError {
     #[error("The request is malformed: {0}.")]
     Malformed(#[from] http::Error),
     #[error(
-        "Signing in to the cluster {name} failed: {cause}.\nThe user can sign in again in a terminal, and try: {trial}"
+        "Signing in to the cluster {name} failed: {cause}.\n\
+         The user can sign in again in a terminal, and try: {trial}"
     )]
     NotSignedIn { name: String, cause: SignInError, trial: String },
-    #[error("The cluster {name} at {address} is unreachable: {cause}.{}\nThe user can check the network or VPN, and try: {trial}", if *is_write { " If the request arrived, it may have taken effect." } else { "" })]
+    #[error(
+        "The cluster {name} at {address} is unreachable: {cause}.{}\n\
+         The user can check the network or VPN, and try: {trial}",
+        if *is_write { " If the request arrived, it may have taken effect." } else { "" }
+    )]
     Unreachable {
         name: String,
         address: String,

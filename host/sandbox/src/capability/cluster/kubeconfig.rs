@@ -22,7 +22,8 @@ pub enum KubeconfigError {
     #[error("its context {0} is incomplete: {1}.")]
     Incomplete(String, Box<config::KubeconfigError>),
     #[error(
-        "its user has an auth-provider that runs a program. The user can replace that with exec, as kubectl requires too."
+        "its user has an auth-provider that runs a program. The user can replace that with exec, \
+         as kubectl requires too."
     )]
     AuthProvider,
     #[error("{} is inside this workspace, where a checkout could change whom it trusts and what it runs. The user can move it elsewhere.", .0.display())]

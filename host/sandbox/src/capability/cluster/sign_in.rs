@@ -52,7 +52,11 @@ async fn run(
     helper: &ExecConfig,
     environment: &Environment,
 ) -> Result<Status, SignInError> {
-    let mut request = json!({ "apiVersion": helper.api_version, "kind": "ExecCredential", "spec": { "interactive": false } });
+    let mut request = json!({
+        "apiVersion": helper.api_version,
+        "kind": "ExecCredential",
+        "spec": { "interactive": false },
+    });
     if let Some(cluster) = &helper.cluster {
         request["spec"]["cluster"] = json!(cluster);
     }

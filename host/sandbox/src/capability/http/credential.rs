@@ -83,7 +83,8 @@ impl Secret {
         headers.remove(header::RANGE);
     }
 
-    /// Some servers quote the request in an error, or answer with a cookie that is as good as the secret.
+    /// Some servers quote the request in an error, or answer with a cookie that is as good as the
+    /// secret.
     pub fn conceal(&self, headers: &mut HeaderMap, body: Bytes) -> Bytes {
         headers.remove(header::SET_COOKIE);
         for value in headers.values_mut() {

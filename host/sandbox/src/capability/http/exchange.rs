@@ -128,7 +128,8 @@ impl Traffic {
 
                 Err(Unreachable::NotPublic) => {
                     return Err(refuse(&format!(
-                        "{place} is on this machine or a private network, which a wildcard does not grant. The user can grant it by name."
+                        "{place} is on this machine or a private network, which a wildcard does \
+                         not grant. The user can grant it by name."
                     )));
                 }
                 Err(cause) => return Err(failed(cause.to_string())),

@@ -27,7 +27,8 @@ pub(crate) enum FetchError {
     Malformed(#[from] http::Error),
     #[error("A request cannot set the header {0}.")]
     Header(http::HeaderName),
-    /// A refusal or a failure that the exchange has put into words, because `wasi:http` carries only text.
+    /// A refusal or a failure that the exchange has put into words, because `wasi:http` carries
+    /// only text.
     #[error("{0}")]
     Explained(String),
     #[error("The request failed: {0:?}.")]

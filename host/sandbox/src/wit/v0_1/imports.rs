@@ -1,4 +1,5 @@
-//! The interfaces that a plugin imports, but for `git`. Here the host's errors become the guest's text.
+//! The interfaces that a plugin imports, but for `git`. Here the host's errors become the guest's
+//! text.
 
 use toolbay_policy::Access;
 use toolbay_policy::cluster::Rules;
