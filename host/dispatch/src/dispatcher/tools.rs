@@ -56,7 +56,8 @@ impl Dispatcher {
     pub async fn run_in_background(self: Arc<Self>) {
         // A task for each, so that a panic in one leaves the others running.
         let mut tasks = JoinSet::new();
-        for provider in self.providers.iter().cloned() {
+        for provider in &*self.providers {
+            let provider = provider.clone();
             tasks.spawn(async move { provider.run_in_background().await });
         }
         tasks.spawn(async move {
