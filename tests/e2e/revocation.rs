@@ -150,4 +150,6 @@ fn a_call_that_waits_for_the_data_lock_does_not_write_to_a_project_that_its_work
 
     reply(&mut window, queued).fails_with("The project or the data folder changed");
     assert_eq!(snapshot(&folder), before);
+    let records = &home.json(&["audit", "--tool", "memory_write"])["records"];
+    assert_eq!(column(records, "outcome"), ["ok", "grant"]);
 }

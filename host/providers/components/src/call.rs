@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use toolbay_dispatch::{Failure, Gate, RequestContext, Window};
+use toolbay_dispatch::{Failure, Gate, Outcome, RequestContext, Window};
 use toolbay_policy::{Permit, Policy, Rights};
 use toolbay_sandbox::{Authority, Call, Reauthorize};
 use toolbay_types::BoxError;
@@ -39,7 +39,7 @@ impl Reauthorize for Renewal {
                 || location(context.config()) != location(rights.policy().policy())
         };
         if rights.data_folders().is_some() && has_moved() {
-            return Err(Failure::error(DataMoved).into());
+            return Err(Failure::refused(Outcome::Grant, DataMoved).into());
         }
         Ok(permit)
     }
