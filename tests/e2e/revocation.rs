@@ -1,6 +1,7 @@
 //! A call that has waited is decided again, under the persona and configuration of that moment.
 
 use std::fs::File;
+use std::path::Path;
 
 use crate::support::web::{Web, response};
 use crate::support::*;
@@ -76,10 +77,10 @@ fn a_call_that_waits_for_a_slot_is_refused_once_its_tool_is_denied() {
     reply(&mut window, queued).fails_with("count is denied to the persona developer");
 }
 
-#[test]
-fn a_call_that_waits_for_the_data_lock_writes_nothing_once_the_workspace_is_pinned() {
-    let home = Home::new("");
-    let mut window = home.window(home.folder("app"));
+/// Saves `config` while a write to memory waits for the data lock, and expects its refusal.
+#[track_caller]
+fn assert_waiting_write_is_refused(home: &Home, app: &Path, config: &str, reason: &str) {
+    let mut window = home.window(app);
     window.data("memory_write", json!({"key": "note", "content": "text: before"}));
     window.clear_inbox();
     let folder = home.toolbay.join("data/memory");
@@ -89,11 +90,28 @@ fn a_call_that_waits_for_the_data_lock_writes_nothing_once_the_workspace_is_pinn
     lock.lock().unwrap();
     let queued = window.send_call("memory_write", json!({"key": "note", "content": "text: after"}));
     window.expect_silence();
-    home.configure(PINNED);
+    home.configure(config);
     drop(lock);
 
-    reply(&mut window, queued).fails_with("which the persona reviewer does not grant");
+    reply(&mut window, queued).fails_with(reason);
     assert_eq!(snapshot(&folder), before);
+    let records = &home.json(&["audit", "--tool", "memory_write"])["records"];
+    assert_eq!(column(records, "outcome"), ["ok", "grant"]);
+}
+
+#[test]
+fn a_call_that_waits_for_the_data_lock_writes_nothing_once_the_workspace_is_pinned() {
+    let home = Home::new("");
+    let reason = "which the persona reviewer does not grant";
+    assert_waiting_write_is_refused(&home, &home.folder("app"), PINNED, reason);
+}
+
+#[test]
+fn a_call_that_waits_for_the_data_lock_does_not_write_to_a_project_that_its_workspace_has_left() {
+    let home = Home::new("");
+    let app = home.folder("app");
+    let moved = format!("[[workspaces]]\npath = {app:?}\nproject = 'other'");
+    assert_waiting_write_is_refused(&home, &app, &moved, "The project or the data folder changed");
 }
 
 #[test]
@@ -129,27 +147,4 @@ fn a_request_that_waits_for_its_credential_is_not_sent_once_its_grant_has_change
         reply(&mut window, queued).fails_with(reason);
     }
     assert_eq!(web.requests().len(), 0);
-}
-
-#[test]
-fn a_call_that_waits_for_the_data_lock_does_not_write_to_a_project_that_its_workspace_has_left() {
-    let home = Home::new("");
-    let app = home.folder("app");
-    let mut window = home.window(&app);
-    window.data("memory_write", json!({"key": "note", "content": "text: before"}));
-    window.clear_inbox();
-    let folder = home.toolbay.join("data/memory");
-    let before = snapshot(&folder);
-
-    let lock = File::open(&folder).unwrap();
-    lock.lock().unwrap();
-    let queued = window.send_call("memory_write", json!({"key": "note", "content": "text: after"}));
-    window.expect_silence();
-    home.configure(&format!("[[workspaces]]\npath = {app:?}\nproject = 'other'"));
-    drop(lock);
-
-    reply(&mut window, queued).fails_with("The project or the data folder changed");
-    assert_eq!(snapshot(&folder), before);
-    let records = &home.json(&["audit", "--tool", "memory_write"])["records"];
-    assert_eq!(column(records, "outcome"), ["ok", "grant"]);
 }
