@@ -52,14 +52,14 @@ pub(crate) fn bare_call(
     module: &str,
     rights: Rights,
 ) -> Call {
-    let (window, emitter) = (&context.window, gate.clone());
+    let (window, project, emitter) = (&context.window, context.project(), gate.clone());
     Call {
         authority: Authority::new(
             rights,
-            Renewal { gate: gate.clone(), window: window.clone(), project: context.project() },
+            Renewal { gate: gate.clone(), window: window.clone(), project: project.clone() },
         ),
         module: module.to_owned(),
-        project: context.project(),
+        project,
         settings: context.config().plugin(module),
         environment: window.environment.clone(),
         summarizer: None,
