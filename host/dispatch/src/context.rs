@@ -90,7 +90,7 @@ impl RequestContext {
     }
 
     /// A refusal, with what this window can do about it.
-    pub fn refused(&self, refusal: Refusal) -> Failure {
+    fn refused(&self, refusal: Refusal) -> Failure {
         let may_be_filtered_out =
             refusal.cause == Cause::Indirect && self.workspace().narrowing.lock().is_some();
         let advice = "If it is not in your list, call apply_tool_filter with an empty message.";

@@ -141,7 +141,7 @@ impl Gate {
         self.0.current.send_modify(|_| {});
     }
 
-    /// ContentList an event to every window.
+    /// Offers an event to every window.
     pub fn emit(&self, event: impl Event + 'static) {
         // It fails only if nobody listens.
         let _ = self.0.events.send(Arc::new(event));
