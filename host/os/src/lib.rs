@@ -6,6 +6,7 @@ mod keyed_mutex;
 mod process;
 mod socket;
 mod task;
+mod worker;
 
 pub use environment::*;
 pub use files::*;
@@ -13,3 +14,4 @@ pub use keyed_mutex::*;
 pub use process::*;
 pub use socket::*;
 pub use task::*;
+pub use worker::*;

@@ -20,7 +20,7 @@ mod terms;
 
 use toolbay_os as os;
 
-pub use chunk::{Outline, Symbol};
+pub use chunk::{Outline, PARSER_COMMAND, ParseFault, Symbol, serve_parser};
 pub use documents::{Collection, Found, Header, Section};
 pub use embed::ModelError;
 pub use engine::Engine;

@@ -15,7 +15,8 @@ fn index_on_battery(home: &Path) -> Index {
     assert!(assets.is_dir(), "the model is not installed; `make test` does that");
     let root = home.canonicalize().unwrap().join("app");
     std::fs::create_dir(&root).unwrap();
-    std::fs::write(root.join("a.py"), "def login(): pass\n").unwrap();
+    // Not a language with a grammar, because this program cannot be the parser's worker.
+    std::fs::write(root.join("a.txt"), "login\n").unwrap();
 
     let engine =
         Engine::start_with_power(&Places { assets, ..Places::under(home) }, Arc::default(), || {

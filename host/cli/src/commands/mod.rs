@@ -87,31 +87,35 @@ pub enum Command {
     /// Run, inspect or stop the shared daemon
     #[command(subcommand)]
     Daemon(daemon::Daemon),
+    /// Parse files for the daemon, which starts this by itself
+    #[command(name = toolbay_search::PARSER_COMMAND, hide = true)]
+    Parser,
 }
 
 impl Command {
     pub fn run(self) -> anyhow::Result<()> {
-        let places = Places::from_environment()?;
+        // A parser has no environment to find the home in.
+        let places = Places::from_environment;
         match self {
             Self::Serve { workspace } => Ok(relay::serve(
-                Client::new(places)?,
+                Client::new(places()?)?,
                 WorkspaceHints::of_this_process(workspace.map(PathBuf::from)),
             )?),
-            Self::Tools(list) => list.run(&Client::new(places)?),
-            Self::Call(call) => call.run(&Client::new(places)?),
-            Self::Persona(persona) => persona.run(&Client::new(places)?),
-            Self::Search(search) => search.run(&Client::new(places)?),
-            Self::Index(index) => index.run(&Client::new(places)?),
-            Self::Init(init) => init.run(&places, false),
-            Self::Analyze(analyze) => analyze.run(&places, true),
-            Self::Filter(filter) => filter.run(&places),
-            Self::Cluster(cluster) => cluster.run(&places),
-            Self::Plugin(plugin) => plugin.run(&places),
-            Self::Token(token) => token.run(&places),
+            Self::Tools(list) => list.run(&Client::new(places()?)?),
+            Self::Call(call) => call.run(&Client::new(places()?)?),
+            Self::Persona(persona) => persona.run(&Client::new(places()?)?),
+            Self::Search(search) => search.run(&Client::new(places()?)?),
+            Self::Index(index) => index.run(&Client::new(places()?)?),
+            Self::Init(init) => init.run(&places()?, false),
+            Self::Analyze(analyze) => analyze.run(&places()?, true),
+            Self::Filter(filter) => filter.run(&places()?),
+            Self::Cluster(cluster) => cluster.run(&places()?),
+            Self::Plugin(plugin) => plugin.run(&places()?),
+            Self::Token(token) => token.run(&places()?),
             Self::Install(install) => install.run(),
-            Self::Import(import) => import.run(&places),
-            Self::Doctor(doctor) => doctor.run(&places),
-            Self::Console(console) => console.run(places),
+            Self::Import(import) => import.run(&places()?),
+            Self::Doctor(doctor) => doctor.run(&places()?),
+            Self::Console(console) => console.run(places()?),
             Self::Schema => say(format!("{:#}", toolbay_policy::schema())),
             Self::Completions { shell } => {
                 let mut script = Vec::new();
@@ -123,10 +127,11 @@ impl Command {
                 );
                 Ok(std::io::stdout().write_all(&script)?)
             }
-            Self::Setup(setup) => setup.run(&places),
-            Self::Audit(audit) => audit.run(places),
-            Self::Stats(stats) => stats.run(&places),
-            Self::Daemon(daemon) => daemon.run(places),
+            Self::Setup(setup) => setup.run(&places()?),
+            Self::Audit(audit) => audit.run(places()?),
+            Self::Stats(stats) => stats.run(&places()?),
+            Self::Daemon(daemon) => daemon.run(places()?),
+            Self::Parser => Ok(toolbay_search::serve_parser()?),
         }
     }
 }

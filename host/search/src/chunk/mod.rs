@@ -1,15 +1,19 @@
 //! Cutting a file into chunks that follow its definitions.
 
 mod outline;
+mod parser;
 mod symbols;
 mod syntax;
 
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
+pub(crate) use self::parser::Parser;
+pub use self::parser::{PARSER_COMMAND, ParseFault, serve_parser};
+use self::symbols::Kind;
 pub use self::symbols::{Outline, Symbol};
-
 use crate::terms;
 
 /// About what the model reads of a chunk.
@@ -35,12 +39,13 @@ pub(crate) struct Chunk {
 }
 
 /// Something that a file defines.
-struct Definition {
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Definition {
     lines: Range<usize>,
     name: Option<String>,
     /// The line that has the name, which attributes may stand before.
     name_line: usize,
-    kind: &'static str,
+    kind: Kind,
 }
 
 /// How good a place the start of a line is for a cut.
@@ -86,18 +91,17 @@ impl<'a> Source<'a> {
         (Self::key(&approved) == key).then_some(Found { text, approved })
     }
 
-    /// In the order of their first lines.
-    fn definitions(&self) -> Vec<Definition> {
-        let parsed =
-            (!self.is_large()).then(|| syntax::definitions(self.path, self.text)).flatten();
+    /// In the order of their first lines. For a file that was not parsed, they are guessed.
+    fn definitions(&self, parsed: Option<Vec<Definition>>) -> Vec<Definition> {
         let mut definitions =
             parsed.unwrap_or_else(|| outline::definitions(self.path, &self.lines));
         definitions.sort_by_key(|definition| definition.lines.start);
         definitions
     }
 
-    pub fn chunks(&self) -> Vec<Chunk> {
-        let definitions = self.definitions();
+    /// `parsed` is what a [`Parser`] has found in it.
+    pub fn chunks(&self, parsed: Option<Vec<Definition>>) -> Vec<Chunk> {
+        let definitions = self.definitions(parsed);
         let seams = self.seams(&definitions);
 
         let mut definitions = definitions.into_iter().peekable();
@@ -137,6 +141,11 @@ impl<'a> Source<'a> {
         let separators = std::iter::once("\n").chain(std::iter::repeat(" "));
         approved.extend(separators.zip(text.split_ascii_whitespace()).flat_map(<[&str; 2]>::from));
         approved
+    }
+
+    /// Names the whole file by its content.
+    pub fn digest(&self) -> u64 {
+        xxh3_64(self.text.as_bytes())
     }
 
     /// Names a chunk by its content.
@@ -256,7 +265,7 @@ mod tests {
                 names: vec![name.into()],
             };
             assert_eq!(
-                Source::new(file, &text).chunks(),
+                Source::new(file, &text).chunks(syntax::definitions(file, &text)),
                 [chunk(0, "first"), chunk(164, "second"), chunk(328, "third")],
                 "{file}"
             );
@@ -268,7 +277,7 @@ mod tests {
         let text =
             format!("fn long() {{\n{}}}\n{}\n", "    step();\n".repeat(2000), "x".repeat(100_000));
         let source = Source::new("a.rs", &text);
-        let chunks = source.chunks();
+        let chunks = source.chunks(syntax::definitions("a.rs", &text));
         assert!(chunks.iter().flat_map(|chunk| chunk.lines.clone()).eq(0..2003));
         assert!(
             chunks.iter().all(
@@ -283,7 +292,7 @@ mod tests {
         let text = format!("// the head\n{filler}fn needle() {{\n{filler}    hay();\n}}\n");
         let source = Source::new("a.rs", &text);
         let indexed: String =
-            source.chunks().into_iter().map(|chunk| source.text(chunk.lines)).collect();
+            source.chunks(None).into_iter().map(|chunk| source.text(chunk.lines)).collect();
         assert!(
             indexed.contains("the head")
                 && indexed.contains("fn needle() {")

@@ -1,7 +1,7 @@
 //! Definitions by the look of single lines, for languages without a grammar and very large files.
 
 use super::Definition;
-use super::symbols::kind_of;
+use super::symbols::{Kind, kind_of};
 
 #[rustfmt::skip]
 const KEYWORDS: &[&str] = &[
@@ -28,7 +28,7 @@ pub(super) fn definitions(path: &str, lines: &[&str]) -> Vec<Definition> {
         let keyword = line.split_whitespace().find(|word| !MODIFIERS.contains(word));
         let kind = keyword
             .filter(|word| KEYWORDS.contains(word) && !line.contains('*'))
-            .map_or("function", kind_of);
+            .map_or(Kind::Function, kind_of);
         Some(Definition { lines: number..number + 1, name, name_line: number, kind })
     };
     lines.iter().enumerate().filter_map(definition).collect()

@@ -1,15 +1,9 @@
-//! Definitions from tree-sitter's syntax trees.
+//! Definitions from tree-sitter's syntax trees. Only the parser's worker process may parse.
 
-use std::ops::ControlFlow;
-use std::time::{Duration, Instant};
-
-use tree_sitter::{Language, Node, ParseOptions, ParseState, Parser};
+use tree_sitter::{Language, Node, Parser};
 
 use super::symbols::kind_of;
 use super::{Definition, MAX_BYTES};
-
-/// Error recovery can take far longer than any real file does. The lines are used then.
-const PARSE_DEADLINE: Duration = Duration::from_secs(3);
 
 /// The nodes that define something, in any of the grammars.
 #[rustfmt::skip]
@@ -54,16 +48,7 @@ pub(super) fn has_grammar(path: &str) -> bool {
 pub(super) fn definitions(path: &str, text: &str) -> Option<Vec<Definition>> {
     let mut parser = Parser::new();
     parser.set_language(&language(path)?).ok()?;
-    let deadline = Instant::now() + PARSE_DEADLINE;
-    let mut in_time = |_: &ParseState| {
-        if Instant::now() < deadline { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
-    };
-    let options = ParseOptions::new().progress_callback(&mut in_time);
-    let tree = parser.parse_with_options(
-        &mut |at, _| text.as_bytes().get(at..).unwrap_or_default(),
-        None,
-        Some(options),
-    )?;
+    let tree = parser.parse(text, None)?;
 
     let mut definitions = Vec::new();
     let mut cursor = tree.walk();

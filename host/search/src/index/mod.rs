@@ -4,6 +4,7 @@ mod listing;
 mod outer_rules;
 mod status;
 pub(crate) mod storage;
+mod unparsed;
 pub(crate) mod view;
 mod walk;
 mod watch;
@@ -21,6 +22,7 @@ use self::outer_rules::OuterRules;
 pub use self::status::Status;
 use self::view::View;
 use self::walk::Changes;
+use crate::chunk::ParseFault;
 use crate::rank::{self, Answer, Mode, Purposes, Query, SearchError};
 use crate::{Engine, Rules};
 
@@ -80,6 +82,8 @@ pub(crate) struct State {
     files_read: usize,
     suggested_globs: Vec<String>,
     unwatched: Option<String>,
+    /// The files that the parser has failed on.
+    unparsed: Vec<(String, ParseFault)>,
     failure: Option<String>,
 }
 
@@ -211,6 +215,7 @@ impl Index {
             files_read: 0,
             suggested_globs: Vec::new(),
             unwatched: None,
+            unparsed: Vec::new(),
             failure: None,
         };
         let shared = Arc::new(Shared {

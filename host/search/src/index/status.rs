@@ -4,9 +4,12 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::Index;
 use super::walk::MAX_FILES;
+use super::{Index, State};
 use crate::embed::{Model, ModelError, Progress};
+
+/// How many of the files that were not parsed are named.
+const NAMED_FILES: usize = 10;
 
 /// How complete an index is.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -61,6 +64,7 @@ impl Index {
         if let Some(why) = &state.unwatched {
             notes.push(format!("Each search first looks for changes, which is slower, because the workspace is not watched: {why}."));
         }
+        notes.extend(unparsed_notes(&state));
         drop(state);
 
         let cap = self.0.engine.settings().max_embedded_chunks;
@@ -100,4 +104,17 @@ impl Index {
             notes,
         }
     }
+}
+
+fn unparsed_notes(state: &State) -> Vec<String> {
+    // A listing under other rules may have files that the persona must not hear of.
+    let is_current = state.is_under(&state.listing.fingerprint);
+    let mut files = state.unparsed.iter().filter(|(path, _)| is_current && state.listing.has(path));
+    let named = files.by_ref().take(NAMED_FILES);
+    let mut notes: Vec<String> =
+        named.map(|(path, fault)| format!("{path} is indexed as plain text: {fault}.")).collect();
+    if let others @ 1.. = files.count() {
+        notes.push(format!("So are {others} more files, which daemon.log names."));
+    }
+    notes
 }

@@ -14,7 +14,7 @@ use tantivy::{
     IndexReader, IndexWriter, ReloadPolicy, SegmentReader, TantivyDocument, TantivyError, Term,
 };
 
-use crate::chunk::Source;
+use crate::chunk::{Chunk, Source};
 use crate::terms::{self, Analyzer};
 
 /// Terms of the chunk's text.
@@ -104,7 +104,8 @@ impl Writer {
         &self,
         path: &str,
         stamp: u64,
-        text: &str,
+        source: &Source<'_>,
+        chunks: Vec<Chunk>,
         analyzer: &mut Analyzer,
     ) -> tantivy::Result<()> {
         let entry = |numbers: [u64; NUMBERS.len()]| {
@@ -115,8 +116,6 @@ impl Writer {
             }
             document
         };
-        let source = Source::new(path, text);
-        let chunks = source.chunks();
         self.remove(path);
         if chunks.is_empty() {
             self.0.add_document(entry([stamp, 0, 0, 0, 0]))?;

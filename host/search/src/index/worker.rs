@@ -11,11 +11,13 @@ use parking_lot::Mutex;
 use tantivy::TantivyError;
 
 use super::storage::{Storage, Writer};
+use super::unparsed::Unparsed;
 use super::view::View;
 use super::walk::{Changes, MAX_FILES, walk};
 use super::watch::Watches;
 use super::{Shared, State};
 use crate::apps::{self, Folders};
+use crate::chunk::{Parser, Source};
 use crate::files::{self, Role, Rules};
 use crate::os;
 use crate::terms::Analyzer;
@@ -92,6 +94,7 @@ struct Worker<'a> {
     watches: Arc<Mutex<Watches>>,
     view: Arc<View>,
     folders: Folders,
+    unparsed: Unparsed,
     /// Files to read, with their stamps. The last is the next.
     queue: Vec<(String, u64)>,
 }
@@ -100,8 +103,10 @@ impl<'a> Worker<'a> {
     fn new(shared: &'a Arc<Shared>) -> tantivy::Result<Self> {
         let storage = Storage::open(&shared.folder.join("segments"))?;
         let view = Arc::new(View::new(storage.segments()?, &[], &View::default())?);
+        let unparsed = Unparsed::open(&shared.folder);
         shared.update(|state| {
-            (state.was_stored, state.view) = (!view.files.is_empty(), view.clone())
+            (state.was_stored, state.view) = (!view.files.is_empty(), view.clone());
+            state.unparsed = unparsed.faults();
         });
         Ok(Self {
             shared,
@@ -110,6 +115,7 @@ impl<'a> Worker<'a> {
             watches: Arc::new(Mutex::new(watches(shared))),
             view,
             folders: Folders::new(),
+            unparsed,
             queue: Vec::new(),
         })
     }
@@ -249,7 +255,10 @@ impl<'a> Worker<'a> {
             Some(writer) => writer,
             empty => empty.insert(self.storage.writer()?),
         };
-        removed.iter().for_each(|path| writer.remove(path));
+        for path in removed {
+            writer.remove(path);
+            self.unparsed.remove(path);
+        }
 
         let (shared, started) = (self.shared, Instant::now());
         let threads = shared.engine.budget.threads().min(self.queue.len());
@@ -264,13 +273,15 @@ impl<'a> Worker<'a> {
             if time == LATER_COMMITS {
                 os::lower_thread_priority();
             }
-            let mut analyzer = Analyzer::default();
+            let (mut analyzer, mut parser) = (Analyzer::default(), Parser::default());
             std::iter::from_fn(next).try_for_each(|(path, stamp)| {
                 shared.engine.budget.spend(|| {
                     // One that has just gone, or cannot be read, counts as empty until it changes.
                     let text = root.as_ref().ok().and_then(|root| files::read(root, &path).ok()?);
                     shared.state.lock().files_read += 1;
-                    writer.put(&path, stamp, &text.unwrap_or_default(), &mut analyzer)
+                    let source = Source::new(&path, text.as_deref().unwrap_or_default());
+                    let chunks = self.unparsed.chunks_of(&path, &source, &mut parser);
+                    writer.put(&path, stamp, &source, chunks, &mut analyzer)
                 })
             })
         };
@@ -280,6 +291,8 @@ impl<'a> Worker<'a> {
                 .into_iter()
                 .try_for_each(|worker| worker.join().unwrap_or(Err(TantivyError::Poisoned)))
         })?;
+        self.unparsed.save_if_changed();
+        shared.state.lock().unparsed = self.unparsed.faults();
         writer.commit()
     }
 

@@ -62,6 +62,9 @@ pub(crate) async fn describe(request: Request, describe: Describe) -> Result<Val
         let notes = [
             (outline.defs_left_out > 0)
                 .then(|| format!("{} more definitions are left out.", outline.defs_left_out)),
+            outline
+                .fault
+                .map(|fault| format!("The definitions are guessed from single lines: {fault}.")),
             (file.len() > READ_BYTES).then(|| "Only the first 8 MiB were read.".to_owned()),
         ];
         if notes.iter().any(Option::is_some) {

@@ -1,0 +1,101 @@
+//! A second process of this program, for work that may crash, hang or take all memory.
+
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc;
+use std::time::Duration;
+
+use rustix::process::{Resource, Rlimit, setrlimit};
+
+/// Why a worker gave no answer. It is of no further use.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum WorkerFault {
+    /// It ended, or its answer was too long.
+    Crashed,
+    /// It was silent until the deadline.
+    TimedOut,
+}
+
+/// A process that answers each line with one line. It is killed when this is dropped.
+pub struct Worker {
+    process: Child,
+    stream: BufReader<UnixStream>,
+}
+
+impl Worker {
+    /// Starts this program with a subcommand that calls [`serve_lines`], and waits until it is
+    /// ready. It has no environment, and the priority of the calling thread. This blocks.
+    pub fn start(subcommand: &str, deadline: Duration) -> io::Result<Self> {
+        let (ours, theirs) = UnixStream::pair()?;
+        ours.set_read_timeout(Some(deadline))?;
+        ours.set_write_timeout(Some(deadline))?;
+        let process = Command::new(own_program()?)
+            .arg0("toolbay")
+            .arg(subcommand)
+            .env_clear()
+            .stdin(OwnedFd::from(theirs.try_clone()?))
+            .stdout(OwnedFd::from(theirs))
+            .stderr(Stdio::null())
+            .spawn()?;
+        let mut worker = Self { process, stream: BufReader::new(ours) };
+        worker.read_line(1).map(|_| worker)
+    }
+
+    /// Sends a line, without its newline, and returns an answer of at most `max_bytes`. This blocks.
+    pub fn ask(&mut self, mut line: Vec<u8>, max_bytes: u64) -> Result<Vec<u8>, WorkerFault> {
+        line.push(b'\n');
+        let sent = self.stream.get_mut().write_all(&line);
+        sent.and_then(|()| self.read_line(max_bytes)).map_err(|error| match error.kind() {
+            io::ErrorKind::WouldBlock | io::ErrorKind::TimedOut => WorkerFault::TimedOut,
+            _ => WorkerFault::Crashed,
+        })
+    }
+
+    fn read_line(&mut self, max_bytes: u64) -> io::Result<Vec<u8>> {
+        let mut line = Vec::new();
+        self.stream.by_ref().take(max_bytes).read_until(b'\n', &mut line)?;
+        if line.pop() == Some(b'\n') { Ok(line) } else { Err(io::ErrorKind::UnexpectedEof.into()) }
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        let _ = self.process.kill();
+        let _ = self.process.wait();
+    }
+}
+
+/// The worker's side: caps this process's memory, and answers the lines on stdin.
+pub fn serve_lines(
+    max_memory_bytes: u64,
+    mut answer: impl FnMut(&[u8]) -> io::Result<Vec<u8>>,
+) -> io::Result<()> {
+    for (resource, limit) in [(Resource::Data, max_memory_bytes), (Resource::Core, 0)] {
+        // It fails where a lower limit applies already.
+        let _ = setrlimit(resource, Rlimit { current: Some(limit), maximum: Some(limit) });
+    }
+    let (sender, lines) = mpsc::channel();
+    // A thread of its own, so that a worker in an endless loop still ends when its daemon is killed.
+    std::thread::Builder::new().spawn(move || {
+        let mut input = io::stdin().lock().split(b'\n').map_while(Result::ok);
+        let _ = input.try_for_each(|line| sender.send(line));
+        std::process::exit(0);
+    })?;
+    let mut output = io::stdout().lock();
+    output.write_all(b"\n")?;
+    for line in lines {
+        let mut answer = answer(&line)?;
+        answer.push(b'\n');
+        output.write_all(&answer)?;
+    }
+    Ok(())
+}
+
+/// On Linux, this path leads to the running program even after an upgrade has replaced its file.
+fn own_program() -> io::Result<PathBuf> {
+    if cfg!(target_os = "linux") { Ok("/proc/self/exe".into()) } else { std::env::current_exe() }
+}
