@@ -1,5 +1,6 @@
 //! `blame`, of the file as it is on disk, so that line numbers match the editor's.
 
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::ops::Range;
@@ -11,7 +12,7 @@ use gix::objs::tree::EntryKind;
 use gix::objs::{Data, Find, FindHeader, Header, Kind};
 use gix::{ObjectId, oid};
 
-use crate::delta::Side;
+use crate::delta::{Side, check_stored_attributes};
 use crate::diff::{MAX_FILE_BYTES, is_binary};
 use crate::error::{Result, fail};
 use crate::types;
@@ -19,6 +20,8 @@ use crate::view::View;
 
 /// The most lines in an answer, whatever a guest asks for.
 const MAX_LINES: usize = 10_000;
+/// How much is read to follow a file through one commit. See [`crate::tree_size`] for why.
+const MAX_BYTES_PER_COMMIT: usize = 64 << 20;
 
 impl View {
     pub fn blame(&self, given: &str, first: u32, last: u32) -> Result<types::Blame> {
@@ -68,7 +71,7 @@ impl View {
             None => HashMap::new(),
         };
 
-        let mailmap = self.git.open_mailmap();
+        let mailmap = self.mailmap();
         let mut described = HashMap::new();
         let mut hunks: Vec<types::BlameHunk> = Vec::new();
         let mut previous = None;
@@ -127,11 +130,18 @@ impl View {
             rewrites: Some(gix::diff::Rewrites::default()),
             ..Default::default()
         };
-        let history = History { view: self, shallow: self.git.shallow_commits()? };
-        let graph = self.git.commit_graph_if_enabled()?.filter(|_| history.shallow.is_none());
+        let bytes_read = Cell::new(0);
+        let history =
+            History { view: self, shallow: self.git.shallow_commits()?, bytes_read: &bytes_read };
+        check_stored_attributes(&self.git)?;
         let mut blobs = self.git.diff_resource_cache_for_tree_diff()?;
         let start = gix::blame::Start::Commit(head);
-        let entries = gix::blame::file(history, start, graph, &mut blobs, path, options)?.entries;
+        // With no commit graph, so that `history` sees each commit.
+        let blamed = gix::blame::file(history, start, None, &mut blobs, path, options);
+        if bytes_read.get() > MAX_BYTES_PER_COMMIT {
+            fail!("A commit in this file's history is too large to follow. Use git in a terminal.");
+        }
+        let entries = blamed?.entries;
         let lines = entries.iter().flat_map(|entry| {
             entry.range_in_blamed_file().map(|line| (line as u32, entry.commit_id))
         });
@@ -139,21 +149,28 @@ impl View {
     }
 }
 
-/// The objects as blame should see them. On its own, it can be neither stopped nor told where a
-/// shallow clone ends.
+/// The objects as blame should see them. On its own, it can be neither stopped nor bounded, nor
+/// told where a shallow clone ends.
 struct History<'a> {
     view: &'a View,
     shallow: Option<gix::shallow::Commits>,
+    /// Since the last commit.
+    bytes_read: &'a Cell<usize>,
 }
 
 impl Find for History<'_> {
     fn try_find<'a>(&self, id: &oid, buffer: &'a mut Vec<u8>) -> gix::Result<Option<Data<'a>>> {
         let objects = &self.view.git.objects;
-        if self.view.keep_going().is_err() {
+        if self.view.keep_going().is_err() || self.bytes_read.get() > MAX_BYTES_PER_COMMIT {
             return Ok(None);
         }
         if !self.shallow.as_ref().is_some_and(|boundary| boundary.contains(&id.to_owned())) {
-            return objects.try_find(id, buffer);
+            let found = objects.try_find(id, buffer)?;
+            self.bytes_read.update(|bytes| match &found {
+                Some(object) if object.kind != Kind::Commit => bytes + object.data.len().max(1024),
+                _ => 0,
+            });
+            return Ok(found);
         }
         let commit = self.view.git.find_commit(id)?;
         let lines = commit.data.lines_with_terminator();

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use gix::bstr::ByteSlice;
 use gix::sec::Permission;
-use toolbay_os::path_of;
+use toolbay_os::{path_of, read_confined};
 use toolbay_policy::{Folder, LinkedWorktree, PathFilter, Rights, paths};
 
 /// Those that git runs in a working tree, from githooks(5).
@@ -36,7 +36,7 @@ impl Checkout {
     }
 
     /// The working tree whose top is exactly this folder.
-    pub(crate) fn at(top: &Path) -> Option<Self> {
+    pub fn at(top: &Path) -> Option<Self> {
         let marker = top.join(".git");
         let git_folder = match marker.symlink_metadata().ok()? {
             found if found.is_dir() => marker,
@@ -57,6 +57,11 @@ impl Checkout {
         &self.top
     }
 
+    /// The folder of its objects, refs and configuration.
+    pub fn common_folder(&self) -> &Path {
+        &self.common_folder
+    }
+
     /// For a linked worktree, the top of the main checkout, or the bare repository.
     pub fn main_top(&self) -> Option<&Path> {
         let common = &self.common_folder;
@@ -66,7 +71,7 @@ impl Checkout {
 
     /// The branch that is checked out now, unless HEAD is detached.
     pub fn branch(&self) -> Option<String> {
-        let head = fs::read(self.git_folder.join("HEAD")).ok()?;
+        let head = read_line(&self.git_folder.join("HEAD"))?;
         let name = head.strip_prefix(b"ref: refs/heads/")?.trim_end().to_str_lossy();
         // What a repository with reftables keeps here for old programs.
         (name != ".invalid").then(|| name.into_owned())
@@ -139,10 +144,13 @@ impl Checkout {
 
 /// The canonical path that a one-line file names, relative to the file's own folder.
 fn pointer(file: &Path, prefix: &str) -> Option<PathBuf> {
-    file.metadata().ok().filter(|metadata| metadata.is_file() && metadata.len() <= 4096)?;
-    let text = fs::read(file).ok()?;
+    let text = read_line(file)?;
     let target = path_of(text.strip_prefix(prefix.as_bytes())?.trim_end());
     file.parent()?.join(target).canonicalize().ok()
+}
+
+fn read_line(file: &Path) -> Option<Vec<u8>> {
+    read_confined(file.parent()?, file.file_name()?.as_ref(), 4096).ok()?.whole()
 }
 
 /// The daemon's `GIT_*` variables are those of whichever window started it, so none counts.
@@ -151,7 +159,9 @@ pub(crate) fn open_options() -> gix::open::Options {
     permissions.config.env = false;
     permissions.env.git_prefix = Permission::Deny;
     permissions.env.objects = Permission::Deny;
-    gix::open::Options::default().permissions(permissions).config_overrides(["core.safecrlf=false"])
+    // A small pack can unpack to an object of any size, and a failed allocation ends the process.
+    let overrides = ["core.safecrlf=false", "gitoxide.objects.allocLimit=128m"];
+    gix::open::Options::default().permissions(permissions).config_overrides(overrides)
 }
 
 /// A canonical folder as the policy needs to know it. This blocks.

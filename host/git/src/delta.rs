@@ -1,33 +1,23 @@
 //! Which files differ between commits, the index and the working tree.
 
-use std::collections::HashMap;
 use std::ops::ControlFlow;
-use std::path::Path;
-use std::sync::atomic::AtomicBool;
 
 use gix::ObjectId;
 use gix::bstr::{BStr, BString, ByteSlice};
+use gix::diff::Rewrites;
 use gix::diff::index::ChangeRef as IndexChange;
-use gix::dir::walk::EmissionMode;
 use gix::index::State;
 use gix::index::entry::Mode;
 use gix::object::tree::diff::ChangeDetached as TreeChange;
 use gix::objs::tree::EntryKind;
-use gix::status::plumbing::index_as_worktree::traits::{FastEq, SubmoduleStatus};
-use gix::status::plumbing::index_as_worktree::{Change, EntryStatus};
-use gix::status::plumbing::index_as_worktree_with_renames::{Entry, Recorder};
 use gix::status::tree_index::TrackRenames;
-use gix::submodule::config::Ignore;
 use gix::worktree::stack::state::attributes::Source;
-use toolbay_os::path_of;
 
-use crate::checkout::Checkout;
 use crate::error::Result;
+use crate::pattern_files::PatternFiles;
+use crate::tree_size::TreeChanges;
 use crate::types;
-use crate::view::{View, literal_pathspec, open_inert};
-
-/// With fewer, starting threads takes longer than looking at the files.
-const FILES_WORTH_THREADS: usize = 1000;
+use crate::view::{View, literal_pathspec};
 
 /// One version of a file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -61,13 +51,13 @@ impl Side {
         Some(Self { kind: kind.into(), id: Some(id) }).filter(|side| side.kind != EntryKind::Tree)
     }
 
-    fn indexed(mode: Mode, id: Option<ObjectId>) -> Option<Self> {
+    pub fn indexed(mode: Mode, id: Option<ObjectId>) -> Option<Self> {
         Some(Self { kind: mode.to_tree_entry_mode()?.kind(), id })
     }
 }
 
 impl Delta {
-    fn at(path: impl Into<BString>, old: Option<Side>, new: Option<Side>) -> Self {
+    pub fn at(path: impl Into<BString>, old: Option<Side>, new: Option<Side>) -> Self {
         Self { path: path.into(), old_path: None, old, new }
     }
 
@@ -140,17 +130,14 @@ impl View {
             entry.and_then(|(kind, id)| Side::stored(kind, id))
         };
         let tree = |entry: Option<(EntryKind, ObjectId)>| {
-            entry
-                .filter(|(kind, _)| *kind == EntryKind::Tree)
-                .map(|(_, id)| self.git.find_tree(id))
-                .transpose()
+            entry.filter(|(kind, _)| *kind == EntryKind::Tree).map(|(_, id)| id)
         };
         let full = |path: BString| -> BString {
             if under.is_empty() { path } else { [under.as_bytes(), b"/", &path].concat().into() }
         };
 
         let mut deltas = vec![Delta::at(under, file(old), file(new))];
-        for change in self.git.diff_tree_to_tree(tree(old)?.as_ref(), tree(new)?.as_ref(), None)? {
+        for change in self.diff_trees(tree(old), tree(new))? {
             deltas.push(match change {
                 TreeChange::Addition { location, entry_mode, id, .. } => {
                     Delta::at(full(location), None, Side::stored(entry_mode, id))
@@ -196,33 +183,44 @@ impl View {
         Ok(deltas)
     }
 
+    fn diff_trees(&self, old: Option<ObjectId>, new: Option<ObjectId>) -> Result<Vec<TreeChange>> {
+        check_stored_attributes(&self.git)?;
+        let exact_renames = Rewrites { percentage: None, ..Rewrites::default() };
+        let options = TreeChanges::measure(&self.git, old, new)?
+            .is_too_large_to_compare(&self.git)
+            .then(|| gix::diff::Options::default().with_rewrites(Some(exact_renames)));
+        let [old, new] = [old, new].map(|id| id.map(|id| self.git.find_tree(id)).transpose());
+        Ok(self.git.diff_tree_to_tree(old?.as_ref(), new?.as_ref(), options)?)
+    }
+
     /// The differences under a path between HEAD and the index.
     pub fn staged(&self, under: &BStr) -> Result<Vec<Delta>> {
         staged(&self.git, under)
     }
-
-    /// The differences under a path between the index and the working tree.
-    pub fn worktree(&self, under: &BStr, untracked: Option<EmissionMode>) -> Result<Worktree> {
-        let scan =
-            Scan { top: self.checkout.top(), workspace: &self.workspace, stopped: &self.stopped };
-        let worktree = scan.worktree(&self.git, under, untracked)?;
-        // An interrupted scan ends early without an error.
-        self.keep_going()?;
-        Ok(worktree)
-    }
 }
 
-fn pathspecs(under: &BStr) -> Option<BString> {
+/// To compare stored files, gix takes their attributes from the index, or if there is none from HEAD.
+pub(crate) fn check_stored_attributes(git: &gix::Repository) -> Result<()> {
+    if git.try_index()?.is_none() {
+        TreeChanges::measure(git, None, Some(git.head_tree_id_or_empty()?.detach()))?;
+    }
+    let index = git.index_or_load_from_head_or_empty()?;
+    PatternFiles::attributes(git, &index).check_indexed()
+}
+
+pub(crate) fn pathspecs(under: &BStr) -> Option<BString> {
     (!under.is_empty()).then(|| literal_pathspec(under))
 }
 
-fn staged(git: &gix::Repository, under: &BStr) -> Result<Vec<Delta>> {
+pub(crate) fn staged(git: &gix::Repository, under: &BStr) -> Result<Vec<Delta>> {
     let stored = git.index_or_empty()?;
     let head = git.head_tree_id_or_empty()?;
     // The index remembers the tree that it stands for, until something is staged.
     if stored.tree().is_some_and(|tree| tree.num_entries.is_some() && head == tree.id) {
         return Ok(Vec::new());
     }
+    TreeChanges::measure(git, None, Some(head.detach()))?;
+    check_stored_attributes(git)?;
     let expanded = stored.is_sparse().then(|| expand_sparse(git, &stored)).transpose()?;
     let index = expanded.as_ref().unwrap_or(&stored);
     let mut pathspec = git.pathspec(false, pathspecs(under), false, index, Source::IdMapping)?;
@@ -293,141 +291,4 @@ fn expand_sparse(git: &gix::Repository, sparse: &State) -> Result<State> {
     }
     full.sort_entries();
     Ok(full)
-}
-
-/// A look at one working tree, which may be a submodule's.
-#[derive(Clone, Copy)]
-struct Scan<'a> {
-    top: &'a Path,
-    workspace: &'a Path,
-    stopped: &'a AtomicBool,
-}
-
-impl Scan<'_> {
-    fn worktree(
-        self,
-        git: &gix::Repository,
-        under: &BStr,
-        untracked: Option<EmissionMode>,
-    ) -> Result<Worktree> {
-        let index = git.index_or_empty()?;
-        let mut ignored = HashMap::new();
-        if index.entries().iter().any(|entry| entry.mode.is_submodule()) {
-            let submodules = git.submodules().ok().flatten().into_iter().flatten();
-            ignored.extend(
-                submodules.filter_map(|module| Some((module.path().ok()?, module.ignore().ok()??))),
-            );
-        }
-        let walk = git.dirwalk_options()?;
-        let options = gix::status::index_worktree::Options {
-            dirwalk_options: untracked.map(|mode| walk.emit_untracked(mode)),
-            thread_limit: (index.entries().len() < FILES_WORTH_THREADS).then_some(1),
-            ..Default::default()
-        };
-        let mut recorder = Recorder { records: Vec::new() };
-        let submodules = Submodules { scan: self, ignored: &ignored };
-        let progress = &mut gix::progress::Discard;
-        git.index_worktree_status(
-            &index,
-            pathspecs(under),
-            &mut recorder,
-            FastEq,
-            submodules,
-            progress,
-            self.stopped,
-            options,
-        )?;
-
-        let mut worktree = Worktree::default();
-        for record in recorder.records {
-            match record {
-                Entry::Modification { entry, rela_path, status, .. } => {
-                    let old = Side::indexed(entry.mode, Some(entry.id));
-                    let on_disk = Side::indexed(entry.mode, None);
-                    let (old, new) = match status {
-                        EntryStatus::NeedsUpdate(_) => continue,
-                        EntryStatus::Conflict { entries, .. } => {
-                            let [_, ours, _] = *entries;
-                            let ours =
-                                ours.and_then(|ours| Side::indexed(ours.mode, Some(ours.id)));
-                            let file = self.top.join(path_of(rela_path)).symlink_metadata();
-                            let on_disk = on_disk.filter(|_| file.is_ok_and(|file| !file.is_dir()));
-                            worktree.conflicted.push(Delta::at(rela_path, ours, on_disk));
-                            continue;
-                        }
-                        EntryStatus::IntentToAdd => (None, on_disk),
-                        EntryStatus::Change(Change::Removed) => (old, None),
-                        EntryStatus::Change(Change::Modification {
-                            executable_bit_changed: true,
-                            ..
-                        }) => {
-                            let mode = if entry.mode == Mode::FILE {
-                                Mode::FILE_EXECUTABLE
-                            } else {
-                                Mode::FILE
-                            };
-                            (old, Side::indexed(mode, None))
-                        }
-                        EntryStatus::Change(Change::Modification { .. }) => (old, on_disk),
-                        EntryStatus::Change(Change::Type { worktree_mode }) => {
-                            (old, Side::indexed(worktree_mode, None))
-                        }
-                        EntryStatus::Change(Change::SubmoduleModification(head)) => {
-                            (old, Side::indexed(entry.mode, Some(head)))
-                        }
-                    };
-                    worktree.changed.push(Delta::at(rela_path, old, new));
-                }
-                Entry::DirectoryContents { entry, .. }
-                    if entry.status == gix::dir::entry::Status::Untracked =>
-                {
-                    worktree
-                        .untracked
-                        .push((entry.rela_path, entry.disk_kind.is_some_and(|kind| kind.is_dir())));
-                }
-                Entry::DirectoryContents { .. } | Entry::Rewrite { .. } => {}
-            }
-        }
-        worktree.changed.sort_by(|a, b| a.path.cmp(&b.path));
-        worktree.conflicted.sort_by(|a, b| a.path.cmp(&b.path));
-        worktree.untracked.sort();
-        Ok(worktree)
-    }
-}
-
-/// Replaces gix's own submodule status, which would open each one with its filters switched on.
-#[derive(Clone)]
-struct Submodules<'a> {
-    scan: Scan<'a>,
-    ignored: &'a HashMap<BString, Ignore>,
-}
-
-impl SubmoduleStatus for Submodules<'_> {
-    /// The commit that a changed submodule has checked out.
-    type Output = ObjectId;
-
-    fn status(&mut self, entry: &gix::index::Entry, path: &BStr) -> gix::Result<Option<ObjectId>> {
-        // One that cannot be opened counts as not checked out, and so as unchanged.
-        Ok(self.changed_head(entry.id, path).unwrap_or(None))
-    }
-}
-
-impl Submodules<'_> {
-    fn changed_head(&self, recorded: ObjectId, path: &BStr) -> Result<Option<ObjectId>> {
-        let ignore = self.ignored.get(path).copied().unwrap_or_default();
-        let top = self.scan.top.join(path_of(path));
-        let Some(checkout) = Checkout::at(&top).filter(|_| ignore != Ignore::All) else {
-            return Ok(None);
-        };
-        let git = open_inert(&checkout, self.scan.workspace)?;
-        let head = git.head_id()?.detach();
-        if head != recorded || ignore == Ignore::Dirty {
-            return Ok((head != recorded).then_some(head));
-        }
-        let untracked = (ignore != Ignore::Untracked).then_some(EmissionMode::CollapseDirectory);
-        let inner = Scan { top: &top, ..self.scan }.worktree(&git, "".into(), untracked)?;
-        let clean =
-            inner.changed.is_empty() && inner.conflicted.is_empty() && inner.untracked.is_empty();
-        Ok((!clean || !staged(&git, "".into())?.is_empty()).then_some(head))
-    }
 }

@@ -2,15 +2,14 @@
 
 use std::io::Read;
 
-use cap_fs_ext::{DirExt, FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
-use cap_std::fs::{Dir, OpenOptions};
 use gix::bstr::{BStr, ByteSlice};
 use gix::objs::tree::EntryKind;
 use gix::worktree::stack::state::attributes::Source;
-use toolbay_os::{bytes_of, path_of};
+use toolbay_os::{bytes_of, path_of, read_confined, read_link_confined};
 
 use crate::delta::{Delta, Side, Worktree};
 use crate::error::{Result, fail};
+use crate::pattern_files::PatternFiles;
 use crate::view::View;
 use crate::{patch, types};
 
@@ -79,7 +78,7 @@ impl View {
             );
         }
         let deltas = self.between(parent, Some(id), self.path(path)?.as_ref())?;
-        Ok((self.describe(id, &self.git.open_mailmap())?, self.render(&deltas, budget)?))
+        Ok((self.describe(id, &self.mailmap())?, self.render(&deltas, budget)?))
     }
 
     fn render(&self, deltas: &[Delta], budget: types::Budget) -> Result<types::Diff> {
@@ -90,10 +89,13 @@ impl View {
         let mut diff_attribute = attributes.selected_attribute_matches(["diff"]);
         let algorithm = self.git.diff_algorithm()?;
 
+        let mut pattern_files = PatternFiles::attributes(&self.git, &index);
+
         let mut files = Vec::new();
         for delta in visible.iter().take(budget.files.min(MAX_BUDGET.files) as usize) {
             self.keep_going()?;
             let path = delta.path.as_ref();
+            pattern_files.check_above(path)?;
             attributes.at_entry(path, None)?.matching_attributes(&mut diff_attribute);
             let opaque =
                 diff_attribute.iter_selected().any(|found| found.assignment.state.is_unset());
@@ -143,26 +145,18 @@ impl View {
 
     /// Follows no link: a link's content is its target's name.
     fn working_file(&self, path: &BStr) -> Result<Option<Vec<u8>>> {
-        let path = path_of(path);
-        let mut folder = Dir::open_ambient_dir(self.checkout.top(), cap_std::ambient_authority())?;
-        for name in path.parent().into_iter().flatten() {
-            folder = folder.open_dir_nofollow(name)?;
-        }
-        let name = path.file_name().unwrap_or_default();
-        if let Ok(target) = folder.read_link_contents(name) {
+        let (top, relative) = (self.checkout.top(), path_of(path));
+        if let Ok(target) = read_link_confined(top, relative) {
             return Ok(Some(bytes_of(&target).to_vec()));
         }
-        let file = folder.open_with(
-            name,
-            OpenOptions::new().read(true).follow(FollowSymlinks::No).nonblock(true),
-        )?;
-        if file.metadata()?.len() > MAX_FILE_BYTES {
+        let Some(stored) = read_confined(top, relative, MAX_FILE_BYTES)?.whole() else {
             return Ok(None);
-        }
+        };
         // With the drivers gone, this only converts line endings, encodings and `$Id$`.
         let (mut filters, index) = self.git.filter_pipeline(None)?;
+        PatternFiles::attributes(&self.git, &index).check_above(path)?;
         let mut bytes = Vec::new();
-        filters.convert_to_git(file.take(MAX_FILE_BYTES), path, &index)?.read_to_end(&mut bytes)?;
+        filters.convert_to_git(&*stored, relative, &index)?.read_to_end(&mut bytes)?;
         Ok(Some(bytes))
     }
 }

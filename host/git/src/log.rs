@@ -44,7 +44,7 @@ impl View {
         let until = query.until.as_deref().map(|text| seconds(text, Time::MAX)).transpose()?;
         let author = query.author.as_ref().map(|author| author.to_lowercase());
         let selection = self.select(query.revisions.as_deref())?;
-        let (mailmap, shallow) = (self.git.open_mailmap(), self.git.shallow_commits()?);
+        let (mailmap, shallow) = (self.mailmap(), self.git.shallow_commits()?);
 
         let mut queue = Queue::default();
         self.enqueue(&mut queue, &selection, &selection.tips)?;

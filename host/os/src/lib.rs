@@ -1,5 +1,6 @@
 //! Files, processes, sockets and threads as toolbay needs them. A port to another system starts here.
 
+mod confined;
 mod environment;
 mod files;
 mod keyed_mutex;
@@ -8,6 +9,7 @@ mod socket;
 mod task;
 mod worker;
 
+pub use confined::*;
 pub use environment::*;
 pub use files::*;
 pub use keyed_mutex::*;

@@ -1,14 +1,13 @@
 //! Which files of a workspace are searched, and reading them.
 
-use std::io::{self, Read};
+use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
-use cap_fs_ext::{FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
-use cap_std::fs::{Dir, OpenOptions};
 use encoding_rs::UTF_8;
 use globset::GlobSet;
 use memchr::memchr;
+use toolbay_os::read_confined;
 
 /// How much of a file is read.
 const MAX_BYTES: u64 = 8 << 20;
@@ -105,31 +104,22 @@ const TEST_FOLDERS: &[&str] = &[
     "example", "examples", "samples", "bench", "benches", "benchmarks",
 ];
 
-/// A file's text, with `\n` between its lines. None if it is not text.
-pub(crate) fn read(root: &Dir, path: &str) -> io::Result<Option<String>> {
-    let mut options = OpenOptions::new();
-    let file =
-        root.open_with(path, options.read(true).follow(FollowSymlinks::No).nonblock(true))?;
-    let mut bytes = Vec::with_capacity(file.metadata()?.len().min(MAX_BYTES) as usize + 1);
-    file.take(MAX_BYTES).read_to_end(&mut bytes)?;
-    let (text, ..) = UTF_8.decode(&bytes);
+/// The text of the first 8 MiB of a file below a folder. None if it is not text.
+pub fn read_text(root: &Path, path: &str) -> io::Result<Option<String>> {
+    Ok(text_of(&read_confined(root, path.as_ref(), MAX_BYTES)?.bytes))
+}
+
+/// With `\n` between its lines. None if the bytes are not text.
+pub(crate) fn text_of(bytes: &[u8]) -> Option<String> {
+    let (text, ..) = UTF_8.decode(bytes);
     if memchr(0, &text.as_bytes()[..text.len().min(8000)]).is_some() {
-        return Ok(None);
+        return None;
     }
-    Ok(Some(if memchr(b'\r', text.as_bytes()).is_some() {
+    Some(if memchr(b'\r', text.as_bytes()).is_some() {
         text.replace("\r\n", "\n")
     } else {
         text.into_owned()
-    }))
-}
-
-/// The text of the first 8 MiB of a file below a folder. None if it is not text.
-pub fn read_text(root: &Path, path: &str) -> io::Result<Option<String>> {
-    read(&open_root(root)?, path)
-}
-
-pub(crate) fn open_root(root: &Path) -> io::Result<Dir> {
-    Dir::open_ambient_dir(root, cap_std::ambient_authority())
+    })
 }
 
 /// Whether a relative path is `folder` or lies below it. Everything lies below the empty path.

@@ -5,10 +5,13 @@ use std::path::Path;
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use serde::Deserialize;
+use toolbay_os::read_confined;
 
 use crate::files;
 
-const MAX_BYTES: usize = 64 << 10;
+const MAX_BYTES: u64 = 64 << 10;
+/// Compiling a pattern recurses into its braces, so a long one could overflow the stack.
+pub(crate) const MAX_PATTERN_BYTES: usize = 1000;
 
 /// A folder's `.capsule.json`.
 #[derive(Debug, Clone)]
@@ -41,6 +44,9 @@ pub enum HintsError {
     /// A pattern under `indexing` is invalid.
     #[error(transparent)]
     Pattern(#[from] ignore::Error),
+    /// A pattern under `indexing` is too long.
+    #[error("a pattern has more than {MAX_PATTERN_BYTES} bytes")]
+    LongPattern,
 }
 
 /// Any key may be missing or null.
@@ -83,8 +89,8 @@ impl Hints {
         if !folder.join(Self::FILE).is_file() {
             return Ok(None);
         }
-        let text = files::read_text(folder, Self::FILE)?;
-        let text = text.filter(|text| text.len() <= MAX_BYTES).ok_or(HintsError::NotText)?;
+        let bytes = read_confined(folder, Self::FILE.as_ref(), MAX_BYTES)?.whole();
+        let text = bytes.and_then(|bytes| files::text_of(&bytes)).ok_or(HintsError::NotText)?;
         let written: Written = serde_json::from_str(&text)?;
         if written.schema > Some(1) {
             return Err(HintsError::NewerSchema);
@@ -101,19 +107,22 @@ impl Hints {
     }
 
     /// Whether its lists leave out a path, which is relative to its folder.
-    pub(crate) fn leaves_out(&self, path: &str, is_folder: bool) -> bool {
+    pub(crate) fn leaves_out(&self, path: &Path, is_folder: bool) -> bool {
         let is_in =
             |list: &Gitignore| list.matched_path_or_any_parents(path, is_folder).is_ignore();
         is_in(&self.exclude) || !is_folder && !self.include.is_empty() && !is_in(&self.include)
     }
 }
 
-fn patterns(list: Option<Vec<String>>) -> Result<Gitignore, ignore::Error> {
+fn patterns(list: Option<Vec<String>>) -> Result<Gitignore, HintsError> {
     let mut builder = GitignoreBuilder::new(".");
     for pattern in list.iter().flatten() {
+        if pattern.len() > MAX_PATTERN_BYTES {
+            return Err(HintsError::LongPattern);
+        }
         let pattern = pattern.trim().replace('\\', "/");
         let anchored = pattern.strip_prefix('.').filter(|rest| rest.starts_with('/'));
         builder.add_line(None, anchored.unwrap_or(&pattern))?;
     }
-    builder.build()
+    Ok(builder.build()?)
 }

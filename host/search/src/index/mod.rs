@@ -1,5 +1,6 @@
 //! One workspace's index: its handle, and the state that the handle shares with its thread.
 
+mod ignore_rules;
 mod listing;
 mod outer_rules;
 mod status;
@@ -82,6 +83,8 @@ pub(crate) struct State {
     files_read: usize,
     suggested_globs: Vec<String>,
     unwatched: Option<String>,
+    /// A folder whose ignore rules were passed over.
+    with_too_many_rules: Option<String>,
     /// The files that the parser has failed on.
     unparsed: Vec<(String, ParseFault)>,
     failure: Option<String>,
@@ -215,6 +218,7 @@ impl Index {
             files_read: 0,
             suggested_globs: Vec::new(),
             unwatched: None,
+            with_too_many_rules: None,
             unparsed: Vec::new(),
             failure: None,
         };

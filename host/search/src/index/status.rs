@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::ignore_rules::MAX_RULE_BYTES;
 use super::walk::MAX_FILES;
 use super::{Index, State};
 use crate::embed::{Model, ModelError, Progress};
@@ -63,6 +64,14 @@ impl Index {
         }
         if let Some(why) = &state.unwatched {
             notes.push(format!("Each search first looks for changes, which is slower, because the workspace is not watched: {why}."));
+        }
+        // Under other rules, the folder may be one that the persona must not hear of.
+        if let Some(folder) = state.with_too_many_rules.as_ref().filter(|_| state.is_listed) {
+            notes.push(format!(
+                "The .gitignore or .capsule.json in ./{folder} is passed over, because the rules for \
+                 one folder may have {} KiB in all. Shorten them.",
+                MAX_RULE_BYTES >> 10
+            ));
         }
         notes.extend(unparsed_notes(&state));
         drop(state);

@@ -1,6 +1,6 @@
 //! The thread that keeps one index in step with its folder.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::fs::{self, File};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
@@ -91,9 +91,10 @@ struct Worker<'a> {
     shared: &'a Arc<Shared>,
     storage: Storage,
     writer: Option<Writer>,
-    watches: Arc<Mutex<Watches>>,
+    watches: Watches,
     view: Arc<View>,
     folders: Folders,
+    with_too_many_rules: BTreeSet<String>,
     unparsed: Unparsed,
     /// Files to read, with their stamps. The last is the next.
     queue: Vec<(String, u64)>,
@@ -112,9 +113,10 @@ impl<'a> Worker<'a> {
             shared,
             storage,
             writer: None,
-            watches: Arc::new(Mutex::new(watches(shared))),
+            watches: watches(shared),
             view,
             folders: Folders::new(),
+            with_too_many_rules: BTreeSet::new(),
             unparsed,
             queue: Vec::new(),
         })
@@ -151,7 +153,7 @@ impl<'a> Worker<'a> {
             }
             let _urgent = self.shared.engine.budget.urgently();
             let Some(changes) = self.shared.state.lock().begin_scan(&rules) else { continue };
-            let removed = self.scan(&rules, &changes);
+            let Some(removed) = self.scan(&rules, &changes) else { return Ok(()) };
             let apps = self.shared.state.lock().listing.apps.clone();
             let has_edits = !removed.is_empty() || !self.queue.is_empty();
             if self.view.apps.get(1..) != Some(&apps) {
@@ -176,21 +178,27 @@ impl<'a> Worker<'a> {
         }
     }
 
-    /// Queues the files that are new or have changed, and returns those that are gone.
-    fn scan(&mut self, rules: &Rules, changes: &Changes) -> Vec<Arc<str>> {
+    /// Queues the files that are new or have changed, and returns those that are gone. None if the
+    /// index was closed meanwhile.
+    fn scan(&mut self, rules: &Rules, changes: &Changes) -> Option<Vec<Arc<str>>> {
         if changes.0.is_empty() {
-            return Vec::new();
+            return Some(Vec::new());
         }
         let limit = self.shared.engine.settings().max_watches;
-        if changes.covers("") && self.watches.lock().is_worth_replacing(limit) {
-            *self.watches.lock() = watches(self.shared);
+        if changes.covers("") && self.watches.is_worth_replacing(limit) {
+            self.watches = watches(self.shared);
         }
-        let mut found = walk(&self.shared.root, rules, changes, &self.watches);
+        let is_closed = || self.shared.state.lock().is_closed;
+        let mut found = walk(&self.shared.root, rules, changes, &mut self.watches, is_closed)?;
         for (folder, _) in self.folders.extract_if(.., |folder, _| {
             changes.covers(folder) && !found.folders.contains_key(folder)
         }) {
-            self.watches.lock().remove(&folder);
+            self.watches.remove(&folder);
         }
+        self.with_too_many_rules.retain(|folder| {
+            self.folders.contains_key(folder) && !found.folders.contains_key(folder)
+        });
+        self.with_too_many_rules.extend(found.with_too_many_rules);
         self.folders.append(&mut found.folders);
         let apps = apps::discover(&self.folders, &rules.app_globs);
         self.shared.update(|state| {
@@ -219,11 +227,11 @@ impl<'a> Worker<'a> {
         });
         self.queue.retain(|(path, _)| !changes.covers(path));
         self.queue.extend(found.files.into_iter().map(|(path, file)| (path, file.stamp)));
-        gone
+        Some(gone)
     }
 
     fn report(&self, changes: &Changes) {
-        let unwatched = self.watches.lock().failure().map(ToString::to_string);
+        let unwatched = self.watches.failure().map(ToString::to_string);
         let new = self.queue.iter().filter(|(path, _)| self.view.file(path).is_none()).count();
         let suggested_globs = (!changes.0.is_empty()).then(|| self.suggested_globs());
         self.shared.update(|state| {
@@ -231,6 +239,7 @@ impl<'a> Worker<'a> {
             state.unread = self.queue.len();
             state.is_cut_off = self.view.files.len() + new >= MAX_FILES;
             state.unwatched = unwatched;
+            state.with_too_many_rules = self.with_too_many_rules.first().cloned();
             state.suggested_globs =
                 suggested_globs.unwrap_or(std::mem::take(&mut state.suggested_globs));
         });
@@ -262,7 +271,7 @@ impl<'a> Worker<'a> {
 
         let (shared, started) = (self.shared, Instant::now());
         let threads = shared.engine.budget.threads().min(self.queue.len());
-        let (queue, root) = (Mutex::new(&mut self.queue), files::open_root(&shared.root));
+        let queue = Mutex::new(&mut self.queue);
         let next = || {
             let state = shared.state.lock();
             let time = if state.changes.0.is_empty() { time } else { SHORTEST_BATCH };
@@ -277,7 +286,7 @@ impl<'a> Worker<'a> {
             std::iter::from_fn(next).try_for_each(|(path, stamp)| {
                 shared.engine.budget.spend(|| {
                     // One that has just gone, or cannot be read, counts as empty until it changes.
-                    let text = root.as_ref().ok().and_then(|root| files::read(root, &path).ok()?);
+                    let text = files::read_text(&shared.root, &path).ok().flatten();
                     shared.state.lock().files_read += 1;
                     let source = Source::new(&path, text.as_deref().unwrap_or_default());
                     let chunks = self.unparsed.chunks_of(&path, &source, &mut parser);

@@ -180,6 +180,7 @@ fn install(
 }
 
 fn find(folder: &Path, what: &str, is_wanted: impl Fn(&Path) -> bool) -> io::Result<PathBuf> {
+    #[expect(clippy::disallowed_methods, reason = "this folder is no workspace")]
     let entries = ignore::WalkBuilder::new(folder)
         .standard_filters(false)
         .max_depth(Some(6))

@@ -94,9 +94,9 @@ pub(crate) async fn ownership(lookup: &Lookup, path: &str) -> Ownership {
         let within = target.strip_prefix(&top).unwrap_or(&target).to_string_lossy();
         let from_codeowners = |name: &str| {
             let file = top.join(name);
-            let text = read_text(&top, name).ok()?.filter(|_| {
-                is_visible(&file) && file.canonicalize().is_ok_and(|real| is_visible(&real))
-            })?;
+            let real =
+                file.canonicalize().ok().filter(|real| is_visible(&file) && is_visible(real))?;
+            let text = read_text(&top, real.strip_prefix(&top).ok()?.to_str()?).ok()??;
             let (owners, lines) = codeowners::owners_of(&text, &within, target.is_dir());
             Some(Ownership { owners, source: Some(name.into()), lines })
         };

@@ -1,0 +1,147 @@
+//! What `.gitignore` and `.capsule.json` files leave out, from a repository's top down to the
+//! folder that a walk is in.
+
+use std::path::{Path, PathBuf};
+
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use toolbay_git::Checkout;
+use toolbay_os::read_confined;
+
+use super::outer_rules::{folders_above, repository_top};
+use crate::Hints;
+use crate::files::text_of;
+use crate::hints::MAX_PATTERN_BYTES;
+
+/// Of all the files that apply to one folder. Compiled, they take a hundred times as much.
+pub(super) const MAX_RULE_BYTES: u64 = 256 << 10;
+
+pub(super) struct IgnoreRules {
+    /// The outermost first.
+    levels: Vec<Level>,
+    /// The user's own.
+    global: Gitignore,
+    is_in_repository: bool,
+    heeds_gitignore: bool,
+}
+
+/// The rules of one folder.
+struct Level {
+    folder: PathBuf,
+    gitignore: Gitignore,
+    /// Git's `info/exclude`, if the folder is the top of a repository.
+    exclude: Option<Gitignore>,
+    hints: Option<Hints>,
+    allowance: Allowance,
+}
+
+/// How many bytes of rules may still be read.
+#[derive(Clone, Copy)]
+struct Allowance {
+    bytes: u64,
+    is_exceeded: bool,
+}
+
+impl Allowance {
+    const FULL: Self = Self { bytes: MAX_RULE_BYTES, is_exceeded: false };
+
+    fn spend(&mut self, bytes: u64) -> bool {
+        let left = self.bytes.checked_sub(bytes);
+        self.bytes = left.unwrap_or(self.bytes);
+        self.is_exceeded |= left.is_none();
+        left.is_some()
+    }
+
+    /// The patterns in the file `name` below `base`, which match from `folder`.
+    fn read(&mut self, folder: &Path, base: &Path, name: &str) -> Gitignore {
+        let Ok(file) = read_confined(base, name.as_ref(), self.bytes) else {
+            return Gitignore::empty();
+        };
+        if !self.spend(file.bytes.len() as u64 + u64::from(file.is_cut)) {
+            return Gitignore::empty();
+        }
+        let (mut builder, text) = (GitignoreBuilder::new(folder), text_of(&file.bytes));
+        let lines = text.iter().flat_map(|text| text.lines());
+        for line in lines.filter(|line| line.len() <= MAX_PATTERN_BYTES) {
+            // As in git, a pattern that makes no sense matches nothing.
+            let _ = builder.add_line(None, line);
+        }
+        builder.build().unwrap_or_else(|_| {
+            self.is_exceeded = true;
+            Gitignore::empty()
+        })
+    }
+}
+
+impl IgnoreRules {
+    /// The rules that apply to a workspace from outside.
+    pub fn above(root: &Path) -> Self {
+        let mut rules = Self {
+            levels: Vec::new(),
+            global: GitignoreBuilder::new(root).build_global().0,
+            is_in_repository: repository_top(root).is_some(),
+            heeds_gitignore: true,
+        };
+        for folder in Vec::from_iter(folders_above(root)).into_iter().rev() {
+            rules.push(folder, None);
+        }
+        // A repository of dotfiles in the home folder ignores every project as a whole.
+        let mut verdicts = (rules.levels.iter().rev())
+            .map(|level| level.gitignore.matched_path_or_any_parents(root, true));
+        if verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore()) {
+            (rules.levels, rules.is_in_repository) = (Vec::new(), false);
+        }
+        // A source archive can carry a `.gitignore` of `/*`, meant for the repository that packaged it.
+        let ignores_all = || {
+            let mut allowance = Allowance::FULL;
+            allowance.read(root, root, ".gitignore").matched("any-name", true).is_ignore()
+        };
+        rules.heeds_gitignore = rules.is_in_repository || !ignores_all();
+        rules
+    }
+
+    /// Adds a folder's rules. False if some were passed over, because there are too many.
+    pub fn enter(&mut self, folder: &Path) -> bool {
+        // An invalid file is reported by its app's capsule.
+        self.push(folder, Hints::read(folder).ok().flatten())
+    }
+
+    pub fn leave(&mut self) {
+        self.levels.pop();
+    }
+
+    fn push(&mut self, folder: &Path, hints: Option<Hints>) -> bool {
+        let bytes = self.levels.last().map_or(MAX_RULE_BYTES, |level| level.allowance.bytes);
+        let mut allowance = Allowance { bytes, is_exceeded: false };
+        let hints = hints.filter(|hints| allowance.spend(hints.text.len() as u64));
+        let exclude = folder.join(".git").exists().then(|| match Checkout::at(folder) {
+            Some(checkout) => allowance.read(folder, checkout.common_folder(), "info/exclude"),
+            None => Gitignore::empty(),
+        });
+        let gitignore = match self.heeds_gitignore {
+            true => allowance.read(folder, folder, ".gitignore"),
+            false => Gitignore::empty(),
+        };
+        self.levels.push(Level { folder: folder.into(), gitignore, exclude, hints, allowance });
+        !allowance.is_exceeded
+    }
+
+    /// Whether git ignores an entry of the folder that was entered last.
+    pub fn is_gitignored(&self, path: &Path, is_folder: bool) -> bool {
+        // A repository's rules end where another begins.
+        let top = self.levels.iter().rposition(|level| level.exclude.is_some());
+        let levels = self.levels[top.filter(|_| self.is_in_repository).unwrap_or(0)..].iter().rev();
+        let gitignores = levels.clone().map(|level| &level.gitignore);
+        let excludes = levels.filter_map(|level| level.exclude.as_ref());
+        let files = gitignores.chain(excludes).chain([&self.global]);
+        let mut verdicts = files.map(|file| file.matched(path, is_folder));
+        verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
+    }
+
+    /// The same for the lists in `.capsule.json`.
+    pub fn is_left_out_by_hints(&self, path: &Path, is_folder: bool) -> bool {
+        self.levels.iter().any(|Level { folder, hints, .. }| {
+            let relative = || path.strip_prefix(folder).unwrap_or(path);
+            hints.as_ref().is_some_and(|hints| hints.leaves_out(relative(), is_folder))
+        })
+    }
+}
