@@ -1,6 +1,7 @@
 //! Files, processes, sockets and threads as toolbay needs them. A port to another system starts here.
 
 mod confined;
+mod detached;
 mod environment;
 mod files;
 mod keyed_mutex;
@@ -10,6 +11,7 @@ mod task;
 mod worker;
 
 pub use confined::*;
+pub use detached::*;
 pub use environment::*;
 pub use files::*;
 pub use keyed_mutex::*;

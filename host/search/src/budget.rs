@@ -1,89 +1,110 @@
-//! One budget of threads for all background work, whichever workspace it is for.
+//! One budget of threads for all background work, shared out in turns of equal time.
+
+use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
 
+const TURN: Duration = Duration::from_millis(50);
+/// A thread that is stuck on one slow or hung file stops counting after this, so others go on.
+const LEASE: Duration = Duration::from_millis(250);
+
 #[derive(Default)]
 pub(crate) struct Budget {
-    counts: Mutex<Counts>,
+    queue: Mutex<Queue>,
     changed: Condvar,
 }
 
 #[derive(Default)]
-struct Counts {
+struct Queue {
     threads: usize,
-    /// Work goes in the order of its tickets, so that a large workspace cannot starve a small one.
-    tickets: usize,
-    finished: usize,
-    /// How many indexes are reading files. Embedding waits for them: they make results exist at all.
-    urgent: usize,
+    /// Turns are given in the order of their tickets.
+    next_ticket: u64,
+    now_serving: u64,
+    /// The tickets that have a turn, with its start. The oldest is first.
+    running: Vec<(u64, Instant)>,
 }
 
-/// Undoes a count when it is dropped, even in a panic.
-struct Held<'a>(&'a Budget, fn(&mut Counts));
+/// One thread's right to work, until it is dropped.
+struct Turn<'a> {
+    budget: &'a Budget,
+    ticket: u64,
+    started: Instant,
+}
 
-impl Drop for Held<'_> {
+impl Drop for Turn<'_> {
     fn drop(&mut self) {
-        self.0.change(self.1);
+        self.budget.queue.lock().running.retain(|(ticket, _)| *ticket != self.ticket);
+        self.budget.changed.notify_all();
     }
 }
 
 impl Budget {
     pub fn threads(&self) -> usize {
-        self.counts.lock().threads
+        self.queue.lock().threads
     }
 
     pub fn set_threads(&self, threads: usize) {
-        self.change(|counts| counts.threads = threads);
-    }
-
-    /// Runs one small piece of work when its turn comes.
-    pub fn spend<T>(&self, work: impl FnOnce() -> T) -> T {
-        let mut counts = self.counts.lock();
-        let ticket = counts.tickets;
-        counts.tickets += 1;
-        self.changed.wait_while(&mut counts, |counts| ticket >= counts.finished + counts.threads);
-        drop(counts);
-        let _turn = Held(self, |counts| counts.finished += 1);
-        work()
-    }
-
-    /// The same, once nothing urgent is going on.
-    pub fn spend_at_leisure<T>(&self, work: impl FnOnce() -> T) -> T {
-        self.changed.wait_while(&mut self.counts.lock(), |counts| counts.urgent > 0);
-        self.spend(work)
-    }
-
-    /// Holds back leisurely work until the returned value is dropped.
-    pub fn urgently(&self) -> impl Drop {
-        self.change(|counts| counts.urgent += 1);
-        Held(self, |counts| counts.urgent -= 1)
-    }
-
-    fn change(&self, change: impl FnOnce(&mut Counts)) {
-        change(&mut self.counts.lock());
+        self.queue.lock().threads = threads;
         self.changed.notify_all();
+    }
+
+    /// Yields small pieces of work, each while the calling thread has a turn.
+    pub fn in_turns<T>(&self, work: impl Iterator<Item = T>) -> impl Iterator<Item = T> {
+        let mut turn: Option<Turn<'_>> = None;
+        work.inspect(move |_| {
+            turn.take_if(|turn| turn.started.elapsed() >= TURN);
+            turn.get_or_insert_with(|| self.wait_for_turn());
+        })
+    }
+
+    fn wait_for_turn(&self) -> Turn<'_> {
+        let mut queue = self.queue.lock();
+        let ticket = queue.next_ticket;
+        queue.next_ticket += 1;
+        loop {
+            let now = Instant::now();
+            queue.running.retain(|(_, started)| now < *started + LEASE);
+            if ticket == queue.now_serving && queue.running.len() < queue.threads {
+                queue.now_serving += 1;
+                queue.running.push((ticket, now));
+                self.changed.notify_all();
+                return Turn { budget: self, ticket, started: now };
+            }
+            let oldest = queue.running.first().map_or(now, |(_, started)| *started);
+            self.changed.wait_until(&mut queue, oldest + LEASE);
+        }
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+    use std::thread;
 
     use super::*;
 
-    #[test]
-    fn no_more_work_runs_at_once_than_there_are_threads() {
+    fn budget(threads: usize) -> Budget {
         let budget = Budget::default();
-        budget.set_threads(2);
-        let (running, most) = (AtomicUsize::new(0), AtomicUsize::new(0));
-        let work = || {
-            most.fetch_max(running.fetch_add(1, SeqCst) + 1, SeqCst);
-            std::thread::sleep(std::time::Duration::from_millis(2));
-            running.fetch_sub(1, SeqCst);
-        };
-        std::thread::scope(|scope| {
-            (0..6).for_each(|_| _ = scope.spawn(|| (0..10).for_each(|_| budget.spend(work))))
+        budget.set_threads(threads);
+        budget
+    }
+
+    #[test]
+    fn work_waits_for_a_thread_but_not_for_one_that_hangs() {
+        let budget = budget(2);
+        let hung = [budget.wait_for_turn(), budget.wait_for_turn()];
+        let third = budget.wait_for_turn();
+        assert!(third.started >= hung[0].started + LEASE);
+    }
+
+    #[test]
+    fn slow_pieces_get_no_more_time_than_quick_ones() {
+        let (budget, slow_pieces) = (budget(1), Mutex::new(Some(0)));
+        thread::scope(|scope| {
+            let count = || slow_pieces.lock().as_mut().map(|count| *count += 1);
+            let slow = std::iter::from_fn(count);
+            scope.spawn(|| budget.in_turns(slow).for_each(|()| thread::sleep(TURN)));
+            assert_eq!(budget.in_turns(0..10_000).count(), 10_000);
+            assert!(slow_pieces.lock().take() < Some(100));
         });
-        assert_eq!(most.into_inner(), 2);
     }
 }

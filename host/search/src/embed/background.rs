@@ -1,18 +1,13 @@
-//! The thread that embeds chunks, the most useful first.
+//! The thread that embeds chunks, a batch for each workspace in turn.
 
 use std::sync::{Arc, Weak};
 use std::thread;
 use std::time::Duration;
 
-use parking_lot::Mutex;
-
 use super::embedder::Embedder;
-use super::{Model, Vector};
-use crate::Engine;
-use crate::chunk::{Found, Source};
-use crate::index::Shared;
-use crate::index::view::{File, Vectors, View};
-use crate::{files, os};
+use super::{Batch, Model};
+use crate::index::view::{Vectors, View};
+use crate::{Engine, os};
 
 /// About a second's work for a thread. After it, priorities are looked at again.
 const CHUNKS_PER_THREAD: usize = 32;
@@ -20,11 +15,15 @@ const CHUNKS_PER_THREAD: usize = 32;
 const REST: Duration = Duration::from_secs(30);
 /// How long idle sessions are kept. Each takes 30 MiB, and a tenth of a second to make again.
 const KEEP: Duration = Duration::from_secs(2);
+/// How long the other workspaces wait for one's files to be read.
+const READ_PATIENCE: Duration = Duration::from_millis(500);
 
-/// Chunks of one file that have no vector.
-struct Job<'a> {
-    file: &'a File,
-    chunks: Vec<u32>,
+/// What came of giving each index its turn.
+#[derive(Default)]
+struct Round {
+    has_embedded: bool,
+    /// The files of some index are still being read.
+    is_reading: bool,
 }
 
 /// The sessions of the background threads. Each holds a copy of the weights.
@@ -68,7 +67,8 @@ pub(crate) fn run_in_background(engine: &Weak<Engine>) {
     let mut pool = Pool::default();
     let mut last_work = std::time::Instant::now();
     while let Some(engine) = engine.upgrade() {
-        if embed_a_batch(&engine, &mut pool).is_some() {
+        let round = embed_a_round(&engine, &mut pool).unwrap_or_default();
+        if round.has_embedded {
             last_work = std::time::Instant::now();
             continue;
         }
@@ -78,7 +78,7 @@ pub(crate) fn run_in_background(engine: &Weak<Engine>) {
             pool = Pool::default();
             os::release_free_memory();
         }
-        match (pool.embedders.is_empty(), is_paused) {
+        match (pool.embedders.is_empty() && !round.is_reading, is_paused) {
             (false, _) => thread::park_timeout(KEEP),
             (true, true) => thread::park_timeout(REST),
             (true, false) => thread::park(),
@@ -86,8 +86,8 @@ pub(crate) fn run_in_background(engine: &Weak<Engine>) {
     }
 }
 
-/// None if there is nothing to do for now.
-fn embed_a_batch(engine: &Engine, pool: &mut Pool) -> Option<()> {
+/// None if there is no index or no model.
+fn embed_a_round(engine: &Engine, pool: &mut Pool) -> Option<Round> {
     let mut indexes = engine.indexes();
     indexes.retain(|index| {
         let state = index.state.lock();
@@ -102,6 +102,7 @@ fn embed_a_batch(engine: &Engine, pool: &mut Pool) -> Option<()> {
     // An accelerator is one device, however many threads feed it.
     let threads = if model.placement.provider.is_cpu() { engine.budget.threads() } else { 1 };
 
+    let mut round = Round::default();
     for index in indexes {
         let (view, recent_apps, is_awaited) = {
             let state = index.state.lock();
@@ -109,53 +110,27 @@ fn embed_a_batch(engine: &Engine, pool: &mut Pool) -> Option<()> {
         };
         let vectors = view.vectors(&model);
         let cap = engine.settings().max_embedded_chunks;
-        let Progress { embedded, pending: wanted } =
+        let Progress { pending: wanted, .. } =
             Progress::of(&view, &vectors, cap, recent_apps.first().map(String::as_str));
         if wanted == 0 {
             index.state.lock().is_awaited = false;
         } else if is_awaited || !engine.check_power() {
-            let jobs =
-                most_useful(&view, &vectors, &recent_apps, wanted.min(threads * CHUNKS_PER_THREAD));
-            let batch = Batch { index: &index, view: &view, vectors: &vectors, model: &model };
-            // A saved file is not worth a session for each core.
-            let threads = threads.min(wanted.div_ceil(CHUNKS_PER_THREAD));
-            batch.run(jobs, pool.embedders(&model, threads)?);
-            // If only changed files were left, the index wakes this thread once it has caught up.
-            if vectors.count(&view) > embedded {
-                return Some(());
+            let (reading, room) = (index.clone(), wanted.min(threads * CHUNKS_PER_THREAD));
+            let read = move || Batch::read(&reading, view, &vectors, room);
+            match index.next_batch.lock().poll(READ_PATIENCE, read) {
+                None => round.is_reading = true,
+                // Only changed files were left. The index wakes this thread once it has caught up.
+                Some(batch) if batch.len() == 0 => {}
+                Some(batch) => {
+                    // A saved file is not worth a session for each core.
+                    let threads = threads.min(batch.len().div_ceil(CHUNKS_PER_THREAD));
+                    batch.embed(&model, pool.embedders(&model, threads)?, &engine.budget);
+                    round.has_embedded = true;
+                }
             }
         }
     }
-    None
-}
-
-/// Recently used apps first; within them source before tests, and shallow paths before deep ones.
-fn most_useful<'a>(
-    view: &'a View,
-    vectors: &Vectors,
-    recent_apps: &[String],
-    mut room: usize,
-) -> Vec<Job<'a>> {
-    let is_missing = |chunk: &u32| vectors.slot(*chunk).get().is_none();
-    let recency =
-        |app: &String| recent_apps.iter().position(|recent| recent == app).unwrap_or(usize::MAX);
-    let recency: Vec<usize> = view.apps.iter().map(recency).collect();
-    let depth = |file: &File| file.path[view.apps[file.app].len()..].matches('/').count();
-    let mut files: Vec<&File> =
-        view.files.iter().filter(|file| file.chunks.iter().any(is_missing)).collect();
-    files.sort_by_cached_key(|file| (recency[file.app], file.role, depth(file)));
-
-    let mut jobs = Vec::new();
-    for file in files {
-        let missing: Vec<u32> = file.chunks.iter().copied().filter(is_missing).take(room).collect();
-        room -= missing.len();
-        // In small pieces, so that one long file still keeps every thread busy.
-        jobs.extend(missing.chunks(4).map(|chunks| Job { file, chunks: chunks.to_vec() }));
-        if room == 0 {
-            break;
-        }
-    }
-    jobs
+    Some(round)
 }
 
 impl Pool {
@@ -173,60 +148,5 @@ impl Pool {
             os::release_free_memory();
         }
         Some(&mut self.embedders[..count])
-    }
-}
-
-struct Batch<'a> {
-    index: &'a Shared,
-    view: &'a View,
-    vectors: &'a Vectors,
-    model: &'a Model,
-}
-
-impl Batch<'_> {
-    fn run(&self, jobs: Vec<Job<'_>>, embedders: &mut [Embedder]) {
-        let jobs = Mutex::new(jobs.into_iter());
-        let next = || jobs.lock().next();
-        thread::scope(|scope| {
-            for embedder in embedders {
-                scope.spawn(|| {
-                    // Only here: the thread that helps with queries inherits from the one that loads the model.
-                    os::lower_thread_priority();
-                    std::iter::from_fn(next).for_each(|job| self.embed(&job, embedder));
-                });
-            }
-        });
-    }
-
-    fn embed(&self, job: &Job<'_>, embedder: &mut Embedder) {
-        let path = &job.file.path;
-        let text = files::read_text(&self.index.root, path);
-        let text = text.ok().flatten().unwrap_or_default();
-        for &number in &job.chunks {
-            let chunk = self.view.chunk(number);
-            let Some(Found { approved, .. }) =
-                Source::find(path, &text, chunk.lines.clone(), chunk.key)
-            else {
-                return self.index.invalidate([path.to_string()]);
-            };
-            let make = || match embedder.embed(&approved) {
-                Ok(vector) => {
-                    self.model.cache.put(chunk.key, &vector);
-                    vector
-                }
-                // It is near nothing, and is not tried again.
-                Err(error) => {
-                    tracing::warn!("cannot embed a chunk of {path}: {error}");
-                    Vector::default()
-                }
-            };
-            // Another workspace may have made it meanwhile.
-            let vector = self
-                .model
-                .cache
-                .get(chunk.key)
-                .unwrap_or_else(|| self.index.engine.budget.spend_at_leisure(make));
-            self.vectors.slot(number).get_or_init(|| vector);
-        }
     }
 }

@@ -1,6 +1,7 @@
 //! Embeddings: the model, where it runs, the cache of its vectors, and making them in the background.
 
 mod background;
+mod batch;
 mod cache;
 mod device;
 mod embedder;
@@ -9,6 +10,7 @@ mod model;
 mod vector;
 
 pub(crate) use background::{Progress, run_in_background};
+pub(crate) use batch::Batch;
 pub use error::ModelError;
 pub(crate) use error::SharedError;
 pub(crate) use model::{Model, ModelFiles};

@@ -84,8 +84,6 @@ fn make(
     tools: &[Vec<String>],
     is_wanted: impl Fn() -> bool,
 ) -> Made {
-    // Someone waits for these, so the embedding of code gives way.
-    let _urgent = engine.budget.urgently();
     let mut embedder = None;
     let mut vector = |text: &String| {
         let key = xxh3_64(text.as_bytes());
@@ -96,7 +94,7 @@ fn make(
             Some(embedder) => embedder,
             empty => empty.insert(model.embedder()?),
         };
-        let made = engine.budget.spend(|| embedder.embed(text))?;
+        let made = embedder.embed(text)?;
         model.cache.put(key, &made);
         embed::Result::Ok(made)
     };
@@ -106,5 +104,5 @@ fn make(
             weights.zip(texts).map(|(weight, text)| Ok((weight, vector(text)?))).collect();
         parts.map(|parts| Vector::blend(&parts)).map_err(SharedError::from)
     };
-    tools.iter().take_while(|_| is_wanted()).map(blend).collect()
+    engine.budget.in_turns(tools.iter().take_while(|_| is_wanted())).map(blend).collect()
 }

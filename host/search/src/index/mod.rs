@@ -17,6 +17,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
+use toolbay_os::DetachedRead;
 
 pub use self::listing::{Listed, Listing};
 use self::outer_rules::OuterRules;
@@ -24,6 +25,7 @@ pub use self::status::Status;
 use self::view::View;
 use self::walk::Changes;
 use crate::chunk::ParseFault;
+use crate::embed::Batch;
 use crate::rank::{self, Answer, Mode, Purposes, Query, SearchError};
 use crate::{Engine, Rules};
 
@@ -49,6 +51,8 @@ pub(crate) struct Shared {
     outer_rules: OuterRules,
     pub state: Mutex<State>,
     changed: Condvar,
+    /// The texts that are embedded next.
+    pub next_batch: Mutex<DetachedRead<Batch>>,
 }
 
 pub(crate) struct State {
@@ -230,6 +234,7 @@ impl Index {
             outer_rules,
             state: Mutex::new(state),
             changed: Condvar::new(),
+            next_batch: Mutex::default(),
         });
         let for_worker = shared.clone();
         std::thread::Builder::new().name("index".into()).spawn(move || worker::run(&for_worker))?;

@@ -151,7 +151,6 @@ impl<'a> Worker<'a> {
                     state.is_hurried || state.is_closed || !self.queue.is_empty()
                 }));
             }
-            let _urgent = self.shared.engine.budget.urgently();
             let Some(changes) = self.shared.state.lock().begin_scan(&rules) else { continue };
             let Some(removed) = self.scan(&rules, &changes) else { return Ok(()) };
             let apps = self.shared.state.lock().listing.apps.clone();
@@ -283,15 +282,13 @@ impl<'a> Worker<'a> {
                 os::lower_thread_priority();
             }
             let (mut analyzer, mut parser) = (Analyzer::default(), Parser::default());
-            std::iter::from_fn(next).try_for_each(|(path, stamp)| {
-                shared.engine.budget.spend(|| {
-                    // One that has just gone, or cannot be read, counts as empty until it changes.
-                    let text = files::read_text(&shared.root, &path).ok().flatten();
-                    shared.state.lock().files_read += 1;
-                    let source = Source::new(&path, text.as_deref().unwrap_or_default());
-                    let chunks = self.unparsed.chunks_of(&path, &source, &mut parser);
-                    writer.put(&path, stamp, &source, chunks, &mut analyzer)
-                })
+            shared.engine.budget.in_turns(std::iter::from_fn(next)).try_for_each(|(path, stamp)| {
+                // One that has just gone, or cannot be read, counts as empty until it changes.
+                let text = files::read_text(&shared.root, &path).ok().flatten();
+                shared.state.lock().files_read += 1;
+                let source = Source::new(&path, text.as_deref().unwrap_or_default());
+                let chunks = self.unparsed.chunks_of(&path, &source, &mut parser);
+                writer.put(&path, stamp, &source, chunks, &mut analyzer)
             })
         };
         thread::scope(|scope| {
