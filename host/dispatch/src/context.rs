@@ -71,7 +71,7 @@ impl RequestContext {
 
     /// Whether both have the same configuration and persona, and so lead to the same decisions.
     pub fn has_same_rules(&self, other: &Self) -> bool {
-        Arc::ptr_eq(self.config(), other.config()) && self.persona().name == other.persona().name
+        Arc::ptr_eq(self.config(), other.config()) && self.policy.has_same_rules(&other.policy)
     }
 
     /// Every tool that the gate allows.

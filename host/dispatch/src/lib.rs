@@ -52,4 +52,4 @@ pub use reply::{ErrorReply, Reply};
 pub use schema::contract::Mismatch;
 pub use tool::Tool;
 pub use window::{Caller, Window};
-pub use workspace::{Narrowing, State, Workspace};
+pub use workspace::{Narrowing, State, Workspace, threads_of};

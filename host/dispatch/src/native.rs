@@ -3,6 +3,7 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures_util::future::BoxFuture;
 use schemars::JsonSchema;
@@ -14,6 +15,7 @@ use toolbay_types::ToolManifest;
 
 use crate::context::RequestContext;
 use crate::failure::Failure;
+use crate::gate::work::DEADLINE;
 use crate::module::Module;
 use crate::outcome::Outcome;
 use crate::provider::{Next, ToolCall};
@@ -27,31 +29,53 @@ pub struct NoArguments {}
 
 /// What is listed of a native tool, besides its schema.
 #[must_use]
-pub struct ToolSpec(ToolManifest);
+pub struct ToolSpec {
+    manifest: ToolManifest,
+    deadline: Duration,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "{name} gave no answer in {} minutes. If the workspace is on a network drive, check that the \
+     drive answers.",
+    deadline.as_secs() / 60
+)]
+struct TimedOut {
+    name: String,
+    deadline: Duration,
+}
 
 impl ToolSpec {
     /// A tool that may change things, and is left out of a list that is too long.
     pub fn new(name: &str, description: &str) -> Self {
-        Self(ToolManifest {
-            name: name.into(),
-            description: description.into(),
-            ..ToolManifest::default()
-        })
+        let (name, description) = (name.into(), description.into());
+        Self {
+            manifest: ToolManifest { name, description, ..ToolManifest::default() },
+            deadline: DEADLINE,
+        }
     }
 
     /// Requests that it serves, in a user's words, for the tool filter.
-    pub fn examples(self, examples: [&str; 3]) -> Self {
-        Self(ToolManifest { examples: examples.map(str::to_owned).into(), ..self.0 })
+    pub fn examples(mut self, examples: [&str; 3]) -> Self {
+        self.manifest.examples = examples.map(str::to_owned).into();
+        self
     }
 
     /// It changes nothing.
-    pub fn read_only(self) -> Self {
-        Self(ToolManifest { read_only: true, ..self.0 })
+    pub fn read_only(mut self) -> Self {
+        self.manifest.read_only = true;
+        self
     }
 
     /// It stays listed when there are too many tools to list.
-    pub fn everyday(self) -> Self {
-        Self(ToolManifest { everyday: true, ..self.0 })
+    pub fn everyday(mut self) -> Self {
+        self.manifest.everyday = true;
+        self
+    }
+
+    /// It may run for longer than the usual five minutes.
+    pub fn deadline(self, deadline: Duration) -> Self {
+        Self { deadline, ..self }
     }
 }
 
@@ -84,7 +108,7 @@ pub struct NativeModule<Request> {
     name: &'static str,
     needs: Needs,
     tools: Vec<Arc<Tool>>,
-    handlers: HashMap<String, Handler<Request>>,
+    handlers: HashMap<String, (Handler<Request>, Duration)>,
 }
 
 impl<Request: Send + 'static> NativeModule<Request> {
@@ -108,7 +132,7 @@ impl<Request: Send + 'static> NativeModule<Request> {
         // The tool has a name and a description of its own.
         schema.remove("title");
         schema.remove("description");
-        let manifest = ToolManifest { input_schema: schema.to_value(), ..spec.0 };
+        let manifest = ToolManifest { input_schema: schema.to_value(), ..spec.manifest };
         let handler: Handler<Request> = Box::new(move |request, arguments| {
             Box::pin(async move {
                 let arguments = serde_json::from_value(arguments)
@@ -116,7 +140,7 @@ impl<Request: Send + 'static> NativeModule<Request> {
                 function(request, arguments).await.map_err(Into::into)?.into_next()
             })
         });
-        self.handlers.insert(manifest.name.clone(), handler);
+        self.handlers.insert(manifest.name.clone(), (handler, spec.deadline));
         self.tools.push(Tool::new(self.name, &self.needs, manifest).into());
     }
 
@@ -126,8 +150,14 @@ impl<Request: Send + 'static> NativeModule<Request> {
         call: ToolCall,
         request: impl FnOnce(RequestContext, Rights) -> Request,
     ) -> Result<Next, Failure> {
-        let handler = &self.handlers[&call.permit.action().name];
-        handler(request(call.context, call.permit.redeem()), call.arguments).await
+        let &(ref handler, deadline) = &self.handlers[&call.permit.action().name];
+        let running = handler(request(call.context, call.permit.redeem()), call.arguments);
+        tokio::time::timeout(deadline, running).await.unwrap_or_else(|_| {
+            Err(Failure::failed(
+                Outcome::Deadline,
+                TimedOut { name: call.tool.name.clone(), deadline },
+            ))
+        })
     }
 }
 

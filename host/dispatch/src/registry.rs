@@ -1,10 +1,10 @@
 //! The workspaces that are in memory.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use toolbay_policy::Places;
+use toolbay_policy::{Folder, Places};
 
 use crate::projects::Projects;
 use crate::workspace::Workspace;
@@ -14,7 +14,7 @@ const IDLE_KEPT: usize = 16;
 
 pub(crate) struct Registry {
     states: PathBuf,
-    projects: Projects,
+    pub projects: Projects,
     /// The least recently used first.
     loaded: Mutex<Vec<Arc<Workspace>>>,
 }
@@ -28,22 +28,38 @@ impl Registry {
         }
     }
 
-    /// The one workspace of a canonical folder. This blocks.
-    pub fn open(&self, root: Option<&Path>) -> Arc<Workspace> {
+    /// The one workspace of a folder, and whether its folder has changed. This blocks, but never on
+    /// the workspace's own files.
+    pub fn open(&self, folder: Option<Folder>) -> (Arc<Workspace>, bool) {
         let mut loaded = self.loaded.lock();
-        let workspace = match loaded.iter().position(|workspace| workspace.root() == root) {
-            Some(position) => {
-                loaded[position].revisit(&self.projects);
-                loaded.remove(position)
-            }
-            None => Arc::new(Workspace::open(root, &self.states, &self.projects)),
-        };
+        let root = folder.as_ref().map(|folder| folder.root.as_path());
+        let (workspace, has_changed) =
+            match loaded.iter().position(|workspace| workspace.root() == root) {
+                Some(position) => {
+                    let workspace = loaded.remove(position);
+                    let has_changed = workspace.set_folder(folder, &self.projects);
+                    (workspace, has_changed)
+                }
+                None => (Arc::new(Workspace::open(folder, &self.states, &self.projects)), false),
+            };
+        loaded.push(workspace.clone());
+        drop(loaded);
+        self.evict_idle();
+        (workspace, has_changed)
+    }
+
+    /// Lets go of the workspaces that have had no window for longest. This blocks.
+    pub fn evict_idle(&self) {
+        let mut loaded = self.loaded.lock();
         // Those with a window are in use at this very moment, however long ago they were opened.
         let is_open = |workspace: &Arc<Workspace>| Arc::strong_count(workspace) > 1;
-        let (open, idle): (Vec<_>, Vec<_>) = loaded.drain(..).partition(is_open);
-        let excess = idle.len().saturating_sub(IDLE_KEPT);
-        loaded.extend(idle.into_iter().skip(excess).chain(open).chain([workspace.clone()]));
-        workspace
+        let (open, mut evicted): (Vec<_>, Vec<_>) = loaded.drain(..).partition(is_open);
+        *loaded = evicted.split_off(evicted.len().saturating_sub(IDLE_KEPT));
+        loaded.extend(open);
+        drop(loaded);
+        if !std::mem::take(&mut evicted).is_empty() {
+            toolbay_os::release_free_memory();
+        }
     }
 
     pub fn loaded(&self) -> Vec<Arc<Workspace>> {
@@ -53,13 +69,17 @@ impl Registry {
 
 #[cfg(test)]
 mod tests {
+    use std::path::Path;
+
     use super::*;
 
     #[test]
     fn evicts_the_least_recently_used_idle_workspace_and_keeps_its_state() {
         let home = tempfile::tempdir().unwrap();
         let registry = Registry::new(&Places::under(home.path()));
-        let open = |name: &str| registry.open(Some(&home.path().join(name)));
+        let open = |name: &str| {
+            registry.open(Some(Folder { root: home.path().join(name), linked: None })).0
+        };
         let is_loaded = |name: &str| {
             registry.loaded().iter().any(|workspace| Path::new(&workspace.name()).ends_with(name))
         };

@@ -45,7 +45,11 @@ pub trait CapsuleWriter: Send + Sync {
     async fn wait_until_loaded(&self, module: &Arc<dyn Module>) -> Result<(), Failure>;
 
     /// Waits until the plugin can start at once.
-    async fn reserve(&self, module: &Arc<dyn Module>) -> Result<Reservation, Failure>;
+    async fn reserve(
+        &self,
+        context: &RequestContext,
+        module: &Arc<dyn Module>,
+    ) -> Result<Reservation, Failure>;
 
     /// Has an app described. The plugin sees no file outside the app's folder.
     async fn write(

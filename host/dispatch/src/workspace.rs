@@ -8,16 +8,19 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
-use tokio::sync::watch;
+use tokio::sync::{Semaphore, watch};
 use tokio_util::task::AbortOnDropHandle;
-use toolbay_git::{Checkout, folder_at};
-use toolbay_os::Environment;
+use toolbay_git::Checkout;
+use toolbay_os::{Environment, ThreadShare};
 use toolbay_policy::{Folder, Policy, SwitchError, WorkspacePolicy, paths};
 use toolbay_store::{Format, Store, StoreError};
 use toolbay_types::OpenWindows;
 
 use crate::projects::{self, Detected, Projects};
 use crate::window_list::WindowList;
+
+/// How many calls one workspace may have running or waiting.
+pub(crate) const MAX_CALLS: usize = 1024;
 
 /// What a workspace's clients have chosen. None means: as configured or detected.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -47,6 +50,9 @@ impl Format for State {
 pub struct Workspace {
     root: Option<PathBuf>,
     origin: Mutex<Origin>,
+    threads: ThreadShare,
+    /// A permit for each call that is under way.
+    pub(crate) calls: Semaphore,
     state: Mutex<State>,
     /// Held while a change is written, so that readers of the state never wait for the disk.
     store: Mutex<Store<State>>,
@@ -77,8 +83,8 @@ struct Origin {
 }
 
 impl Origin {
-    fn of(root: Option<&Path>, projects: &Projects) -> Self {
-        let folder = root.map(folder_at);
+    fn of(folder: Option<Folder>, projects: &Projects) -> Self {
+        let root = folder.as_ref().map(|folder| folder.root.as_path());
         // All worktrees of a repository are one project.
         let linked = folder.as_ref().and_then(|folder| folder.linked.as_ref());
         let project = projects.detect(linked.map(|linked| linked.origin.as_path()).or(root));
@@ -88,7 +94,8 @@ impl Origin {
 
 impl Workspace {
     /// Loads a workspace, or starts one. This blocks.
-    pub(crate) fn open(root: Option<&Path>, states: &Path, projects: &Projects) -> Self {
+    pub(crate) fn open(folder: Option<Folder>, states: &Path, projects: &Projects) -> Self {
+        let root = folder.as_ref().map(|folder| folder.root.as_path());
         let key = root.map_or(projects::DEFAULT.into(), |root| {
             toolbay_policy::digest(root.as_os_str().as_encoded_bytes())
         });
@@ -113,7 +120,9 @@ impl Workspace {
             is_project: root
                 .is_some_and(|root| root.parent().is_some() && Some(root) != home.as_deref()),
             root: root.map(Path::to_owned),
-            origin: Mutex::new(Origin::of(root, projects)),
+            threads: threads_of(root),
+            calls: Semaphore::new(MAX_CALLS),
+            origin: Mutex::new(Origin::of(folder, projects)),
             state: Mutex::new(state),
             store: Mutex::new(store),
             locals: Mutex::default(),
@@ -122,10 +131,19 @@ impl Workspace {
         }
     }
 
-    /// Looks at the folder again. This blocks.
-    pub(crate) fn revisit(&self, projects: &Projects) {
-        let origin = Origin::of(self.root(), projects);
-        *self.origin.lock() = origin;
+    /// Notes what its folder is now, and says whether that has changed. This blocks.
+    pub(crate) fn set_folder(&self, folder: Option<Folder>, projects: &Projects) -> bool {
+        let has_changed = self.origin.lock().folder != folder;
+        if has_changed {
+            let origin = Origin::of(folder, projects);
+            *self.origin.lock() = origin;
+        }
+        has_changed
+    }
+
+    /// The threads that may block on its files.
+    pub fn threads(&self) -> &ThreadShare {
+        &self.threads
     }
 
     /// Its canonical path, or `default`.
@@ -230,6 +248,11 @@ impl Workspace {
         *self.state.lock() = state;
         Ok(())
     }
+}
+
+/// The same as [`Workspace::threads`], for a workspace that may not be in memory.
+pub fn threads_of(root: Option<&Path>) -> ThreadShare {
+    ThreadShare::of(root.unwrap_or(projects::DEFAULT.as_ref()))
 }
 
 fn name_of(root: Option<&Path>) -> String {

@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use tokio::sync::OwnedMutexGuard;
-use toolbay_os::{Environment, KeyedMutex, blocking};
+use toolbay_os::{Environment, KeyGuard, KeyedMutex, blocking};
 use toolbay_policy::{GitAccess, Rights, paths};
 
 use crate::checkout::{Checkout, path_filter};
@@ -28,7 +27,7 @@ pub struct Repository {
 /// lock.
 pub struct WriteLock {
     repository: Repository,
-    _guard: OwnedMutexGuard<()>,
+    _guard: KeyGuard,
 }
 
 /// Tells the blocking work of a call that was dropped to stop.

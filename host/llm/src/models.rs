@@ -87,9 +87,9 @@ impl Models {
         failures.get(&(question.digest.clone(), chain.digest())).map(|(_, error)| error.clone())
     }
 
-    /// Counts a call against the rate limit, or says when there will be room for one.
-    pub fn count_call(&self, chain: &Chain) -> Result<(), Instant> {
-        self.rate.take(chain.calls_per_minute)
+    /// Counts a call against the rate limit, or says when to try again.
+    pub fn count_call(&self, workspace: &str, chain: &Chain) -> Result<(), Instant> {
+        self.rate.take(workspace, chain.calls_per_minute)
     }
 
     /// Asks one provider after another, each only if `may_send` still says so. The caller has

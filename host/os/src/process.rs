@@ -8,7 +8,7 @@ use rustix::process::{
 use tokio::process::{Child, Command};
 use tokio::signal::unix::{SignalKind, signal};
 
-use crate::task::blocking;
+use crate::thread_share::blocking;
 
 /// The program that shows a file or a URL to the user.
 pub const OPENER: &str = if cfg!(target_os = "macos") { "open" } else { "xdg-open" };

@@ -131,6 +131,11 @@ impl WorkspacePolicy {
         &self.persona
     }
 
+    /// Whether both lead to the same decisions.
+    pub fn has_same_rules(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.persona, &other.persona) && self.entry == other.entry
+    }
+
     /// The personas that the workspace may load, the one in force included.
     pub fn loadable(&self) -> impl Iterator<Item = &Persona> {
         let choice = self.policy.choice(self.entry);

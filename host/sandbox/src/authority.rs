@@ -50,7 +50,12 @@ impl Authority {
         let earlier = self.rights();
         match self.0.gate.reauthorize(&earlier).await {
             Ok(permit) => {
-                let rights = Arc::new(permit.redeem().with_scope_of(&earlier));
+                let rights = permit.redeem().with_scope_of(&earlier);
+                // What the earlier ones have found out about the disk still holds.
+                if rights.policy().has_same_rules(earlier.policy()) {
+                    return earlier;
+                }
+                let rights = Arc::new(rights);
                 *self.0.rights.lock() = rights.clone();
                 rights
             }

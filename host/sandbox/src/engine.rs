@@ -3,7 +3,6 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use tokio::sync::Semaphore;
 use toolbay_types::Manifest;
 use wasmtime::component::{Component, Linker};
 use wasmtime::{Config, Engine, InstanceAllocationStrategy, PoolingAllocationConfig};
@@ -11,20 +10,14 @@ use wasmtime::{Config, Engine, InstanceAllocationStrategy, PoolingAllocationConf
 use crate::cache::Cache;
 use crate::epoch::Ticker;
 use crate::guest::{self, Guest};
+use crate::pool::{INSTANCES, Pool};
 use crate::{Binary, LoadError, Plugin, wit};
-
-/// How many calls run at once. More wait their turn.
-const INSTANCES: u32 = 64;
-/// How many of them call other tools. With all their nested calls they still leave slots free, so
-/// they cannot deadlock.
-const CHAINS: usize = 8;
 
 /// Compiles plugins, and holds what their calls share.
 pub struct Sandbox {
     pub(crate) engine: Engine,
     pub(crate) ticker: Ticker,
-    pub(crate) slots: Arc<Semaphore>,
-    pub(crate) chains: Arc<Semaphore>,
+    pub(crate) pool: Arc<Pool>,
     pub(crate) cache: Cache,
     linker: Linker<Guest>,
 }
@@ -38,8 +31,7 @@ impl Sandbox {
         wit::link(&mut linker).map_err(failed)?;
         Ok(Arc::new(Self {
             ticker: Ticker::start(engine.clone())?,
-            slots: Semaphore::new(INSTANCES as usize).into(),
-            chains: Semaphore::new(CHAINS).into(),
+            pool: Pool::new(),
             cache: Cache::new(cache, &engine),
             engine,
             linker,

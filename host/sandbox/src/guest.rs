@@ -7,10 +7,10 @@ use wasmtime::component::ResourceTable;
 use wasmtime::{Engine, ResourceLimiter, Store, UpdateDeadline};
 use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 
-use crate::Call;
 use crate::capability::files::Scope;
 use crate::capability::{cluster, http};
 use crate::console::Console;
+use crate::{Call, Share};
 
 pub(crate) const MAX_MEMORIES: u32 = 2;
 pub(crate) const MAX_TABLES: u32 = 8;
@@ -21,10 +21,13 @@ const MAX_RESOURCES: usize = 256;
 /// The most that a guest can hand to the host at once, its result included.
 pub(crate) const MAX_TRANSFER_BYTES: usize = 64 << 20;
 const MAX_RANDOM_BYTES: u64 = 1 << 20;
+/// A guest that has run through more epochs is busy, and takes turns with its workspace's others.
+const BRIEF_EPOCHS: u32 = 2;
 
 pub(crate) struct Guest {
     /// None while a plugin only describes itself.
     pub call: Option<Arc<Call>>,
+    pub share: Arc<Share>,
     pub table: ResourceTable,
     pub wasi: WasiCtx,
     /// Made on first use, because most calls touch no file.
@@ -52,7 +55,12 @@ impl Guest {
     }
 
     /// A store with no environment, arguments, input or sockets.
-    pub fn store(engine: &Engine, call: Option<Arc<Call>>, memory_mb: u64) -> Store<Self> {
+    pub fn store(
+        engine: &Engine,
+        call: Option<Arc<Call>>,
+        share: Arc<Share>,
+        memory_mb: u64,
+    ) -> Store<Self> {
         let console = Console::default();
         let mut wasi = WasiCtx::builder();
         wasi.stdout(console.clone()).stderr(console.clone()).max_random_size(MAX_RANDOM_BYTES);
@@ -68,6 +76,7 @@ impl Guest {
             http: http::State::new(call.clone()),
             clusters: cluster::State::default(),
             call,
+            share,
             table,
             wasi: wasi.build(),
             files: None,
@@ -82,10 +91,18 @@ impl Guest {
         let mut store = Store::new(engine, guest);
         store.limiter(|guest| guest);
         store.set_hostcall_fuel(MAX_TRANSFER_BYTES);
-        // Tokio's own yield also lets the runtime poll its sockets and timers.
         store.set_epoch_deadline(1);
-        store.epoch_deadline_callback(|_| {
-            Ok(UpdateDeadline::YieldCustom(1, Box::pin(tokio::task::yield_now())))
+        let mut epochs = 0;
+        store.epoch_deadline_callback(move |store| {
+            let guest = store.data();
+            epochs += 1;
+            // Other workspaces may be waiting for the lock.
+            Ok(if epochs <= BRIEF_EPOCHS || guest.holds_lock {
+                // Tokio's own yield also lets the runtime poll its sockets and timers.
+                UpdateDeadline::YieldCustom(1, Box::pin(tokio::task::yield_now()))
+            } else {
+                UpdateDeadline::YieldCustom(1, Box::pin(guest.share.clone().next_turn()))
+            })
         });
         store
     }

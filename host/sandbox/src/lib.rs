@@ -16,6 +16,7 @@ mod exports;
 mod guest;
 mod output;
 mod plugin;
+mod pool;
 mod secret_program;
 mod wit;
 
@@ -28,4 +29,5 @@ pub use capability::host::{Audience, Emitted, Event};
 pub use capability::{search, toolbox};
 pub use engine::Sandbox;
 pub use output::{Extracted, Messages, Output, Workflow};
-pub use plugin::{Plugin, Queue, Slot};
+pub use plugin::{Plugin, Slot};
+pub use pool::{MAX_NESTING, Queue, Share};

@@ -3,17 +3,15 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use toolbay_os::blocking;
 use toolbay_types::Manifest;
 use wasmtime::Store;
 
 use crate::guest::Guest;
+use crate::pool::{Queue, Room, Share};
 use crate::wit::adapter::{Adapter, ExportError, Exported};
 use crate::{Binary, Call, CallError, LoadError, Sandbox};
 
-/// How many calls of one plugin run at once, so that a stuck one leaves room for the others.
-const INSTANCES: usize = 16;
 const MANIFEST_DEADLINE: Duration = Duration::from_secs(10);
 const MANIFEST_MEMORY_MB: u64 = 256;
 
@@ -21,50 +19,28 @@ const MANIFEST_MEMORY_MB: u64 = 256;
 pub struct Plugin {
     sandbox: Arc<Sandbox>,
     pub(crate) adapter: Box<dyn Adapter>,
-    slots: Arc<Semaphore>,
-}
-
-/// Which limits a call waits for.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Queue {
-    /// A call that makes no other calls.
-    Single,
-    /// A call that may call other tools.
-    Chain,
-    /// A nested call skips the plugin's semaphore: its caller may hold it, so waiting could
-    /// deadlock.
-    Nested,
 }
 
 /// Room for one instance of a plugin. A call that has it starts without waiting, and consumes it.
 pub struct Slot {
     plugin: Arc<Plugin>,
-    _permits: Vec<OwnedSemaphorePermit>,
+    room: Room,
 }
 
 impl Plugin {
     pub(crate) fn new(sandbox: Arc<Sandbox>, adapter: Box<dyn Adapter>) -> Self {
-        Self { sandbox, adapter, slots: Semaphore::new(INSTANCES).into() }
+        Self { sandbox, adapter }
     }
 
-    /// Waits until there is room for an instance.
-    pub async fn reserve(self: &Arc<Self>, queue: Queue) -> Slot {
-        let semaphores: &[_] = match queue {
-            Queue::Single => &[&self.slots, &self.sandbox.slots],
-            Queue::Chain => &[&self.sandbox.chains, &self.slots, &self.sandbox.slots],
-            Queue::Nested => &[&self.sandbox.slots],
-        };
-        let mut permits = Vec::with_capacity(semaphores.len());
-        for semaphore in semaphores {
-            // None of them is ever closed.
-            permits.extend(Arc::clone(semaphore).acquire_owned().await.ok());
-        }
-        Slot { plugin: self.clone(), _permits: permits }
+    /// Waits until the workspace of `share` has room for an instance.
+    pub async fn reserve(self: &Arc<Self>, share: Arc<Share>, queue: Queue) -> Slot {
+        let room = self.sandbox.pool.reserve(share, Arc::as_ptr(self).addr(), queue).await;
+        Slot { plugin: self.clone(), room }
     }
 
     /// Asks the plugin for its manifest, in an instance that is granted nothing.
     pub async fn describe(self: &Arc<Self>, binary: &Binary) -> Result<Manifest, LoadError> {
-        let slot = self.reserve(Queue::Single).await;
+        let slot = self.reserve(Arc::default(), Queue::Read).await;
         let json =
             slot.run(None, async |plugin, store| plugin.adapter.manifest(store).await).await?;
         let manifest = Manifest::parse(&json)?;
@@ -94,7 +70,8 @@ impl Slot {
         };
 
         let _ticking = sandbox.ticker.keep_ticking();
-        let mut store = Guest::store(&sandbox.engine, call.clone(), memory_mb);
+        let mut store =
+            Guest::store(&sandbox.engine, call.clone(), self.room.share.clone(), memory_mb);
         // Epochs make a busy guest yield; the timeout also ends one that waits in the host.
         let running = tokio::time::timeout(deadline, export(&self.plugin, &mut store));
         let ended = tokio::select! {

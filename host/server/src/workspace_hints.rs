@@ -6,11 +6,13 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use toolbay_dispatch::{Dispatcher, Window};
+use toolbay_os::ThreadShare;
 use toolbay_policy::paths;
 use url::Url;
 
-use crate::blocking;
 use crate::protocol::ResumeState;
+
+const FOLDER_VARIABLES: [&str; 2] = ["CLAUDE_PROJECT_DIR", "WORKSPACE_FOLDER_PATHS"];
 
 /// What a client's process knows about its workspace. The daemon's own environment and working folder are never used.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -74,7 +76,7 @@ impl WorkspaceHints {
             roots.iter().filter_map(|root| usable("The root", root.as_ref())).collect();
         let mut folder = flag.or_else(|| others.first().cloned());
 
-        for name in ["CLAUDE_PROJECT_DIR", "WORKSPACE_FOLDER_PATHS"] {
+        for name in FOLDER_VARIABLES {
             let Some(value) = self.variable(name).filter(|_| folder.is_none()) else { continue };
             // Cursor joins several folders with commas, which a single folder's name may hold too.
             let list = value.to_str().filter(|_| self.folder(value).is_err());
@@ -97,10 +99,15 @@ impl WorkspaceHints {
         Selection { folder, other_roots: others, warnings, is_from_flag }
     }
 
-    /// [`Self::select`], on the blocking pool.
+    /// [`Self::select`], on the threads of the folder that it most likely looks at.
     pub(crate) async fn select_async(&self, roots: &[String]) -> Selection {
+        let named = self.flag.as_deref().or(roots.first().map(OsStr::new));
+        let named =
+            named.or_else(|| FOLDER_VARIABLES.into_iter().find_map(|name| self.variable(name)));
+        let threads =
+            ThreadShare::of(&Path::new(&self.working_folder).join(named.unwrap_or_default()));
         let (hints, roots) = (self.clone(), roots.to_vec());
-        blocking(move || hints.select(&roots)).await
+        threads.run(move || hints.select(&roots)).await
     }
 
     pub(crate) fn resume_state(&self, roots: Vec<String>) -> ResumeState {

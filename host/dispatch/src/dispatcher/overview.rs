@@ -2,7 +2,9 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
+use futures_util::future::join_all;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use toolbay_os::blocking;
@@ -14,6 +16,9 @@ use crate::module::{Module, ModuleStatus};
 use crate::snapshot::Snapshot;
 use crate::window::Window;
 use crate::workspace::Workspace;
+
+/// How long the overview waits for a workspace's folder. An index takes up to six seconds to answer.
+const FOLDER_PATIENCE: Duration = Duration::from_secs(8);
 
 /// What `daemon status` says of the host.
 #[derive(Debug, Serialize, Deserialize)]
@@ -51,26 +56,22 @@ impl Dispatcher {
     }
 
     /// The workspaces in memory, the personas and the modules.
-    pub async fn overview(self: &Arc<Self>) -> Value {
-        let (dispatcher, snapshot) = (self.clone(), self.gate.snapshot().await);
-        let mut workspaces = self.gate.workspaces().await;
+    pub async fn overview(&self) -> Value {
+        let (snapshot, mut workspaces) = (self.gate.snapshot().await, self.gate.workspaces().await);
         workspaces.sort_by_key(|workspace| workspace.name());
-        blocking(move || {
-            let workspaces = workspaces
-                .iter()
-                .map(|workspace| dispatcher.describe_workspace(workspace, &snapshot));
-            let personas = snapshot.config.policy.personas().map(describe_persona);
-            let modules = switchable(&snapshot.catalog)
-                .map(|module| describe_module(module, &snapshot.catalog));
-            json!({
-                "config": dispatcher.gate.places().config,
-                "warnings": snapshot.warnings().collect::<Vec<_>>(),
-                "workspaces": workspaces.collect::<Value>(),
-                "personas": personas.collect::<Value>(),
-                "modules": modules.collect::<Value>(),
-            })
+        let workspaces =
+            workspaces.iter().map(|workspace| self.describe_workspace(workspace, &snapshot));
+        let workspaces = join_all(workspaces).await;
+        let personas = snapshot.config.policy.personas().map(describe_persona);
+        let modules =
+            switchable(&snapshot.catalog).map(|module| describe_module(module, &snapshot.catalog));
+        json!({
+            "config": self.gate.places().config,
+            "warnings": snapshot.warnings().collect::<Vec<_>>(),
+            "workspaces": workspaces,
+            "personas": personas.collect::<Value>(),
+            "modules": modules.collect::<Value>(),
         })
-        .await
     }
 
     /// A window on a workspace that is in memory, with the environment of its latest one.
@@ -103,24 +104,30 @@ impl Dispatcher {
         Ok(())
     }
 
-    /// This blocks.
-    fn describe_workspace(&self, workspace: &Workspace, snapshot: &Snapshot) -> Value {
+    /// For a folder that does not answer, it has only what is known without looking there.
+    async fn describe_workspace(&self, workspace: &Arc<Workspace>, snapshot: &Snapshot) -> Value {
         let policy = workspace.policy(&snapshot.config.policy);
         let permitted =
             snapshot.catalog.tools().filter(|tool| policy.allows(tool.action(), Route::Direct));
-        let mut description = json!({
+        let known = json!({
             "name": workspace.name(),
             "project": workspace.project(&policy),
-            "branch": workspace.branch(),
+            "branch": null,
             "persona": policy.persona().name,
             "loadable": policy.loadable().map(|persona| &persona.name).collect::<Vec<_>>(),
             "is_open": workspace.is_open_in_an_ide(),
             "tools": permitted.count(),
         });
-        for provider in &*self.providers {
-            provider.describe_workspace(workspace, &mut description);
-        }
-        description
+        let (providers, described, mut description) =
+            (self.providers.clone(), workspace.clone(), known.clone());
+        let complete = workspace.threads().run(move || {
+            description["branch"] = described.branch().into();
+            for provider in &*providers {
+                provider.describe_workspace(&described, &mut description);
+            }
+            description
+        });
+        tokio::time::timeout(FOLDER_PATIENCE, complete).await.unwrap_or(known)
     }
 }
 

@@ -128,8 +128,8 @@ impl Dispatcher {
     /// Everything that is wrong for a window.
     pub async fn warnings(&self, window: &Window) -> Vec<String> {
         let (gate, context) = (self.gate.clone(), self.gate.context(window).await);
-        blocking(move || context.notice().into_iter().chain(gate.warnings(&context)).collect())
-            .await
+        let collect = move || context.notice().into_iter().chain(gate.warnings(&context)).collect();
+        window.workspace.threads().run(collect).await
     }
 
     /// Waits for the modules whose files have just changed. A command that follows a build means

@@ -18,6 +18,7 @@ use crate::provider::{Next, Provider, Reservation, ToolCall};
 use crate::reply::Reply;
 use crate::tool::Tool;
 use crate::window::Window;
+use crate::workspace::MAX_CALLS;
 
 /// For all advisors together, compiling included.
 const ADVICE_TIMEOUT: Duration = Duration::from_secs(3);
@@ -36,6 +37,10 @@ enum CallError {
     Panicked(String),
     #[error("{0} cannot run, because toolbay is shutting down.")]
     ShuttingDown(String),
+    #[error(
+        "This workspace has {MAX_CALLS} calls under way. Wait for some to end, or cancel them."
+    )]
+    TooManyCalls,
 }
 
 impl Gate {
@@ -49,6 +54,16 @@ impl Gate {
         let mut entry = self.0.audit.begin(window.workspace.name());
         let (record, mut name) = (&mut entry.record, Cow::Borrowed(name));
         record.route = window.caller.route;
+        // A nested call counts as part of its caller.
+        let Ok(_under_way) =
+            window.workspace.calls.try_acquire_many((window.caller.depth == 0).into())
+        else {
+            let failure = Failure::error(CallError::TooManyCalls);
+            note_decision(record, &self.context(window).await, None);
+            shortened(&name).clone_into(&mut record.tool);
+            record.conclude(Some(&failure));
+            return Err(failure);
+        };
         let result = loop {
             let call = CallByName {
                 gate: self,

@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock, Weak};
 
 use parking_lot::Mutex;
 use tokio::sync::{broadcast, watch};
+use toolbay_git::folder_at;
 use toolbay_os::blocking;
 use toolbay_policy::{Places, Policy};
 use toolbay_store::Store;
@@ -18,7 +19,7 @@ use crate::registry::Registry;
 use crate::snapshot::{Configuration, Snapshot};
 use crate::stats::{Counters, Statistics};
 use crate::window::Window;
-use crate::workspace::Workspace;
+use crate::workspace::{Workspace, threads_of};
 
 /// How far a client may fall behind with events.
 const EVENTS_KEPT: usize = 4096;
@@ -119,8 +120,15 @@ impl Gate {
 
     /// The workspace of a canonical folder, or `default`. It stays in memory while it is held.
     pub async fn open_workspace(&self, root: Option<PathBuf>) -> Arc<Workspace> {
-        let state = self.0.clone();
-        blocking(move || state.registry.open(root.as_deref())).await
+        let (gate, threads) = (self.clone(), threads_of(root.as_deref()));
+        let open = move || {
+            let (workspace, has_changed) = gate.0.registry.open(root.as_deref().map(folder_at));
+            if has_changed {
+                gate.announce();
+            }
+            workspace
+        };
+        threads.run(open).await
     }
 
     /// The workspaces in memory, the least recently used first.

@@ -1,7 +1,9 @@
 //! The one loop that decides, waits and runs. Every permit is issued by it.
 
 use std::sync::Arc;
+use std::time::Duration;
 
+use tokio::time::timeout;
 use toolbay_os::detect_wait;
 use toolbay_policy::{Action, Permit, Route};
 
@@ -9,7 +11,23 @@ use crate::audit::record::Record;
 use crate::context::RequestContext;
 use crate::failure::Failure;
 use crate::gate::state::Gate;
+use crate::outcome::Outcome;
 use crate::window::Window;
+
+/// The longest that work waits before it starts, and that a native tool then runs.
+pub(crate) const DEADLINE: Duration = Duration::from_mins(5);
+
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "This call has not started, after {} minutes of waiting for a plugin or for this workspace's \
+     earlier calls. Cancel those, or try again later.",
+    DEADLINE.as_secs() / 60
+)]
+struct NotStarted;
+
+async fn in_time<T>(wait: impl Future<Output = T>) -> Result<T, Failure> {
+    timeout(DEADLINE, wait).await.map_err(|_| Failure::failed(Outcome::Deadline, NotStarted))
+}
 
 /// Anything that runs with a persona's authority: a tool call, an export, a prompt or a background
 /// task.
@@ -127,6 +145,15 @@ impl Gate {
     pub(crate) async fn decide_wait_run<W: Work>(
         &self,
         window: &Window,
+        work: W,
+        observe: impl FnMut(&RequestContext, Option<&Action>) + Send,
+    ) -> Result<W::Output, Failure> {
+        window.workspace.threads().scope(self.decide_until_allowed(window, work, observe)).await
+    }
+
+    async fn decide_until_allowed<W: Work>(
+        &self,
+        window: &Window,
         mut work: W,
         mut observe: impl FnMut(&RequestContext, Option<&Action>) + Send,
     ) -> Result<W::Output, Failure> {
@@ -140,7 +167,7 @@ impl Gate {
             );
             let Some(Resolved { target, action, route }) = resolved? else {
                 waited_for = None;
-                self.wait_for_next_snapshot(&context).await;
+                in_time(self.wait_for_next_snapshot(&context)).await?;
                 continue;
             };
             // Work that is refused does not queue.
@@ -149,11 +176,11 @@ impl Gate {
             let held = waited_for.take().filter(|(earlier, _)| Arc::ptr_eq(earlier, &target));
             let reservation = match held {
                 Some((_, reservation)) => reservation,
-                None => match detect_wait(work.wait(&context, &target)).await {
-                    (reservation, false) => reservation,
+                None => match detect_wait(in_time(work.wait(&context, &target))).await {
+                    (reservation, false) => reservation.flatten(),
                     // The persona or the configuration may have changed meanwhile.
                     (reservation, true) => {
-                        waited_for = Some((target, reservation));
+                        waited_for = Some((target, reservation.flatten()));
                         continue;
                     }
                 },

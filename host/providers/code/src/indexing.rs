@@ -28,23 +28,25 @@ impl IndexView {
         rights: Arc<Rights>,
     ) -> Result<Self> {
         let (engine, local) = (shared.sources.engine.clone(), WorkspaceState::of(workspace));
-        blocking(move || {
-            let root = rights.workspace().ok_or(CodeError::NoFolder)?;
-            let rules = rules(rights.clone());
-            local.wants_index.store(true, Ordering::Relaxed);
-            let mut slot = local.index.lock();
-            let index = match &*slot {
-                Some(index) => index,
-                None => {
-                    let capsules = local.capsules.clone();
-                    let opened = engine.open(root, move |paths| capsules.note_changes(paths));
-                    slot.insert(opened.map_err(CodeError::IndexNotOpened)?.into())
-                }
-            };
-            index.set_rules(Some(rules.clone()));
-            Ok(Self { index: index.clone(), rules: rules.into() })
-        })
-        .await
+        workspace
+            .threads()
+            .run(move || {
+                let root = rights.workspace().ok_or(CodeError::NoFolder)?;
+                let rules = rules(rights.clone());
+                local.wants_index.store(true, Ordering::Relaxed);
+                let mut slot = local.index.lock();
+                let index = match &*slot {
+                    Some(index) => index,
+                    None => {
+                        let capsules = local.capsules.clone();
+                        let opened = engine.open(root, move |paths| capsules.note_changes(paths));
+                        slot.insert(opened.map_err(CodeError::IndexNotOpened)?.into())
+                    }
+                };
+                index.set_rules(Some(rules.clone()));
+                Ok(Self { index: index.clone(), rules: rules.into() })
+            })
+            .await
     }
 
     /// The workspace's files and apps, once it has been walked.

@@ -15,13 +15,12 @@ use toolbay_os::blocking;
 use toolbay_policy::{Policy, Rights, Route};
 use toolbay_search::{Index, Status};
 
-use crate::capsules::entries::Concurrency;
 use crate::module::INDEXING;
 use crate::shared::{ProviderState, Sources, WorkspaceState};
 use crate::tools;
 use crate::tools::lookup::Request;
 use crate::tools::search::relevant_code;
-use crate::upkeep::{follow_changes, open_index, update_index};
+use crate::upkeep::{follow_changes, open_index, start_update};
 
 /// Provides the module `workspace`, and keeps the indexes and capsules fresh.
 pub struct Code {
@@ -41,7 +40,7 @@ pub struct Analysis {
 impl Code {
     /// Opens no index yet.
     pub fn new(gate: &Gate, sources: Sources) -> Self {
-        let shared = ProviderState { gate: gate.clone(), sources, builds: Concurrency::default() };
+        let shared = ProviderState { gate: gate.clone(), sources };
         Self { module: tools::module().into(), shared: shared.into() }
     }
 
@@ -69,8 +68,9 @@ impl Code {
                 Ok(allowed) => allowed,
                 Err(refusal) => return Err(refusal.with_notes(gate.context(window).await.notice())),
             };
-            let view = open_index(&self.shared, &window.workspace, permit.redeem().into()).await?;
-            let answer = blocking(move || ask(&view.index)).await;
+            let (workspace, rights) = (&window.workspace, permit.redeem().into());
+            let view = open_index(&self.shared, workspace, rights).await?;
+            let answer = workspace.threads().run(move || ask(&view.index)).await;
             if gate.is_current(&context).await {
                 return Ok(answer);
             }
@@ -107,8 +107,7 @@ impl Provider for Code {
         if window.workspace.is_project() {
             WorkspaceState::of(&window.workspace).wants_index.store(true, Ordering::Relaxed);
             // The window's first request does not wait for its index to open.
-            let (shared, workspace) = (self.shared.clone(), window.workspace.clone());
-            tokio::spawn(async move { update_index(&shared, &workspace).await });
+            start_update(&self.shared, &window.workspace);
         }
     }
 

@@ -11,7 +11,7 @@ use toolbay_llm::Models;
 use toolbay_search::{Engine, Index};
 use toolbay_store::Telemetry;
 
-use crate::capsules::entries::{AppEntries, Concurrency};
+use crate::capsules::entries::AppEntries;
 
 /// What the provider uses of the rest of the host.
 pub struct Sources {
@@ -28,7 +28,6 @@ pub struct Sources {
 pub(crate) struct ProviderState {
     pub gate: Gate,
     pub sources: Sources,
-    pub builds: Concurrency,
 }
 
 /// What is kept for one workspace, for as long as that is in memory.
@@ -39,6 +38,10 @@ pub(crate) struct WorkspaceState {
     pub index: Mutex<Option<Arc<Index>>>,
     /// An IDE or a search wants an index. A passing command does not.
     pub wants_index: AtomicBool,
+    /// Held while the index is given new rules.
+    pub updating: tokio::sync::Mutex<()>,
+    /// Another update waits for that.
+    pub has_queued_update: AtomicBool,
     pub capsules: Arc<AppEntries>,
     pub queue: OnceLock<AbortOnDropHandle<()>>,
 }

@@ -24,8 +24,22 @@ pub(crate) async fn open_index(
     Ok(view)
 }
 
+/// Runs [`update_index`] in a task of its own, so that a hung folder holds up no other workspace.
+pub(crate) fn start_update(shared: &Arc<ProviderState>, workspace: &Arc<Workspace>) {
+    let local = WorkspaceState::of(workspace);
+    if local.has_queued_update.swap(true, Ordering::AcqRel) {
+        return;
+    }
+    let (shared, updated) = (shared.clone(), workspace.clone());
+    tokio::spawn(workspace.threads().scope(async move {
+        let _updating = local.updating.lock().await;
+        local.has_queued_update.store(false, Ordering::Release);
+        update_index(&shared, &updated).await;
+    }));
+}
+
 /// Gives a workspace's index the rules of this moment, or stops it if the persona has no search.
-pub(crate) async fn update_index(shared: &Arc<ProviderState>, workspace: &Arc<Workspace>) {
+async fn update_index(shared: &Arc<ProviderState>, workspace: &Arc<Workspace>) {
     let window = Window::for_background_work(workspace.clone());
     loop {
         let context = shared.gate.context(&window).await;
@@ -55,7 +69,7 @@ pub(crate) async fn follow_changes(shared: &Arc<ProviderState>) {
     while changes.changed().await.is_ok() {
         for workspace in shared.gate.workspaces().await {
             if WorkspaceState::of(&workspace).wants_index.load(Ordering::Relaxed) {
-                update_index(shared, &workspace).await;
+                start_update(shared, &workspace);
             }
         }
     }

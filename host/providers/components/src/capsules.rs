@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use toolbay_dispatch::services::{CapsuleOrder, CapsuleWriter};
-use toolbay_dispatch::{Failure, Module, Reservation};
+use toolbay_dispatch::{Failure, Module, RequestContext, Reservation};
 use toolbay_policy::Permit;
 use toolbay_sandbox::{Queue, Slot};
 use toolbay_types::BoxError;
@@ -29,8 +29,12 @@ impl CapsuleWriter for Runner {
         as_plugin(module)?.loaded().await.map(drop)
     }
 
-    async fn reserve(&self, module: &Arc<dyn Module>) -> Result<Reservation, Failure> {
-        as_plugin(module)?.reserve(Queue::Single).await.map(Reservation::new)
+    async fn reserve(
+        &self,
+        context: &RequestContext,
+        module: &Arc<dyn Module>,
+    ) -> Result<Reservation, Failure> {
+        as_plugin(module)?.reserve(context, Queue::Read).await.map(Reservation::new)
     }
 
     async fn write(

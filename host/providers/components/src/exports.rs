@@ -6,8 +6,8 @@ use toolbay_dispatch::{
     Allowed, Failure, Module, Outcome, RequestContext, Resolved, Window, Work, prompt_label,
     resource_label, scheme_of,
 };
-use toolbay_policy::{Action, Capability, Need, Route};
-use toolbay_sandbox::{Call, CallError, Slot};
+use toolbay_policy::{Action, Need, Route};
+use toolbay_sandbox::{Call, CallError, Queue, Slot};
 
 use crate::failure::failure_of;
 use crate::module::PluginModule;
@@ -127,9 +127,12 @@ where
         context: &RequestContext,
         module: &Arc<PluginModule>,
     ) -> Result<Slot, Failure> {
-        let calls_tools = !matches!(self.purpose, Purpose::Advice)
-            && self.action(module).is_some_and(|action| action.needs.has(Capability::Tools));
-        module.reserve(queue_for(context, calls_tools)).await
+        let queue = match self.action(module).map(|action| queue_for(context, &action)) {
+            // An advisor must have the need `tools`, but calls none.
+            Some(Queue::Chain) if matches!(self.purpose, Purpose::Advice) => Queue::Read,
+            queue => queue.unwrap_or(Queue::Read),
+        };
+        module.reserve(context, queue).await
     }
 
     async fn run(self, allowed: Allowed<Self>) -> Result<T, Failure> {

@@ -46,10 +46,10 @@ impl Work for Extraction<'_> {
 
     async fn wait(
         &mut self,
-        _: &RequestContext,
+        context: &RequestContext,
         module: &Arc<PluginModule>,
     ) -> Result<Slot, Failure> {
-        module.reserve(Queue::Nested).await
+        module.reserve(context, Queue::Extraction).await
     }
 
     async fn run(self, allowed: Allowed<Self>) -> Result<Self::Output, Failure> {

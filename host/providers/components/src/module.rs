@@ -174,9 +174,9 @@ impl PluginModule {
             .map_err(|error| Failure::failed(Outcome::BrokenPlugin, self.broken(error)))
     }
 
-    /// Waits until the plugin is compiled, and there is room for an instance.
-    pub async fn reserve(&self, queue: Queue) -> Result<Slot, Failure> {
-        Ok(self.loaded().await?.reserve(queue).await)
+    /// Waits until the plugin is compiled, and the workspace has room for an instance.
+    pub async fn reserve(&self, context: &RequestContext, queue: Queue) -> Result<Slot, Failure> {
+        Ok(self.loaded().await?.reserve(context.workspace().local(), queue).await)
     }
 
     fn broken(&self, cause: &Arc<LoadError>) -> BrokenPlugin {

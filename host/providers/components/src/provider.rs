@@ -12,7 +12,7 @@ use toolbay_dispatch::{
     RequestContext, Reservation, Tool, ToolCall, Window,
 };
 use toolbay_llm::Models;
-use toolbay_policy::{Capability, Policy, Route};
+use toolbay_policy::{Policy, Route};
 use toolbay_sandbox::{Export, Sandbox};
 use toolbay_search::Engine;
 use toolbay_types::{CompletionRequest, ResourceInfo};
@@ -66,8 +66,7 @@ impl Provider for Components {
     async fn wait(&self, context: &RequestContext, tool: &Tool) -> Result<Reservation, Failure> {
         let module = PluginModule::find(context, &tool.module);
         let module = module.ok_or_else(|| Failure::error(NoPlugin(tool.module.clone())))?;
-        let queue = queue_for(context, tool.action().needs.has(Capability::Tools));
-        let slot = module.reserve(queue).await?;
+        let slot = module.reserve(context, queue_for(context, tool.action())).await?;
         Ok(Reservation::new((module, slot)))
     }
 

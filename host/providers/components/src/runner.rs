@@ -6,7 +6,7 @@ use toolbay_dispatch::{
     Failure, Gate, Outcome, Reply, RequestContext, ResultError, Tool, ToolCall,
 };
 use toolbay_llm::Models;
-use toolbay_policy::{Capability, Need, Permit};
+use toolbay_policy::{Action, Capability, Need, Permit};
 use toolbay_sandbox::{Call, Output, Queue, Slot};
 use toolbay_search::Engine;
 
@@ -33,12 +33,13 @@ struct UnusableResult {
     cause: ResultError,
 }
 
-/// Which of the sandbox's limits a call waits for.
-pub(crate) fn queue_for(context: &RequestContext, calls_tools: bool) -> Queue {
-    match (context.window.caller.depth, calls_tools) {
-        (0, false) => Queue::Single,
-        (0, true) => Queue::Chain,
-        (1.., _) => Queue::Nested,
+/// Which of a plugin's queues an action waits in.
+pub(crate) fn queue_for(context: &RequestContext, action: &Action) -> Queue {
+    match context.window.caller.depth {
+        0 if action.needs.has(Capability::Tools) => Queue::Chain,
+        0 if action.read_only => Queue::Read,
+        0 => Queue::Write,
+        1.. => Queue::Nested,
     }
 }
 

@@ -44,8 +44,10 @@ impl Summarizer for CallSummarizer {
         if let Some(answer) = self.models.known_answer(&question).await {
             return Ok(answer.into());
         }
-        self.models.count_call(&chain).map_err(|free| ModelError::RateLimited {
-            seconds: free.saturating_duration_since(Instant::now()).as_secs() + 1,
+        self.models.count_call(&self.window.workspace.name(), &chain).map_err(|free| {
+            ModelError::RateLimited {
+                seconds: free.saturating_duration_since(Instant::now()).as_secs() + 1,
+            }
         })?;
         let may_send =
             || async { self.chain().await.is_ok_and(|now| now.digest() == chain.digest()) };

@@ -5,11 +5,9 @@ use async_trait::async_trait;
 use serde_json::json;
 use toolbay_dispatch::{Gate, Window};
 use toolbay_policy::Route;
+use toolbay_sandbox::MAX_NESTING;
 use toolbay_sandbox::toolbox::{Answer, ToolInfo, Toolbox};
 use toolbay_types::BoxError;
-
-/// How many calls may wait for one another. The sandbox keeps room for that many.
-const MAX_DEPTH: u8 = 4;
 
 pub(crate) struct NestedCalls {
     pub gate: Gate,
@@ -19,7 +17,7 @@ pub(crate) struct NestedCalls {
 
 #[derive(Debug, thiserror::Error)]
 enum NestedCallError {
-    #[error("Calls nest at most {MAX_DEPTH} deep. Look for a skill that calls itself.")]
+    #[error("Calls nest at most {MAX_NESTING} deep. Look for a skill that calls itself.")]
     TooDeep,
     #[error("The arguments are not a JSON object: {0}.")]
     Arguments(serde_json::Error),
@@ -28,7 +26,7 @@ enum NestedCallError {
 #[async_trait]
 impl Toolbox for NestedCalls {
     async fn call(&self, name: String, arguments: String) -> Result<Answer, BoxError> {
-        if self.window.caller.depth > MAX_DEPTH {
+        if self.window.caller.depth > MAX_NESTING {
             return Err(NestedCallError::TooDeep.into());
         }
         let arguments = serde_json::from_str(&arguments).map_err(NestedCallError::Arguments)?;

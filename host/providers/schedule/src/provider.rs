@@ -1,6 +1,7 @@
 //! The provider, and the registration of its tools.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use async_trait::async_trait;
 use parking_lot::Mutex;
@@ -116,7 +117,8 @@ fn module() -> NativeModule<Request> {
                 "try the scheduled task without waiting",
                 "run the nightly job early",
             ]);
-    module.add(spec, tools::run_now);
+    // A poll and a run may each take a plugin's longest deadline.
+    module.add(spec.deadline(Duration::from_hours(2)), tools::run_now);
 
     let spec = ToolSpec::new(
         "cron_status",

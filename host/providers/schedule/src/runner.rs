@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::task::JoinSet;
 use toolbay_dispatch::services::Workflows;
-use toolbay_dispatch::{Gate, Window};
+use toolbay_dispatch::{Gate, Window, threads_of};
 use toolbay_os::blocking;
 use toolbay_policy::Route;
 
@@ -161,11 +161,12 @@ impl Scheduler {
     async fn window_of(&self, Job { id, persona, project, .. }: &Job) -> Result<Window, RunError> {
         if let Some(root) = id.workspace.clone() {
             // Another folder under the old name has other grants.
+            let threads = threads_of(Some(&root));
             let check = move || match root.canonicalize() {
                 Ok(real) if real == root => Ok(()),
                 _ => Err(RunError::WorkspaceGone(root)),
             };
-            blocking(check).await?;
+            threads.run(check).await?;
         }
         let workspace = self.gate.open_workspace(id.workspace.clone()).await;
         let window = Window::for_background_work(workspace).bound_to(persona);

@@ -6,8 +6,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use tokio::sync::OwnedMutexGuard;
-use toolbay_os::{KeyedMutex, blocking};
+use toolbay_os::{KeyGuard, KeyedMutex, blocking, blocking_with_priority};
 use toolbay_policy::{Access, paths};
 
 use super::error::{Result, denied};
@@ -38,7 +37,7 @@ pub(crate) struct Entry {
 pub struct Lock {
     /// Keeps out the daemons of other homes. It is dropped first, so the next call finds it free.
     _file: Option<File>,
-    _guard: OwnedMutexGuard<()>,
+    _guards: [KeyGuard; 2],
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -87,7 +86,11 @@ impl Guest {
         if self.holds_lock {
             return Err(DataError::AlreadyLocked.into());
         }
-        let lock = lock(folder).await;
+        // Judging a write looks at the workspace once. If that hangs, it must not be under the lock.
+        let judged = folder.clone();
+        let _ = self.with_scope(move |scope| scope.judge(&judged, Access::Write, true)).await;
+        let workspace = self.rights().and_then(|rights| rights.workspace().map(Path::to_owned));
+        let lock = lock(folder, workspace).await;
         if let Some(call) = self.call.clone() {
             call.authority.renew().await;
         }
@@ -115,15 +118,18 @@ impl Entry {
     }
 }
 
-async fn lock(folder: PathBuf) -> Lock {
+async fn lock(folder: PathBuf, workspace: Option<PathBuf>) -> Lock {
+    // One call of each workspace is in line for the lock, so that the workspaces take turns.
+    static PLACES: KeyedMutex<(PathBuf, Option<PathBuf>)> = KeyedMutex::new();
     static LOCKS: KeyedMutex<PathBuf> = KeyedMutex::new();
+    let place = PLACES.lock((folder.clone(), workspace)).await;
     let guard = LOCKS.lock(folder.clone()).await;
     loop {
         let folder = folder.clone();
-        match blocking(move || try_lock(&folder)).await {
+        match blocking_with_priority(move || try_lock(&folder)).await {
             Err(TryLockError::WouldBlock) => tokio::time::sleep(LOCK_RETRY).await,
             // Some network drives have no locks. The mutex is then all that there is.
-            locked => return Lock { _file: locked.ok(), _guard: guard },
+            locked => return Lock { _file: locked.ok(), _guards: [guard, place] },
         }
     }
 }

@@ -28,6 +28,8 @@ use crate::{blocking, http, os};
 const GRACE_PERIOD: Duration = Duration::from_secs(3);
 /// How long a new daemon waits for the previous one to release the lock.
 const HANDOVER_TIMEOUT: Duration = Duration::from_secs(10);
+/// Each workspace has a share of these. Hundreds of hung ones must still leave some.
+const MAX_BLOCKING_THREADS: usize = 8192;
 
 /// Where a detached daemon logs.
 pub fn log_file(places: &Places) -> LogFile {
@@ -73,7 +75,10 @@ pub fn run(
     let program = std::env::current_exe()?;
     let build = Build::of(&program)?;
 
-    let runtime = tokio::runtime::Runtime::new()?;
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .enable_all()
+        .max_blocking_threads(MAX_BLOCKING_THREADS)
+        .build()?;
     let result = runtime.block_on(async {
         let dispatcher = Dispatcher::start(places.clone(), register).await?;
         let (shutdown, abort_calls) = (CancellationToken::new(), CancellationToken::new());

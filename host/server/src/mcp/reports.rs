@@ -5,6 +5,7 @@ use rmcp::RoleServer;
 use rmcp::model::{LoggingLevel, LoggingMessageNotificationParam, ProgressNotificationParam};
 use rmcp::service::RequestContext;
 use tokio::sync::mpsc;
+use tokio_util::sync::CancellationToken;
 use toolbay_dispatch::Window;
 use toolbay_types::{Level, Report};
 
@@ -52,16 +53,20 @@ pub(super) async fn forward_during<T>(
             }
         }
     };
-    let mut call = std::pin::pin!(call(&window));
-    let result = loop {
-        tokio::select! {
-            result = &mut call => break result,
-            Some(report) = reports.recv() => forward(report).await,
+    // Side by side: a client that does not read must not stall a call that holds a lock.
+    let has_ended = CancellationToken::new();
+    let running = async {
+        let _ended = has_ended.drop_guard_ref();
+        call(&window).await
+    };
+    let forwarding = async {
+        while let Some(Some(report)) = has_ended.run_until_cancelled(reports.recv()).await {
+            forward(report).await;
+        }
+        reports.close();
+        while let Some(report) = reports.recv().await {
+            forward(report).await;
         }
     };
-    reports.close();
-    while let Some(report) = reports.recv().await {
-        forward(report).await;
-    }
-    result
+    tokio::join!(running, forwarding).0
 }

@@ -12,7 +12,7 @@ use toolbay_types::{BoxError, Summarizer};
 
 use crate::error::CodeError;
 use crate::module::{MODULE, needs};
-use crate::shared::ProviderState;
+use crate::shared::{ProviderState, WorkspaceState};
 
 /// Waits for the capsule plugin to compile, and gets the rights that capsules are built under.
 pub(crate) struct Prepare<'a>(pub &'a ProviderState);
@@ -65,8 +65,9 @@ impl Work for Build<'_> {
         context: &RequestContext,
         plugin: &Arc<dyn Module>,
     ) -> Result<Self::Reservation, Failure> {
-        let room = self.shared.builds.acquire(context.config().capsules().concurrency).await;
-        Ok((room, self.shared.sources.capsule_writer.reserve(plugin).await?))
+        let entries = WorkspaceState::of(context.workspace()).capsules.clone();
+        let room = entries.builds.acquire(context.config().capsules().concurrency).await;
+        Ok((room, self.shared.sources.capsule_writer.reserve(context, plugin).await?))
     }
 
     async fn run(self, allowed: Allowed<Self>) -> Result<Self::Output, Failure> {

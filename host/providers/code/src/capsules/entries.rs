@@ -26,6 +26,7 @@ pub(crate) struct AppEntries {
     pub pass_wanted: Notify,
     /// Wakes the queue to recompute its debounce deadline.
     pub burst_began: Notify,
+    pub builds: Concurrency,
 }
 
 /// One app's capsule, and what decides when it is built again.
@@ -80,7 +81,7 @@ impl AppEntry {
     }
 }
 
-/// Bounds the capsules that are built at once, over all workspaces.
+/// Bounds the capsules that are built at once.
 #[derive(Default)]
 pub(crate) struct Concurrency(Mutex<Option<(NonZeroUsize, Arc<Semaphore>)>>);
 

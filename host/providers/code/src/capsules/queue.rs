@@ -52,9 +52,8 @@ pub(crate) fn start_queue(shared: &Arc<ProviderState>, workspace: &Arc<Workspace
             scored: None,
             model_calls: JoinSet::new(),
         };
-        AbortOnDropHandle::new(tokio::spawn(
-            queue.run(shared.gate.changes(), workspace.window_changes()),
-        ))
+        let running = queue.run(shared.gate.changes(), workspace.window_changes());
+        AbortOnDropHandle::new(tokio::spawn(workspace.threads().scope(running)))
     });
 }
 
@@ -200,11 +199,13 @@ impl Queue {
             if self.model_calls.len() >= job.settings().concurrency.get() {
                 break;
             }
-            if let Err(free) = job.shared.sources.models.count_call(chain) {
+            if let Err(free) = job.shared.sources.models.count_call(&job.workspace().name(), chain)
+            {
                 return Some(free);
             }
             if let Some((question, input)) = entry.question.lock().take() {
-                self.model_calls.spawn(ask(job.clone(), app, question, input));
+                let asking = ask(job.clone(), app, question, input);
+                self.model_calls.spawn(job.workspace().threads().scope(asking));
             }
         }
         None

@@ -7,9 +7,10 @@ mod bulk;
 mod operations;
 mod protected;
 mod scope;
+mod tree_lock;
 mod wasi;
 
-use toolbay_os::blocking;
+use toolbay_os::{blocking, blocking_with_priority};
 use wasmtime::component::{HasSelf, Linker};
 use wasmtime_wasi::p2::bindings::filesystem::{preopens, types};
 use wasmtime_wasi::p2::{FsError, FsResult};
@@ -41,11 +42,12 @@ impl Guest {
         let rights = rights.ok_or_else(|| Error::Refused(NO_FILES.into()))?;
         // The call's rights are replaced after a wait.
         let known = self.files.take().filter(|scope| std::ptr::eq(scope.rights(), &*rights));
-        let (result, scope) = blocking(move || {
+        let work = move || {
             let scope = known.unwrap_or_else(|| Scope::new(rights));
             (operation(&scope), scope)
-        })
-        .await;
+        };
+        let (result, scope) =
+            if self.holds_lock { blocking_with_priority(work).await } else { blocking(work).await };
         (self.files, self.refusal) = (Some(scope), None);
         result
     }

@@ -7,16 +7,13 @@ use cap_fs_ext::{
     DirExt, FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt, SystemTimeSpec,
 };
 use cap_std::fs::{Dir, FileType, Metadata, OpenOptions};
-use parking_lot::RwLock;
 use toolbay_os::Errno;
 use toolbay_policy::Access;
 
 use super::scope::{Error, Location, Named, Scope};
+use super::tree_lock::TreeLock;
 
 const MAX_DEPTH: usize = 256;
-
-/// A rename judges all that it moves, so no other call may add to the tree meanwhile.
-static TREE: RwLock<()> = RwLock::new(());
 
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Opening {
@@ -46,10 +43,15 @@ impl Scope {
     }
 
     pub(super) fn open(&self, named: &Named, opening: Opening) -> Result<Opened, Error> {
-        let _tree = opening.create.then(|| TREE.read());
         let opening = Opening { folder: opening.folder || named.path.ends_with('/'), ..opening };
         let access = if opening.writes() { Access::Write } else { Access::Read };
-        let Location { path, parent, name } = self.find(named, access)?;
+        let path = self.resolve(named)?;
+        if opening.create {
+            // Before the lock, so that a call cannot hold up a folder that is not its own.
+            self.judge(&path, access, false)?;
+        }
+        let _tree = opening.create.then(|| TreeLock::on(&[&path]));
+        let Location { path, parent, name } = self.locate(path, access)?;
         match parent.symlink_metadata(&name) {
             Ok(found) if found.is_dir() && opening.writes() => return Err(errno(Errno::ISDIR)),
             Ok(found) if found.is_dir() => return Ok(Opened::Folder(path)),
@@ -120,9 +122,9 @@ impl Scope {
     }
 
     pub(super) fn create_folder(&self, named: &Named) -> Result<(), Error> {
-        let _tree = TREE.read();
         let path = self.resolve(named)?;
         self.judge(&path, Access::Write, true)?;
+        let _tree = TreeLock::on(&[&path]);
         let Location { parent, name, .. } = self.locate(path, Access::Write)?;
         Ok(parent.create_dir(name)?)
     }
@@ -138,8 +140,11 @@ impl Scope {
     }
 
     pub(super) fn rename(&self, from: &Named, to: &Named) -> Result<(), Error> {
-        let _tree = TREE.write();
-        let (from, to) = (self.find(from, Access::Write)?, self.find(to, Access::Write)?);
+        let (from, to) = (self.resolve(from)?, self.resolve(to)?);
+        self.judge(&from, Access::Write, false)?;
+        self.judge(&to, Access::Write, false)?;
+        let _tree = TreeLock::on(&[&from, &to]);
+        let (from, to) = (self.locate(from, Access::Write)?, self.locate(to, Access::Write)?);
         self.judge_move(&from.parent, from.name.as_ref(), &from.path, &to.path, 0)?;
         Ok(from.parent.rename(from.name, &to.parent, to.name)?)
     }

@@ -124,7 +124,12 @@ impl Scope {
     }
 
     /// Decides on a resolved path without opening it.
-    pub(super) fn judge(&self, path: &Path, access: Access, is_folder: bool) -> Result<(), Error> {
+    pub(in crate::capability) fn judge(
+        &self,
+        path: &Path,
+        access: Access,
+        is_folder: bool,
+    ) -> Result<(), Error> {
         let folders = self.rights().folders();
         let granted = if access == Access::Read { &folders.read } else { &folders.write };
         if !granted.iter().any(|folder| path.starts_with(folder)) {

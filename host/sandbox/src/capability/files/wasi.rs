@@ -101,7 +101,11 @@ impl HostDescriptor for Guest {
                 let mut mode = OpenMode::empty();
                 mode.set(OpenMode::READ, opening.read || !opening.writes());
                 mode.set(OpenMode::WRITE, opening.writes());
-                self.table.push(Descriptor::File(File::new(file, perms, mode, false)))?
+                let file = File::new(file, perms, mode, false);
+                if self.call.as_ref().is_some_and(|call| !self.share.admit_file(&file.file, call)) {
+                    return Err(ErrorCode::Busy.into());
+                }
+                self.table.push(Descriptor::File(file))?
             }
         })
     }

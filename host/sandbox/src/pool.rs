@@ -1,0 +1,158 @@
+//! Sharing out the room for instances, and the processor, between workspaces.
+
+use std::fs::File;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, Weak};
+
+use parking_lot::Mutex;
+use tokio::sync::Notify;
+use toolbay_os::{KeyGuard, KeyedSemaphore};
+
+use crate::Call;
+
+/// How many instances exist at once, over all workspaces.
+pub(crate) const INSTANCES: u32 = 512;
+/// How many calls may wait for one another, below the first.
+pub const MAX_NESTING: u8 = 4;
+/// How many calls one workspace has under way in each queue of a plugin.
+const CALLS_PER_QUEUE: usize = 16;
+/// With so many reads and writes that outlived their calls, a workspace opens no more files.
+const MAX_STUCK_FILES: usize = 8;
+
+/// Which of a plugin's queues a call waits in. Reads thus pass writes that wait for a lock.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Queue {
+    /// A call that changes nothing.
+    Read,
+    /// A call that may change something.
+    Write,
+    /// A call that may call other tools. It reserves room for those too, so they cannot deadlock.
+    Chain,
+    /// A call within a chain, which does not wait.
+    Nested,
+    /// Reading a document, which calls in the other queues wait for.
+    Extraction,
+}
+
+impl Queue {
+    fn instances(self) -> u32 {
+        match self {
+            Self::Read | Self::Write | Self::Extraction => 1,
+            Self::Chain => 1 + u32::from(MAX_NESTING),
+            Self::Nested => 0,
+        }
+    }
+}
+
+/// What one workspace uses of the sandbox.
+#[derive(Default)]
+pub struct Share {
+    /// It changes only under the pool's lock.
+    instances: AtomicU32,
+    /// By the plugin's address.
+    queues: KeyedSemaphore<(usize, Queue), CALLS_PER_QUEUE>,
+    /// Held by the one of its busy guests that is in the runtime's queue.
+    processor: tokio::sync::Mutex<()>,
+    /// Each with the call that opened it.
+    files: Mutex<Vec<(Weak<File>, Weak<Call>)>>,
+}
+
+impl Share {
+    /// Lets other tasks run. However many of its guests are busy, a workspace gets one turn in each
+    /// of the runtime's rounds, and a guest that waits for something else takes none.
+    pub(crate) async fn next_turn(self: Arc<Self>) {
+        let _queued = self.processor.lock().await;
+        tokio::task::yield_now().await;
+    }
+
+    /// Notes a file that a guest has opened. False if too many earlier ones hang.
+    ///
+    /// wasmtime reads and writes on threads of its own choosing, which keep the file until they end.
+    pub(crate) fn admit_file(&self, file: &Arc<File>, call: &Arc<Call>) -> bool {
+        let mut files = self.files.lock();
+        files.retain(|(file, _)| file.strong_count() > 0);
+        files.push((Arc::downgrade(file), Arc::downgrade(call)));
+        files.iter().filter(|(_, call)| call.strong_count() == 0).count() < MAX_STUCK_FILES
+    }
+}
+
+pub(crate) struct Pool {
+    free: Mutex<u32>,
+    released: Notify,
+}
+
+/// Room in the pool, until it is dropped.
+pub(crate) struct Room {
+    pool: Arc<Pool>,
+    pub share: Arc<Share>,
+    instances: u32,
+    _place: Option<KeyGuard>,
+}
+
+impl Pool {
+    pub fn new() -> Arc<Self> {
+        Arc::new(Self { free: Mutex::new(INSTANCES), released: Notify::new() })
+    }
+
+    /// `plugin` tells one plugin from another.
+    pub async fn reserve(self: &Arc<Self>, share: Arc<Share>, plugin: usize, queue: Queue) -> Room {
+        let (instances, mut place) = (queue.instances(), None);
+        if instances > 0 {
+            place = Some(share.queues.lock((plugin, queue)).await);
+            loop {
+                let released = self.released.notified();
+                if self.try_take(&share, instances) {
+                    break;
+                }
+                released.await;
+            }
+        }
+        Room { pool: self.clone(), share, instances, _place: place }
+    }
+
+    /// A workspace gets more only while it has less than would stay free. Busy ones thus even out,
+    /// and leave room for one that has nothing.
+    fn try_take(&self, share: &Share, instances: u32) -> bool {
+        let mut free = self.free.lock();
+        let has_room = share.instances.load(Ordering::Relaxed) + instances <= *free;
+        if has_room {
+            *free -= instances;
+            share.instances.fetch_add(instances, Ordering::Relaxed);
+        }
+        has_room
+    }
+}
+
+impl Drop for Room {
+    fn drop(&mut self) {
+        let mut free = self.pool.free.lock();
+        *free += self.instances;
+        self.share.instances.fetch_sub(self.instances, Ordering::Relaxed);
+        drop(free);
+        self.pool.released.notify_waiters();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use futures_util::FutureExt;
+
+    use super::*;
+
+    #[test]
+    fn workspaces_that_take_all_they_can_leave_room_for_another() {
+        let pool = Pool::new();
+        let take = |share: &Arc<Share>, plugin| {
+            tokio::task::unconstrained(pool.reserve(share.clone(), plugin, Queue::Chain))
+                .now_or_never()
+        };
+        let greedy: Vec<Arc<Share>> = (0..20).map(|_| Arc::default()).collect();
+        let asked = (0..100).flat_map(|plugin| greedy.iter().map(move |share| (share, plugin)));
+        let held: Vec<Room> = asked.filter_map(|(share, plugin)| take(share, plugin)).collect();
+
+        assert!(held.len() > 80 && take(&greedy[0], 0).is_none());
+        assert!(take(&Arc::default(), 0).is_some());
+        drop(held);
+        assert_eq!(*pool.free.lock(), INSTANCES);
+    }
+}
