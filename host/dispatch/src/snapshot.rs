@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use toolbay_policy::{ConfigError, Places, Policy};
+use toolbay_policy::{ConfigError, FolderTracker, Places, Policy};
 use toolbay_store::Stamp;
 
 use crate::catalog::Catalog;
@@ -26,10 +26,10 @@ pub(crate) struct Configuration {
 
 impl Configuration {
     /// This blocks.
-    pub fn load(places: &Places) -> Self {
+    pub fn load(places: &Places, folders: &mut FolderTracker) -> Self {
         Self::new(
             Stamp::of(&places.config),
-            Policy::load(places),
+            Policy::load_with(places, folders),
             Policy::granting_nothing(places).into(),
         )
     }
@@ -40,14 +40,22 @@ impl Configuration {
     }
 
     /// Reads the file again if it has changed, once its writer is done. This blocks.
-    pub fn reload(self, places: &Places) -> Self {
+    pub fn reload(self, places: &Places, folders: &mut FolderTracker) -> Self {
         if !self.is_outdated(places) {
             return self;
         }
-        match (0..10).find_map(|_| Stamp::read_settled(&places.config, || Policy::load(places))) {
+        match (0..10).find_map(|_| {
+            Stamp::read_settled(&places.config, || Policy::load_with(places, folders))
+        }) {
             Some((stamp, loaded)) => Self::new(stamp, loaded, self.policy),
             None => self,
         }
+    }
+
+    /// With its `[[workspaces]]` entries where their paths lead now. This blocks.
+    pub fn relocated(self, places: &Places, folders: &mut FolderTracker) -> Self {
+        let policy = self.policy.relocated(places, folders).map_or(self.policy, Arc::new);
+        Self { policy, ..self }
     }
 
     fn new(stamp: Stamp, loaded: Result<Policy, ConfigError>, last_valid: Arc<Policy>) -> Self {

@@ -171,9 +171,10 @@ pub fn folder_at(root: &Path) -> Folder {
 
 fn linked_worktree(root: &Path) -> Option<LinkedWorktree> {
     let checkout = Checkout::find(root)?;
-    let mut origin = checkout.main_top()?.to_owned();
+    let main_top = checkout.main_top()?.to_owned();
+    let mut origin = main_top.clone();
     origin.extend(root.strip_prefix(checkout.top()).ok()?);
-    Some(LinkedWorktree { top: checkout.top().to_owned(), origin })
+    Some(LinkedWorktree { top: checkout.top().to_owned(), main_top, origin })
 }
 
 /// The files that a call may not see, given the repositories that its workspace is in. This blocks.
@@ -181,5 +182,5 @@ pub fn path_filter(rights: Arc<Rights>) -> PathFilter {
     let checkouts = rights.workspace().into_iter().flat_map(Checkout::all_above);
     let (tops, git_folders) =
         checkouts.map(|checkout| (checkout.top, checkout.common_folder)).unzip();
-    PathFilter::new(rights, tops, git_folders)
+    PathFilter::new(rights, tops, git_folders, folder_at)
 }

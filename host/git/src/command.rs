@@ -69,11 +69,17 @@ impl Git {
     }
 
     /// Limits the command to paths. They travel on stdin, where no name is an option or too long.
-    pub fn paths<'a>(self, paths: impl IntoIterator<Item = &'a BStr>) -> Self {
-        let input: Vec<u8> = paths
-            .into_iter()
-            .flat_map(|path| Vec::from(literal_pathspec(path)).into_iter().chain([0]))
-            .collect();
+    /// Git compares each with every file, so they must be few.
+    pub fn paths<'a>(
+        self,
+        paths: impl IntoIterator<Item = &'a BStr>,
+        except: impl IntoIterator<Item = &'a BStr>,
+    ) -> Self {
+        let excluded = |path: &BStr| [b":(top,literal,exclude)", &**path].concat();
+        let pathspecs = paths.into_iter().map(|path| literal_pathspec(path).into());
+        let pathspecs = pathspecs.chain(except.into_iter().map(excluded));
+        let input: Vec<u8> =
+            pathspecs.flat_map(|pathspec| pathspec.into_iter().chain([0])).collect();
         self.argument("--pathspec-from-file=-").argument("--pathspec-file-nul").input(input)
     }
 

@@ -17,6 +17,8 @@ pub(crate) struct View {
     pub git: gix::Repository,
     /// The workspace's folder within the repository; empty if the whole repository is inside it.
     pub subtree: BString,
+    /// The folders in it whose own persona does not allow the call.
+    pub pinned: Vec<BString>,
     pub stopped: Arc<AtomicBool>,
     pub checkout: Checkout,
     pub workspace: PathBuf,
@@ -80,10 +82,14 @@ impl View {
         stopped: Arc<AtomicBool>,
     ) -> Result<Self> {
         let workspace = workspace_of(&rights)?.to_owned();
-        let subtree =
+        let subtree: BString =
             workspace.strip_prefix(checkout.top()).map(bytes_of).unwrap_or_default().into();
+        let filter = path_filter(rights);
+        check_pins(&filter, &workspace, &folder, &checkout)?;
+        let mut pinned = pinned_folders(&filter, &checkout);
+        pinned.retain(|folder| is_under(folder.as_ref(), subtree.as_ref()));
         let git = open_inert(&checkout, &workspace)?;
-        Ok(Self { git, subtree, stopped, checkout, workspace, folder, filter: path_filter(rights) })
+        Ok(Self { git, subtree, pinned, stopped, checkout, workspace, folder, filter })
     }
 
     /// Ends long work once nobody waits for it.
@@ -163,6 +169,35 @@ impl View {
         }
         Ok(())
     }
+}
+
+/// Refuses a repository that is pinned to a persona which does not allow the call.
+fn check_pins(
+    filter: &PathFilter,
+    workspace: &Path,
+    folder: &Path,
+    checkout: &Checkout,
+) -> Result<()> {
+    // A `.git` file can name any repository in the workspace. A linked worktree has its own entries.
+    let data = checkout.main_top().is_none().then_some(&checkout.common_folder);
+    let touched = [folder, checkout.top()].into_iter().chain(data.map(PathBuf::as_path));
+    for path in touched.filter(|path| path.starts_with(workspace)) {
+        if let Err(hidden) = filter.pinned_rights(filter.rights().action(), path) {
+            refuse!("this repository {hidden}.");
+        }
+    }
+    Ok(())
+}
+
+/// Another repository in this one's folder is left out: git does not change its files.
+fn pinned_folders(filter: &PathFilter, checkout: &Checkout) -> Vec<BString> {
+    let top = checkout.top();
+    let mut folders = filter.closed_folders(top);
+    folders.retain(|folder| Checkout::find(folder).is_some_and(|owner| owner.top() == top));
+    folders
+        .iter()
+        .filter_map(|folder| Some(bytes_of(folder.strip_prefix(top).ok()?).into()))
+        .collect()
 }
 
 /// Whether a path is `folder` or lies below it. Everything lies below the empty path.

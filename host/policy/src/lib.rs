@@ -7,6 +7,8 @@ mod capability;
 pub mod cluster;
 mod config;
 mod deny;
+mod entries;
+mod folder_tracker;
 mod gate;
 mod grant;
 pub mod http;
@@ -15,6 +17,7 @@ mod path_filter;
 pub mod paths;
 mod permission;
 mod persona;
+mod pin;
 mod places;
 mod policy;
 mod shipped;
@@ -28,6 +31,8 @@ pub use config::{
     table_or_insert,
 };
 pub use deny::DenyPaths;
+pub use entries::{Folder, LinkedWorktree};
+pub use folder_tracker::FolderTracker;
 pub use gate::{Action, Cause, Permit, Refusal, Rights, Route};
 pub use grant::{Access, GitAccess, Grant};
 pub use need::{Capability, Need, Needs};
@@ -37,7 +42,7 @@ pub use persona::{CORE_MODULE, Persona};
 pub use places::Places;
 pub use policy::{OwnFiles, Policy};
 pub use shipped::{ClusterCheck, cluster_check, served_module, serving_plugin};
-pub use workspace::{Folder, LinkedWorktree, SwitchError, WorkspacePolicy};
+pub use workspace::{SwitchError, WorkspacePolicy};
 
 /// The known name that a mistyped one most likely means, if any is close.
 pub fn nearest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {

@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::Rights;
+use crate::{Access, Action, Capability, DenyPaths, Folder, Rights, WorkspacePolicy};
 
 /// Why a path is hidden.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[allow(missing_docs, reason = "the messages describe the variants")]
 pub enum Hidden {
     #[error("is withheld by the persona's deny_paths")]
@@ -16,6 +16,11 @@ pub enum Hidden {
     GitData,
     #[error("is one of toolbay's own files or a credential, which no grant covers")]
     Own,
+    #[error(
+        "lies in {}, where the configuration sets the persona {persona}, which does not allow this",
+        folder.display()
+    )]
+    Pinned { folder: PathBuf, persona: String },
 }
 
 /// What is hidden from one call, within its grants.
@@ -25,11 +30,18 @@ pub struct PathFilter {
     roots: Vec<PathBuf>,
     /// The workspace's git folders, which need not be named `.git`.
     git_folders: Vec<PathBuf>,
+    /// Tells whether a path lies in a linked worktree. None if no folder is pinned.
+    folder_at: Option<fn(&Path) -> Folder>,
 }
 
 impl PathFilter {
     /// `tops` and `git_folders` are those of the repositories that the workspace is in. This blocks.
-    pub fn new(rights: Arc<Rights>, tops: Vec<PathBuf>, mut git_folders: Vec<PathBuf>) -> Self {
+    pub fn new(
+        rights: Arc<Rights>,
+        tops: Vec<PathBuf>,
+        mut git_folders: Vec<PathBuf>,
+        folder_at: fn(&Path) -> Folder,
+    ) -> Self {
         let workspace = rights.workspace();
         let granted = rights.folders().read.iter().map(PathBuf::as_path);
         let roots = granted
@@ -40,7 +52,8 @@ impl PathFilter {
         roots.dedup();
         // A worktree can lie inside its bare repository; the rest of that is outside the workspace.
         git_folders.retain(|folder| !workspace.is_some_and(|root| root.starts_with(folder)));
-        Self { rights, roots, git_folders }
+        let folder_at = rights.policy().pinned_folders().next().map(|_| folder_at);
+        Self { rights, roots, git_folders, folder_at }
     }
 
     /// The rights that it is for.
@@ -48,8 +61,19 @@ impl PathFilter {
         &self.rights
     }
 
-    /// Judges an absolute path that has no link, `.` or `..` in it.
+    /// Judges an absolute path that has no link, `.` or `..` in it. This blocks.
     pub fn check(&self, path: &Path, is_folder: bool) -> Result<(), Hidden> {
+        self.check_for(self.rights.action(), Access::Read, path, is_folder)
+    }
+
+    /// The same, where a pinned folder must grant `access` to `action`.
+    pub fn check_for(
+        &self,
+        action: &Arc<Action>,
+        access: Access,
+        path: &Path,
+        is_folder: bool,
+    ) -> Result<(), Hidden> {
         let rights = self.rights();
         if path.iter().any(|name| name.eq_ignore_ascii_case(".git"))
             || is_under_any(path, &self.git_folders)
@@ -59,19 +83,80 @@ impl PathFilter {
         if !rights.is_own_data(path) && is_under_any(path, &rights.own_files().hidden) {
             return Err(Hidden::Own);
         }
-        let deny = rights.deny_paths();
+        if self.is_denied(rights.deny_paths(), None, path, is_folder) {
+            return Err(Hidden::Denied);
+        }
+        let Some(pinned) = self.pinned_rights(action, path)? else { return Ok(()) };
+        let folders = pinned.folders();
+        let is_granted = match access {
+            Access::Read => folders
+                .read
+                .iter()
+                .any(|folder| path.starts_with(folder) || is_folder && folder.starts_with(path)),
+            Access::Write => folders.write.iter().any(|folder| path.starts_with(folder)),
+        };
+        if !is_granted && action.needs.has(Capability::Files)
+            || self.is_denied(pinned.deny_paths(), pinned.workspace(), path, is_folder)
+        {
+            return Err(Hidden::pinned(pinned.policy()));
+        }
+        Ok(())
+    }
+
+    /// If a path lies in a folder that is pinned to another persona, what an action gets under that
+    /// one. This blocks.
+    pub fn pinned_rights(
+        &self,
+        action: &Arc<Action>,
+        path: &Path,
+    ) -> Result<Option<Rights>, Hidden> {
+        let folder_at = self.folder_at.filter(|_| !self.rights.is_own_data(path));
+        let pin = folder_at.and_then(|folder_at| self.rights.policy().pin_at(&folder_at(path)));
+        pin.map(|pin| {
+            self.rights.within_pin(pin.clone(), action).ok_or_else(|| Hidden::pinned(&pin))
+        })
+        .transpose()
+    }
+
+    /// The pinned folders below a checkout's top that do not allow the call's action. This blocks.
+    pub fn closed_folders(&self, top: &Path) -> Vec<PathBuf> {
+        let linked = self.folder_at.and_then(|folder_at| folder_at(top).linked);
+        let pinned = self.rights.policy().pinned_folders().flat_map(|folder| {
+            [Some(folder.clone()), linked.as_ref().and_then(|linked| linked.counterpart(folder))]
+        });
+        let is_closed =
+            |folder: &PathBuf| self.pinned_rights(self.rights.action(), folder).is_err();
+        pinned
+            .flatten()
+            .filter(|folder| folder.starts_with(top) && folder != top)
+            .filter(is_closed)
+            .collect()
+    }
+
+    fn is_denied(
+        &self,
+        deny: &DenyPaths,
+        other_root: Option<&Path>,
+        path: &Path,
+        is_folder: bool,
+    ) -> bool {
         let denies_from =
             |root: &Path| path.strip_prefix(root).is_ok_and(|rest| deny.denies(rest, is_folder));
         // A repository may also lie below the workspace. The disk is asked only after a match.
         let denies_from_repository = |top: &Path| denies_from(top) && top.join(".git").exists();
-        if self.roots.iter().any(|root| denies_from(root))
+        self.roots.iter().map(PathBuf::as_path).chain(other_root).any(denies_from)
             || deny.is_anchored()
                 && (deny.denies_absolute(path, is_folder)
                     || path.ancestors().any(denies_from_repository))
-        {
-            return Err(Hidden::Denied);
+    }
+}
+
+impl Hidden {
+    fn pinned(pin: &WorkspacePolicy) -> Self {
+        Self::Pinned {
+            folder: pin.root.clone().unwrap_or_default(),
+            persona: pin.persona().name.clone(),
         }
-        Ok(())
     }
 }
 

@@ -1,5 +1,6 @@
 //! One reading of the configuration, checked and with every name resolved.
 
+use std::collections::HashSet;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -11,8 +12,9 @@ use crate::config::{
     AiSettings, CapsuleSettings, Cluster, Config, ConfigError, Credential, DaemonSettings,
     FilterSettings, Globs, Mistake, Name, PluginSettings, SearchSettings, Source, is_plain,
 };
-
-use crate::{CORE_MODULE, Persona, Places, paths, shipped, suggestion};
+use crate::entries::{Entry, PersonaKeys};
+use crate::folder_tracker::Location;
+use crate::{CORE_MODULE, FolderTracker, Persona, Places, paths, shipped, suggestion};
 
 const MAX_CONFIG_BYTES: u64 = 1 << 20;
 
@@ -22,11 +24,15 @@ pub struct Policy {
     pub(crate) file: PathBuf,
     pub(crate) personas: IndexMap<String, Arc<Persona>>,
     /// What applies where no `[[workspaces]]` entry says otherwise.
-    pub(crate) default: Choice,
+    pub(crate) default_persona: String,
+    /// None if that persona is pinned.
+    pub(crate) default_switch_to: Option<Vec<String>>,
     pub(crate) workspaces: Vec<Entry>,
     pub(crate) own_files: Arc<OwnFiles>,
     pub(crate) credentials: IndexMap<String, Arc<Credential>>,
     pub(crate) clusters: Vec<Arc<Cluster>>,
+    /// What it was read from.
+    text: String,
     grants_nothing: bool,
     plugins: IndexMap<String, PluginSettings>,
     search: Arc<SearchSettings>,
@@ -35,29 +41,6 @@ pub struct Policy {
     ai: Option<AiSettings>,
     daemon: DaemonSettings,
     warnings: Vec<String>,
-}
-
-/// Which personas a workspace may have.
-#[derive(Debug, Clone)]
-pub(crate) struct Choice {
-    pub start: String,
-    pub switch_to: Vec<String>,
-    /// A persona is configured with no `switch_to` beside it.
-    pub pinned: bool,
-}
-
-/// A `[[workspaces]]` entry.
-#[derive(Debug)]
-pub(crate) struct Entry {
-    pub path: PathBuf,
-    pub project: Option<String>,
-    pub choice: Choice,
-    pub app_globs: Globs,
-    pub ignore: Globs,
-    pub priority_paths: Vec<PathBuf>,
-    pub allows_ai: bool,
-    /// It has only `app_globs`, as one that `init` writes, and so hides no other entry.
-    pub is_only_apps: bool,
 }
 
 /// The files that give toolbay its authority, in all their spellings. No grant covers them.
@@ -72,6 +55,11 @@ pub struct OwnFiles {
 impl Policy {
     /// Reads the configuration file. Without one, the defaults apply.
     pub fn load(places: &Places) -> Result<Self, ConfigError> {
+        Self::load_with(places, &mut FolderTracker::default())
+    }
+
+    /// The same for a process that goes on to follow the configured folders.
+    pub fn load_with(places: &Places, folders: &mut FolderTracker) -> Result<Self, ConfigError> {
         let text = match read_limited(&places.config) {
             Err(error)
                 if error.kind() == io::ErrorKind::NotFound && !places.config.is_symlink() =>
@@ -84,14 +72,27 @@ impl Policy {
                 message: format!("cannot be read as UTF-8 text: {error}."),
             })?,
         };
-        Self::parse(&text, places)
+        Self::parse_with(&text, places, folders)
     }
 
     /// Checks the text of a configuration file.
     pub fn parse(text: &str, places: &Places) -> Result<Self, ConfigError> {
+        Self::parse_with(text, places, &mut FolderTracker::default())
+    }
+
+    /// The same configuration, with its entries where `folders` finds them now.
+    pub fn relocated(&self, places: &Places, folders: &mut FolderTracker) -> Option<Self> {
+        (!self.grants_nothing).then(|| Self::parse_with(&self.text, places, folders).ok())?
+    }
+
+    fn parse_with(
+        text: &str,
+        places: &Places,
+        folders: &mut FolderTracker,
+    ) -> Result<Self, ConfigError> {
         toml::from_str(text)
             .map_err(Mistake::from)
-            .and_then(|config| Self::resolve(config, places))
+            .and_then(|config| Self::resolve(config, text, places, folders))
             .map_err(|mistake| mistake.in_file(&places.config, text))
     }
 
@@ -101,12 +102,14 @@ impl Policy {
         persona.description = "Has nothing, until the configuration is valid".into();
         Self {
             file: places.config.clone(),
-            default: Choice { start: persona.name.clone(), switch_to: Vec::new(), pinned: true },
+            default_persona: persona.name.clone(),
+            default_switch_to: None,
             personas: IndexMap::from([(persona.name.clone(), Arc::new(persona))]),
             workspaces: Vec::new(),
             own_files: Arc::default(),
             credentials: IndexMap::new(),
             clusters: Vec::new(),
+            text: String::new(),
             grants_nothing: true,
             plugins: IndexMap::new(),
             search: Arc::default(),
@@ -118,7 +121,12 @@ impl Policy {
         }
     }
 
-    fn resolve(config: Config, places: &Places) -> Result<Self, Mistake> {
+    fn resolve(
+        config: Config,
+        text: &str,
+        places: &Places,
+        tracker: &mut FolderTracker,
+    ) -> Result<Self, Mistake> {
         check_references(&config)?;
         let folder = places.config.parent().unwrap_or(Path::new("/"));
         let locate = |path: &Path| paths::expand(path, folder);
@@ -153,26 +161,30 @@ impl Policy {
             personas.insert(name, base.changed_by(table)?);
         }
 
-        let open = Choice { start: shipped[0].clone(), switch_to: shipped, pinned: false };
-        let default = open.narrowed(config.default_persona, config.switch_to, &personas)?;
+        let default = persona_keys(config.default_persona, config.switch_to, &personas)?;
+        let default_persona = default.persona.clone().unwrap_or_else(|| shipped[0].clone());
+        let default_switch_to = if default.are_set() { default.switch_to } else { Some(shipped) };
+        let configured: HashSet<PathBuf> =
+            config.workspaces.iter().map(|table| locate(table.path.get_ref())).collect();
         let mut workspaces: Vec<Entry> = Vec::new();
         for table in config.workspaces {
-            let path = paths::resolve(&locate(table.path.get_ref()));
-            if workspaces.iter().any(|entry| entry.path == path) {
+            let Location { folders, is_missing } = tracker.locate(&locate(table.path.get_ref()));
+            let path = &folders[0];
+            if workspaces.iter().any(|entry| entry.path() == path) {
                 let message = format!("{} has two entries. Merge them.", path.display());
                 return Err(Mistake::at(&table.path, message));
             }
-            if !path.is_dir() {
+            if is_missing {
                 warnings
                     .push(format!("The configured workspace {} does not exist.", path.display()));
             }
             let is_only_apps = table.is_only_apps();
-            let choice = default.narrowed(table.persona, table.switch_to, &personas)?;
+            let personas = persona_keys(table.persona, table.switch_to, &personas)?;
             let (app_globs, ignore) = (Globs::new(table.app_globs)?, Globs::new(table.ignore)?);
             workspaces.push(Entry {
-                path,
+                folders,
                 project: table.project,
-                choice,
+                personas,
                 app_globs,
                 ignore,
                 priority_paths: table.priority_paths,
@@ -222,17 +234,20 @@ impl Policy {
                 .collect(),
         };
 
+        tracker.retain(|path| configured.contains(path));
         Ok(Self {
             file: places.config.clone(),
             personas: personas
                 .into_iter()
                 .map(|(name, persona)| (name, Arc::new(persona)))
                 .collect(),
-            default,
+            default_persona,
+            default_switch_to,
             workspaces,
             own_files: Arc::new(own_files),
             credentials,
             clusters,
+            text: text.to_owned(),
             grants_nothing: false,
             plugins,
             search: Arc::new(search),
@@ -303,7 +318,7 @@ impl Policy {
 
     /// The persona of a workspace that names none.
     pub fn default_persona(&self) -> &str {
-        &self.default.start
+        &self.default_persona
     }
 
     /// Whether a `[credentials]` table has this name.
@@ -317,37 +332,26 @@ impl Policy {
     }
 }
 
-impl Choice {
-    /// This choice under a `persona` key and the `switch_to` beside it.
-    fn narrowed(
-        &self,
-        persona: Option<Name>,
-        switch_to: Option<Vec<Name>>,
-        personas: &IndexMap<String, Persona>,
-    ) -> Result<Self, Mistake> {
-        let known = |name: Name| {
-            if personas.contains_key(name.get_ref()) {
-                return Ok(name.into_inner());
-            }
-            let typed = name.get_ref();
-            let hint = suggestion(typed, personas.keys().map(String::as_str));
-            let message =
-                format!("there is no persona {typed}.{hint} [personas.{typed}] would define it.");
-            Err(Mistake::at(&name, message))
-        };
-        let start = persona.map(known).transpose()?;
-        let switch_to =
-            switch_to.map(|names| names.into_iter().map(known).collect()).transpose()?;
-        Ok(match (start, switch_to) {
-            (None, None) => self.clone(),
-            (Some(start), None) => Self { start, switch_to: Vec::new(), pinned: true },
-            (start, Some(switch_to)) => Self {
-                start: start.unwrap_or_else(|| self.start.clone()),
-                switch_to,
-                pinned: false,
-            },
-        })
-    }
+/// Checks that the keys name personas that exist.
+fn persona_keys(
+    persona: Option<Name>,
+    switch_to: Option<Vec<Name>>,
+    personas: &IndexMap<String, Persona>,
+) -> Result<PersonaKeys, Mistake> {
+    let known = |name: Name| {
+        if personas.contains_key(name.get_ref()) {
+            return Ok(name.into_inner());
+        }
+        let typed = name.get_ref();
+        let hint = suggestion(typed, personas.keys().map(String::as_str));
+        let message =
+            format!("there is no persona {typed}.{hint} [personas.{typed}] would define it.");
+        Err(Mistake::at(&name, message))
+    };
+    Ok(PersonaKeys {
+        persona: persona.map(known).transpose()?,
+        switch_to: switch_to.map(|names| names.into_iter().map(known).collect()).transpose()?,
+    })
 }
 
 /// Checks the tables that others refer to by name.

@@ -105,6 +105,23 @@ fn a_configured_persona_pins_unless_switch_to_stands_beside_it() {
 }
 
 #[test]
+fn an_inner_entry_inherits_the_personas_that_it_does_not_set_and_never_the_project() {
+    let outer = "[[workspaces]]\npath = '/w'\nproject = 'outer'\npersona = 'reviewer'\n";
+    for (outer_keys, inner_keys, start, loadable) in [
+        ("", "ai = false", "reviewer", "reviewer"),
+        ("switch_to = ['devops']", "ignore = ['a']", "reviewer", "reviewer devops"),
+        ("switch_to = ['devops']", "persona = 'researcher'", "researcher", "researcher"),
+        ("switch_to = ['devops']", "switch_to = ['researcher']", "reviewer", "reviewer researcher"),
+    ] {
+        let text = format!("{outer}{outer_keys}\n[[workspaces]]\npath = '/w/p'\n{inner_keys}");
+        let inner = workspace(&text, "/w/p/deeper", None);
+        let names: Vec<&str> = inner.loadable().map(|persona| persona.name.as_str()).collect();
+        assert_eq!((inner.persona().name.as_str(), &*names.join(" ")), (start, loadable), "{text}");
+        assert_eq!((inner.is_pinned(), inner.configured_project()), (start == loadable, None));
+    }
+}
+
+#[test]
 fn a_stored_choice_counts_only_while_it_is_allowed() {
     assert_eq!(workspace("", "/w", Some("devops")).persona().name, "devops");
     assert_eq!(
@@ -115,7 +132,11 @@ fn a_stored_choice_counts_only_while_it_is_allowed() {
 
 #[test]
 fn a_linked_worktree_inherits_unless_it_has_an_entry_of_its_own() {
-    let linked = Some(LinkedWorktree { top: "/src/tree".into(), origin: "/src/main".into() });
+    let linked = Some(LinkedWorktree {
+        top: "/src/tree".into(),
+        main_top: "/src/main".into(),
+        origin: "/src/main".into(),
+    });
     let folder = Folder { root: "/src/tree".into(), linked };
     let entry = |path, persona| format!("[[workspaces]]\npath = '{path}'\npersona = '{persona}'\n");
     let inherited = entry("/src", "developer") + &entry("/src/main", "reviewer");

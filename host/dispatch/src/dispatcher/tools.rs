@@ -60,6 +60,7 @@ impl Dispatcher {
             let provider = provider.clone();
             tasks.spawn(async move { provider.run_in_background().await });
         }
+        tasks.spawn(self.gate.clone().keep_up());
         tasks.spawn(async move {
             loop {
                 self.refresh_if_outdated().await;

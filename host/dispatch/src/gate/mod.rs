@@ -1,8 +1,10 @@
 //! The gate: the one way from a request to a running action.
 //!
-//! `state` keeps the configuration and the catalog current, `work` has the loop that decides, waits
+//! `state` keeps the configuration and the catalog current, and `upkeep` the workspaces;
+//! `work` has the loop that decides, waits
 //! and runs, and `call` takes tool calls through that loop.
 
 pub(crate) mod call;
 pub(crate) mod state;
+mod upkeep;
 pub(crate) mod work;

@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use tokio::sync::{broadcast, watch};
 use toolbay_git::folder_at;
 use toolbay_os::blocking;
-use toolbay_policy::{Places, Policy};
+use toolbay_policy::{FolderTracker, Places, Policy};
 use toolbay_store::Store;
 
 use crate::audit::log::Audit;
@@ -48,6 +48,7 @@ pub(crate) struct Shared {
 struct Publisher {
     store: Store<Owners>,
     owners: Owners,
+    folders: FolderTracker,
     /// The warnings of the last snapshot, which are in the log already.
     logged: Vec<String>,
 }
@@ -55,8 +56,9 @@ struct Publisher {
 impl Gate {
     /// A gate with no tools yet. This blocks.
     pub(crate) fn new(places: Places) -> Self {
+        let mut folders = FolderTracker::default();
         let snapshot = Snapshot {
-            config: Configuration::load(&places),
+            config: Configuration::load(&places, &mut folders),
             catalog: Catalog::default(),
             generation: 0,
         };
@@ -72,6 +74,7 @@ impl Gate {
             publisher: Mutex::new(Publisher {
                 store,
                 owners: owners.unwrap_or_default(),
+                folders,
                 logged: Vec::new(),
             }),
             places,
@@ -122,6 +125,7 @@ impl Gate {
     pub async fn open_workspace(&self, root: Option<PathBuf>) -> Arc<Workspace> {
         let (gate, threads) = (self.clone(), threads_of(root.as_deref()));
         let open = move || {
+            gate.follow_links();
             let (workspace, has_changed) = gate.0.registry.open(root.as_deref().map(folder_at));
             if has_changed {
                 gate.announce();
@@ -216,12 +220,27 @@ impl Gate {
         self.0.current.borrow().clone()
     }
 
+    /// Applies the `[[workspaces]]` entries to where their paths lead now. This blocks.
+    pub(crate) fn follow_links(&self) {
+        let publisher = &mut *self.0.publisher.lock();
+        if publisher.folders.has_moved() {
+            let config = self.0.current.borrow().config.clone();
+            let config = config.relocated(self.places(), &mut publisher.folders);
+            self.publish_from(config, publisher);
+        }
+    }
+
     /// Makes the next snapshot. This blocks.
     fn publish(&self) {
         let publisher = &mut *self.0.publisher.lock();
+        let config = self.0.current.borrow().config.clone();
+        self.publish_from(config, publisher);
+    }
+
+    fn publish_from(&self, config: Configuration, publisher: &mut Publisher) {
         let Some(providers) = self.0.providers.get().and_then(Weak::upgrade) else { return };
         let before = self.0.current.borrow().clone();
-        let config = before.config.clone().reload(self.places());
+        let config = config.reload(self.places(), &mut publisher.folders);
 
         let modules = providers.iter().enumerate().flat_map(|(position, provider)| {
             provider.list(&config.policy).into_iter().map(move |module| (position, module))

@@ -72,12 +72,12 @@ impl View {
         };
         let commands = match mode {
             Soft => vec![reset("--soft")],
-            // Only the workspace's part of the index and the working tree may change.
+            // Only the call's own part of the index and the working tree may change.
             Mixed | Hard if self.is_partial() => {
                 let restore = Git::new(&["restore", "--quiet", "--staged"])
                     .flag_if(mode == Hard, "--worktree");
                 vec![
-                    restore.argument(format!("--source={commit}")).paths([self.subtree.as_ref()]),
+                    self.in_own_part(restore.argument(format!("--source={commit}"))),
                     reset("--soft"),
                 ]
             }

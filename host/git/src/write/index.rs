@@ -5,12 +5,16 @@ use std::sync::Arc;
 
 use gix::bstr::{BStr, BString, ByteSlice};
 use gix::dir::walk::EmissionMode;
+use gix::index::entry::{Flags, Stage};
 
 use crate::command::{Git, Plan};
 use crate::delta::Delta;
 use crate::error::{Result, fail, refuse};
 use crate::types;
-use crate::view::{View, is_under};
+use crate::view::View;
+
+/// So many paths are given to git one by one.
+const FEW_NAMES: usize = 100;
 
 impl View {
     /// Names each file to git, so that adding a folder passes over the denied ones in it.
@@ -34,6 +38,7 @@ impl View {
         }
 
         let (mut count, mut withheld) = (0, 0);
+        let wanted: BTreeSet<&BStr> = wanted.iter().map(AsRef::as_ref).collect();
         let mut choose = |path: &&BStr| {
             let is_wanted = is_under_any(path, &wanted);
             let is_chosen = is_wanted && self.is_visible(path, self.on_disk(path).is_dir());
@@ -45,18 +50,16 @@ impl View {
             let deltas = tracked().filter(|delta| delta.new.is_some() == exists);
             deltas.map(|delta| delta.path.as_ref()).filter(&mut choose).collect()
         };
-        // `git add` would descend into a tracked file that has become a folder.
+        let (removed, mut present) = (changed(false), changed(true));
+        present.extend(untracked().filter(&mut choose));
+        // Not `git add`: it would compare every file with every name, and descend into a tracked
+        // file that has become a folder.
         let steps = [
-            (
-                changed(false),
-                Git::new(&["update-index", "--force-remove"]),
-                Git::files as fn(_, _) -> _,
-            ),
-            (changed(true), Git::new(&["update-index", "--add"]), Git::files),
-            (untracked().filter(&mut choose).collect(), Git::new(&["add"]), Git::paths),
+            (removed, Git::new(&["update-index", "--force-remove"])),
+            (present, Git::new(&["update-index", "--add", "--replace"])),
         ];
-        let steps = steps.into_iter().filter(|(paths, ..)| !paths.is_empty());
-        let commands = steps.map(|(paths, command, with)| with(command, paths)).collect();
+        let steps = steps.into_iter().filter(|(paths, _)| !paths.is_empty());
+        let commands = steps.map(|(paths, command)| command.files(paths)).collect();
         let mut summary = format!("Staged {count} path(s).");
         if withheld > 0 {
             summary += &format!(" Passed over {withheld} that deny_paths withholds.");
@@ -66,13 +69,14 @@ impl View {
 
     pub(crate) fn plan_unstage(&self, given: &[String]) -> Result<Plan> {
         let wanted = self.paths(given)?;
+        let wanted: BTreeSet<&BStr> = wanted.iter().map(AsRef::as_ref).collect();
         let mut staged = self.staged(self.subtree.as_ref())?;
         staged.extend(self.worktree(self.subtree.as_ref(), None)?.conflicted);
         let visible = staged.iter().filter(|delta| self.may_show(delta)).flat_map(Delta::paths);
-        let chosen: Vec<&BStr> = visible.filter(|path| is_under_any(path, &wanted)).collect();
+        let chosen: BTreeSet<&BStr> = visible.filter(|path| is_under_any(path, &wanted)).collect();
         let summary = format!("Unstaged {} path(s).", chosen.len());
         // Git takes no paths to mean all of them.
-        let reset = (!chosen.is_empty()).then(|| Git::new(&["reset", "--quiet"]).paths(chosen));
+        let reset = (!chosen.is_empty()).then(|| self.reset(&chosen)).transpose()?;
         Ok(Plan { commands: Vec::from_iter(reset), summary })
     }
 
@@ -96,7 +100,7 @@ impl View {
         }
         let summary = format!("Committed {} path(s).", visible.len());
         let all = self.staged("".into())?;
-        let others: Vec<&BStr> =
+        let others: BTreeSet<&BStr> =
             all.iter().flat_map(Delta::paths).filter(|path| !visible.contains(path)).collect();
         if others.is_empty() {
             return Ok(Plan::from(commit).saying(summary));
@@ -121,11 +125,10 @@ impl View {
             "{summary} Left {} staged that this workspace or persona cannot see.",
             others.len()
         );
-        let reset = || Git::new(&["reset", "--quiet"]);
         let commands = vec![
-            reset().paths(others).index(copy.clone()),
+            self.reset(&others)?.index(copy.clone()),
             commit.index(copy),
-            reset().paths(visible),
+            self.reset(&visible)?,
         ];
         Ok(Plan { commands, summary })
     }
@@ -142,12 +145,7 @@ impl View {
                 if let Some(message) = message {
                     push = push.argument(format!("--message={message}"));
                 }
-                return Ok(if self.is_partial() {
-                    push.paths([self.subtree.as_ref()])
-                } else {
-                    push
-                }
-                .into());
+                return Ok(if self.is_partial() { self.in_own_part(push) } else { push }.into());
             }
             types::StashAction::Pop(number) => ("pop", number, "Applied and dropped"),
             types::StashAction::Apply(number) => ("apply", number, "Applied"),
@@ -165,6 +163,27 @@ impl View {
             .saying(format!("{summary} {name}.")))
     }
 
+    /// Sets these paths in the index back to HEAD, and no others that differ from it.
+    ///
+    /// Git's time grows with the number of names, so this names whole folders where it can. If that
+    /// leaves more names than there are paths to spare, it names those instead.
+    fn reset(&self, chosen: &BTreeSet<&BStr>) -> Result<Git> {
+        let (staged, index) = (self.staged("".into())?, self.git.index_or_empty()?);
+        let unsettled = index.entries().iter().filter(|entry| {
+            entry.stage() != Stage::Unconflicted || entry.flags.contains(Flags::INTENT_TO_ADD)
+        });
+        let differing =
+            staged.iter().flat_map(Delta::paths).chain(unsettled.map(|entry| entry.path(&index)));
+        let spared: BTreeSet<&BStr> = differing.filter(|path| !chosen.contains(path)).collect();
+        let (named, excepted) = (widest(chosen, &spared), widest(&spared, chosen));
+        let reset = Git::new(&["reset", "--quiet"]);
+        Ok(if named.len() > FEW_NAMES && excepted.len() < named.len() {
+            reset.paths(["".into()], excepted)
+        } else {
+            reset.paths(named, [])
+        })
+    }
+
     fn paths(&self, given: &[String]) -> Result<Vec<BString>> {
         if given.is_empty() || given.iter().any(String::is_empty) {
             fail!("Name at least one file or folder; \".\" is everything.");
@@ -173,8 +192,20 @@ impl View {
     }
 }
 
-fn is_under_any(path: &BStr, folders: &[BString]) -> bool {
-    folders.iter().any(|folder| is_under(path, folder.as_ref()))
+/// For each of `paths`, the highest folder that holds none of `others`, if there are many.
+fn widest<'a>(paths: &BTreeSet<&'a BStr>, others: &BTreeSet<&BStr>) -> BTreeSet<&'a BStr> {
+    if paths.len() <= FEW_NAMES {
+        return paths.clone();
+    }
+    let mixed: BTreeSet<&BStr> = others.iter().flat_map(|path| with_folders(path)).collect();
+    let widen = |&path: &&'a BStr| {
+        with_folders(path).find(|folder| !mixed.contains(folder)).unwrap_or(path)
+    };
+    paths.iter().map(widen).collect()
+}
+
+fn is_under_any(path: &BStr, folders: &BTreeSet<&BStr>) -> bool {
+    with_folders(path).chain(["".into()]).any(|folder| folders.contains(folder))
 }
 
 /// A path, and each folder above it.

@@ -10,7 +10,7 @@ mod remote;
 use gix::ObjectId;
 use gix::bstr::{BStr, BString, ByteSlice};
 
-use crate::command::Plan;
+use crate::command::{Git, Plan};
 use crate::error::{Result, fail, refuse};
 use crate::types;
 use crate::view::{View, is_under};
@@ -33,12 +33,18 @@ impl View {
         }
     }
 
-    /// Whether the workspace is one folder of a larger repository.
+    /// Whether the call may change only a part of the repository: the workspace is one folder of
+    /// it, or has a pinned folder.
     fn is_partial(&self) -> bool {
-        !self.subtree.is_empty()
+        !self.subtree.is_empty() || !self.pinned.is_empty()
     }
 
-    /// Refuses to go from one commit to another if that changes anything outside the workspace.
+    /// Limits a command to that part.
+    fn in_own_part(&self, command: Git) -> Git {
+        command.paths([self.subtree.as_ref()], self.pinned.iter().map(AsRef::as_ref))
+    }
+
+    /// Refuses to go from one commit to another if that changes anything outside that part.
     fn confine(&self, from: Option<ObjectId>, to: ObjectId) -> Result<()> {
         if !self.is_partial() {
             return Ok(());
@@ -88,7 +94,7 @@ impl View {
         Ok(())
     }
 
-    /// Refuses while anything outside the workspace is staged, or with `worktree`, changed at all.
+    /// Refuses while anything outside that part is staged, or with `worktree`, changed at all.
     fn confine_uncommitted(&self, worktree: bool) -> Result<()> {
         if !self.is_partial() {
             return Ok(());
@@ -100,7 +106,18 @@ impl View {
     }
 
     fn confine_paths<'a>(&self, paths: impl Iterator<Item = &'a BStr>) -> Result<()> {
-        let outside = paths.filter(|path| !is_under(path, self.subtree.as_ref())).count();
+        let (inside, outside): (Vec<_>, Vec<_>) =
+            paths.partition(|path| is_under(path, self.subtree.as_ref()));
+        let is_affected =
+            |folder: &&BString| inside.iter().any(|path| is_under(path, folder.as_ref()));
+        if let Some(folder) = self.pinned.iter().find(is_affected) {
+            refuse!(
+                "this would affect files in {}, where the configuration sets a persona that does not \
+                 allow it. Do it in a terminal.",
+                self.display(folder.as_ref())
+            );
+        }
+        let outside = outside.len();
         if outside > 0 {
             refuse!(
                 "this would affect {outside} file(s) outside the workspace, which is one folder of the repository. \

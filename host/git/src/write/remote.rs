@@ -14,6 +14,13 @@ impl View {
     }
 
     pub(crate) fn plan_pull(&self, source: &types::RemoteBranch) -> Result<Plan> {
+        if let Some(folder) = self.pinned.first() {
+            refuse!(
+                "a pull may change files in {}, where the configuration sets a persona that does not \
+                 allow it. Use git_fetch and then git_merge, which checks that first.",
+                self.display(folder.as_ref())
+            );
+        }
         if self.is_partial() {
             refuse!(
                 "a pull may change files outside the workspace, which is one folder of the repository. \

@@ -62,6 +62,12 @@ impl Rights {
         }
     }
 
+    /// What an action would get in a window on a pinned folder, if it is allowed there.
+    pub(crate) fn within_pin(&self, pin: WorkspacePolicy, action: &Arc<Action>) -> Option<Self> {
+        pin.allows(action, self.route)
+            .then(|| Permit::new(pin, action.clone(), self.route).redeem())
+    }
+
     /// The action that is running.
     pub fn action(&self) -> &Arc<Action> {
         &self.action

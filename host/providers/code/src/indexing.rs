@@ -7,10 +7,11 @@ use std::sync::atomic::Ordering;
 use toolbay_dispatch::Workspace;
 use toolbay_git::path_filter;
 use toolbay_os::blocking;
-use toolbay_policy::Rights;
+use toolbay_policy::{Access, Action, PathFilter, Rights};
 use toolbay_search::{Index, Listing, Rules, Visibility};
 
 use crate::error::{CodeError, Result};
+use crate::module::{INDEXING, MODULE};
 use crate::shared::{ProviderState, WorkspaceState};
 
 /// An index, with the rules that were given to it.
@@ -18,6 +19,9 @@ use crate::shared::{ProviderState, WorkspaceState};
 pub(crate) struct IndexView {
     pub index: Arc<Index>,
     pub rules: Arc<Rules>,
+    /// What this call may see. A pinned folder may allow indexing and not this tool, or the reverse.
+    pub visibility: Visibility,
+    pub filter: Arc<PathFilter>,
 }
 
 impl IndexView {
@@ -32,7 +36,9 @@ impl IndexView {
             .threads()
             .run(move || {
                 let root = rights.workspace().ok_or(CodeError::NoFolder)?;
-                let rules = rules(rights.clone());
+                let filter = Arc::new(path_filter(rights.clone()));
+                let rules = rules(&filter);
+                let visibility = visibility(filter.clone(), rights.action().clone());
                 local.wants_index.store(true, Ordering::Relaxed);
                 let mut slot = local.index.lock();
                 let index = match &*slot {
@@ -44,45 +50,47 @@ impl IndexView {
                     }
                 };
                 index.set_rules(Some(rules.clone()));
-                Ok(Self { index: index.clone(), rules: rules.into() })
+                Ok(Self { index: index.clone(), rules: rules.into(), visibility, filter })
             })
             .await
     }
 
     /// The workspace's files and apps, once it has been walked.
     pub async fn listing(&self) -> Result<Arc<Listing>> {
-        let Self { index, rules } = self.clone();
+        let Self { index, rules, .. } = self.clone();
         blocking(move || index.listing(&rules.fingerprint)).await.ok_or(CodeError::NoListing)
     }
 
     /// Whether the persona may see an absolute path. This blocks.
     pub fn is_visible(&self, path: &Path, is_folder: bool) -> bool {
-        (self.rules.visibility)(path, is_folder)
+        (self.visibility)(path, is_folder)
     }
 }
 
 /// This blocks.
-fn rules(rights: Arc<Rights>) -> Rules {
+fn rules(filter: &Arc<PathFilter>) -> Rules {
+    let rights = filter.rights();
     let (app_globs, ignore) = rights.policy().globs();
     let seen = (
         &rights.folders().read,
         serde_json::json!(rights.deny_paths()),
         &rights.own_files().hidden,
     );
+    let pins = rights.policy().pins_fingerprint(MODULE).concat();
     Rules {
-        fingerprint: format!("{:?}", (seen, &app_globs.patterns, &ignore.patterns)),
+        fingerprint: format!("{:?}{pins}", (seen, &app_globs.patterns, &ignore.patterns)),
         app_globs: app_globs.set,
         ignore: ignore.set,
-        visibility: visibility(rights),
+        visibility: visibility(filter.clone(), INDEXING.clone()),
     }
 }
 
-fn visibility(rights: Arc<Rights>) -> Visibility {
-    let filter = path_filter(rights);
+fn visibility(filter: Arc<PathFilter>, action: Arc<Action>) -> Visibility {
     Arc::new(move |path: &Path, is_folder| {
         let reaches = |granted: &std::path::PathBuf| {
             path.starts_with(granted) || is_folder && granted.starts_with(path)
         };
-        filter.rights().folders().read.iter().any(reaches) && filter.check(path, is_folder).is_ok()
+        filter.rights().folders().read.iter().any(reaches)
+            && filter.check_for(&action, Access::Read, path, is_folder).is_ok()
     })
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use tokio::sync::OwnedSemaphorePermit;
 use toolbay_dispatch::services::CapsuleOrder;
 use toolbay_dispatch::{Allowed, Failure, Module, RequestContext, Reservation, Resolved, Work};
-use toolbay_policy::{Action, Capability, Needs, Rights, Route, serving_plugin};
+use toolbay_policy::{Action, Capability, Needs, Rights, Route, WorkspacePolicy, serving_plugin};
 use toolbay_types::capsule::{App, Draft};
 use toolbay_types::{BoxError, Summarizer};
 
@@ -79,11 +79,13 @@ impl Work for Build<'_> {
     }
 }
 
-/// A capsule is built under this module's grants. It does without the model if that is not granted.
+/// A capsule is built under this module's grants. It does without the model if that is not granted,
+/// here and in each pinned folder inside.
 fn resolved(context: &RequestContext, plugin: &Arc<dyn Module>) -> Resolved<dyn Module> {
     let declared = needs().iter().cloned().fold(plugin.needs(), Needs::with);
     let mut action = Action::reading("A capsule", MODULE, declared);
-    if !context.policy.allows(&action, Route::Direct) {
+    let is_refused = |policy: &WorkspacePolicy| !policy.allows(&action, Route::Direct);
+    if is_refused(&context.policy) || context.policy.inner_pins().any(|pin| is_refused(&pin)) {
         action.needs = action.needs.without(Capability::Model);
     }
     Resolved { target: plugin.clone(), action: action.into(), route: Route::Direct }

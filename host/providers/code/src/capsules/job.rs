@@ -287,12 +287,17 @@ impl CapsuleJob {
         } else {
             self.listing.app_of(app) == app
         };
+        let is_allowed_by_pin = || {
+            let pinned = self.view.filter.pinned_rights(self.rights.action(), &folder);
+            pinned.is_ok_and(|rights| rights.is_none_or(|rights| rights.capsule_file()))
+        };
         let is_due = self.rights.capsule_file()
             && is_app
             && self.workspace().is_project()
             && (reason.is_query() || self.workspace().is_open_in_an_ide())
             && self.listing.files(app).next().is_some()
             && Checkout::find(&folder).is_none()
+            && is_allowed_by_pin()
             && self.view.is_visible(&folder.join(Hints::FILE), false)
             && !self.workspace().state().capsule_files.contains(app);
         if !is_due {

@@ -77,7 +77,7 @@ impl Lookup {
 
     /// A query with no limits but the usual number of hits.
     pub fn query(&self, text: String, app: Option<String>) -> Query {
-        let visibility = self.view.rules.visibility.clone();
+        let visibility = self.view.visibility.clone();
         Query { text, mode: Mode::Hybrid, app, files: None, limit: 10, min_score: 0.0, visibility }
     }
 

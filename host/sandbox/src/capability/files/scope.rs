@@ -140,7 +140,10 @@ impl Scope {
                 format!("is outside the folders that this tool may {access} ({granted})"),
             ));
         }
-        self.filter.check(path, is_folder).map_err(|hidden| self.refusal(path, hidden))?;
+        let action = self.rights().action();
+        self.filter
+            .check_for(action, access, path, is_folder)
+            .map_err(|hidden| self.refusal(path, hidden))?;
         if access == Access::Write {
             self.protected
                 .check(self.rights(), path)

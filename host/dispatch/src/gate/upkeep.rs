@@ -1,0 +1,54 @@
+//! What the gate does by the clock: following folders, and letting go of closed workspaces.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio_util::task::AbortOnDropHandle;
+use toolbay_git::folder_at;
+use toolbay_os::blocking;
+
+use crate::gate::state::Gate;
+use crate::workspace::Workspace;
+
+const INTERVAL: Duration = Duration::from_millis(800);
+
+impl Gate {
+    /// It never returns.
+    pub(crate) async fn keep_up(self) {
+        // One look at a time for each workspace, because its folder may hang.
+        let mut looks: HashMap<String, AbortOnDropHandle<()>> = HashMap::new();
+        loop {
+            tokio::time::sleep(INTERVAL).await;
+            let gate = self.clone();
+            let workspaces = blocking(move || {
+                gate.follow_links();
+                gate.0.registry.evict_idle();
+                gate.0.registry.loaded()
+            })
+            .await;
+            looks.retain(|_, look| !look.is_finished());
+            if self.last_config().has_folder_personas() {
+                for workspace in workspaces {
+                    let look = || {
+                        AbortOnDropHandle::new(tokio::spawn(
+                            self.clone().revisit(workspace.clone()),
+                        ))
+                    };
+                    looks.entry(workspace.name()).or_insert_with(look);
+                }
+            }
+        }
+    }
+
+    /// An open folder can become a linked worktree, and so come under its main checkout's entry.
+    async fn revisit(self, workspace: Arc<Workspace>) {
+        let threads = workspace.threads().clone();
+        let look = move || {
+            if workspace.set_folder(workspace.root().map(folder_at), &self.0.registry.projects) {
+                self.announce();
+            }
+        };
+        threads.run(look).await;
+    }
+}

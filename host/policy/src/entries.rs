@@ -1,0 +1,164 @@
+//! The `[[workspaces]]` entries, and which of them apply to a folder.
+
+use std::cmp::Reverse;
+use std::path::{Path, PathBuf};
+
+use crate::{Globs, Policy};
+
+/// The folder of a workspace, or one that a call touches.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Folder {
+    /// Its canonical path.
+    pub root: PathBuf,
+    /// Set if it lies in a linked git worktree.
+    pub linked: Option<LinkedWorktree>,
+}
+
+/// How a folder in a linked git worktree relates to the main checkout.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct LinkedWorktree {
+    /// The top of the linked worktree.
+    pub top: PathBuf,
+    /// The top of the main checkout.
+    pub main_top: PathBuf,
+    /// The same folder in the main checkout.
+    pub origin: PathBuf,
+}
+
+/// A `[[workspaces]]` entry.
+#[derive(Debug)]
+pub(crate) struct Entry {
+    /// Never empty. The first is where its path leads now.
+    pub folders: Vec<PathBuf>,
+    pub project: Option<String>,
+    pub personas: PersonaKeys,
+    pub app_globs: Globs,
+    pub ignore: Globs,
+    pub priority_paths: Vec<PathBuf>,
+    pub allows_ai: bool,
+    /// It has only `app_globs`, as one that `init` writes, and so hides no other entry.
+    pub is_only_apps: bool,
+}
+
+/// The keys `persona` and `switch_to`, as they stand in one table.
+#[derive(Debug, Default)]
+pub(crate) struct PersonaKeys {
+    pub persona: Option<String>,
+    pub switch_to: Option<Vec<String>>,
+}
+
+/// The positions of the entries that decide for one folder.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct Deciding {
+    /// Gives the keys that are not inherited.
+    pub nearest: Option<usize>,
+    pub app_globs: Option<usize>,
+    /// The nearest that sets `persona`.
+    pub persona: Option<usize>,
+    /// The nearest that sets `persona` or `switch_to`.
+    pub choice: Option<usize>,
+    /// The nearest with `ai = false`.
+    pub without_ai: Option<usize>,
+}
+
+/// Which personas a workspace may have.
+pub(crate) struct Choice<'a> {
+    pub start: &'a str,
+    /// None if a persona is configured with no `switch_to` beside it.
+    pub switch_to: Option<&'a [String]>,
+}
+
+impl PersonaKeys {
+    pub fn are_set(&self) -> bool {
+        self.persona.is_some() || self.switch_to.is_some()
+    }
+
+    pub fn names(&self, persona: &str) -> bool {
+        self.persona.iter().chain(self.switch_to.iter().flatten()).any(|name| name == persona)
+    }
+}
+
+impl Choice<'_> {
+    pub fn allows(&self, persona: &str) -> bool {
+        self.start == persona || self.switch_to.into_iter().flatten().any(|name| name == persona)
+    }
+}
+
+impl Entry {
+    pub fn path(&self) -> &Path {
+        &self.folders[0]
+    }
+
+    /// Which of its folders holds a path.
+    pub fn folder_above(&self, path: &Path) -> Option<&PathBuf> {
+        self.folders.iter().find(|folder| path.starts_with(folder))
+    }
+}
+
+impl LinkedWorktree {
+    /// Where a folder of the main checkout is in this worktree.
+    pub(crate) fn counterpart(&self, folder: &Path) -> Option<PathBuf> {
+        Some(self.top.iter().chain(folder.strip_prefix(&self.main_top).ok()?).collect())
+    }
+}
+
+impl Policy {
+    /// The path of the nearest `[[workspaces]]` entry above a folder that sets more than its apps.
+    pub fn entry_above(&self, folder: &Folder) -> Option<&Path> {
+        Some(self.workspaces[self.deciding(folder).nearest?].path())
+    }
+
+    /// Whether any entry sets a persona, so that it matters where a folder comes from.
+    pub fn has_folder_personas(&self) -> bool {
+        self.workspaces.iter().any(|entry| entry.personas.are_set())
+    }
+
+    pub(crate) fn deciding(&self, folder: &Folder) -> Deciding {
+        let entries = self.entries_for(folder);
+        let first = |counts: fn(&Entry) -> bool| {
+            entries.iter().copied().find(|&index| counts(&self.workspaces[index]))
+        };
+        Deciding {
+            nearest: first(|entry| !entry.is_only_apps),
+            app_globs: first(|_| true),
+            persona: first(|entry| entry.personas.persona.is_some()),
+            without_ai: first(|entry| !entry.allows_ai),
+            choice: first(|entry| entry.personas.are_set()),
+        }
+    }
+
+    pub(crate) fn choice(&self, deciding: Deciding) -> Choice<'_> {
+        let keys = |index: Option<usize>| index.map(|index| &self.workspaces[index].personas);
+        let start = keys(deciding.persona).and_then(|keys| keys.persona.as_deref());
+        Choice {
+            start: start.unwrap_or(&self.default_persona),
+            switch_to: keys(deciding.choice)
+                .map_or(&self.default_switch_to, |keys| &keys.switch_to)
+                .as_deref(),
+        }
+    }
+
+    /// The nearest first. For a linked worktree, those of its main checkout come before those that
+    /// merely lie above it.
+    fn entries_for(&self, folder: &Folder) -> Vec<usize> {
+        let mut own = self.entries_above(&folder.root);
+        if let Some(LinkedWorktree { top, origin, .. }) = &folder.linked {
+            let mut inherited = self.entries_above(origin);
+            inherited.retain(|entry| !own.contains(entry));
+            let inside = own.partition_point(|(_, folder)| folder.starts_with(top));
+            own.splice(inside..inside, inherited);
+        }
+        own.into_iter().map(|(index, _)| index).collect()
+    }
+
+    fn entries_above(&self, path: &Path) -> Vec<(usize, &PathBuf)> {
+        let entries = self.workspaces.iter().enumerate();
+        let mut above: Vec<_> =
+            entries.filter_map(|(index, entry)| Some((index, entry.folder_above(path)?))).collect();
+        // Of two for one folder, the one whose path leads there now.
+        above.sort_by_key(|&(index, folder)| {
+            Reverse((folder.as_os_str().len(), folder == self.workspaces[index].path()))
+        });
+        above
+    }
+}
