@@ -77,8 +77,13 @@ impl Install {
         };
         let is_changed = edited != settings.text;
         if is_changed && !self.dry_run {
-            paths::replace(&file, edited)
+            let is_saved = paths::replace_if_unchanged(&file, &settings.text, &edited)
                 .with_context(|| format!("cannot write {}", file.display()))?;
+            ensure!(
+                is_saved,
+                "nothing is saved, because {} has just been changed; try again",
+                file.display()
+            );
         }
         Ok(Outcome { file, entry, is_changed })
     }

@@ -93,9 +93,8 @@ impl Dispatcher {
         {
             return Err(SwitchModuleError::Unknown);
         }
-        let (gate, editing) = (self.gate.clone(), self.editing.clone());
+        let gate = self.gate.clone();
         let edit = move || {
-            let _guard = editing.lock();
             let mut config = ConfigFile::open(gate.places())?;
             config.switch_module(&persona, &module, is_on).and_then(|()| config.save())
         };

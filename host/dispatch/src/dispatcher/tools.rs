@@ -5,7 +5,6 @@ use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
-use parking_lot::Mutex;
 use serde_json::{Map, Value};
 use tokio::task::JoinSet;
 use toolbay_os::blocking;
@@ -28,8 +27,6 @@ const POLL_INTERVAL: Duration = Duration::from_millis(400);
 pub struct Dispatcher {
     pub(crate) gate: Gate,
     pub(crate) providers: Arc<[Arc<dyn Provider>]>,
-    /// Held while the daemon itself edits the configuration.
-    pub(crate) editing: Arc<Mutex<()>>,
 }
 
 /// The providers, in the order that their tools are listed.
@@ -46,7 +43,7 @@ impl Dispatcher {
             let gate = Gate::new(places);
             let providers = register(&gate)?.into();
             gate.connect(&providers);
-            Ok(Arc::new(Self { gate, providers, editing: Arc::default() }))
+            Ok(Arc::new(Self { gate, providers }))
         })
         .await
     }

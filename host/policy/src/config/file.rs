@@ -1,11 +1,20 @@
 //! Editing `config.toml`, with its comments, layout and line ends kept.
 
+use std::fs::{File, TryLockError};
 use std::io;
 use std::path::Path;
+use std::sync::Arc;
+use std::thread::sleep;
+use std::time::{Duration, Instant};
 
 use toml_edit::{Array, ArrayOfTables, DocumentMut, Item, Table, TableLike, value};
 
 use crate::{ConfigError, Places, Policy, paths};
+
+const LOCK_PATIENCE: Duration = Duration::from_secs(30);
+const LOCK_RETRY: Duration = Duration::from_millis(5);
+/// How long an editor may take between emptying the file and writing it.
+const SETTLING: Duration = Duration::from_millis(100);
 
 /// Why an edit was not saved.
 #[derive(Debug, thiserror::Error)]
@@ -19,31 +28,45 @@ pub enum EditError {
     Form(String),
     #[error("nothing is saved, because the configuration has just been changed; try again")]
     Changed,
+    #[error("nothing is saved, because another command keeps editing the configuration; try again")]
+    Locked,
     #[error("the configuration cannot be read or written: {0}")]
     Io(#[from] io::Error),
 }
 
-/// The configuration, open for a change.
+/// The configuration, open for a change. No other command edits it until this is dropped.
 #[derive(Clone)]
 pub struct ConfigFile<'a> {
     places: &'a Places,
     original: String,
+    _lock: Arc<File>,
     /// Its content, to be changed.
     pub document: DocumentMut,
 }
 
-fn read(file: &Path) -> io::Result<String> {
-    match std::fs::read_to_string(file) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(String::new()),
-        text => text,
+/// Waits for the other commands, and the console, to finish their edits.
+fn lock(places: &Places) -> Result<File, EditError> {
+    paths::create_private_folder(&places.run)?;
+    let (file, started) = (File::create(places.run.join("config.lock"))?, Instant::now());
+    loop {
+        match file.try_lock() {
+            Err(TryLockError::WouldBlock) if started.elapsed() < LOCK_PATIENCE => sleep(LOCK_RETRY),
+            Err(TryLockError::WouldBlock) => return Err(EditError::Locked),
+            // Some network drives have no locks. Saving then still notices another edit.
+            _ => return Ok(file),
+        }
     }
 }
 
 impl<'a> ConfigFile<'a> {
     /// Only a valid file is edited: in another, a change may not mean what it should.
     pub fn open(places: &'a Places) -> Result<Self, EditError> {
+        let lock = lock(places)?;
+        if places.config.metadata().is_ok_and(|file| file.len() == 0) {
+            sleep(SETTLING);
+        }
         Policy::load(places).map_err(EditError::Invalid)?;
-        let original = read(&places.config)?;
+        let original = paths::read_or_empty(&places.config)?;
         let mut document: DocumentMut = original.parse().map_err(|_| EditError::Changed)?;
         // In a file of only comments, they would end up below what is added.
         if document.is_empty() && !original.trim().is_empty() {
@@ -52,7 +75,7 @@ impl<'a> ConfigFile<'a> {
             document.set_trailing("");
             document.decor_mut().set_prefix(comments);
         }
-        Ok(Self { places, document, original })
+        Ok(Self { places, document, original, _lock: lock.into() })
     }
 
     /// The table at a path of keys, which is added if it is missing.
@@ -154,13 +177,9 @@ impl<'a> ConfigFile<'a> {
         if self.original.contains("\r\n") {
             edited = edited.replace("\r\n", "\n").replace('\n', "\r\n");
         }
-        if read(&self.places.config)? != self.original {
-            return Err(EditError::Changed);
-        }
-        if edited != self.original {
-            paths::replace(&self.places.config, edited)?;
-        }
-        Ok(())
+        let is_saved = edited == self.original
+            || paths::replace_if_unchanged(&self.places.config, &self.original, &edited)?;
+        is_saved.then_some(()).ok_or(EditError::Changed)
     }
 }
 
