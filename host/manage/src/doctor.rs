@@ -138,7 +138,11 @@ impl Findings {
         let info =
             call_as(client, hints.clone(), None, "session_info", json!({})).unwrap_or_default();
         for warning in info["warnings"].as_array().into_iter().flatten().map(plain) {
-            if status.host.warnings.contains(&warning) && !policy.warnings().contains(&warning) {
+            if status.host.audit_problems.contains(&warning) {
+                self.add("audit log", Level::Fault, warning);
+            } else if status.host.warnings.contains(&warning)
+                && !policy.warnings().contains(&warning)
+            {
                 self.add(
                     "plugins",
                     Level::Fault,

@@ -31,14 +31,17 @@ impl LogFile {
     }
 }
 
-/// Each write lands whole in one file.
+/// Each write lands whole in one file, or not at all.
 impl Write for LogFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         if self.path.metadata().is_ok_and(|file| file.len() + bytes.len() as u64 > self.max_bytes) {
             let [older, current] = self.files();
             fs::rename(current, older)?;
         }
-        self.open()?.write_all(bytes).map(|()| bytes.len())
+        let mut file = self.open()?;
+        let length = file.metadata()?.len();
+        // A full disk takes a part, which would run into the next line.
+        file.write_all(bytes).inspect_err(|_| _ = file.set_len(length)).map(|()| bytes.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {

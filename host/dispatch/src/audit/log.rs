@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
@@ -18,6 +19,8 @@ use crate::stats::Counters;
 const FILE_BYTES: u64 = 8 << 20;
 /// How long records gather before they are written. A crash loses at most these.
 const BATCH: Duration = Duration::from_millis(100);
+/// How many records are kept in memory while they cannot be written. Later ones are lost.
+const MAX_WAITING: usize = 20_000;
 
 /// The stored records, oldest first. A line that a crash tore is passed over.
 pub fn read(places: &Places) -> io::Result<Vec<Record>> {
@@ -45,8 +48,20 @@ fn log_file(places: &Places) -> LogFile {
 
 pub(crate) struct Audit {
     waiting: Mutex<Vec<Record>>,
-    file: Mutex<LogFile>,
+    file: LogFile,
+    /// Held while the file is written.
+    backlog: Mutex<Backlog>,
+    /// How many records there was no room for, since the daemon started.
+    lost: AtomicUsize,
     counters: Arc<Counters>,
+}
+
+/// The records that could not be written, and are tried again.
+#[derive(Default)]
+struct Backlog {
+    lines: String,
+    count: usize,
+    cause: Option<io::Error>,
 }
 
 /// The record of a call in progress. It is written when it is dropped, so that a cancelled call has
@@ -59,7 +74,13 @@ pub(crate) struct Entry {
 
 impl Audit {
     pub fn new(places: &Places, counters: Arc<Counters>) -> Arc<Self> {
-        Arc::new(Self { waiting: Mutex::default(), file: Mutex::new(log_file(places)), counters })
+        Arc::new(Self {
+            waiting: Mutex::default(),
+            file: log_file(places),
+            backlog: Mutex::default(),
+            lost: AtomicUsize::new(0),
+            counters,
+        })
     }
 
     pub fn begin(self: &Arc<Self>, workspace: String) -> Entry {
@@ -79,15 +100,53 @@ impl Audit {
         Entry { audit: self.clone(), started: Instant::now(), record }
     }
 
+    /// This blocks.
     pub fn flush(&self) {
-        let mut file = self.file.lock();
-        let records = std::mem::take(&mut *self.waiting.lock());
+        let backlog = &mut *self.backlog.lock();
+        let mut records = std::mem::take(&mut *self.waiting.lock());
         self.counters.count_calls(&records);
+        let excess = (backlog.count + records.len()).saturating_sub(MAX_WAITING);
+        records.truncate(records.len() - excess);
+        self.lost.fetch_add(excess, Ordering::Relaxed);
+
         let lines = records.iter().filter_map(|record| serde_json::to_string(record).ok());
-        let text: String = lines.map(|line| line + "\n").collect();
-        if let Err(error) = file.write_all(text.as_bytes()) {
-            tracing::error!("{} audit records are lost: {error}", records.len());
+        backlog.lines.extend(lines.map(|line| line + "\n"));
+        backlog.count += records.len();
+        match self.file.clone().write_all(backlog.lines.as_bytes()) {
+            Ok(()) => *backlog = Backlog::default(),
+            Err(error) => {
+                if backlog.cause.is_none() {
+                    tracing::error!("the audit log cannot be written: {error}");
+                }
+                backlog.cause = Some(error);
+            }
         }
+    }
+
+    /// Writes the records that could not be written before. This blocks.
+    pub fn retry(&self) {
+        if self.backlog.lock().cause.is_some() {
+            self.flush();
+        }
+    }
+
+    /// Says so if the log cannot be written now, or has lost records. This blocks.
+    pub fn warnings(&self) -> Vec<String> {
+        self.retry();
+        let failed = self.backlog.lock().cause.as_ref().map(ToString::to_string);
+        let cause = failed.or_else(|| self.file.open().err().map(|error| error.to_string()));
+        let [_, path] = self.file.files();
+        let unwritable = cause.map(|cause| {
+            format!(
+                "The audit log {} cannot be written: {cause}. Calls go on, and up to {MAX_WAITING} \
+                 records are kept in memory until it can. Free some space, or correct the file.",
+                path.display()
+            )
+        });
+        let lost = Some(self.lost.load(Ordering::Relaxed)).filter(|lost| *lost > 0).map(|lost| {
+            format!("The audit log has lost {lost} records since the daemon started, while it could not be written.")
+        });
+        unwritable.into_iter().chain(lost).collect()
     }
 }
 
@@ -95,6 +154,10 @@ impl Drop for Entry {
     fn drop(&mut self) {
         self.record.duration_us = self.started.elapsed().as_micros() as u64;
         let mut waiting = self.audit.waiting.lock();
+        if waiting.len() == MAX_WAITING {
+            self.audit.lost.fetch_add(1, Ordering::Relaxed);
+            return;
+        }
         waiting.push(self.record.clone());
         if waiting.len() == 1 {
             let audit = self.audit.clone();

@@ -29,8 +29,11 @@ pub struct HostStatus {
     pub workspaces: Vec<String>,
     /// The plugins.
     pub modules: Vec<ModuleStatus>,
-    /// What is wrong with the configuration or the plugins.
+    /// What is wrong with the configuration, the plugins or the audit log.
     pub warnings: Vec<String>,
+    /// Those of the warnings that are about the audit log.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub audit_problems: Vec<String>,
 }
 
 /// Why a module was not switched on or off.
@@ -47,11 +50,13 @@ impl Dispatcher {
     /// A report for `daemon status`.
     pub async fn status(&self) -> HostStatus {
         let (snapshot, workspaces) = (self.gate.snapshot().await, self.gate.workspaces().await);
+        let audit_problems = self.audit_problems().await;
         HostStatus {
             config: self.gate.places().config.clone(),
             workspaces: workspaces.iter().map(|workspace| workspace.name()).collect(),
             modules: snapshot.catalog.modules().filter_map(|module| module.status()).collect(),
-            warnings: snapshot.warnings().cloned().collect(),
+            warnings: snapshot.warnings().chain(&audit_problems).cloned().collect(),
+            audit_problems,
         }
     }
 
@@ -62,12 +67,13 @@ impl Dispatcher {
         let workspaces =
             workspaces.iter().map(|workspace| self.describe_workspace(workspace, &snapshot));
         let workspaces = join_all(workspaces).await;
+        let audit_problems = self.audit_problems().await;
         let personas = snapshot.config.policy.personas().map(describe_persona);
         let modules =
             switchable(&snapshot.catalog).map(|module| describe_module(module, &snapshot.catalog));
         json!({
             "config": self.gate.places().config,
-            "warnings": snapshot.warnings().collect::<Vec<_>>(),
+            "warnings": snapshot.warnings().chain(&audit_problems).collect::<Vec<_>>(),
             "workspaces": workspaces,
             "personas": personas.collect::<Value>(),
             "modules": modules.collect::<Value>(),
@@ -101,6 +107,11 @@ impl Dispatcher {
         blocking(edit).await?;
         self.gate.snapshot().await;
         Ok(())
+    }
+
+    async fn audit_problems(&self) -> Vec<String> {
+        let audit = self.gate.0.audit.clone();
+        blocking(move || audit.warnings()).await
     }
 
     /// For a folder that does not answer, it has only what is known without looking there.

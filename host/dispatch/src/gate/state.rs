@@ -206,6 +206,7 @@ impl Gate {
             persona.modules.iter().flat_map(|module| context.policy.missing_folders(module)),
         );
         warnings.extend(context.workspace().problem().map(ToString::to_string));
+        warnings.extend(self.0.audit.warnings());
         warnings.extend(self.providers().iter().flat_map(|provider| provider.warnings()));
         warnings
     }

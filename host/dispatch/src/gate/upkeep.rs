@@ -1,4 +1,5 @@
-//! What the gate does by the clock: following folders, and letting go of closed workspaces.
+//! What the gate does by the clock: following folders, letting go of closed workspaces, and
+//! retrying the audit log.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -23,6 +24,7 @@ impl Gate {
             let gate = self.clone();
             let workspaces = blocking(move || {
                 gate.follow_links();
+                gate.0.audit.retry();
                 gate.0.registry.evict_idle();
                 gate.0.registry.loaded()
             })
