@@ -15,11 +15,13 @@ use toolbay_provider_code::Code;
 
 use super::Daemon;
 use crate::http::console::Console;
-use crate::mcp::{Handler, WorkspaceSource};
+use crate::mcp::{Handler, WorkspaceSource, throttled};
 use crate::protocol::{Answer, Greeting, Hello, MAX_LINE_BYTES, Request, Status};
 use crate::{WorkspaceHints, os};
 
 const HELLO_DEADLINE: Duration = Duration::from_secs(10);
+/// How long a new window waits for its folder to answer.
+const FOLDER_DEADLINE: Duration = Duration::from_secs(60);
 
 /// Why a request failed.
 #[derive(Debug, thiserror::Error)]
@@ -63,7 +65,7 @@ async fn handle_connection(daemon: Arc<Daemon>, stream: os::Stream) -> anyhow::R
     let mut is_from_flag = false;
     let warnings = match &request {
         Request::Mcp { hints, .. } => {
-            let selection = hints.select_async(&[]).await;
+            let selection = tokio::time::timeout(FOLDER_DEADLINE, hints.select_async(&[])).await?;
             is_from_flag = selection.is_from_flag;
             [selection.warnings, daemon.dispatcher.status().await.warnings].concat()
         }
@@ -86,7 +88,7 @@ async fn handle_connection(daemon: Arc<Daemon>, stream: os::Stream) -> anyhow::R
                 daemon.abort_calls.clone(),
             );
             let mut served = std::pin::pin!(async {
-                anyhow::Ok(session.serve((reader, writer)).await?.waiting().await?)
+                anyhow::Ok(session.serve(throttled(reader, writer)).await?.waiting().await?)
             });
             if daemon.shutdown.run_until_cancelled(&mut served).await.is_none() {
                 // What was sent is still read and answered. Further writes fail at once, which

@@ -4,6 +4,7 @@ mod convert;
 mod notifications;
 mod reports;
 mod session;
+mod throttle;
 
 use rmcp::model::{
     self, CallToolRequestParams, CallToolResponse, CompleteRequestParams, CompleteResult,
@@ -23,6 +24,9 @@ use self::notifications::Channel;
 use crate::protocol::{DAEMON_STOPPED, MAX_SUBSCRIPTIONS};
 
 pub(crate) use self::session::{Handler, WorkspaceSource};
+pub(crate) use self::throttle::throttled;
+
+const MAX_SUBSCRIBED_URI_BYTES: usize = 8 << 10;
 
 const INSTRUCTIONS: &str = "\
 This window's workspace has a persona, which decides what tools exist here and what they may touch. \
@@ -210,6 +214,11 @@ impl ServerHandler for Handler {
         request: SubscribeRequestParams,
         _: RequestContext<RoleServer>,
     ) -> Result<(), ErrorData> {
+        if request.uri.len() > MAX_SUBSCRIBED_URI_BYTES {
+            let message =
+                format!("No resource has a URI of more than {MAX_SUBSCRIBED_URI_BYTES} bytes.");
+            return Err(ErrorData::invalid_params(message, None));
+        }
         let mut subscribed = self.session.subscribed.lock();
         if subscribed.len() >= MAX_SUBSCRIPTIONS {
             return Err(ErrorData::invalid_params(
