@@ -29,6 +29,10 @@ pub(super) enum HttpError {
         "A token has at most {limit} sessions. End one, or wait five minutes for the idle ones to end."
     )]
     TooManySessions { limit: usize },
+    #[error("A token has at most {limit} connections. Close some.")]
+    TooManyConnections { limit: usize },
+    #[error("This token has too many requests under way. Wait for some to end.")]
+    TooManyRequests,
     #[error("{}", too_many_values())]
     TooManyValues,
 
@@ -63,7 +67,9 @@ impl HttpError {
             Self::BodyTimeout => StatusCode::REQUEST_TIMEOUT,
             Self::WorkspaceGone(_) => StatusCode::GONE,
             Self::BodyTooLarge { .. } | Self::TooManyValues => StatusCode::PAYLOAD_TOO_LARGE,
-            Self::TooManySessions { .. } => StatusCode::TOO_MANY_REQUESTS,
+            Self::TooManySessions { .. }
+            | Self::TooManyConnections { .. }
+            | Self::TooManyRequests => StatusCode::TOO_MANY_REQUESTS,
             Self::AuditLog(_)
             | Self::WorkspaceClosed
             | Self::NotConsoleTool

@@ -6,29 +6,22 @@ use std::net::SocketAddr;
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
-use axum::body::Body;
 use axum::extract::{Request, State};
 use axum::middleware::{self, Next};
 use axum::response::Response;
 use axum::routing::any;
 use axum::{Extension, Router};
-use http::StatusCode;
-use http_body_util::Full;
 use parking_lot::Mutex;
-use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
-use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
 use tokio_util::sync::CancellationToken;
-use toolbay_dispatch::{Dispatcher, Window};
+use toolbay_dispatch::{Dispatcher, Window, threads_of};
+use toolbay_os::{ThreadShare, blocking};
 use toolbay_policy::{Places, digest};
 
-use super::{HttpError, bearer, check_origin, read_body};
-use crate::blocking;
-use crate::mcp::{Handler, WorkspaceSource};
-use crate::protocol::{MAX_LINE_BYTES, has_too_many_values};
+use super::service::Service;
+use super::{HttpError, bearer, check_origin};
 use crate::tokens::{Token, Tokens};
 
 pub(crate) const PATH: &str = "/mcp";
-const MAX_SESSIONS: usize = 200;
 /// How often revoked tokens are looked for, and so how long a stream or a call can outlive its token.
 const REVOCATION_INTERVAL: Duration = Duration::from_secs(1);
 /// The variables that an HTTP client's window inherits, because git needs them. The rest of the daemon's
@@ -39,23 +32,12 @@ struct Endpoint {
     dispatcher: Arc<Dispatcher>,
     address: SocketAddr,
     tokens: Mutex<Tokens>,
+    /// For looking tokens up, which anyone can ask for.
+    threads: ThreadShare,
     /// By the token's hash.
     services: Mutex<HashMap<String, Arc<Service>>>,
     shutdown: CancellationToken,
     abort_calls: CancellationToken,
-}
-
-struct Service {
-    mcp: StreamableHttpService<Handler, LocalSessionManager>,
-    sessions: Arc<LocalSessionManager>,
-    revoked: CancellationToken,
-}
-
-/// The valid token that a request came with.
-#[derive(Clone)]
-struct Caller {
-    token: Token,
-    is_workspace_gone: bool,
 }
 
 pub(crate) async fn start(
@@ -69,6 +51,7 @@ pub(crate) async fn start(
         dispatcher: dispatcher.clone(),
         address,
         tokens: Mutex::new(Tokens::of(places)),
+        threads: ThreadShare::of(&places.state),
         services: Mutex::default(),
         shutdown: shutdown.clone(),
         abort_calls: abort_calls.clone(),
@@ -86,7 +69,7 @@ pub(crate) async fn start(
 
 async fn end_revoked_sessions(endpoint: Weak<Endpoint>) {
     while let Some(endpoint) = endpoint.upgrade() {
-        blocking(move || endpoint.cancel_revoked_services()).await;
+        blocking(move || endpoint.drop_unused_services()).await;
         tokio::time::sleep(REVOCATION_INTERVAL).await;
     }
 }
@@ -103,70 +86,55 @@ async fn authenticate(
     );
     check_origin(&request, &hosts)?;
     let hash = bearer(&request).map(digest).ok_or(HttpError::InvalidBearerToken)?;
-    let caller = blocking(move || endpoint.find_caller(&hash)).await;
-    request.extensions_mut().insert(caller.ok_or(HttpError::InvalidBearerToken)?);
+    let token = endpoint.threads.clone().run(move || endpoint.find_token(&hash)).await;
+    request.extensions_mut().insert(token.ok_or(HttpError::InvalidBearerToken)?);
     Ok(next.run(request).await)
 }
 
 /// Accepts [`PATH`] with any number of trailing slashes.
 async fn serve_other_path(
     endpoint: State<Arc<Endpoint>>,
-    caller: Extension<Caller>,
+    token: Extension<Token>,
     request: Request,
 ) -> Result<Response, HttpError> {
     if request.uri().path().trim_end_matches('/') != PATH {
         return Err(HttpError::NotMcpPath { path: PATH });
     }
-    serve(endpoint, caller, request).await
+    serve(endpoint, token, request).await
 }
 
 async fn serve(
     State(endpoint): State<Arc<Endpoint>>,
-    Extension(Caller { token, is_workspace_gone }): Extension<Caller>,
+    Extension(token): Extension<Token>,
     request: Request,
 ) -> Result<Response, HttpError> {
-    if is_workspace_gone {
-        return Err(HttpError::WorkspaceGone(token.workspace.unwrap_or_default()));
+    if let Some(folder) = token.workspace.clone() {
+        // A folder that was replaced by a link counts as gone: the link leads to another folder.
+        let check = move || match folder.canonicalize() {
+            Ok(real) if real == folder => Ok(()),
+            _ => Err(HttpError::WorkspaceGone(folder)),
+        };
+        threads_of(token.workspace.as_deref()).run(check).await?;
     }
-    let service = endpoint.service(token).await;
-    let may_start_session = !request.headers().contains_key("mcp-session-id")
-        && request.headers().get("mcp-method").is_none_or(|method| method == "initialize");
-    if may_start_session && service.sessions.sessions.read().await.len() >= MAX_SESSIONS {
-        return Err(HttpError::TooManySessions { limit: MAX_SESSIONS });
-    }
-    let ends_session = request.method() == http::Method::DELETE;
-    let (head, body) = request.into_parts();
-    let body = read_body(body, MAX_LINE_BYTES).await?;
-    if has_too_many_values(&body) {
-        return Err(HttpError::TooManyValues);
-    }
-    let mut response = service.mcp.handle(http::Request::from_parts(head, Full::new(body))).await;
-    // The official Python client takes rmcp's 202 for a failure.
-    if ends_session && response.status() == StatusCode::ACCEPTED {
-        *response.status_mut() = StatusCode::OK;
-    }
-    Ok(response.map(Body::new))
+    endpoint.service(token).await.serve(request).await
 }
 
 impl Endpoint {
     /// Looks up a token by its hash. This blocks.
-    fn find_caller(&self, hash: &str) -> Option<Caller> {
-        let token = self.tokens.lock().all().iter().find(|token| token.sha256 == hash).cloned()?;
-        // A folder that was replaced by a link counts as gone: the link leads to another folder.
-        let is_workspace_gone = token
-            .workspace
-            .as_ref()
-            .is_some_and(|folder| folder.canonicalize().ok().as_ref() != Some(folder));
-        Some(Caller { token, is_workspace_gone })
+    fn find_token(&self, hash: &str) -> Option<Token> {
+        self.tokens.lock().all().iter().find(|token| token.sha256 == hash).cloned()
     }
 
-    /// This blocks.
-    fn cancel_revoked_services(&self) {
+    /// Ends the services of revoked tokens, and lets go of the idle ones' workspaces. This blocks.
+    fn drop_unused_services(&self) {
         let valid: Vec<String> =
             self.tokens.lock().all().iter().map(|token| token.sha256.clone()).collect();
+        let is_unused = |hash: &String, service: &mut Arc<Service>| {
+            !valid.contains(hash) || Arc::strong_count(service) == 1 && service.is_idle()
+        };
         self.services
             .lock()
-            .extract_if(|hash, _| !valid.contains(hash))
+            .extract_if(is_unused)
             .for_each(|(_, service)| service.revoked.cancel());
     }
 
@@ -177,34 +145,10 @@ impl Endpoint {
         let environment = std::env::vars_os()
             .filter(|(name, _)| INHERITED_VARIABLES.iter().any(|passed| name == passed))
             .collect();
-        let window = Arc::new(Window::new(
-            self.dispatcher.gate().open_workspace(token.workspace).await,
-            environment,
-            Vec::new(),
-            Vec::new(),
-        ));
-        let (dispatcher, shutdown, revoked) =
-            (self.dispatcher.clone(), self.shutdown.clone(), self.abort_calls.child_token());
-        let abort_calls = revoked.clone();
-        let handler = move || {
-            Ok(Handler::new(
-                dispatcher.clone(),
-                WorkspaceSource::Bound(window.clone()),
-                &shutdown,
-                abort_calls.clone(),
-            ))
-        };
-        // `authenticate` has checked `Host` against the current configuration.
-        let config = StreamableHttpServerConfig::default().disable_allowed_hosts();
-        let config = config
-            .with_max_request_body_bytes(MAX_LINE_BYTES)
-            .with_cancellation_token(revoked.clone());
-        let sessions = Arc::new(LocalSessionManager::default());
-        let service = Service {
-            mcp: StreamableHttpService::new(handler, sessions.clone(), config),
-            sessions,
-            revoked,
-        };
+        let workspace = self.dispatcher.gate().open_workspace(token.workspace).await;
+        let window = Window::new(workspace, environment, Vec::new(), Vec::new());
+        let (shutdown, revoked) = (self.shutdown.clone(), self.abort_calls.child_token());
+        let service = Service::new(self.dispatcher.clone(), window, shutdown, revoked);
         self.services.lock().entry(token.sha256).or_insert(service.into()).clone()
     }
 }

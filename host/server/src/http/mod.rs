@@ -1,8 +1,10 @@
 //! Listening for HTTP, and the checks that the MCP endpoint and the console share.
 
+mod connections;
 pub(crate) mod console;
 mod error;
 pub(crate) mod mcp;
+mod service;
 
 use std::io;
 use std::net::{IpAddr, SocketAddr};
@@ -19,14 +21,13 @@ use http_body_util::{BodyExt, Limited};
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
-use tokio::net::TcpListener;
-use tokio::sync::Semaphore;
+use tokio::net::{TcpListener, TcpStream};
 use tokio_util::sync::CancellationToken;
 use tower_service::Service;
 
+use self::connections::{Anonymous, Connection, Quota};
 use self::error::HttpError;
 
-const MAX_CONNECTIONS: usize = 512;
 /// How long a request's head may take to arrive. It also closes idle connections.
 const HEAD_DEADLINE: Duration = Duration::from_secs(30);
 const BODY_DEADLINE: Duration = Duration::from_secs(120);
@@ -41,28 +42,37 @@ async fn listen(
     router: Router,
 ) -> io::Result<SocketAddr> {
     let listener = TcpListener::bind(address).await?;
-    let (address, semaphore) = (listener.local_addr()?, Arc::new(Semaphore::new(MAX_CONNECTIONS)));
+    let (address, anonymous) = (listener.local_addr()?, Arc::new(Anonymous::default()));
     tokio::spawn(shutdown.run_until_cancelled_owned(async move {
-        while let Ok(permit) = semaphore.clone().acquire_owned().await {
-            let Ok((stream, _)) = listener.accept().await else {
-                tokio::time::sleep(Duration::from_millis(100)).await;
-                continue;
-            };
-            let _ = stream.set_nodelay(true);
-            let router = router.clone();
-            tokio::spawn(async move {
-                let service = service_fn(|request| router.clone().call(request));
-                let mut server = http1::Builder::new();
-                server
-                    .timer(TokioTimer::new())
-                    .header_read_timeout(HEAD_DEADLINE)
-                    .max_buf_size(MAX_HEAD_BYTES);
-                let _ = server.serve_connection(TokioIo::new(stream), service).await;
-                drop(permit);
-            });
+        loop {
+            match listener.accept().await {
+                Ok((stream, _)) => {
+                    drop(tokio::spawn(serve(stream, anonymous.admit(), router.clone())))
+                }
+                Err(_) => tokio::time::sleep(Duration::from_millis(100)).await,
+            }
         }
     }));
     Ok(address)
+}
+
+async fn serve(stream: TcpStream, connection: Arc<Connection>, router: Router) {
+    let _ = stream.set_nodelay(true);
+    let service = service_fn(|mut request: http::Request<_>| {
+        request.extensions_mut().insert(connection.clone());
+        router.clone().call(request)
+    });
+    let mut server = http1::Builder::new();
+    server.timer(TokioTimer::new()).header_read_timeout(HEAD_DEADLINE).max_buf_size(MAX_HEAD_BYTES);
+    let served = server.serve_connection(TokioIo::new(stream), service);
+    connection.evicted.run_until_cancelled(served).await;
+}
+
+/// Counts a request's connection against the token that the request has shown.
+fn count_connection(request: &mut Request, quota: &Quota) -> Result<(), HttpError> {
+    // Taken out, because a session keeps its first request's extensions.
+    let connection = request.extensions_mut().remove::<Arc<Connection>>();
+    connection.map_or(Ok(()), |connection| connection.count_against(quota))
 }
 
 fn header_of(request: &Request, name: HeaderName) -> Option<&str> {

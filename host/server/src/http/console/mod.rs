@@ -21,7 +21,7 @@ use toolbay_dispatch::{Dispatcher, audit};
 use toolbay_policy::{Places, digest};
 use url::form_urlencoded;
 
-use super::{HttpError, bearer, check_origin, read_body};
+use super::{HttpError, Quota, bearer, check_origin, count_connection, read_body};
 use crate::{blocking, tokens};
 
 const MAX_BODY_BYTES: usize = 1 << 20;
@@ -51,6 +51,7 @@ struct ConsoleState {
     places: Places,
     /// Valid until the daemon stops.
     token: String,
+    connections: Quota,
     last_used: Mutex<Instant>,
 }
 
@@ -78,6 +79,7 @@ impl Console {
             dispatcher: dispatcher.clone(),
             places: places.clone(),
             token: tokens::new_secret(),
+            connections: Quota::default(),
             last_used: Mutex::new(Instant::now()),
         });
         let address = (Ipv4Addr::LOCALHOST, 0).into();
@@ -123,7 +125,7 @@ async fn no_such_page() -> HttpError {
 /// Checks `Host`, `Origin` and the token of every request, whatever its path.
 async fn authenticate(
     State(state): State<Arc<ConsoleState>>,
-    request: Request,
+    mut request: Request,
     next: Next,
 ) -> Result<Response, HttpError> {
     check_origin(&request, &[])?;
@@ -137,6 +139,7 @@ async fn authenticate(
     if bearer(&request).or(in_query.as_deref()).map(digest) != Some(digest(&state.token)) {
         return Err(HttpError::InvalidConsoleToken);
     }
+    count_connection(&mut request, &state.connections)?;
     *state.last_used.lock() = Instant::now();
     Ok(next.run(request).await)
 }
