@@ -155,7 +155,7 @@ impl Models {
         let mut files: Vec<_> =
             fs::read_dir(&self.answers).into_iter().flatten().flatten().collect();
         if files.len() > KEPT_ANSWERS {
-            files.sort_by_cached_key(|file| file.metadata().and_then(|file| file.modified()).ok());
+            files.sort_by_cached_key(|file| std::cmp::Reverse(toolbay_os::age(file)));
             files.iter().take(KEPT_ANSWERS / 10).for_each(|file| _ = fs::remove_file(file.path()));
         }
     }

@@ -1,11 +1,12 @@
 //! Paths, permissions, and telling files apart.
 
 use std::ffi::OsStr;
-use std::fs::{self, DirBuilder, Metadata, Permissions};
+use std::fs::{self, DirBuilder, DirEntry, Metadata, Permissions};
 use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::path::Path;
+use std::time::Duration;
 
 use rustix::fs::{CWD, RenameFlags, renameat_with};
 /// Error numbers, which WASI passes on to a guest.
@@ -57,6 +58,13 @@ pub fn is_executable(path: &Path) -> bool {
 /// Tells a file or folder from another that has taken its name.
 pub fn identity(path: &Path) -> Option<(u64, u64)> {
     path.metadata().ok().map(|metadata| (metadata.dev(), metadata.ino()))
+}
+
+/// For evicting the oldest files of a cache. One from the future, which is from before the clock
+/// was set back, counts as the oldest: otherwise each new file would be the first to go.
+pub fn age(file: &DirEntry) -> Duration {
+    let modified = file.metadata().and_then(|file| file.modified());
+    modified.ok().and_then(|time| time.elapsed().ok()).unwrap_or(Duration::MAX)
 }
 
 /// What changes with a file's content. The inode's own change time is in it, which no program can set.

@@ -1,6 +1,5 @@
 //! Compiled components and their manifests, kept by digest. Any of it may be deleted.
 
-use std::cmp::Reverse;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -66,9 +65,7 @@ impl Cache {
 
     fn prune(&self) -> io::Result<()> {
         let mut files: Vec<_> = fs::read_dir(&self.folder)?.flatten().collect();
-        files.sort_by_cached_key(|file| {
-            Reverse(file.metadata().and_then(|data| data.modified()).ok())
-        });
+        files.sort_by_cached_key(toolbay_os::age);
         files.iter().skip(KEPT_FILES).try_for_each(|file| fs::remove_file(file.path()))
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -13,6 +13,8 @@ use crate::timing::Timing;
 /// A persona must have this module for its jobs to run.
 pub(crate) const MODULE: &str = "schedule";
 const KEPT_RUNS: usize = 20;
+/// As in Vixie cron, a fixed time does not come twice if the clock is set back by less than this.
+const SMALL_CORRECTION: SignedDuration = SignedDuration::from_hours(3);
 
 /// A name is a workspace's own.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -79,11 +81,24 @@ pub(crate) enum Status {
 impl Job {
     /// Adds a run, or concludes the one that is running.
     pub fn record(&mut self, run: Run) {
-        if run.status != Status::Skipped {
-            self.history.retain(|earlier| earlier.status != Status::Running);
+        let running = self.history.iter_mut().find(|earlier| earlier.status == Status::Running);
+        match running.filter(|_| run.status != Status::Skipped) {
+            Some(running) => *running = run,
+            None => self.history.insert(0, run),
         }
-        let place = self.history.partition_point(|other| other.started > run.started);
-        self.history.insert(place, run);
         self.history.truncate(KEPT_RUNS);
+    }
+
+    /// Brings forward the times that lie too far ahead, because the clock has been set back. This
+    /// blocks, to read the time zone.
+    pub fn follow_clock(&mut self, now: Timestamp) {
+        self.fired.values_mut().for_each(|fired| *fired = now.min(*fired));
+        let Ok(expected) = self.timing.next(now) else { return };
+        let has_just_run = self.history.first().is_some_and(|run| {
+            run.started >= expected && now.duration_until(run.started) < SMALL_CORRECTION
+        });
+        if !(has_just_run && self.timing.is_fixed_time()) {
+            self.next_run = self.next_run.map(|next| next.min(expected));
+        }
     }
 }

@@ -45,9 +45,15 @@ impl Drop for RunGuard {
 impl Scheduler {
     /// Runs the jobs as they come due. It never returns, and dropping it ends the runs.
     pub async fn run_jobs(self: &Arc<Self>) {
-        let mut runs = JoinSet::new();
+        // The clock may have been set back while no daemon ran, too.
+        let (mut runs, mut last_reading) = (JoinSet::new(), (Timestamp::MAX, Instant::now()));
         loop {
-            self.start_due(Timestamp::now(), &mut runs).await;
+            let now = Timestamp::now();
+            let (before, read_at) = std::mem::replace(&mut last_reading, (now, Instant::now()));
+            if now.duration_since(before).as_secs_f64() + 1.0 < read_at.elapsed().as_secs_f64() {
+                self.store.follow_clock(now).await;
+            }
+            self.start_due(now, &mut runs).await;
             let next = self.store.next_due();
             let delay = next.map(|next| {
                 Duration::try_from(Timestamp::now().duration_until(next)).unwrap_or_default()

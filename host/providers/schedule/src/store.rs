@@ -78,6 +78,16 @@ impl JobStore {
         .await
     }
 
+    /// Has every job follow a clock that may have been set back. That is stored with the next change.
+    pub async fn follow_clock(self: &Arc<Self>, now: Timestamp) {
+        let store = self.clone();
+        blocking(move || {
+            let _file = store.file.lock();
+            store.stored.lock().jobs.iter_mut().for_each(|job| job.follow_clock(now));
+        })
+        .await;
+    }
+
     /// Notes what a job has done. The note holds in memory even if it cannot be written, or a full
     /// disk would have the job run again and again.
     pub async fn note(

@@ -175,3 +175,23 @@ async fn an_item_fires_once_in_a_day_across_a_restart() {
     bench.pass("2026-05-01T12:00Z", "2026-05-02T12:00Z").await;
     assert_eq!(bench.runs(Status::Ok), ["01 01:00", "02 01:00"]);
 }
+
+#[tokio::test]
+async fn a_clock_that_is_set_back_stalls_no_job_and_repeats_no_fixed_time() {
+    let cron = |cron| json!({"cron": cron, "timezone": "UTC"});
+    for (job, set_back_to, next) in [
+        (json!({"poll_interval": "10m"}), "2030-01-10T07:00Z", "2030-01-10T07:10Z"),
+        (cron("*/10 * * * *"), "2030-01-10T07:00Z", "2030-01-10T07:10Z"),
+        (cron("30 8 * * *"), "2030-01-10T07:00Z", "2030-01-11T08:30Z"),
+        (cron("30 8 * * *"), "2029-01-10T07:00Z", "2029-01-10T08:30Z"),
+    ] {
+        let bench = Bench::new("2030-01-10T08:20Z", job).await;
+        bench.pass("2030-01-10T08:30Z", "2030-01-10T08:30Z").await;
+        let store = &bench.scheduler().store;
+        store.follow_clock(time(set_back_to)).await;
+        assert_eq!(store.next_due(), Some(time(next)));
+
+        bench.pass(next, next).await;
+        assert_eq!(store.select(|_| true)[0].history[0].started, time(next));
+    }
+}

@@ -62,6 +62,13 @@ impl Timing {
             }
         }
     }
+
+    /// Whether it names times of day, rather than a pace.
+    pub fn is_fixed_time(&self) -> bool {
+        let Self::Cron { cron, .. } = self else { return false };
+        !cron.eq_ignore_ascii_case("@hourly")
+            && !cron.split_whitespace().take(2).any(|field| field.starts_with('*'))
+    }
 }
 
 /// In any letter case: `30M` is no more likely to mean months than `1H` is to be wrong.
