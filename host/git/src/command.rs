@@ -35,6 +35,8 @@ pub(crate) struct Plan {
     pub commands: Vec<Git>,
     /// What to say of it, besides what git prints.
     pub summary: String,
+    /// Overrides `submodule.recurse`, because a submodule may be pinned.
+    pub spares_submodules: bool,
 }
 
 /// One run of git.
@@ -96,12 +98,17 @@ impl Git {
     }
 
     /// Whether it succeeded, and the end of what it printed.
-    async fn run(&self, top: &Path, environment: &Environment) -> io::Result<(bool, String)> {
+    async fn run(
+        &self,
+        options: &[&str],
+        top: &Path,
+        environment: &Environment,
+    ) -> io::Result<(bool, String)> {
         let bytes = self.input.clone();
         let (input, output) = blocking(move || scratch_files(&bytes)).await?;
 
         let mut command = tokio::process::Command::new("git");
-        command.args(&self.arguments).current_dir(top).stdin(input);
+        command.args(options).args(&self.arguments).current_dir(top).stdin(input);
         command.stdout(output.try_clone()?).stderr(output.try_clone()?);
         let inherited =
             environment.iter().filter(|(name, _)| !REDIRECTING.iter().any(|banned| name == banned));
@@ -139,19 +146,26 @@ fn read_end(mut output: File) -> io::Result<String> {
 
 impl From<Git> for Plan {
     fn from(command: Git) -> Self {
-        Self { commands: vec![command], summary: String::new() }
+        Self::new(vec![command], String::new())
     }
 }
 
 impl Plan {
+    pub fn new(commands: Vec<Git>, summary: String) -> Self {
+        Self { commands, summary, spares_submodules: false }
+    }
+
     pub fn saying(self, summary: impl Into<String>) -> Self {
         Self { summary: summary.into(), ..self }
     }
 
     pub async fn run(self, top: &Path, environment: &Environment) -> Result<String> {
         let mut said = Vec::new();
+        let options: &[&str] =
+            if self.spares_submodules { &["-c", "submodule.recurse=false"] } else { &[] };
         for command in &self.commands {
-            let (succeeded, output) = command.run(top, environment).await.map_err(Error::NotRun)?;
+            let (succeeded, output) =
+                command.run(options, top, environment).await.map_err(Error::NotRun)?;
             if !succeeded {
                 return Err(Error::Failed {
                     command: command.arguments[0].display().to_string(),

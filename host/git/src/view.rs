@@ -86,10 +86,16 @@ impl View {
             workspace.strip_prefix(checkout.top()).map(bytes_of).unwrap_or_default().into();
         let filter = path_filter(rights);
         check_pins(&filter, &workspace, &folder, &checkout)?;
-        let mut pinned = pinned_folders(&filter, &checkout);
+        let mut pinned = pinned_folders(&filter, checkout.top());
         pinned.retain(|folder| is_under(folder.as_ref(), subtree.as_ref()));
         let git = open_inert(&checkout, &workspace)?;
         Ok(Self { git, subtree, pinned, stopped, checkout, workspace, folder, filter })
+    }
+
+    /// Refuses a folder on this machine that is pinned to a persona which does not allow the call.
+    pub fn check_pin(&self, folder: &Path) -> Result<()> {
+        let pinned = self.filter.pinned_rights(self.filter.rights().action(), folder);
+        pinned.map(drop).map_err(|hidden| Error::Denied(format!("{} {hidden}.", folder.display())))
     }
 
     /// Ends long work once nobody waits for it.
@@ -189,15 +195,9 @@ fn check_pins(
     Ok(())
 }
 
-/// Another repository in this one's folder is left out: git does not change its files.
-fn pinned_folders(filter: &PathFilter, checkout: &Checkout) -> Vec<BString> {
-    let top = checkout.top();
-    let mut folders = filter.closed_folders(top);
-    folders.retain(|folder| Checkout::find(folder).is_some_and(|owner| owner.top() == top));
-    folders
-        .iter()
-        .filter_map(|folder| Some(bytes_of(folder.strip_prefix(top).ok()?).into()))
-        .collect()
+fn pinned_folders(filter: &PathFilter, top: &Path) -> Vec<BString> {
+    let folders = filter.closed_folders(top).into_iter();
+    folders.filter_map(|folder| Some(bytes_of(folder.strip_prefix(top).ok()?).into())).collect()
 }
 
 /// Whether a path is `folder` or lies below it. Everything lies below the empty path.

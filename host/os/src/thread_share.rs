@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 
 const THREADS: usize = 16;
-const RESERVED_THREADS: usize = 2;
+const RESERVED_THREADS: usize = 4;
 
 tokio::task_local! {
     static SHARE: ThreadShare;
@@ -50,6 +50,14 @@ impl ThreadShare {
     /// [`blocking`], on one of this share's threads.
     pub async fn run<T: Send + 'static>(&self, work: impl FnOnce() -> T + Send + 'static) -> T {
         run_on(Some(self.clone()), |share| &share.ordinary, work).await
+    }
+
+    /// The same on one of a few other threads, for a brief look that must not queue behind the rest.
+    pub async fn run_with_priority<T: Send + 'static>(
+        &self,
+        work: impl FnOnce() -> T + Send + 'static,
+    ) -> T {
+        run_on(Some(self.clone()), |share| &share.reserved, work).await
     }
 }
 

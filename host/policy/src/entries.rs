@@ -1,8 +1,10 @@
 //! The `[[workspaces]]` entries, and which of them apply to a folder.
 
 use std::cmp::Reverse;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
+use crate::folder_tracker::Location;
 use crate::{Globs, Policy};
 
 /// The folder of a workspace, or one that a call touches.
@@ -28,8 +30,7 @@ pub struct LinkedWorktree {
 /// A `[[workspaces]]` entry.
 #[derive(Debug)]
 pub(crate) struct Entry {
-    /// Never empty. The first is where its path leads now.
-    pub folders: Vec<PathBuf>,
+    pub location: Location,
     pub project: Option<String>,
     pub personas: PersonaKeys,
     pub app_globs: Globs,
@@ -49,7 +50,7 @@ pub(crate) struct PersonaKeys {
 
 /// The positions of the entries that decide for one folder.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) struct Deciding {
+pub(crate) struct MatchingEntries {
     /// Gives the keys that are not inherited.
     pub nearest: Option<usize>,
     pub app_globs: Option<usize>,
@@ -86,12 +87,21 @@ impl Choice<'_> {
 
 impl Entry {
     pub fn path(&self) -> &Path {
-        &self.folders[0]
+        &self.location.folders[0]
     }
 
     /// Which of its folders holds a path.
     pub fn folder_above(&self, path: &Path) -> Option<&PathBuf> {
-        self.folders.iter().find(|folder| path.starts_with(folder))
+        self.location.folders.iter().find(|folder| path.starts_with(folder))
+    }
+}
+
+impl Folder {
+    /// The same for a file in it.
+    pub(crate) fn join(mut self, name: &OsStr) -> Self {
+        self.root.push(name);
+        self.linked.iter_mut().for_each(|linked| linked.origin.push(name));
+        self
     }
 }
 
@@ -105,7 +115,7 @@ impl LinkedWorktree {
 impl Policy {
     /// The path of the nearest `[[workspaces]]` entry above a folder that sets more than its apps.
     pub fn entry_above(&self, folder: &Folder) -> Option<&Path> {
-        Some(self.workspaces[self.deciding(folder).nearest?].path())
+        Some(self.workspaces[self.matching(folder).nearest?].path())
     }
 
     /// Whether any entry sets a persona, so that it matters where a folder comes from.
@@ -113,12 +123,28 @@ impl Policy {
         self.workspaces.iter().any(|entry| entry.personas.are_set())
     }
 
-    pub(crate) fn deciding(&self, folder: &Folder) -> Deciding {
+    /// A worktree knows only its main checkout's git folder. Where that lies apart from the
+    /// checkout, an entry in the checkout says where it is.
+    pub(crate) fn linked_worktree(&self, folder: &Folder) -> Option<LinkedWorktree> {
+        let mut linked = folder.linked.clone()?;
+        let mut known =
+            self.workspaces.iter().filter_map(|entry| entry.location.separate_git.as_ref());
+        if let Some((git_folder, top)) =
+            known.find(|(git_folder, _)| *git_folder == linked.main_top)
+        {
+            linked.origin =
+                top.iter().chain(linked.origin.strip_prefix(git_folder).ok()?).collect();
+            linked.main_top.clone_from(top);
+        }
+        Some(linked)
+    }
+
+    pub(crate) fn matching(&self, folder: &Folder) -> MatchingEntries {
         let entries = self.entries_for(folder);
         let first = |counts: fn(&Entry) -> bool| {
             entries.iter().copied().find(|&index| counts(&self.workspaces[index]))
         };
-        Deciding {
+        MatchingEntries {
             nearest: first(|entry| !entry.is_only_apps),
             app_globs: first(|_| true),
             persona: first(|entry| entry.personas.persona.is_some()),
@@ -127,12 +153,12 @@ impl Policy {
         }
     }
 
-    pub(crate) fn choice(&self, deciding: Deciding) -> Choice<'_> {
+    pub(crate) fn choice(&self, matching: MatchingEntries) -> Choice<'_> {
         let keys = |index: Option<usize>| index.map(|index| &self.workspaces[index].personas);
-        let start = keys(deciding.persona).and_then(|keys| keys.persona.as_deref());
+        let start = keys(matching.persona).and_then(|keys| keys.persona.as_deref());
         Choice {
             start: start.unwrap_or(&self.default_persona),
-            switch_to: keys(deciding.choice)
+            switch_to: keys(matching.choice)
                 .map_or(&self.default_switch_to, |keys| &keys.switch_to)
                 .as_deref(),
         }
@@ -142,7 +168,7 @@ impl Policy {
     /// merely lie above it.
     fn entries_for(&self, folder: &Folder) -> Vec<usize> {
         let mut own = self.entries_above(&folder.root);
-        if let Some(LinkedWorktree { top, origin, .. }) = &folder.linked {
+        if let Some(LinkedWorktree { top, origin, .. }) = &self.linked_worktree(folder) {
             let mut inherited = self.entries_above(origin);
             inherited.retain(|entry| !own.contains(entry));
             let inside = own.partition_point(|(_, folder)| folder.starts_with(top));
@@ -155,9 +181,14 @@ impl Policy {
         let entries = self.workspaces.iter().enumerate();
         let mut above: Vec<_> =
             entries.filter_map(|(index, entry)| Some((index, entry.folder_above(path)?))).collect();
-        // Of two for one folder, the one whose path leads there now.
+        // Of two for one folder, the one whose path leads there now, and then the one with no link.
         above.sort_by_key(|&(index, folder)| {
-            Reverse((folder.as_os_str().len(), folder == self.workspaces[index].path()))
+            let entry = &self.workspaces[index];
+            Reverse((
+                folder.as_os_str().len(),
+                folder == entry.path(),
+                !entry.location.is_through_link,
+            ))
         });
         above
     }

@@ -2,14 +2,16 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use toolbay_os::DetachedRead;
+use toolbay_os::{DetachedRead, path_of, read_confined};
 
 use crate::paths;
 
 /// How long everyone waits, once, for a folder on a drive that hangs.
 const PATIENCE: Duration = Duration::from_secs(1);
+/// Nobody waits for a folder that took longer last time. What it says counts one look later.
+const SLOW: Duration = Duration::from_millis(100);
 const MAX_FOLDERS: usize = 64;
 
 /// Follows the links in configured paths.
@@ -20,24 +22,30 @@ const MAX_FOLDERS: usize = 64;
 pub struct FolderTracker(HashMap<PathBuf, Tracked>);
 
 struct Tracked {
-    look: DetachedRead<Location>,
+    /// With how long it took.
+    pending_read: DetachedRead<(Location, Duration)>,
+    is_slow: bool,
     location: Location,
 }
 
 /// What one entry's path stands for.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct Location {
     /// Where it leads now; then its other spellings, and where it has led before.
     pub folders: Vec<PathBuf>,
     pub is_missing: bool,
+    pub is_through_link: bool,
+    /// The git folder and the top of its checkout, if the two lie apart, as a submodule's do.
+    pub separate_git: Option<(PathBuf, PathBuf)>,
 }
 
 impl FolderTracker {
     /// Looks at an absolute path. This blocks, but not for long.
     pub(crate) fn locate(&mut self, path: &Path) -> Location {
         let tracked = self.0.entry(path.to_owned()).or_insert_with(|| Tracked {
-            look: DetachedRead::default(),
-            location: Location { folders: vec![path.to_owned()], is_missing: false },
+            pending_read: DetachedRead::default(),
+            is_slow: false,
+            location: Location { folders: vec![path.to_owned()], ..Location::default() },
         });
         tracked.update(path);
         tracked.location.clone()
@@ -54,15 +62,35 @@ impl FolderTracker {
     }
 }
 
+impl Location {
+    fn of(path: &Path) -> Self {
+        let real = paths::resolve(path);
+        let top = real.ancestors().find(|folder| folder.join(".git").exists());
+        let separate_git = top.and_then(|top| {
+            let pointer = read_confined(top, ".git".as_ref(), 4096).ok()?.whole()?;
+            let named = path_of(pointer.strip_prefix(b"gitdir: ")?.trim_ascii_end());
+            Some((top.join(named).canonicalize().ok()?, top.to_owned()))
+        });
+        Self {
+            is_missing: !path.is_dir(),
+            is_through_link: real != path,
+            separate_git,
+            folders: [real].into_iter().chain(paths::spellings(path)).collect(),
+        }
+    }
+}
+
 impl Tracked {
     /// Whether the location has changed.
     fn update(&mut self, path: &Path) -> bool {
         let path = path.to_owned();
-        let look = move || Location {
-            folders: [paths::resolve(&path)].into_iter().chain(paths::spellings(&path)).collect(),
-            is_missing: !path.is_dir(),
+        let read = move || {
+            let started = Instant::now();
+            (Location::of(&path), started.elapsed())
         };
-        let Some(mut now) = self.look.poll(PATIENCE, look) else { return false };
+        let patience = if self.is_slow { Duration::ZERO } else { PATIENCE };
+        let Some((mut now, took)) = self.pending_read.poll(patience, read) else { return false };
+        self.is_slow = took > SLOW;
         let all = now.folders.iter().chain(&self.location.folders).cloned();
         now.folders =
             indexmap::IndexSet::<_>::from_iter(all).into_iter().take(MAX_FOLDERS).collect();

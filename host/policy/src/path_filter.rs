@@ -2,8 +2,13 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
 
 use crate::{Access, Action, Capability, DenyPaths, Folder, Rights, WorkspacePolicy};
+
+const FOLDER_KEPT: Duration = Duration::from_millis(50);
 
 /// Why a path is hidden.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -32,6 +37,7 @@ pub struct PathFilter {
     git_folders: Vec<PathBuf>,
     /// Tells whether a path lies in a linked worktree. None if no folder is pinned.
     folder_at: Option<fn(&Path) -> Folder>,
+    last_folder: Mutex<Option<(Folder, Instant)>>,
 }
 
 impl PathFilter {
@@ -53,7 +59,7 @@ impl PathFilter {
         // A worktree can lie inside its bare repository; the rest of that is outside the workspace.
         git_folders.retain(|folder| !workspace.is_some_and(|root| root.starts_with(folder)));
         let folder_at = rights.policy().pinned_folders().next().map(|_| folder_at);
-        Self { rights, roots, git_folders, folder_at }
+        Self { rights, roots, git_folders, folder_at, last_folder: Mutex::default() }
     }
 
     /// The rights that it is for.
@@ -86,7 +92,7 @@ impl PathFilter {
         if self.is_denied(rights.deny_paths(), None, path, is_folder) {
             return Err(Hidden::Denied);
         }
-        let Some(pinned) = self.pinned_rights(action, path)? else { return Ok(()) };
+        let Some(pinned) = self.pinned_rights_of(action, path, is_folder)? else { return Ok(()) };
         let folders = pinned.folders();
         let is_granted = match access {
             Access::Read => folders
@@ -110,17 +116,44 @@ impl PathFilter {
         action: &Arc<Action>,
         path: &Path,
     ) -> Result<Option<Rights>, Hidden> {
+        self.pinned_rights_of(action, path, true)
+    }
+
+    fn pinned_rights_of(
+        &self,
+        action: &Arc<Action>,
+        path: &Path,
+        may_be_folder: bool,
+    ) -> Result<Option<Rights>, Hidden> {
         let folder_at = self.folder_at.filter(|_| !self.rights.is_own_data(path));
-        let pin = folder_at.and_then(|folder_at| self.rights.policy().pin_at(&folder_at(path)));
-        pin.map(|pin| {
-            self.rights.within_pin(pin.clone(), action).ok_or_else(|| Hidden::pinned(&pin))
-        })
-        .transpose()
+        let touched = folder_at.map(|folder_at| match path.parent().zip(path.file_name()) {
+            Some((parent, name)) if !may_be_folder => self.cached(parent, folder_at).join(name),
+            _ => folder_at(path),
+        });
+        let Some(pin) = touched.and_then(|touched| self.rights.policy().pin_at(&touched)) else {
+            return Ok(None);
+        };
+        self.rights.within_pin(pin.clone(), action).map(Some).ok_or_else(|| Hidden::pinned(&pin))
+    }
+
+    /// The files of a folder come together, and need not each ask the disk which checkout it is in.
+    fn cached(&self, folder: &Path, folder_at: fn(&Path) -> Folder) -> Folder {
+        let last = self.last_folder.lock().clone();
+        match last.filter(|(last, when)| last.root == folder && when.elapsed() < FOLDER_KEPT) {
+            Some((last, _)) => last,
+            None => {
+                let found = folder_at(folder);
+                *self.last_folder.lock() = Some((found.clone(), Instant::now()));
+                found
+            }
+        }
     }
 
     /// The pinned folders below a checkout's top that do not allow the call's action. This blocks.
     pub fn closed_folders(&self, top: &Path) -> Vec<PathBuf> {
-        let linked = self.folder_at.and_then(|folder_at| folder_at(top).linked);
+        let linked = self
+            .folder_at
+            .and_then(|folder_at| self.rights.policy().policy().linked_worktree(&folder_at(top)));
         let pinned = self.rights.policy().pinned_folders().flat_map(|folder| {
             [Some(folder.clone()), linked.as_ref().and_then(|linked| linked.counterpart(folder))]
         });

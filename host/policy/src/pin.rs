@@ -12,10 +12,10 @@ impl WorkspacePolicy {
     pub(crate) fn pin_at(&self, touched: &Folder) -> Option<Self> {
         let mut pin = self.policy.for_workspace(Some(touched), Some(&self.persona().name));
         let entry =
-            pin.entry(pin.deciding.choice).filter(|_| pin.persona().name != self.persona().name)?;
+            pin.entry(pin.matching.choice).filter(|_| pin.persona().name != self.persona().name)?;
         let inherited = || {
-            let linked = touched.linked.as_ref()?;
-            linked.counterpart(entry.folder_above(&linked.origin)?).or(Some(linked.top.clone()))
+            let linked = self.policy.linked_worktree(touched)?;
+            linked.counterpart(entry.folder_above(&linked.origin)?).or(Some(linked.top))
         };
         pin.root = entry.folder_above(&touched.root).cloned().or_else(inherited);
         Some(pin)
@@ -26,7 +26,7 @@ impl WorkspacePolicy {
         let entries = self.policy.workspaces.iter().filter(|entry| {
             entry.personas.are_set() && !entry.personas.names(&self.persona().name)
         });
-        entries.flat_map(|entry| &entry.folders)
+        entries.flat_map(|entry| &entry.location.folders)
     }
 
     /// The policies of the pinned folders in the workspace.

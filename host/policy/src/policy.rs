@@ -13,7 +13,6 @@ use crate::config::{
     FilterSettings, Globs, Mistake, Name, PluginSettings, SearchSettings, Source, is_plain,
 };
 use crate::entries::{Entry, PersonaKeys};
-use crate::folder_tracker::Location;
 use crate::{CORE_MODULE, FolderTracker, Persona, Places, paths, shipped, suggestion};
 
 const MAX_CONFIG_BYTES: u64 = 1 << 20;
@@ -164,17 +163,24 @@ impl Policy {
         let default = persona_keys(config.default_persona, config.switch_to, &personas)?;
         let default_persona = default.persona.clone().unwrap_or_else(|| shipped[0].clone());
         let default_switch_to = if default.are_set() { default.switch_to } else { Some(shipped) };
-        let configured: HashSet<PathBuf> =
-            config.workspaces.iter().map(|table| locate(table.path.get_ref())).collect();
+        let mut configured = HashSet::new();
         let mut workspaces: Vec<Entry> = Vec::new();
         for table in config.workspaces {
-            let Location { folders, is_missing } = tracker.locate(&locate(table.path.get_ref()));
-            let path = &folders[0];
-            if workspaces.iter().any(|entry| entry.path() == path) {
+            let written = locate(table.path.get_ref());
+            let location = tracker.locate(&written);
+            let path = &location.folders[0];
+            if !configured.insert(written) {
                 let message = format!("{} has two entries. Merge them.", path.display());
                 return Err(Mistake::at(&table.path, message));
             }
-            if is_missing {
+            // No error, because whoever can change a link could then invalidate the configuration.
+            if workspaces.iter().any(|entry| entry.path() == path) {
+                warnings.push(format!(
+                    "Two [[workspaces]] entries lead to {}. Where both set a key, the one with no link counts.",
+                    path.display()
+                ));
+            }
+            if location.is_missing {
                 warnings
                     .push(format!("The configured workspace {} does not exist.", path.display()));
             }
@@ -182,7 +188,7 @@ impl Policy {
             let personas = persona_keys(table.persona, table.switch_to, &personas)?;
             let (app_globs, ignore) = (Globs::new(table.app_globs)?, Globs::new(table.ignore)?);
             workspaces.push(Entry {
-                folders,
+                location,
                 project: table.project,
                 personas,
                 app_globs,

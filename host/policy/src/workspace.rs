@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::entries::{Choice, Deciding, Entry};
+use crate::entries::{Choice, Entry, MatchingEntries};
 use crate::{Folder, Globs, Persona, Policy, suggestion};
 
 /// What one policy says of one workspace: its persona, and what it may change about itself.
@@ -12,7 +12,7 @@ pub struct WorkspacePolicy {
     pub(crate) policy: Arc<Policy>,
     pub(crate) root: Option<PathBuf>,
     persona: Arc<Persona>,
-    pub(crate) deciding: Deciding,
+    pub(crate) matching: MatchingEntries,
 }
 
 /// Why a workspace may not load a persona.
@@ -44,14 +44,14 @@ impl Policy {
         folder: Option<&Folder>,
         chosen: Option<&str>,
     ) -> WorkspacePolicy {
-        let deciding = folder.map(|folder| self.deciding(folder)).unwrap_or_default();
-        let choice = self.choice(deciding);
+        let matching = folder.map(|folder| self.matching(folder)).unwrap_or_default();
+        let choice = self.choice(matching);
         let name = chosen.filter(|name| choice.allows(name)).unwrap_or(choice.start);
         WorkspacePolicy {
             persona: self.personas[name].clone(),
             policy: self.clone(),
             root: folder.map(|folder| folder.root.clone()),
-            deciding,
+            matching,
         }
     }
 
@@ -80,7 +80,7 @@ impl WorkspacePolicy {
 
     /// Whether both lead to the same decisions.
     pub fn has_same_rules(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.persona, &other.persona) && self.deciding == other.deciding
+        Arc::ptr_eq(&self.persona, &other.persona) && self.matching == other.matching
     }
 
     /// The personas that the workspace may load, the one in force included.
@@ -96,7 +96,7 @@ impl WorkspacePolicy {
 
     /// Where the persona in force comes from, to follow "because".
     pub fn origin(&self) -> String {
-        match (self.choice().start == self.persona.name, self.entry(self.deciding.persona)) {
+        match (self.choice().start == self.persona.name, self.entry(self.matching.persona)) {
             (false, _) => "it was loaded here".into(),
             (true, Some(entry)) if self.persona.name != self.policy.default_persona => {
                 format!("the [[workspaces]] entry of {} names it", entry.path().display())
@@ -107,22 +107,22 @@ impl WorkspacePolicy {
 
     /// The project that the configuration gives the workspace.
     pub fn configured_project(&self) -> Option<&str> {
-        self.entry(self.deciding.nearest)?.project.as_deref()
+        self.entry(self.matching.nearest)?.project.as_deref()
     }
 
     /// The workspace's `app_globs` and `ignore`.
     pub fn globs(&self) -> (Globs, Globs) {
-        let app_globs = self.entry(self.deciding.app_globs).map(|entry| entry.app_globs.clone());
+        let app_globs = self.entry(self.matching.app_globs).map(|entry| entry.app_globs.clone());
         (
             app_globs.unwrap_or_default(),
-            self.entry(self.deciding.nearest).map(|entry| entry.ignore.clone()).unwrap_or_default(),
+            self.entry(self.matching.nearest).map(|entry| entry.ignore.clone()).unwrap_or_default(),
         )
     }
 
     /// The folders whose apps get their capsules first, relative to the workspace.
     pub fn priority_paths(&self) -> Vec<PathBuf> {
         let paths =
-            self.entry(self.deciding.nearest).into_iter().flat_map(|entry| &entry.priority_paths);
+            self.entry(self.matching.nearest).into_iter().flat_map(|entry| &entry.priority_paths);
         let relative = |path: &PathBuf| {
             let root = self.root.as_ref()?;
             crate::paths::expand(path, root).strip_prefix(root).ok().map(Path::to_owned)
@@ -136,6 +136,7 @@ impl WorkspacePolicy {
         let overlaps = |entry: &Entry| {
             let shares_files = |root: &PathBuf| {
                 entry
+                    .location
                     .folders
                     .iter()
                     .any(|folder| root.starts_with(folder) || folder.starts_with(root))
@@ -145,7 +146,7 @@ impl WorkspacePolicy {
         let mut entries = self.policy.workspaces.iter().enumerate();
         self.policy.ai().is_none_or(|ai| ai.enabled)
             && entries.all(|(index, entry)| {
-                entry.allows_ai || self.deciding.without_ai != Some(index) && !overlaps(entry)
+                entry.allows_ai || self.matching.without_ai != Some(index) && !overlaps(entry)
             })
     }
 
@@ -169,7 +170,7 @@ impl WorkspacePolicy {
     }
 
     fn choice(&self) -> Choice<'_> {
-        self.policy.choice(self.deciding)
+        self.policy.choice(self.matching)
     }
 
     pub(crate) fn entry(&self, index: Option<usize>) -> Option<&Entry> {

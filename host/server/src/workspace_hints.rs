@@ -107,7 +107,7 @@ impl WorkspaceHints {
         let threads =
             ThreadShare::of(&Path::new(&self.working_folder).join(named.unwrap_or_default()));
         let (hints, roots) = (self.clone(), roots.to_vec());
-        threads.run(move || hints.select(&roots)).await
+        threads.run_with_priority(move || hints.select(&roots)).await
     }
 
     pub(crate) fn resume_state(&self, roots: Vec<String>) -> ResumeState {

@@ -132,7 +132,7 @@ impl Gate {
             }
             workspace
         };
-        threads.run(open).await
+        threads.run_with_priority(open).await
     }
 
     /// The workspaces in memory, the least recently used first.

@@ -51,6 +51,6 @@ impl Gate {
                 self.announce();
             }
         };
-        threads.run(look).await;
+        threads.run_with_priority(look).await;
     }
 }

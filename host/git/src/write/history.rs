@@ -77,14 +77,14 @@ impl View {
                 let restore = Git::new(&["restore", "--quiet", "--staged"])
                     .flag_if(mode == Hard, "--worktree");
                 vec![
-                    self.in_own_part(restore.argument(format!("--source={commit}"))),
+                    self.in_own_part(restore.argument(format!("--source={commit}")))?,
                     reset("--soft"),
                 ]
             }
             Mixed => vec![reset("--mixed")],
             Hard => vec![reset("--hard")],
         };
-        Ok(Plan { commands, summary: format!("Reset to {target}.") })
+        Ok(Plan::new(commands, format!("Reset to {target}.")))
     }
 
     pub(crate) fn plan_merge(&self, step: types::Step) -> Result<Plan> {

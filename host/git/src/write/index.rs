@@ -62,9 +62,9 @@ impl View {
         let commands = steps.map(|(paths, command)| command.files(paths)).collect();
         let mut summary = format!("Staged {count} path(s).");
         if withheld > 0 {
-            summary += &format!(" Passed over {withheld} that deny_paths withholds.");
+            summary += &format!(" Passed over {withheld} that deny_paths or a pin withholds.");
         }
-        Ok(Plan { commands, summary })
+        Ok(Plan::new(commands, summary))
     }
 
     pub(crate) fn plan_unstage(&self, given: &[String]) -> Result<Plan> {
@@ -77,7 +77,7 @@ impl View {
         let summary = format!("Unstaged {} path(s).", chosen.len());
         // Git takes no paths to mean all of them.
         let reset = (!chosen.is_empty()).then(|| self.reset(&chosen)).transpose()?;
-        Ok(Plan { commands: Vec::from_iter(reset), summary })
+        Ok(Plan::new(Vec::from_iter(reset), summary))
     }
 
     /// Commits the staged changes that the call can see. Others stay staged.
@@ -130,7 +130,7 @@ impl View {
             commit.index(copy),
             self.reset(&visible)?,
         ];
-        Ok(Plan { commands, summary })
+        Ok(Plan::new(commands, summary))
     }
 
     pub(crate) fn plan_stash(&self, action: types::StashAction) -> Result<Plan> {
@@ -145,7 +145,7 @@ impl View {
                 if let Some(message) = message {
                     push = push.argument(format!("--message={message}"));
                 }
-                return Ok(if self.is_partial() { self.in_own_part(push) } else { push }.into());
+                return Ok(if self.is_partial() { self.in_own_part(push)? } else { push }.into());
             }
             types::StashAction::Pop(number) => ("pop", number, "Applied and dropped"),
             types::StashAction::Apply(number) => ("apply", number, "Applied"),
@@ -166,7 +166,7 @@ impl View {
     /// Sets these paths in the index back to HEAD, and no others that differ from it.
     ///
     /// Git's time grows with the number of names, so this names whole folders where it can. If that
-    /// leaves more names than there are paths to spare, it names those instead.
+    /// leaves more names than there are paths to leave staged, it names those instead.
     fn reset(&self, chosen: &BTreeSet<&BStr>) -> Result<Git> {
         let (staged, index) = (self.staged("".into())?, self.git.index_or_empty()?);
         let unsettled = index.entries().iter().filter(|entry| {
@@ -209,6 +209,6 @@ fn is_under_any(path: &BStr, folders: &BTreeSet<&BStr>) -> bool {
 }
 
 /// A path, and each folder above it.
-fn with_folders(path: &BStr) -> impl Iterator<Item = &BStr> {
+pub(super) fn with_folders(path: &BStr) -> impl Iterator<Item = &BStr> {
     path.find_iter("/").map(|slash| &path[..slash]).chain([path])
 }

@@ -10,6 +10,7 @@ mod remote;
 use gix::ObjectId;
 use gix::bstr::{BStr, BString, ByteSlice};
 
+use self::index::with_folders;
 use crate::command::{Git, Plan};
 use crate::error::{Result, fail, refuse};
 use crate::types;
@@ -17,7 +18,7 @@ use crate::view::{View, is_under};
 
 impl View {
     pub fn plan(&self, operation: types::Operation) -> Result<Plan> {
-        match operation {
+        let plan = match operation {
             types::Operation::Add(paths) => self.plan_add(&paths),
             types::Operation::Unstage(paths) => self.plan_unstage(&paths),
             types::Operation::Commit(message) => self.plan_commit(message),
@@ -30,7 +31,8 @@ impl View {
             types::Operation::Fetch(source) => self.plan_fetch(&source),
             types::Operation::Pull(source) => self.plan_pull(&source),
             types::Operation::Push(target) => self.plan_push(&target),
-        }
+        }?;
+        Ok(Plan { spares_submodules: !self.pinned.is_empty(), ..plan })
     }
 
     /// Whether the call may change only a part of the repository: the workspace is one folder of
@@ -39,9 +41,15 @@ impl View {
         !self.subtree.is_empty() || !self.pinned.is_empty()
     }
 
-    /// Limits a command to that part.
-    fn in_own_part(&self, command: Git) -> Git {
-        command.paths([self.subtree.as_ref()], self.pinned.iter().map(AsRef::as_ref))
+    /// Limits a command that restores files to that part.
+    fn in_own_part(&self, command: Git) -> Result<Git> {
+        let index = self.git.index_or_empty()?;
+        let is_file = |path: &&BStr| {
+            index.entry_by_path(path).is_some_and(|entry| !entry.mode.is_submodule())
+        };
+        let above = self.pinned.iter().flat_map(|folder| with_folders(folder.as_ref()));
+        self.confine_paths(above.filter(is_file))?;
+        Ok(command.paths([self.subtree.as_ref()], self.pinned.iter().map(AsRef::as_ref)))
     }
 
     /// Refuses to go from one commit to another if that changes anything outside that part.
@@ -108,8 +116,12 @@ impl View {
     fn confine_paths<'a>(&self, paths: impl Iterator<Item = &'a BStr>) -> Result<()> {
         let (inside, outside): (Vec<_>, Vec<_>) =
             paths.partition(|path| is_under(path, self.subtree.as_ref()));
-        let is_affected =
-            |folder: &&BString| inside.iter().any(|path| is_under(path, folder.as_ref()));
+        // A file that takes the place of a folder above it removes it.
+        let is_affected = |folder: &&BString| {
+            inside
+                .iter()
+                .any(|path| is_under(path, folder.as_ref()) || is_under(folder.as_ref(), path))
+        };
         if let Some(folder) = self.pinned.iter().find(is_affected) {
             refuse!(
                 "this would affect files in {}, where the configuration sets a persona that does not \

@@ -1,6 +1,8 @@
 //! Fetching, pulling and pushing, with the remotes that the repository names and no others.
 
 use gix::remote::Direction;
+use toolbay_os::path_of;
+use toolbay_policy::paths;
 
 use super::branch_ref;
 use crate::command::{Git, Plan};
@@ -37,10 +39,14 @@ impl View {
         let branch = branch_ref(&name)?;
         let is_new = self.upstream_name(branch.as_str().try_into()?).is_none();
         let push = Git::new(&["push"]).flag_if(is_new, "--set-upstream").argument("--");
-        Ok(push
-            .argument(self.remote(target, Direction::Push)?)
-            .argument(format!("{branch}:{branch}"))
-            .into())
+        let remote = self.remote(target, Direction::Push)?;
+        for url in self.git.find_remote(remote.as_str())?.urls(Direction::Push) {
+            if url.scheme == gix::url::Scheme::File {
+                let folder = paths::expand(path_of(&url.path), self.checkout.top());
+                self.check_pin(&paths::resolve(&folder))?;
+            }
+        }
+        Ok(push.argument(remote).argument(format!("{branch}:{branch}")).into())
     }
 
     fn download(&self, command: Git, source: &types::RemoteBranch) -> Result<Git> {

@@ -114,7 +114,7 @@ async fn serve(
             Ok(real) if real == folder => Ok(()),
             _ => Err(HttpError::WorkspaceGone(folder)),
         };
-        threads_of(token.workspace.as_deref()).run(check).await?;
+        threads_of(token.workspace.as_deref()).run_with_priority(check).await?;
     }
     endpoint.service(token).await.serve(request).await
 }
