@@ -9,6 +9,8 @@ use gix::sec::Permission;
 use toolbay_os::{path_of, read_confined};
 use toolbay_policy::{Folder, LinkedWorktree, PathFilter, Rights, paths};
 
+use crate::error::{Result, fail};
+
 /// Those that git runs in a working tree, from githooks(5).
 const HOOKS: &str = "applypatch-msg commit-msg fsmonitor-watchman post-applypatch post-checkout post-commit \
     post-index-change post-merge post-rewrite pre-applypatch pre-auto-gc pre-commit pre-merge-commit \
@@ -135,7 +137,33 @@ impl Checkout {
         Some(files.iter().flat_map(|file| paths::spellings(file)).collect())
     }
 
+    /// Checks the kind and size of the files that gix reads whole. A `.git` from an archive, unlike
+    /// a clone's, can have anything under these names.
+    pub(crate) fn check_own_files(&self) -> Result<()> {
+        let (own, common) = (&self.git_folder, &self.common_folder);
+        for (folder, name, max_mib) in [
+            (common, "config", 8),
+            (own, "config.worktree", 8),
+            (common, "info/attributes", 2),
+            (common, "info/exclude", 2),
+            (common, "objects/info/alternates", 1),
+            (common, "shallow", 16),
+            (own, "index", 1024),
+        ] {
+            let is_usable =
+                |file: fs::Metadata| file.is_dir() || file.is_file() && file.len() <= max_mib << 20;
+            if !folder.join(name).metadata().map_or(true, is_usable) {
+                fail!(
+                    "{} is not a regular file of at most {max_mib} MiB. Correct it, or use git in a terminal.",
+                    folder.join(name).display()
+                );
+            }
+        }
+        Ok(())
+    }
+
     fn config(&self) -> Option<gix::config::File> {
+        self.check_own_files().ok()?;
         let repository =
             gix::open_opts(&self.git_folder, open_options().open_path_as_is(true)).ok()?;
         Some(repository.config_snapshot().plumbing().clone())

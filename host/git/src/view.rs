@@ -33,6 +33,7 @@ pub(crate) fn workspace_of(rights: &Rights) -> Result<&Path> {
 /// Opens a checkout so that reading it can run no program and reach no other working tree.
 pub(crate) fn open_inert(checkout: &Checkout, workspace: &Path) -> Result<gix::Repository> {
     let top = checkout.top();
+    checkout.check_own_files()?;
     if !checkout.is_genuine(workspace) {
         refuse!(
             "{0}/.git leads to a repository outside the workspace that does not name this folder as its own. \

@@ -1,32 +1,39 @@
 //! CODEOWNERS, as GitHub reads it, with GitLab's sections.
 
-use globset::GlobBuilder;
+use globset::{GlobBuilder, GlobSet};
 use indexmap::{IndexMap, IndexSet};
 use toolbay_search::ancestors;
+
+/// Longer patterns match nothing. Compiling one takes a thousand times its length.
+const MAX_PATTERN_BYTES: usize = 1000;
+/// How many bytes of patterns are compiled for one path. Few lines of a real file come close to it.
+const MAX_COMPILED_BYTES: usize = 20_000;
 
 /// A path's owners, and the numbers of the lines that name them. In each section the last match
 /// decides.
 pub(crate) fn owners_of(text: &str, path: &str, is_folder: bool) -> (Vec<String>, Vec<usize>) {
-    let (mut section, mut defaults) = (String::new(), Vec::new());
-    let mut deciding: IndexMap<String, (usize, Vec<&str>)> = IndexMap::new();
+    let (mut section, mut defaults) = (String::new(), "");
+    let mut allowance = MAX_COMPILED_BYTES;
+    let mut deciding: IndexMap<String, (usize, &str, &str)> = IndexMap::new();
     for (line, number) in text.lines().map(str::trim).zip(1..) {
         if let Some((name, rest)) =
             line.trim_start_matches('^').strip_prefix('[').and_then(|rest| rest.split_once(']'))
             && (rest.is_empty() || rest.starts_with([' ', '\t', '[']))
         {
-            (section, defaults) = (name.to_lowercase(), owners(rest));
-        } else if let Some((_, rest)) =
-            split_pattern(line).filter(|(pattern, _)| matches(pattern, path, is_folder))
+            (section, defaults) =
+                (name[..name.floor_char_boundary(MAX_PATTERN_BYTES)].to_lowercase(), rest);
+        } else if let Some((_, rest)) = split_pattern(line)
+            .filter(|(pattern, _)| matches(pattern, path, is_folder, &mut allowance))
         {
-            let named = Some(owners(rest)).filter(|named| !named.is_empty());
-            deciding.insert(section.clone(), (number, named.unwrap_or_else(|| defaults.clone())));
+            deciding.insert(section.clone(), (number, rest, defaults));
         }
     }
-    let owners: IndexSet<&str> =
-        deciding.values().flat_map(|(_, owners)| owners).copied().collect();
+    let named = deciding.values().flat_map(|(_, own, defaults)| {
+        Some(owners(own)).filter(|own| !own.is_empty()).unwrap_or_else(|| owners(defaults))
+    });
     (
-        owners.into_iter().map(str::to_owned).collect(),
-        deciding.values().map(|(number, _)| *number).collect(),
+        IndexSet::<&str>::from_iter(named).into_iter().map(str::to_owned).collect(),
+        deciding.values().map(|(number, ..)| *number).collect(),
     )
 }
 
@@ -43,11 +50,18 @@ fn owners(rest: &str) -> Vec<&str> {
 }
 
 /// As in `.gitignore`, except that `docs/*` ends at the folder's own files and brackets are plain.
-fn matches(pattern: &str, path: &str, is_folder: bool) -> bool {
+fn matches(pattern: &str, path: &str, is_folder: bool, allowance: &mut usize) -> bool {
     let body = pattern.trim_matches('/');
     if matches!(body, "" | "**") || pattern == "*" {
         return true;
     }
+    // Compiling every line of a long file would be slow.
+    if pattern.len() > MAX_PATTERN_BYTES.min(*allowance)
+        || !body.split(['*', '?', '\\', '/']).all(|literal| path.contains(literal))
+    {
+        return false;
+    }
+    *allowance -= pattern.len();
     let anywhere = if pattern.starts_with('/') || body.contains('/') { "" } else { "**/" };
     let plain: String = body
         .replace("\\[", "[")
@@ -55,16 +69,9 @@ fn matches(pattern: &str, path: &str, is_folder: bool) -> bool {
         .chars()
         .flat_map(|c| "[]{}".contains(c).then_some('\\').into_iter().chain([c]))
         .collect();
-    // Compiling every line of a long file would be slow.
-    let has_literals = body.split(['*', '?', '\\', '/']).all(|literal| path.contains(literal));
-    let glob = has_literals.then(|| {
-        GlobBuilder::new(&format!("{anywhere}{plain}"))
-            .literal_separator(true)
-            .backslash_escape(true)
-            .build()
-            .ok()
-    });
-    let Some(glob) = glob.flatten().map(|glob| glob.compile_matcher()) else { return false };
+    let glob = format!("{anywhere}{plain}");
+    let glob = GlobBuilder::new(&glob).literal_separator(true).backslash_escape(true).build();
+    let Ok(glob) = glob.and_then(|glob| GlobSet::new([glob])) else { return false };
 
     // A folder is owned as the files in it are.
     let file = if is_folder {

@@ -51,11 +51,10 @@ impl Allowance {
         left.is_some()
     }
 
-    /// The patterns in the file `name` below `base`, which match from `folder`.
-    fn read(&mut self, folder: &Path, base: &Path, name: &str) -> Gitignore {
-        let Ok(file) = read_confined(base, name.as_ref(), self.bytes) else {
-            return Gitignore::empty();
-        };
+    /// The patterns in a file, which match from `folder`.
+    fn read(&mut self, folder: &Path, file: &Path) -> Gitignore {
+        let read = || read_confined(file.parent()?, file.file_name()?.as_ref(), self.bytes).ok();
+        let Some(file) = read() else { return Gitignore::empty() };
         if !self.spend(file.bytes.len() as u64 + u64::from(file.is_cut)) {
             return Gitignore::empty();
         }
@@ -93,7 +92,7 @@ impl IgnoreRules {
         // A source archive can carry a `.gitignore` of `/*`, meant for the repository that packaged it.
         let ignores_all = || {
             let mut allowance = Allowance::FULL;
-            allowance.read(root, root, ".gitignore").matched("any-name", true).is_ignore()
+            allowance.read(root, &root.join(".gitignore")).matched("any-name", true).is_ignore()
         };
         rules.heeds_gitignore = rules.is_in_repository || !ignores_all();
         rules
@@ -113,12 +112,15 @@ impl IgnoreRules {
         let bytes = self.levels.last().map_or(MAX_RULE_BYTES, |level| level.allowance.bytes);
         let mut allowance = Allowance { bytes, is_exceeded: false };
         let hints = hints.filter(|hints| allowance.spend(hints.text.len() as u64));
-        let exclude = folder.join(".git").exists().then(|| match Checkout::at(folder) {
-            Some(checkout) => allowance.read(folder, checkout.common_folder(), "info/exclude"),
-            None => Gitignore::empty(),
+        let exclude = folder.join(".git").exists().then(|| {
+            // It may be a link: no clone can bring this file, and git follows it.
+            let file =
+                Checkout::at(folder).map(|checkout| checkout.common_folder().join("info/exclude"));
+            let file = file.and_then(|file| file.canonicalize().ok());
+            file.map_or_else(Gitignore::empty, |file| allowance.read(folder, &file))
         });
         let gitignore = match self.heeds_gitignore {
-            true => allowance.read(folder, folder, ".gitignore"),
+            true => allowance.read(folder, &folder.join(".gitignore")),
             false => Gitignore::empty(),
         };
         self.levels.push(Level { folder: folder.into(), gitignore, exclude, hints, allowance });

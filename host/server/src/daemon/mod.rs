@@ -30,6 +30,8 @@ const GRACE_PERIOD: Duration = Duration::from_secs(3);
 const HANDOVER_TIMEOUT: Duration = Duration::from_secs(10);
 /// Each workspace has a share of these. Hundreds of hung ones must still leave some.
 const MAX_BLOCKING_THREADS: usize = 8192;
+/// gix recurses into folders, which a clone can nest as deep as a path allows.
+const STACK_BYTES: usize = 16 << 20;
 
 /// Where a detached daemon logs.
 pub fn log_file(places: &Places) -> LogFile {
@@ -77,6 +79,7 @@ pub fn run(
 
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .enable_all()
+        .thread_stack_size(STACK_BYTES)
         .max_blocking_threads(MAX_BLOCKING_THREADS)
         .build()?;
     let result = runtime.block_on(async {
