@@ -6,6 +6,8 @@ mod reports;
 mod session;
 mod throttle;
 
+use std::sync::atomic::Ordering;
+
 use rmcp::model::{
     self, CallToolRequestParams, CallToolResponse, CompleteRequestParams, CompleteResult,
     CompletionInfo, ErrorCode, GetPromptRequestParams, GetPromptResponse, GetPromptResult,
@@ -240,6 +242,9 @@ impl ServerHandler for Handler {
     }
 
     async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
+        if self.session.is_initialized.swap(true, Ordering::Relaxed) {
+            return;
+        }
         let (session, peer) = (self.session.clone(), context.peer);
         tokio::spawn(self.session.ended.clone().run_until_cancelled_owned(async move {
             session.send_notifications(&peer, Channel::Session).await;

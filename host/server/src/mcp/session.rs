@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -19,6 +20,8 @@ use crate::protocol::ResumeState;
 const ROOTS_TIMEOUT: Duration = Duration::from_secs(2);
 /// The timeout when `--workspace` has chosen the workspace, so that the roots are only reported.
 const OTHER_ROOTS_TIMEOUT: Duration = Duration::from_millis(200);
+/// A client that has left so many requests for its roots unanswered is not asked again.
+const MAX_UNANSWERED: u32 = 100;
 
 /// The handler that rmcp owns. Dropping it cancels the session's background tasks.
 pub(crate) struct Handler {
@@ -52,6 +55,8 @@ pub(super) struct Session {
     pub subscribed: Mutex<BTreeSet<String>>,
     /// The lowest level of plugins' logs that a client before 2026-07-28 has asked for.
     pub log_level: Mutex<Option<LogLevel>>,
+    /// A client may say so more than once.
+    pub is_initialized: AtomicBool,
     /// Cancelled when the connection closes or the daemon shuts down.
     pub ended: CancellationToken,
     pub abort_calls: CancellationToken,
@@ -62,6 +67,7 @@ pub(super) struct Roots {
     uris: Vec<String>,
     /// How often the client was asked. Only the answer to the last request counts.
     requests: u32,
+    unanswered: u32,
     /// Until when that answer is waited for.
     deadline: Option<Instant>,
 }
@@ -87,6 +93,7 @@ impl Handler {
             ),
             window: tokio::sync::Mutex::default(),
             log_level: Mutex::default(),
+            is_initialized: AtomicBool::new(false),
             ended: shutdown.child_token(),
             dispatcher,
             source,
@@ -106,12 +113,13 @@ impl Session {
         }
         let mut request = 0;
         let is_asked = self.roots.send_if_modified(|roots| {
-            if roots.requests > 0 && !again {
+            if roots.requests > 0 && !again || roots.unanswered == MAX_UNANSWERED {
                 return false;
             }
             let timeout = if is_from_flag { OTHER_ROOTS_TIMEOUT } else { ROOTS_TIMEOUT };
             roots.deadline = Some(Instant::now() + timeout);
             roots.requests += 1;
+            roots.unanswered += 1;
             request = roots.requests;
             true
         });
@@ -122,6 +130,7 @@ impl Session {
         tokio::spawn(self.ended.clone().run_until_cancelled_owned(async move {
             let answer = peer.list_roots().await;
             session.roots.send_modify(|roots| {
+                roots.unanswered -= 1;
                 if roots.requests == request {
                     roots.deadline = None;
                     if let Ok(answer) = answer {

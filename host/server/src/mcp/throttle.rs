@@ -131,12 +131,14 @@ impl<T: Transport<RoleServer>> Transport<RoleServer> for Throttled<T> {
         self.wait_for_room().await;
         let mut message = self.inner.receive().await?;
         let unanswered_bytes = self.bytes_read.swap(0, Ordering::Relaxed);
-        // rmcp keeps a request's extensions for as long as its handler runs.
-        if let ClientJsonRpcMessage::Request(request) = &mut message {
-            let counted =
-                Counted::new(&self.load, Load { unanswered: 1, unanswered_bytes, unsent: 0 });
-            request.request.extensions_mut().insert(Arc::new(counted));
-        }
+        let extensions = match &mut message {
+            ClientJsonRpcMessage::Request(request) => request.request.extensions_mut(),
+            ClientJsonRpcMessage::Notification(note) => note.notification.extensions_mut(),
+            _ => return Some(message),
+        };
+        // rmcp keeps a message's extensions for as long as its handler runs.
+        let load = Load { unanswered: 1, unanswered_bytes, unsent: 0 };
+        extensions.insert(Arc::new(Counted::new(&self.load, load)));
         Some(message)
     }
 
