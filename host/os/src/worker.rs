@@ -3,20 +3,21 @@
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
-use std::os::unix::process::CommandExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc;
 use std::time::Duration;
 
-use rustix::process::{Resource, Rlimit, setrlimit};
+use rustix::process::{Resource, Rlimit, Signal, getrlimit, setrlimit};
+use rustix::time::{ClockId, clock_gettime};
 
 /// Why a worker gave no answer. It is of no further use.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum WorkerFault {
     /// It ended, or its answer was too long.
     Crashed,
-    /// It was silent until the deadline.
+    /// It used up its processor time, or was silent until the deadline.
     TimedOut,
 }
 
@@ -51,8 +52,15 @@ impl Worker {
         let sent = self.stream.get_mut().write_all(&line);
         sent.and_then(|()| self.read_line(max_bytes)).map_err(|error| match error.kind() {
             io::ErrorKind::WouldBlock | io::ErrorKind::TimedOut => WorkerFault::TimedOut,
+            _ if self.end() == Some(Signal::XCPU.as_raw()) => WorkerFault::TimedOut,
             _ => WorkerFault::Crashed,
         })
+    }
+
+    /// Returns the signal that has ended it.
+    fn end(&mut self) -> Option<i32> {
+        let _ = self.process.kill();
+        self.process.wait().ok()?.signal()
     }
 
     fn read_line(&mut self, max_bytes: u64) -> io::Result<Vec<u8>> {
@@ -64,14 +72,15 @@ impl Worker {
 
 impl Drop for Worker {
     fn drop(&mut self) {
-        let _ = self.process.kill();
-        let _ = self.process.wait();
+        self.end();
     }
 }
 
-/// The worker's side: caps this process's memory, and answers the lines on stdin.
+/// The worker's side: answers the lines on stdin, with a cap on its memory, and on the processor
+/// time for each. Unlike a deadline, that does not run out because the machine is busy.
 pub fn serve_lines(
     max_memory_bytes: u64,
+    max_seconds: u64,
     mut answer: impl FnMut(&[u8]) -> io::Result<Vec<u8>>,
 ) -> io::Result<()> {
     for (resource, limit) in [(Resource::Data, max_memory_bytes), (Resource::Core, 0)] {
@@ -88,6 +97,9 @@ pub fn serve_lines(
     let mut output = io::stdout().lock();
     output.write_all(b"\n")?;
     for line in lines {
+        let used = clock_gettime(ClockId::ProcessCPUTime).tv_sec.cast_unsigned() + 1;
+        let limit = Rlimit { current: Some(used + max_seconds), ..getrlimit(Resource::Cpu) };
+        let _ = setrlimit(Resource::Cpu, limit);
         let mut answer = answer(&line)?;
         answer.push(b'\n');
         output.write_all(&answer)?;

@@ -13,8 +13,10 @@ use super::{Definition, Source, syntax};
 
 /// The subcommand under which the program must call [`serve_parser`].
 pub const PARSER_COMMAND: &str = "parser";
-/// Real files take a tenth of this, even on a busy machine.
-const DEADLINE: Duration = Duration::from_secs(5);
+/// Of processor time. Real files take a tenth of this.
+const SECONDS: u64 = 3;
+/// For a worker that gets no processor time, or is stopped.
+const DEADLINE: Duration = Duration::from_secs(30);
 const MEMORY_MIB: u64 = 512;
 const MAX_ANSWER_BYTES: u64 = 64 << 20;
 
@@ -25,7 +27,7 @@ const MAX_ANSWER_BYTES: u64 = 64 << 20;
 pub enum ParseFault {
     #[error("the parser crashed on it, or needed more than {MEMORY_MIB} MiB")]
     Crashed,
-    #[error("the parser took more than {} seconds", DEADLINE.as_secs())]
+    #[error("the parser took more than {SECONDS} seconds")]
     TimedOut,
     #[error("the parser could not be started; daemon.log says why")]
     NotStarted,
@@ -59,7 +61,7 @@ impl Parser {
 
 /// Makes this process a worker, which parses the files that the daemon sends it.
 pub fn serve_parser() -> io::Result<()> {
-    serve_lines(MEMORY_MIB << 20, |request| {
+    serve_lines(MEMORY_MIB << 20, SECONDS, |request| {
         let (path, text): (String, String) = serde_json::from_slice(request)?;
         Ok(serde_json::to_vec(&syntax::definitions(&path, &text))?)
     })

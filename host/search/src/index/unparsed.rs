@@ -58,6 +58,15 @@ impl Unparsed {
         source.chunks(parsed.unwrap_or_default())
     }
 
+    /// Whether a file was not parsed for a reason that is not its own.
+    pub fn should_retry(&self, path: &str) -> bool {
+        self.current
+            .lock()
+            .files
+            .get(path)
+            .is_some_and(|failure| failure.fault == ParseFault::NotStarted)
+    }
+
     pub fn remove(&mut self, path: &str) {
         self.current.get_mut().files.remove(path);
     }

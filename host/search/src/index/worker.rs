@@ -218,6 +218,7 @@ impl<'a> Worker<'a> {
         // A file that an event names is read in any case: two edits can fall into one tick of the clock.
         let is_current = |path: &str, stamp| {
             !changes.0.contains(path)
+                && !self.unparsed.should_retry(path)
                 && self.view.file(path).is_some_and(|file| file.stamp == stamp)
         };
         found.files.retain(|(path, file)| !is_current(path, file.stamp));

@@ -1,12 +1,12 @@
 //! The tools about one path: `workspace_describe_symbol` and `workspace_owners`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use toolbay_git::{Checkout, path_filter};
-use toolbay_os::blocking;
+use toolbay_os::{KeyedSemaphore, blocking};
 use toolbay_search::{Hints, Outline, ancestors, read_text};
 
 use crate::apps::spelled;
@@ -47,7 +47,11 @@ pub(crate) struct Ownership {
 pub(crate) async fn describe(request: Request, describe: Describe) -> Result<Value> {
     let lookup = &Lookup::open(request).await?;
     let (root, path) = (lookup.root.clone(), lookup.resolve_path(&describe.path).await?);
+    // Each takes a parser's worker, which may use much memory.
+    static OUTLINES: KeyedSemaphore<PathBuf, 2> = KeyedSemaphore::new();
+    let permit = OUTLINES.lock(root.clone()).await;
     blocking(move || {
+        let _permit = permit;
         let file = root.join(&path).metadata().ok().filter(|file| file.is_file());
         let file = file.ok_or_else(|| CodeError::NotFile(spelled(&path).into()))?;
         let text =
