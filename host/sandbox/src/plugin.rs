@@ -8,7 +8,7 @@ use toolbay_types::Manifest;
 use wasmtime::Store;
 
 use crate::guest::Guest;
-use crate::pool::{Queue, Room, Share};
+use crate::pool::{PoolPermit, Queue, Share};
 use crate::wit::adapter::{Adapter, ExportError, Exported};
 use crate::{Binary, Call, CallError, LoadError, Sandbox};
 
@@ -24,7 +24,7 @@ pub struct Plugin {
 /// Room for one instance of a plugin. A call that has it starts without waiting, and consumes it.
 pub struct Slot {
     plugin: Arc<Plugin>,
-    room: Room,
+    permit: PoolPermit,
 }
 
 impl Plugin {
@@ -34,8 +34,8 @@ impl Plugin {
 
     /// Waits until the workspace of `share` has room for an instance.
     pub async fn reserve(self: &Arc<Self>, share: Arc<Share>, queue: Queue) -> Slot {
-        let room = self.sandbox.pool.reserve(share, Arc::as_ptr(self).addr(), queue).await;
-        Slot { plugin: self.clone(), room }
+        let permit = self.sandbox.pool.reserve(share, Arc::as_ptr(self).addr(), queue).await;
+        Slot { plugin: self.clone(), permit }
     }
 
     /// Asks the plugin for its manifest, in an instance that is granted nothing.
@@ -71,7 +71,7 @@ impl Slot {
 
         let _ticking = sandbox.ticker.keep_ticking();
         let mut store =
-            Guest::store(&sandbox.engine, call.clone(), self.room.share.clone(), memory_mb);
+            Guest::store(&sandbox.engine, call.clone(), self.permit.share.clone(), memory_mb);
         // Epochs make a busy guest yield; the timeout also ends one that waits in the host.
         let running = tokio::time::timeout(deadline, export(&self.plugin, &mut store));
         let ended = tokio::select! {

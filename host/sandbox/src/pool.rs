@@ -12,6 +12,8 @@ use crate::Call;
 
 /// How many instances exist at once, over all workspaces.
 pub(crate) const INSTANCES: u32 = 512;
+/// How many of them no workspace gets that has some already.
+const RESERVED: u32 = 192;
 /// How many calls may wait for one another, below the first.
 pub const MAX_NESTING: u8 = 4;
 /// How many calls one workspace has under way in each queue of a plugin.
@@ -82,11 +84,11 @@ pub(crate) struct Pool {
 }
 
 /// Room in the pool, until it is dropped.
-pub(crate) struct Room {
+pub(crate) struct PoolPermit {
     pool: Arc<Pool>,
     pub share: Arc<Share>,
     instances: u32,
-    _place: Option<KeyGuard>,
+    _queue_permit: Option<KeyGuard>,
 }
 
 impl Pool {
@@ -95,26 +97,33 @@ impl Pool {
     }
 
     /// `plugin` tells one plugin from another.
-    pub async fn reserve(self: &Arc<Self>, share: Arc<Share>, plugin: usize, queue: Queue) -> Room {
-        let (instances, mut place) = (queue.instances(), None);
+    pub async fn reserve(
+        self: &Arc<Self>,
+        share: Arc<Share>,
+        plugin: usize,
+        queue: Queue,
+    ) -> PoolPermit {
+        let (instances, mut queue_permit) = (queue.instances(), None);
         if instances > 0 {
-            place = Some(share.queues.lock((plugin, queue)).await);
+            queue_permit = Some(share.queues.lock((plugin, queue)).await);
             loop {
                 let released = self.released.notified();
-                if self.try_take(&share, instances) {
+                if self.try_take(&share, queue) {
                     break;
                 }
                 released.await;
             }
         }
-        Room { pool: self.clone(), share, instances, _place: place }
+        PoolPermit { pool: self.clone(), share, instances, _queue_permit: queue_permit }
     }
 
-    /// A workspace gets more only while it has less than would stay free. Busy ones thus even out,
-    /// and leave room for one that has nothing.
-    fn try_take(&self, share: &Share, instances: u32) -> bool {
-        let mut free = self.free.lock();
-        let has_room = share.instances.load(Ordering::Relaxed) + instances <= *free;
+    /// A workspace gets more only while it has less than would stay free, so busy ones even out.
+    /// The last instances are for one that has none, and for an extraction, which its calls wait for.
+    fn try_take(&self, share: &Share, queue: Queue) -> bool {
+        let (mut free, instances) = (self.free.lock(), queue.instances());
+        let held = share.instances.load(Ordering::Relaxed);
+        let kept_free = if held == 0 || queue == Queue::Extraction { 0 } else { held + RESERVED };
+        let has_room = instances + kept_free <= *free;
         if has_room {
             *free -= instances;
             share.instances.fetch_add(instances, Ordering::Relaxed);
@@ -123,7 +132,7 @@ impl Pool {
     }
 }
 
-impl Drop for Room {
+impl Drop for PoolPermit {
     fn drop(&mut self) {
         let mut free = self.pool.free.lock();
         *free += self.instances;
@@ -147,10 +156,11 @@ mod tests {
                 .now_or_never()
         };
         let greedy: Vec<Arc<Share>> = (0..20).map(|_| Arc::default()).collect();
-        let asked = (0..100).flat_map(|plugin| greedy.iter().map(move |share| (share, plugin)));
-        let held: Vec<Room> = asked.filter_map(|(share, plugin)| take(share, plugin)).collect();
+        let asked = greedy.iter().flat_map(|share| (0..100).map(move |plugin| (share, plugin)));
+        let held: Vec<PoolPermit> =
+            asked.filter_map(|(share, plugin)| take(share, plugin)).collect();
 
-        assert!(held.len() > 80 && take(&greedy[0], 0).is_none());
+        assert!(held.len() > 60 && take(&greedy[0], 0).is_none());
         assert!(take(&Arc::default(), 0).is_some());
         drop(held);
         assert_eq!(*pool.free.lock(), INSTANCES);

@@ -120,16 +120,16 @@ impl Entry {
 
 async fn lock(folder: PathBuf, workspace: Option<PathBuf>) -> Lock {
     // One call of each workspace is in line for the lock, so that the workspaces take turns.
-    static PLACES: KeyedMutex<(PathBuf, Option<PathBuf>)> = KeyedMutex::new();
+    static NEXT_IN_LINE: KeyedMutex<(PathBuf, Option<PathBuf>)> = KeyedMutex::new();
     static LOCKS: KeyedMutex<PathBuf> = KeyedMutex::new();
-    let place = PLACES.lock((folder.clone(), workspace)).await;
+    let turn = NEXT_IN_LINE.lock((folder.clone(), workspace)).await;
     let guard = LOCKS.lock(folder.clone()).await;
     loop {
         let folder = folder.clone();
         match blocking_with_priority(move || try_lock(&folder)).await {
             Err(TryLockError::WouldBlock) => tokio::time::sleep(LOCK_RETRY).await,
             // Some network drives have no locks. The mutex is then all that there is.
-            locked => return Lock { _file: locked.ok(), _guards: [guard, place] },
+            locked => return Lock { _file: locked.ok(), _guards: [guard, turn] },
         }
     }
 }
