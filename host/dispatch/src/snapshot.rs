@@ -44,9 +44,11 @@ impl Configuration {
         if !self.is_outdated(places) {
             return self;
         }
-        match (0..10).find_map(|_| {
+        let read = |_| {
+            Stamp::wait_for_content(&places.config);
             Stamp::read_settled(&places.config, || Policy::load_with(places, folders))
-        }) {
+        };
+        match (0..10).find_map(read) {
             Some((stamp, loaded)) => Self::new(stamp, loaded, self.policy),
             None => self,
         }

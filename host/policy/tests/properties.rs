@@ -74,7 +74,7 @@ proptest! {
     ) {
         let home = tempfile::tempdir().unwrap();
         let places = Places::under(home.path());
-        std::fs::write(&places.config, &text).unwrap();
+        std::fs::write(&places.config, format!("{text}\n")).unwrap();
         if let Ok(mut file) = ConfigFile::open(&places) {
             let has = |policy: Policy| ["git", "k8s", "memory"].map(|name| policy.personas().next().unwrap().has_module(name));
             let mut expected = has(file.policy().unwrap());

@@ -1,6 +1,6 @@
 //! Editing `config.toml`, with its comments, layout and line ends kept.
 
-use std::fs::{File, TryLockError};
+use std::fs::{File, Metadata, TryLockError};
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
@@ -12,9 +12,9 @@ use toml_edit::{Array, ArrayOfTables, DocumentMut, Item, Table, TableLike, value
 use crate::{ConfigError, Places, Policy, paths};
 
 const LOCK_PATIENCE: Duration = Duration::from_secs(30);
-const LOCK_RETRY: Duration = Duration::from_millis(5);
+const RETRY: Duration = Duration::from_millis(5);
 /// How long an editor may take between emptying the file and writing it.
-const SETTLING: Duration = Duration::from_millis(100);
+const SLOW_SAVE: Duration = Duration::from_secs(2);
 
 /// Why an edit was not saved.
 #[derive(Debug, thiserror::Error)]
@@ -50,7 +50,7 @@ fn lock(places: &Places) -> Result<File, EditError> {
     let (file, started) = (File::create(places.run.join("config.lock"))?, Instant::now());
     loop {
         match file.try_lock() {
-            Err(TryLockError::WouldBlock) if started.elapsed() < LOCK_PATIENCE => sleep(LOCK_RETRY),
+            Err(TryLockError::WouldBlock) if started.elapsed() < LOCK_PATIENCE => sleep(RETRY),
             Err(TryLockError::WouldBlock) => return Err(EditError::Locked),
             // Some network drives have no locks. Saving then still notices another edit.
             _ => return Ok(file),
@@ -58,12 +58,17 @@ fn lock(places: &Places) -> Result<File, EditError> {
     }
 }
 
+fn is_being_saved(file: &Metadata) -> bool {
+    let age = file.modified().ok().and_then(|time| time.elapsed().ok());
+    file.len() == 0 && age.is_some_and(|age| age < SLOW_SAVE)
+}
+
 impl<'a> ConfigFile<'a> {
     /// Only a valid file is edited: in another, a change may not mean what it should.
     pub fn open(places: &'a Places) -> Result<Self, EditError> {
         let lock = lock(places)?;
-        if places.config.metadata().is_ok_and(|file| file.len() == 0) {
-            sleep(SETTLING);
+        while places.config.metadata().is_ok_and(|file| is_being_saved(&file)) {
+            sleep(RETRY);
         }
         Policy::load(places).map_err(EditError::Invalid)?;
         let original = paths::read_or_empty(&places.config)?;
