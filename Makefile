@@ -37,7 +37,7 @@ SKIPPED = $(strip \
 # Setup uses pip, which the system's Python may lack.
 WITH_PIP := PATH="$(CURDIR)/$(VENV)/bin:$$PATH"
 
-.PHONY: run build test kubernetes nodejs openvino package dist release-check soak lint examples bench bench-search bench-filter bench-workbooks bench-scale wasm-target
+.PHONY: run build test kubernetes nodejs openvino package dist release-check soak fuzz lint examples bench bench-search bench-filter bench-workbooks bench-scale bench-indexing bench-git-add wasm-target
 
 run: build $(VENV)/.tests
 	$(WITH_PIP) "$(TOOLBAY)" setup || echo "Without the model, search matches words only."
@@ -58,6 +58,13 @@ soak: wasm-target
 	PROPTEST_CASES=50000 cargo test --locked --package toolbay-policy --package toolbay-plugin-memory
 	cargo build --locked --release --package toolbay
 	SOAK=1 TOOLBAY_PROGRAM="$(abspath $(TARGET))/release/toolbay" cargo test --locked --workspace --test e2e -- faults:: files_property:: --nocapture --test-threads=1
+
+# The files that a parser fails on are copied to target/fuzz.
+FUZZ_MINUTES ?= 60
+fuzz: wasm-target
+	cargo build --locked --release --package toolbay
+	FUZZ_MINUTES=$(FUZZ_MINUTES) FUZZ_FINDINGS="$(CURDIR)/target/fuzz" TOOLBAY_PROGRAM="$(abspath $(TARGET))/release/toolbay" \
+		cargo test --locked --workspace --test e2e -- faults::fuzzing --nocapture
 
 kubernetes:
 	test -x $(KUBERNETES)/bin/kube-apiserver || \
@@ -134,6 +141,14 @@ bench-workbooks: build
 bench-scale: build
 	@test -d "$(TREE)" || { echo "Usage: make bench-scale TREE=DIR"; exit 1; }
 	$(PYTHON) tests/bench/search_scale.py "$(TOOLBAY)" "$(TREE)"
+
+# OTHER is another build of toolbay, such as the last release.
+bench-indexing: build
+	@test -d "$(TREE)" -a -x "$(OTHER)" || { echo "Usage: make bench-indexing TREE=DIR OTHER=PROGRAM"; exit 1; }
+	$(PYTHON) tests/bench/indexing.py "$(TOOLBAY)" "$(OTHER)" "$(TREE)"
+
+bench-git-add: build
+	$(PYTHON) tests/bench/git_add.py "$(TOOLBAY)"
 
 wasm-target:
 	@test -d "$$(rustc --print target-libdir --target $(WASM))" || rustup target add $(WASM)

@@ -17,6 +17,7 @@ mod filter;
 mod git;
 mod http;
 mod installing;
+mod isolation;
 mod kubernetes;
 mod limits;
 mod memory;

@@ -5,7 +5,7 @@ use std::net::TcpStream;
 
 use crate::support::*;
 
-const INITIALIZE: &str = r#"{"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": {"protocolVersion": "2025-11-25", "capabilities": {"roots": {}}, "clientInfo": {"name": "t", "version": "1"}}}"#;
+pub const INITIALIZE: &str = r#"{"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": {"protocolVersion": "2025-11-25", "capabilities": {"roots": {}}, "clientInfo": {"name": "t", "version": "1"}}}"#;
 const INFO: &str =
     r#"{"jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": {"name": "session_info"}}"#;
 
@@ -33,11 +33,11 @@ pub fn whole(mut stream: TcpStream) -> String {
     }
 }
 
-fn post(url: &str, headers: &str, body: &str) -> String {
+pub fn post(url: &str, headers: &str, body: &str) -> String {
     whole(open(url, "POST /mcp", headers, body))
 }
 
-fn token(home: &Home, name: &str) -> String {
+pub fn token(home: &Home, name: &str) -> String {
     let secret =
         home.ok(&["token", "create", name, "--workspace", home.folder(name).to_str().unwrap()]);
     assert!(

@@ -1,10 +1,12 @@
-//! Many clients on many workspaces, while personas, the configuration and a plugin keep changing.
+//! Many clients on many workspaces, while personas, the configuration and a plugin keep changing,
+//! and a hostile workspace does its worst.
 
 use std::collections::BTreeSet;
 use std::fs;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
+use super::neighbour::{self, Neighbour};
 use super::*;
 use crate::support::*;
 
@@ -14,7 +16,7 @@ fn configuration(has_echo: bool) -> String {
     format!(
         "{{files}}\n[plugins.changing]\npath = '~/changing.wasm'\n[[workspaces]]\npath = '~/locked'\npersona = 'reviewer'\n\
          [personas.developer]\nadd_modules = {modules}\ngrants.files.write = ['.']\n[personas.reviewer]\nadd_modules = {modules}\ngrants.files.read = ['.']"
-    )
+    ) + neighbour::CONFIG
 }
 
 /// It is in everything that a workspace has, and in nothing of another's.
@@ -78,7 +80,7 @@ fn one_call(window: &mut Client, workspace: usize, dice: &mut Dice) -> Option<&'
 #[test]
 fn no_answer_is_another_workspaces_no_forbidden_call_succeeds_and_nothing_grows() {
     let (clients, workspaces, calls, rounds) =
-        (sized(8, 50), sized(4, 20), sized(1600, 200_000), 4);
+        (sized(8, 50), sized(4, 20), sized(1600, 1_000_000), 4);
     let home = Home::new(&configuration(true));
     // A custom section makes other bytes of the same plugin. The third is broken.
     let echo = fs::read(guest("echo")).unwrap();
@@ -91,6 +93,7 @@ fn no_answer_is_another_workspaces_no_forbidden_call_succeeds_and_nothing_grows(
             &[("own.txt", &format!("lantern {}", mark(number))), (".env", "SECRET")],
         );
     }
+    let neighbour = Neighbour::new(&home);
     home.settle();
     let daemon = home.daemon().unwrap();
     let mut windows: Vec<_> = (0..clients)
@@ -103,12 +106,13 @@ fn no_answer_is_another_workspaces_no_forbidden_call_succeeds_and_nothing_grows(
         })
         .collect();
 
-    let (mut use_of_resources, mut worked) = (Vec::new(), BTreeSet::new());
-    for round in 0..rounds {
+    let mut worked = BTreeSet::new();
+    // Returns how long each call took.
+    let mut make_calls = |count: usize, seed: usize| {
         let is_over = AtomicBool::new(false);
-        std::thread::scope(|scope| {
+        let results: Vec<_> = std::thread::scope(|scope| {
             scope.spawn(|| {
-                let mut dice = Dice::new(1000 + round);
+                let mut dice = Dice::new(1000 + seed);
                 while !is_over.load(Ordering::Relaxed) {
                     home.configure(&configuration(dice.below(4) > 0));
                     write(home.root.join("changing.wasm"), dice.pick(&versions));
@@ -116,17 +120,25 @@ fn no_answer_is_another_workspaces_no_forbidden_call_succeeds_and_nothing_grows(
                 }
             });
             let callers = windows.iter_mut().map(|(window, workspace, dice)| {
-                scope.spawn(move || {
-                    (0..calls / rounds / clients)
-                        .filter_map(|_| one_call(window, *workspace, dice))
-                        .collect::<BTreeSet<_>>()
-                })
+                let timed = move |_| {
+                    let started = Instant::now();
+                    (one_call(window, *workspace, dice), started.elapsed())
+                };
+                scope.spawn(move || (0..count / clients).map(timed).collect::<Vec<_>>())
             });
-            let results: Vec<_> =
-                Vec::from_iter(callers).into_iter().map(|caller| caller.join()).collect();
+            let results = Vec::from_iter(callers).into_iter().map(|caller| caller.join()).collect();
             is_over.store(true, Ordering::Relaxed);
-            worked.extend(results.into_iter().flat_map(Result::unwrap));
+            results
         });
+        let (tools, times): (Vec<_>, Vec<_>) = results.into_iter().flat_map(Result::unwrap).unzip();
+        worked.extend(tools.into_iter().flatten());
+        times
+    };
+
+    let (mut use_of_resources, mut alone, mut beside) = (Vec::new(), Vec::new(), Vec::new());
+    for round in 0..rounds {
+        alone.extend(make_calls(calls / rounds / 10, round));
+        beside.extend(neighbour.beside(|| make_calls(calls / rounds, round)));
         // Idle threads leave after a few seconds.
         std::thread::sleep(Duration::from_secs(sized(0, 12) as u64));
         use_of_resources.push([
@@ -138,6 +150,12 @@ fn no_answer_is_another_workspaces_no_forbidden_call_succeeds_and_nothing_grows(
     println!(
         "MiB, descriptors and threads after each quarter of {calls} calls: {use_of_resources:?}"
     );
+    let [alone, beside] = [alone, beside].map(|mut times| {
+        times.sort();
+        times[times.len() * 99 / 100]
+    });
+    println!("p99 without the hostile workspace {alone:.1?}, and beside it {beside:.1?}");
+    assert!(beside <= 3 * alone || !is_soak());
     assert_eq!(worked.len(), 10, "some tool failed every time: only {worked:?} worked");
     let [earlier, last] = [use_of_resources[1], use_of_resources[rounds - 1]];
     assert!(

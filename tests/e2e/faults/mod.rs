@@ -1,7 +1,9 @@
 //! Load, kills, a full disk and hostile input. Each has a quick size, and with `SOAK=1`, as in `make soak`, a long one.
 
 mod crowd;
+mod fuzzing;
 mod hostile;
+mod neighbour;
 mod old_home;
 mod writes;
 
@@ -32,18 +34,4 @@ impl Dice {
     fn pick<T: Clone>(&mut self, choices: &[T]) -> T {
         choices[self.below(choices.len())].clone()
     }
-}
-
-/// A number of `/proc/PID/status`. Sizes are in KiB.
-fn status_of(process: i32, key: &str) -> usize {
-    let status = std::fs::read_to_string(format!("/proc/{process}/status")).unwrap();
-    status
-        .lines()
-        .find_map(|line| line.strip_prefix(key)?.strip_prefix(':'))
-        .unwrap()
-        .split_whitespace()
-        .next()
-        .unwrap()
-        .parse()
-        .unwrap()
 }

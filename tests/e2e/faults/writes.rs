@@ -1,10 +1,12 @@
 //! Every write that was acknowledged is there after a kill, or a full disk, and the client carries on.
 
+use std::collections::BTreeSet;
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Resource, Rlimit, Signal, kill_process, prlimit};
 
+use super::neighbour::{self, Neighbour};
 use super::*;
 use crate::support::*;
 
@@ -81,11 +83,14 @@ impl<'a> Writer<'a> {
             "{notes:?} lacks one of {:?}",
             self.notes
         );
-        let stored = column(
-            &window.data("list_files_in_workbook", json!({"workbook_id": "Log"}))["files"],
-            "filename",
-        );
-        assert_eq!(self.documents.iter().find(|name| !stored.contains(name)), None);
+        let (mut stored, mut offset) = (BTreeSet::new(), json!(0));
+        while !offset.is_null() {
+            let page = json!({"workbook_id": "Log", "offset": offset});
+            let mut page = window.data("list_files_in_workbook", page);
+            stored.extend(column(&page["files"], "filename"));
+            offset = page["next_offset"].take();
+        }
+        assert_eq!(self.documents.iter().find(|name| !stored.contains(*name)), None);
         for name in self.documents.iter().rev().take(3) {
             let read =
                 window.data("rag_read_file", json!({"workbook_id": "Log", "file_path": name}));
@@ -112,9 +117,13 @@ impl<'a> Writer<'a> {
 
 #[test]
 fn across_kills() {
-    let home = Home::new(CONFIG);
-    let (mut writer, mut dice, mut cut_short) = (Writer::new(&home), Dice::new(1), 0);
-    for _ in 0..sized(8, 200) {
+    let home = Home::new(&format!("{CONFIG}{}", neighbour::CONFIG));
+    Neighbour::new(&home).beside(|| kill_during_writes(&home));
+}
+
+fn kill_during_writes(home: &Home) {
+    let (mut writer, mut dice, mut cut_short) = (Writer::new(home), Dice::new(1), 0);
+    for _ in 0..sized(8, 1000) {
         let started = Instant::now();
         assert_eq!(writer.write(|| ()), [] as [String; 0]);
         let (usual, daemon) = (started.elapsed(), Pid::from_raw(home.daemon().unwrap()).unwrap());

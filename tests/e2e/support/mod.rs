@@ -1,6 +1,7 @@
 //! What the tests share.
 
 mod client;
+mod hazards;
 mod home;
 mod repo;
 pub mod web;
@@ -10,6 +11,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 pub use client::{Client, Reply};
+pub use hazards::*;
 pub use home::{Home, assets, guest, program};
 pub use repo::Repo;
 pub use serde_json::{Value, json};
@@ -58,7 +60,7 @@ pub fn eventually(what: &str, condition: impl FnMut() -> bool) {
 }
 
 #[track_caller]
-fn within(patience: Duration, what: &str, mut condition: impl FnMut() -> bool) {
+pub fn within(patience: Duration, what: &str, mut condition: impl FnMut() -> bool) {
     let deadline = Instant::now() + patience;
     while !condition() {
         assert!(Instant::now() < deadline, "gave up waiting until {what}");
