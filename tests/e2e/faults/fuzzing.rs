@@ -137,3 +137,42 @@ fn no_generated_file_harms_the_daemon_or_its_index() {
     assert_eq!(home.daemon(), Some(daemon));
     assert!(peak < 1024);
 }
+
+/// One file of each kind that fuzzing has found, reduced to its cause. The first aborts its parser,
+/// and the others stall theirs. `make test` runs the first two.
+#[test]
+fn what_fuzzing_has_found_is_indexed_as_plain_text() {
+    let findings = [
+        ("a.py", python_that_aborts_the_parser("a")),
+        ("a.rs", rust_that_stalls_the_parser("a")),
+        ("a.sh", format!("f() {{\n  cat {}-'EOF'\n}}", "<".repeat(200_000))),
+        ("a.js", "}\n\nlet searches =".repeat(20_000)),
+        (
+            "a.cpp",
+            "void A:B::~f() {}\n:B:B".to_owned()
+                + &"*".repeat(9000)
+                + &":B:B::~f() {}\n:B:B:B:B:B".repeat(2000),
+        ),
+        (
+            "a.go",
+            format!(
+                "package a\ntype S[T any] stru{}ct{} {}{} }}\n",
+                "ct { a *T ".repeat(230),
+                " { a *".repeat(12_000),
+                " * { a".repeat(3000),
+                " *T ct { a".repeat(13)
+            ),
+        ),
+        ("a.java", format!("f() {{\n  cat {}", "<<-".repeat(30_000))),
+    ];
+    let home = Home::new("");
+    let root = home.folder("app");
+    let findings = &findings[..sized(2, findings.len())];
+    findings.iter().for_each(|(name, text)| write(root.join(name), text));
+    let status =
+        with_memory_bound(&home, 200, || home.json(&["index", "--wait", "--workspace", "app"]));
+    assert_eq!(status["files"], findings.len());
+    for (name, _) in findings {
+        assert_contains(&status["notes"], &format!("{name} is indexed as plain text"));
+    }
+}

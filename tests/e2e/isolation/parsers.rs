@@ -40,26 +40,20 @@ fn a_file_that_aborts_its_parser_is_indexed_as_text_named_and_remembered() {
     assert!(!notes(&mut window).contains("deep.py"));
 }
 
-/// The kinds of files that `make fuzz` has found, reduced to their cause.
 #[test]
 fn files_that_stall_their_parsers_hold_up_no_other_workspace() {
     let home = Home::new("");
     let (slow, other) = (home.folder("slow"), home.folder("other"));
-    plant(
-        &slow,
-        &[
-            ("a.rs", &rust_that_stalls_the_parser("lantern")),
-            ("b.sh", &format!("lantern() {{\n  cat {}-'EOF'\n}}", "<".repeat(200_000))),
-            ("c.js", &format!("lantern;\n{}", "}\n\nlet a =".repeat(30_000))),
-        ],
-    );
+    for name in ["a.rs", "b.rs"] {
+        write(slow.join(name), rust_that_stalls_the_parser("lantern"));
+    }
     (0..300).for_each(|number| write(other.join(format!("{number}.py")), "a = 1"));
     write(other.join("deep/last.py"), "candle = 1");
     with_memory_bound(&home, 200, || {
         let mut stalled = home.window(&slow);
         stalled.info();
         promptly(|| home.window(&other).expect_files("candle", &["deep/last.py"]));
-        stalled.expect_files("lantern", &["a.rs", "b.sh", "c.js"]);
+        stalled.expect_files("lantern", &["a.rs", "b.rs"]);
         assert_contains(
             notes(&mut stalled),
             "a.rs is indexed as plain text: the parser took more than",

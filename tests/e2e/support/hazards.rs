@@ -44,7 +44,7 @@ pub fn python_that_aborts_the_parser(name: &str) -> String {
     format!("{nesting}{}{name} = 'a'\n", " ".repeat(511))
 }
 
-/// Rust on which its grammar's error recovery takes minutes.
+/// Rust on which its grammar's error recovery stalls.
 pub fn rust_that_stalls_the_parser(name: &str) -> String {
     format!("fn {name}(self{}", ": &".repeat(20_000))
 }
