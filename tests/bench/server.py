@@ -83,7 +83,7 @@ def stop_daemon(toolbay: Path, environment: Mapping[str, str]) -> None:
 def report(label: str, ours: float, peer_name: str, theirs: float, most: float) -> bool:
     """Prints a row, and says whether the ratio is at most `most`."""
     met = ours / theirs <= most
-    verdict = f"at most {most:.2g}: {'met' if met else 'MISSED'}"
+    verdict = f"at most {most:.3g}: {'met' if met else 'MISSED'}"
     print(
         f"| {label} | {ours:.3f} | {peer_name} | {theirs:.3f} | {ours / theirs:.2f} | {verdict} |", flush=True
     )
