@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 use toolbay_sdk::Result;
@@ -14,13 +14,17 @@ use toolbay_sdk::resources::{Content, Resource};
 /// For clients that have no route for a notification of our own.
 const URI: &str = "skills://events";
 const KEPT: usize = 100;
-const TRIMMED_AT_BYTES: u64 = 128 << 10;
+const ROTATED_AT_BYTES: u64 = 128 << 10;
 
 fn file() -> Result<PathBuf> {
     let mut hasher = DefaultHasher::new();
     host::context().workspace.hash(&mut hasher);
     Ok(PathBuf::from(data::folder(Part::Scratch)?)
         .join(format!("events-v1-{:016x}.jsonl", hasher.finish())))
+}
+
+fn earlier(file: &Path) -> PathBuf {
+    file.with_extension("1")
 }
 
 fn latest(text: &str) -> Vec<&str> {
@@ -44,11 +48,15 @@ pub(crate) fn emit(skill: &str, event: &str, mut details: Value) {
 }
 
 fn keep(line: &str) -> Result<()> {
-    let (path, _lock) = (file()?, data::take_lock()?);
+    let path = file()?;
     let mut log = File::options().create(true).append(true).open(&path)?;
     log.write_all(format!("{line}\n").as_bytes())?;
-    if log.metadata()?.len() > TRIMMED_AT_BYTES {
-        data::replace(&path, latest(&fs::read_to_string(&path)?).concat().as_bytes())?;
+    // Appending needs no lock. The lock is shared by all workspaces, so each step would wait for theirs.
+    if log.metadata()?.len() > ROTATED_AT_BYTES {
+        let _lock = data::take_lock()?;
+        if path.metadata()?.len() > ROTATED_AT_BYTES {
+            fs::rename(&path, earlier(&path))?;
+        }
     }
     Ok(())
 }
@@ -66,7 +74,9 @@ pub(crate) fn read(uri: &str) -> Result<Content> {
     if uri != URI {
         return Err(format!("There is no such resource. The only one is {URI}.").into());
     }
-    let text = fs::read_to_string(file()?).unwrap_or_default();
+    let file = file()?;
+    let text =
+        [earlier(&file), file].map(|file| fs::read_to_string(file).unwrap_or_default()).concat();
     let events: Vec<Value> =
         latest(&text).into_iter().filter_map(|line| serde_json::from_str(line).ok()).collect();
     Ok(Content::text("application/json", json!({ "events": events }).to_string()))
