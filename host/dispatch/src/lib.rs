@@ -42,6 +42,7 @@ pub use dispatcher::explanation::{Explanation, UnknownName};
 pub use dispatcher::overview::{HostStatus, SwitchModuleError};
 pub use dispatcher::tools::{Dispatcher, Providers};
 pub use failure::Failure;
+pub use gate::changes::Changes;
 pub use gate::state::Gate;
 pub use gate::work::{Allowed, Resolved, Work};
 pub use module::{Module, ModuleState, ModuleStatus};

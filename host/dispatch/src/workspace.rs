@@ -62,6 +62,8 @@ pub struct Workspace {
     /// One value of each type that a provider has asked for.
     locals: Mutex<Vec<Arc<dyn Any + Send + Sync>>>,
     pub(crate) windows: watch::Sender<WindowList>,
+    /// Signals a change of its persona or its filter.
+    pub(crate) changed: watch::Sender<()>,
     /// Not stored: it would soon expire anyway.
     pub(crate) narrowing: Mutex<Option<Narrowing>>,
 }
@@ -127,6 +129,7 @@ impl Workspace {
             store: Mutex::new(store),
             locals: Mutex::default(),
             windows: watch::Sender::default(),
+            changed: watch::Sender::default(),
             narrowing: Mutex::default(),
         }
     }

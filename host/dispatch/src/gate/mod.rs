@@ -1,10 +1,11 @@
 //! The gate: the one way from a request to a running action.
 //!
-//! `state` keeps the configuration and the catalog current, and `upkeep` the workspaces;
-//! `work` has the loop that decides, waits
-//! and runs, and `call` takes tool calls through that loop.
+//! `state` keeps the configuration and the catalog current, `upkeep` the workspaces, and `changes`
+//! says when they change. `work` has the loop that decides, waits and runs, and `call` takes tool
+//! calls through that loop.
 
 pub(crate) mod call;
+pub(crate) mod changes;
 pub(crate) mod state;
 mod upkeep;
 pub(crate) mod work;

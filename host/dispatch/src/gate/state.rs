@@ -39,6 +39,8 @@ pub(crate) struct Shared {
     pub events: broadcast::Sender<Arc<dyn Event>>,
     /// Also signals that some workspace has changed its persona or its filter.
     pub current: watch::Sender<Arc<Snapshot>>,
+    /// Signals the changes that concern every workspace.
+    pub changed_everywhere: watch::Sender<()>,
     /// Weak, because the providers hold the gate.
     providers: OnceLock<Weak<[Arc<dyn Provider>]>>,
     /// Held by whoever makes the next snapshot.
@@ -70,6 +72,7 @@ impl Gate {
             counters,
             events: broadcast::Sender::new(EVENTS_KEPT),
             current: watch::Sender::new(snapshot.into()),
+            changed_everywhere: watch::Sender::default(),
             providers: OnceLock::new(),
             publisher: Mutex::new(Publisher {
                 store,
@@ -128,7 +131,7 @@ impl Gate {
             gate.follow_links();
             let (workspace, has_changed) = gate.0.registry.open(root.as_deref().map(folder_at));
             if has_changed {
-                gate.announce();
+                gate.announce(&workspace);
             }
             workspace
         };
@@ -140,17 +143,6 @@ impl Gate {
         // The registry is locked while a workspace is read from disk.
         let state = self.0.clone();
         blocking(move || state.registry.loaded()).await
-    }
-
-    /// Signals whenever some workspace's tools may have changed.
-    pub fn changes(&self) -> watch::Receiver<impl Send + Sync + use<>> {
-        self.0.current.subscribe()
-    }
-
-    /// Says that a workspace's persona, filter or workflows have changed, so that clients compare
-    /// their lists.
-    pub fn announce(&self) {
-        self.0.current.send_modify(|_| {});
     }
 
     /// Offers an event to every window.
@@ -260,5 +252,6 @@ impl Gate {
         }
         publisher.logged = snapshot.warnings().cloned().collect();
         self.0.current.send_replace(snapshot.into());
+        self.0.changed_everywhere.send_replace(());
     }
 }

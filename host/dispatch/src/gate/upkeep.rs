@@ -48,7 +48,7 @@ impl Gate {
         let threads = workspace.threads().clone();
         let look = move || {
             if workspace.set_folder(workspace.root().map(folder_at), &self.0.registry.projects) {
-                self.announce();
+                self.announce(&workspace);
             }
         };
         threads.run_with_priority(look).await;

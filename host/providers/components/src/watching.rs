@@ -18,7 +18,7 @@ type Watched = (String, Arc<DataWatch>);
 
 /// Runs for as long as it is polled.
 pub(crate) async fn watch(runner: &Runner, watches: &DataWatches, window: &Window) {
-    let mut changes = runner.gate.changes();
+    let mut changes = runner.gate.changes_of(&window.workspace);
     let mut watched = wanted(&runner.gate, watches, window).await;
     loop {
         let follow_all = async {
@@ -28,8 +28,7 @@ pub(crate) async fn watch(runner: &Runner, watches: &DataWatches, window: &Windo
         };
         let others_wanted = async {
             loop {
-                // The gate holds the sender, so this cannot fail.
-                let _ = changes.changed().await;
+                changes.changed().await;
                 let now = wanted(&runner.gate, watches, window).await;
                 if !identities(&now).eq(identities(&watched)) {
                     return now;
@@ -86,7 +85,7 @@ async fn follow(runner: &Runner, window: &Window, name: &str, watch: &Arc<DataWa
         }
         watch.changed().await;
         if has_export(&runner.gate, window, name, Export::Workflows).await {
-            runner.gate.announce();
+            runner.gate.announce_everywhere();
         }
     }
 }

@@ -194,10 +194,10 @@ impl Scheduler {
         let workspace =
             workspaces.iter().find(|loaded| loaded.root() == job.id.workspace.as_deref());
         let config = self.gate.last_config();
-        if workspace
-            .is_some_and(|workspace| workspace.policy(&config).persona().name != job.persona)
+        if let Some(workspace) = workspace
+            && workspace.policy(&config).persona().name != job.persona
         {
-            self.gate.announce();
+            self.gate.announce(workspace);
         }
     }
 

@@ -137,7 +137,7 @@ fn narrow(Request { gate, context, .. }: &Request, tools: Option<Vec<String>>) {
         tokio::time::sleep(lifetime).await;
         if let Some(workspace) = workspace.upgrade() {
             workspace.set_narrowing(None);
-            expiring_gate.announce();
+            expiring_gate.announce(&workspace);
         }
     };
     context.workspace().set_narrowing(tools.map(|tools| Narrowing {
@@ -145,7 +145,7 @@ fn narrow(Request { gate, context, .. }: &Request, tools: Option<Vec<String>>) {
         tools,
         expiry: AbortOnDropHandle::new(tokio::spawn(expire)),
     }));
-    gate.announce();
+    gate.announce(context.workspace());
 }
 
 fn report<'a>(choice: &Choice, tools: Value, kept: impl Iterator<Item = &'a Arc<Tool>>) -> Value {

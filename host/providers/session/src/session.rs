@@ -137,7 +137,7 @@ async fn change(
         if is_loading {
             workspace.set_narrowing(None);
         }
-        gate.announce();
+        gate.announce(&workspace);
         Ok(())
     };
     blocking(store).await?;

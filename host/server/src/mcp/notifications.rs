@@ -35,11 +35,11 @@ impl Session {
     /// Notifies whenever one of this window's lists changes, and only then.
     async fn notify_list_changes(self: &Arc<Self>, peer: &Peer<RoleServer>, channel: &Channel<'_>) {
         let (dispatcher, mut roots) = (&self.dispatcher, self.roots.subscribe());
-        let mut changes = dispatcher.gate().changes();
         let mut offered = dispatcher.content_list(&*self.window(peer).await).await;
         let mut announced = self.listed_tools.lock().clone();
         loop {
             let window = self.window(peer).await;
+            let mut changes = dispatcher.gate().changes_of(&window.workspace);
             let (tools, offers) =
                 (dispatcher.list(&window).await, dispatcher.content_list(&window).await);
             drop(window);
@@ -57,7 +57,7 @@ impl Session {
                 channel.resource_list_changed(peer).await;
             }
             offered = offers;
-            // Neither sender can be gone: this session holds both.
+            // This session holds the sender of the roots.
             tokio::select! {
                 _ = changes.changed() => {}
                 _ = roots.changed() => {}
@@ -72,9 +72,12 @@ impl Session {
         channel: &Channel<'_>,
     ) {
         let (dispatcher, mut roots) = (&self.dispatcher, self.roots.subscribe());
-        let (mut changes, mut offered) = (dispatcher.gate().changes(), None);
+        let mut offered = None;
         loop {
-            let workflows = dispatcher.generated_prompts(&*self.window(peer).await).await;
+            let window = self.window(peer).await;
+            let mut changes = dispatcher.gate().changes_of(&window.workspace);
+            let workflows = dispatcher.generated_prompts(&window).await;
+            drop(window);
             if offered.is_some_and(|offered| offered != workflows) {
                 channel.prompt_list_changed(peer).await;
             }

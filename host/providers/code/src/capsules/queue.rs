@@ -10,7 +10,7 @@ use serde_json::json;
 use tokio::sync::watch::Receiver;
 use tokio::task::JoinSet;
 use tokio_util::task::AbortOnDropHandle;
-use toolbay_dispatch::Workspace;
+use toolbay_dispatch::{Changes, Workspace};
 use toolbay_llm::Question;
 use toolbay_os::blocking;
 use toolbay_policy::ActivitySettings;
@@ -52,17 +52,13 @@ pub(crate) fn start_queue(shared: &Arc<ProviderState>, workspace: &Arc<Workspace
             scored: None,
             model_calls: JoinSet::new(),
         };
-        let running = queue.run(shared.gate.changes(), workspace.window_changes());
+        let running = queue.run(shared.gate.changes_of(workspace), workspace.window_changes());
         AbortOnDropHandle::new(tokio::spawn(workspace.threads().scope(running)))
     });
 }
 
 impl Queue {
-    async fn run(
-        mut self,
-        mut changes: Receiver<impl Send + Sync>,
-        mut windows: Receiver<impl Send + Sync>,
-    ) {
+    async fn run(mut self, mut changes: Changes, mut windows: Receiver<impl Send + Sync>) {
         loop {
             let next_pass = self.pass().await;
             loop {
@@ -79,7 +75,7 @@ impl Queue {
                 }
                 tokio::select! {
                     () = self.entries.pass_wanted.notified() => break,
-                    Ok(()) = changes.changed() => break,
+                    () = changes.changed() => break,
                     Ok(()) = windows.changed() => break,
                     Some(_) = self.model_calls.join_next() => break,
                     () = self.entries.burst_began.notified() => {}
@@ -109,10 +105,10 @@ impl Queue {
         let apps = self.apps_in_order(&job);
         self.forget_others(&job, &apps).await;
 
-        let (job, current) = (&job, shared.gate.changes());
+        let (job, current) = (&job, shared.gate.changes_of(&workspace));
         let bring_up_to_date = |app: String| {
             // What is left is for the next pass, which asks the gate again.
-            let is_current = !current.has_changed().unwrap_or(true);
+            let is_current = !current.has_changed();
             let reason = if settled.contains(&app) { Reason::Debounced } else { Reason::Queue };
             async move {
                 if is_current {
