@@ -107,3 +107,29 @@ fn a_job_from_before_the_clock_was_set_back_runs() {
         window.data("cron_status", json!({})).to_string().contains("\"ok\"")
     });
 }
+
+#[test]
+fn a_long_call_keeps_only_its_own_version_of_a_plugin_that_is_replaced_again_and_again() {
+    let home = Home::new(
+        "{probe}\n[plugins.changing]\npath = '~/changing.wasm'\n\
+         [personas.developer]\nmodules = ['probe', 'changing']\ngrants.probe.write = ['.']",
+    );
+    // A custom section makes other bytes of the same plugin.
+    let echo = fs::read(guest("echo")).unwrap();
+    let versions = [echo.clone(), [&echo[..], b"\0\x02\x01x"].concat()];
+    write(home.root.join("changing.wasm"), &versions[1]);
+    home.settle();
+    let app = home.folder("app");
+    let mut window = home.window(&app);
+    window.send_call("heartbeat", json!({"path": "beats"}));
+    eventually("the call runs", || app.join("beats").exists());
+
+    let open_files =
+        || fs::read_dir(format!("/proc/{}/fd", home.daemon().unwrap())).unwrap().count();
+    let before = open_files();
+    for version in versions.iter().cycle().take(40) {
+        write(home.root.join("changing.wasm"), version);
+        home.ok(&["call", "echo", r#"{"text": "a"}"#]);
+    }
+    assert!(open_files() < before + 20, "from {before} to {}", open_files());
+}

@@ -119,13 +119,11 @@ impl PluginModule {
                 Self::new(name, Some(file), pinned, binary, manifest)
             }
         };
-        match serving.filter(|module| module.works() && !latest.works()) {
-            Some(module) => {
-                *module.replacement.lock() = Some(latest);
-                (module.clone(), compilation)
-            }
-            None => (latest, compilation),
-        }
+        let Some(serving) = serving else { return (latest, compilation) };
+        let keeps_serving = serving.works() && !latest.works();
+        // A call may hold a retired module for long, and must not hold all later ones through it.
+        *serving.replacement.lock() = keeps_serving.then(|| latest.clone());
+        (if keeps_serving { serving.clone() } else { latest }, compilation)
     }
 
     fn new(
