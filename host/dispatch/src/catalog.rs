@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
-use toolbay_policy::suggestion;
+use toolbay_policy::{Persona, ToolPatterns, suggestion};
 use toolbay_store::Format;
 
 use crate::module::Module;
@@ -117,6 +117,27 @@ impl Catalog {
     /// ` Did you mean x?` for a mistyped tool, or nothing.
     pub(crate) fn suggestion(&self, typed: &str) -> String {
         suggestion(typed, self.tools.keys().map(String::as_str))
+    }
+
+    /// A warning for each entry in a persona's lists of tools that matches none.
+    pub(crate) fn unknown_names_in(&self, persona: &Persona) -> Vec<String> {
+        if !self.is_complete {
+            return Vec::new();
+        }
+        let names: Vec<&str> = self.tools.keys().map(String::as_str).collect();
+        let lists: [(&str, Option<&ToolPatterns>); _] = [
+            ("allow_tools", persona.allow_tools.as_ref()),
+            ("deny_tools", Some(&persona.deny_tools)),
+        ];
+        let unmatched = lists.into_iter().flat_map(|(key, list)| {
+            list.into_iter().flat_map(|list| list.unmatched(&names)).map(move |name| (key, name))
+        });
+        let unpinned = persona.pinned_tools.iter().filter(|name| self.tool(name).is_none());
+        let describe = |(key, name): (&str, &String)| {
+            let (persona, hint) = (&persona.name, self.suggestion(name));
+            format!("{key} of the persona {persona} names {name}, which is no tool.{hint}")
+        };
+        unmatched.chain(unpinned.map(|name| ("pinned_tools", name))).map(describe).collect()
     }
 
     /// The position of the provider that runs a tool.

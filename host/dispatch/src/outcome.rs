@@ -47,6 +47,8 @@ pub enum Outcome {
     Module,
     /// The persona's `deny_tools` names the tool.
     DenyTools,
+    /// The persona's `allow_tools` does not name it.
+    AllowTools,
     /// The tool needs a folder, and the window has none.
     NoFolder,
     /// The persona does not grant something that the tool needs.
@@ -69,6 +71,7 @@ impl From<&Cause> for Outcome {
         match cause {
             Cause::Module => Self::Module,
             Cause::Denied => Self::DenyTools,
+            Cause::NotAllowed => Self::AllowTools,
             Cause::NoFolder => Self::NoFolder,
             Cause::NoCluster | Cause::Grant(_) => Self::Grant,
             Cause::NotReadOnly => Self::ReadOnly,

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 use serde_json::{Map, Value};
-use toolbay_policy::{Action, Needs};
+use toolbay_policy::{Action, ActionKind, Needs};
 use toolbay_types::ToolManifest;
 
 use crate::content::ResultError;
@@ -76,6 +76,7 @@ impl Tool {
         });
         let action = Action {
             name: manifest.name.clone(),
+            kind: ActionKind::Tool,
             module: module.to_owned(),
             needs: module_needs.union(&manifest.needs),
             read_only: manifest.read_only,
@@ -102,7 +103,8 @@ impl Tool {
     pub fn prompt(module: &str, module_needs: &Needs, mut manifest: ToolManifest) -> Self {
         let acts_as = std::mem::take(&mut manifest.acts_as);
         let mut prompt = Self::new(module, module_needs, manifest);
-        Arc::make_mut(&mut prompt.action).acts_as = acts_as;
+        let action = Arc::make_mut(&mut prompt.action);
+        (action.kind, action.acts_as) = (ActionKind::Other, acts_as);
         prompt
     }
 

@@ -21,6 +21,7 @@ mod pin;
 mod places;
 mod policy;
 mod shipped;
+mod tool_patterns;
 mod workspace;
 
 pub use capability::{DataFolders, Folders};
@@ -33,7 +34,7 @@ pub use config::{
 pub use deny::DenyPaths;
 pub use entries::{Folder, LinkedWorktree};
 pub use folder_tracker::FolderTracker;
-pub use gate::{Action, Cause, Permit, Refusal, Rights, Route};
+pub use gate::{Action, ActionKind, Cause, Permit, Refusal, Rights, Route};
 pub use grant::{Access, GitAccess, Grant};
 pub use need::{Capability, Need, Needs};
 pub use path_filter::{Hidden, PathFilter, is_under_any};
@@ -42,6 +43,7 @@ pub use persona::{CORE_MODULE, Persona};
 pub use places::Places;
 pub use policy::{OwnFiles, Policy};
 pub use shipped::{ClusterCheck, cluster_check, served_module, serving_plugin};
+pub use tool_patterns::ToolPatterns;
 pub use workspace::{SwitchError, WorkspacePolicy};
 
 /// The known name that a mistyped one most likely means, if any is close.

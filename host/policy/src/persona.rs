@@ -2,10 +2,11 @@
 
 use std::sync::{Arc, LazyLock};
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
 use crate::config::{Mistake, PersonaTable};
-use crate::{DenyPaths, Grant, served_module, shipped};
+use crate::tool_patterns::listed_as;
+use crate::{DenyPaths, Grant, ToolPatterns, served_module, shipped};
 
 /// The module of the session and persona tools, which every persona has.
 pub const CORE_MODULE: &str = "core";
@@ -21,8 +22,10 @@ pub struct Persona {
     pub instructions: String,
     /// The modules whose tools it may use.
     pub modules: Vec<String>,
+    /// If given, the only tools of those modules that it may use.
+    pub allow_tools: Option<ToolPatterns>,
     /// Tools of those modules that it may not use.
-    pub deny_tools: Vec<String>,
+    pub deny_tools: ToolPatterns,
     /// Tools that stay in its list and in the filter's choice, whatever the message.
     pub pinned_tools: Vec<String>,
     /// Files that none of its tools may see.
@@ -46,7 +49,8 @@ impl Persona {
             description: String::new(),
             instructions: String::new(),
             modules: Vec::new(),
-            deny_tools: Vec::new(),
+            allow_tools: None,
+            deny_tools: ToolPatterns::default(),
             pinned_tools: Vec::new(),
             deny_paths: DenyPaths::defaults(),
             max_listed_tools: 40,
@@ -71,7 +75,7 @@ impl Persona {
     /// This persona with the keys of a `[personas.<name>]` table applied.
     pub(crate) fn changed_by(mut self, table: PersonaTable) -> Result<Self, Mistake> {
         let modules = table.modules.unwrap_or(self.modules).into_iter().chain(table.add_modules);
-        let modules: indexmap::IndexSet<String> = modules.collect();
+        let modules: IndexSet<String> = modules.collect();
         self.modules =
             modules.into_iter().filter(|name| !table.remove_modules.contains(name)).collect();
 
@@ -86,14 +90,12 @@ impl Persona {
             let slot = self.grants.entry(module).or_default();
             *slot = grant.over(std::mem::take(slot));
         }
-        // A tool has two spellings, and denying one must deny both.
-        fn listed_as(tools: Vec<String>) -> Vec<String> {
-            let distinct: indexmap::IndexSet<String> =
-                tools.iter().map(|tool| tool.replace('.', "_")).collect();
-            distinct.into_iter().collect()
+        self.allow_tools = table.allow_tools.as_deref().map(ToolPatterns::new);
+        self.deny_tools = ToolPatterns::new(&table.deny_tools);
+        if let Some(pinned) = table.pinned_tools {
+            let distinct: IndexSet<String> = pinned.iter().map(|tool| listed_as(tool)).collect();
+            self.pinned_tools = distinct.into_iter().collect();
         }
-        self.deny_tools = listed_as(table.deny_tools);
-        self.pinned_tools = table.pinned_tools.map_or(self.pinned_tools, listed_as);
         self.description = table.description.unwrap_or(self.description);
         self.instructions = table.instructions.unwrap_or(self.instructions);
         self.max_listed_tools = table.max_listed_tools.unwrap_or(self.max_listed_tools);

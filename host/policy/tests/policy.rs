@@ -219,6 +219,14 @@ fn a_refusal_names_its_cause_and_the_way_out() {
             "deny_tools",
         ),
         (
+            "personas.developer.allow_tools = ['git_*']",
+            "developer",
+            commit.clone(),
+            Route::Direct,
+            Cause::NotAllowed,
+            "allow_tools",
+        ),
+        (
             "",
             "developer",
             tool("git", Some(Access::Read), None),

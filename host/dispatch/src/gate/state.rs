@@ -181,19 +181,7 @@ impl Gate {
         let (persona, catalog) = (context.persona(), context.catalog());
         let mut warnings =
             [&context.window.warnings, context.config().warnings(), catalog.problems()].concat();
-        for (key, names) in
-            [("deny_tools", &persona.deny_tools), ("pinned_tools", &persona.pinned_tools)]
-        {
-            let unknown =
-                names.iter().filter(|name| catalog.is_complete() && catalog.tool(name).is_none());
-            warnings.extend(unknown.map(|name| {
-                let hint = catalog.suggestion(name);
-                format!(
-                    "{key} of the persona {} names {name}, which is no tool.{hint}",
-                    persona.name
-                )
-            }));
-        }
+        warnings.extend(catalog.unknown_names_in(persona));
         warnings.extend(
             persona.modules.iter().flat_map(|module| context.policy.missing_folders(module)),
         );

@@ -118,7 +118,9 @@ pub(crate) struct PersonaTable {
     pub add_modules: Vec<String>,
     /// Taken from those.
     pub remove_modules: Vec<String>,
-    /// Tools that it may not use.
+    /// If given, the only tools that it may use besides the session tools. `*` is a wildcard.
+    pub allow_tools: Option<Vec<String>>,
+    /// Tools that it may not use. `*` is a wildcard.
     pub deny_tools: Vec<String>,
     /// Tools that stay listed, whatever the filter chooses.
     pub pinned_tools: Option<Vec<String>>,

@@ -9,6 +9,8 @@ use crate::{Need, Needs};
 pub struct Action {
     /// Its name in `deny_tools` and in a refusal.
     pub name: String,
+    /// Whether it is a tool.
+    pub kind: ActionKind,
     /// The module whose grant it runs under.
     pub module: String,
     /// What it declares.
@@ -19,6 +21,18 @@ pub struct Action {
     pub destructive: bool,
     /// The tools whose work it does. Denying one of them denies this too.
     pub acts_as: Vec<String>,
+}
+
+/// Whether the rules on tools apply to an action's own name.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum ActionKind {
+    /// A tool.
+    #[default]
+    Tool,
+    /// Background work for the tool of its name. It is allowed where that tool is.
+    Upkeep,
+    /// A prompt, a resource or other background work.
+    Other,
 }
 
 /// How a call reaches a tool.
@@ -34,9 +48,10 @@ pub enum Route {
 }
 
 impl Action {
-    /// An action that changes nothing.
+    /// An action that is no tool, and changes nothing.
     pub fn reading(name: &str, module: &str, needs: Needs) -> Self {
-        Self { name: name.into(), module: module.into(), needs, read_only: true, ..Self::default() }
+        let (name, module) = (name.into(), module.into());
+        Self { name, kind: ActionKind::Other, module, needs, read_only: true, ..Self::default() }
     }
 
     /// The needs that the gate checks. A read-only action needs only to read.

@@ -6,11 +6,11 @@ mod refusal;
 
 use std::sync::Arc;
 
-pub use self::action::{Action, Route};
+pub use self::action::{Action, ActionKind, Route};
 pub use self::permit::{Permit, Rights};
 pub use self::refusal::{Cause, Refusal};
 use crate::capability::Unmet;
-use crate::{Persona, WorkspacePolicy};
+use crate::{CORE_MODULE, Persona, WorkspacePolicy};
 
 impl WorkspacePolicy {
     /// Decides whether an action may run in this workspace now, and issues its permit.
@@ -41,8 +41,14 @@ impl WorkspacePolicy {
         if !persona.has_module(&action.module) {
             return Err(Cause::Module);
         }
-        if persona.deny_tools.iter().any(|denied| denied == name) {
+        if persona.deny_tools.contains(name) {
             return Err(Cause::Denied);
+        }
+        if persona.allow_tools.as_ref().is_some_and(|allowed| !allowed.contains(name))
+            && action.module != CORE_MODULE
+            && (action.kind != ActionKind::Other || action.acts_as.iter().any(|tool| tool == name))
+        {
+            return Err(Cause::NotAllowed);
         }
         let grant = persona.grant(&action.module);
         for need in action.effective_needs() {

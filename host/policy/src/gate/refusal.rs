@@ -10,6 +10,8 @@ pub enum Cause {
     Module,
     /// The persona's `deny_tools` names it.
     Denied,
+    /// The persona has `allow_tools`, which does not name it.
+    NotAllowed,
     /// It needs a folder, and the workspace has none.
     NoFolder,
     /// It needs a cluster, and the configuration names none.
@@ -59,6 +61,10 @@ impl WorkspacePolicy {
             Cause::Denied => (
                 format!("{name} is denied to the persona {persona}."),
                 format!("remove it from deny_tools under [personas.{persona}]"),
+            ),
+            Cause::NotAllowed => (
+                format!("{name} is not among the allow_tools of the persona {persona}."),
+                format!("add it to allow_tools under [personas.{persona}]"),
             ),
             Cause::Grant(need) => {
                 let Remedy { need, names_module, setting, subtable } =

@@ -2,15 +2,18 @@
 
 use std::sync::{Arc, LazyLock};
 
-use toolbay_policy::{Access, Action, Need, Needs};
+use toolbay_policy::{Access, Action, ActionKind, Need, Needs};
 
 pub(crate) const MODULE: &str = "workspace";
 pub(crate) const SEARCH_TOOL: &str = "workspace_search_semantic";
 
 /// Indexing is allowed exactly where the search tool is.
-pub(crate) static INDEXING: LazyLock<Arc<Action>> =
-    LazyLock::new(|| Action::reading(SEARCH_TOOL, MODULE, needs()).into());
+pub(crate) static INDEXING: LazyLock<Arc<Action>> = LazyLock::new(|| search_as(ActionKind::Upkeep));
 
 pub(crate) fn needs() -> Needs {
     Needs::from_iter([Need::Files(Access::Read), Need::Search])
+}
+
+fn search_as(kind: ActionKind) -> Arc<Action> {
+    Action { kind, ..Action::reading(SEARCH_TOOL, MODULE, needs()) }.into()
 }
