@@ -19,7 +19,7 @@ use crate::gate::work::DEADLINE;
 use crate::module::Module;
 use crate::outcome::Outcome;
 use crate::provider::{Next, ToolCall};
-use crate::reply::Reply;
+use crate::result::output::Output;
 use crate::tool::Tool;
 
 /// The arguments of a tool that takes none.
@@ -79,23 +79,10 @@ impl ToolSpec {
     }
 }
 
-/// What a native tool can return: a JSON object, or a [`Next`].
-pub trait ToolOutput {
-    /// Fails if the result is unusable.
-    fn into_next(self) -> Result<Next, Failure>;
-}
-
-impl ToolOutput for Value {
-    fn into_next(self) -> Result<Next, Failure> {
-        Reply::object(self)
-            .map(Next::Done)
-            .map_err(|error| Failure::failed(Outcome::BadResult, error))
-    }
-}
-
-impl ToolOutput for Next {
-    fn into_next(self) -> Result<Next, Failure> {
-        Ok(self)
+/// A native tool returns a JSON object, or a [`Next`].
+impl From<Value> for Next {
+    fn from(object: Value) -> Self {
+        Self::Done(Output::Object(object))
     }
 }
 
@@ -118,14 +105,14 @@ impl<Request: Send + 'static> NativeModule<Request> {
     }
 
     /// Registers a function as a tool.
-    pub fn add<Arguments, Running, Output, E>(
+    pub fn add<Arguments, Running, Returned, E>(
         &mut self,
         spec: ToolSpec,
         function: fn(Request, Arguments) -> Running,
     ) where
         Arguments: DeserializeOwned + JsonSchema + Send + 'static,
-        Running: Future<Output = Result<Output, E>> + Send + 'static,
-        Output: ToolOutput,
+        Running: Future<Output = Result<Returned, E>> + Send + 'static,
+        Returned: Into<Next>,
         E: Into<Failure>,
     {
         let mut schema = schemars::schema_for!(Arguments);
@@ -137,7 +124,7 @@ impl<Request: Send + 'static> NativeModule<Request> {
             Box::pin(async move {
                 let arguments = serde_json::from_value(arguments)
                     .map_err(|error| Failure::failed(Outcome::Arguments, error))?;
-                function(request, arguments).await.map_err(Into::into)?.into_next()
+                function(request, arguments).await.map(Into::into).map_err(Into::into)
             })
         });
         self.handlers.insert(manifest.name.clone(), (handler, spec.deadline));

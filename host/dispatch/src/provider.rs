@@ -12,7 +12,7 @@ use crate::context::RequestContext;
 use crate::failure::Failure;
 use crate::module::Module;
 use crate::outcome::Outcome;
-use crate::reply::Reply;
+use crate::result::output::Output;
 use crate::tool::Tool;
 use crate::window::Window;
 use crate::workspace::Workspace;
@@ -91,9 +91,9 @@ pub struct ToolCall {
 }
 
 /// What follows from running a tool.
-pub enum Next {
+pub enum Next<Done = Output> {
     /// The result.
-    Done(Reply),
+    Done(Done),
     /// A call of another tool by name. The gate decides on that one too, as an indirect call.
     Call(String, Map<String, Value>),
     /// The same call once more, with these arguments, because the rules changed while it ran.

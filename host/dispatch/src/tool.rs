@@ -10,7 +10,7 @@ use toolbay_types::ToolManifest;
 use crate::content::ResultError;
 use crate::failure::Failure;
 use crate::outcome::Outcome;
-use crate::reply::NOTICE_KEY;
+use crate::result::reply::NOTICE_KEY;
 use crate::schema::coerce::coerce;
 use crate::schema::contract::{Contract, Mismatch};
 use crate::schema::portable::{Direction, portable};
@@ -142,7 +142,7 @@ impl Tool {
     }
 
     /// Whether a result keeps the promise of the output schema, if there is one.
-    pub fn check_result(&self, structured: Option<&Value>) -> Result<(), ResultError> {
+    pub(crate) fn check_result(&self, structured: Option<&Value>) -> Result<(), ResultError> {
         match (&self.output, structured) {
             (None, _) => Ok(()),
             (Some(contract), Some(value)) => Ok(contract.check(value)?),

@@ -38,10 +38,24 @@ pub struct Caller {
     pub persona: Option<String>,
     /// Where progress and log lines go, if the client wants them.
     pub reporter: Option<Reporter>,
+    /// Set if the result goes to an MCP client.
+    pub client: Option<ClientProfile>,
+}
+
+/// What is known of how an MCP client treats what it gets. The default is for an unknown one.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct ClientProfile {
+    /// The largest result that it passes on to its model whole.
+    pub max_result_bytes: Option<usize>,
+    /// Whether its model gets the new tools when the list changes.
+    pub follows_list_changes: bool,
+    /// Whether it gives each argument of a prompt one typed word, and drops the other words.
+    pub splits_prompt_arguments: bool,
 }
 
 impl Caller {
-    const CLIENT: Self = Self { route: Route::Direct, depth: 0, persona: None, reporter: None };
+    const CLIENT: Self =
+        Self { route: Route::Direct, depth: 0, persona: None, reporter: None, client: None };
 }
 
 /// A window's entry among those of its workspace.
@@ -102,6 +116,12 @@ impl Window {
         })
     }
 
+    /// The same window, for a request of an MCP client.
+    #[must_use]
+    pub fn for_client(&self, client: ClientProfile) -> Self {
+        self.for_caller(Caller { client: Some(client), ..self.caller.clone() })
+    }
+
     /// The same window, for a request whose client wants to hear how it goes.
     #[must_use]
     pub fn reporting(&self, reporter: Reporter) -> Self {
@@ -114,18 +134,24 @@ impl Window {
         Self { _registration: None, ..self.clone() }
     }
 
-    /// The same window, for calls that take another route.
+    /// The same window, for calls that the host makes by another route.
     #[must_use]
     pub fn by_route(&self, route: Route) -> Self {
-        self.for_caller(Caller { route, ..self.caller.clone() })
+        self.for_caller(Caller { route, client: None, ..self.caller.clone() })
     }
 
     /// The same window, for the calls that a running tool makes. Progress is the outer call's to
-    /// report.
+    /// report, and results go to that call rather than to a model.
     #[must_use]
     pub fn nested(&self, route: Route) -> Self {
         let depth = self.caller.depth + 1;
-        self.for_caller(Caller { route, depth, reporter: None, ..self.caller.clone() })
+        self.for_caller(Caller {
+            route,
+            depth,
+            reporter: None,
+            client: None,
+            ..self.caller.clone()
+        })
     }
 
     fn for_caller(&self, caller: Caller) -> Self {

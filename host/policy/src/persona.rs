@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use indexmap::{IndexMap, IndexSet};
 
-use crate::config::{Mistake, PersonaTable};
+use crate::config::{Mistake, PersonaTable, within};
 use crate::tool_patterns::listed_as;
 use crate::{DenyPaths, Grant, ToolPatterns, served_module, shipped};
 
@@ -32,6 +32,8 @@ pub struct Persona {
     pub deny_paths: Arc<DenyPaths>,
     /// Above this many tools, only the everyday and destructive ones are listed.
     pub max_listed_tools: usize,
+    /// Where an MCP client's results are cut. None leaves that to which client it is.
+    pub max_result_bytes: Option<usize>,
     /// Whether destructive tools may run where the IDE's approval prompt does not see them.
     pub allow_indirect: bool,
     /// What each module may touch.
@@ -54,6 +56,7 @@ impl Persona {
             pinned_tools: Vec::new(),
             deny_paths: DenyPaths::defaults(),
             max_listed_tools: 40,
+            max_result_bytes: None,
             allow_indirect: false,
             grants: grants.collect(),
         }
@@ -99,6 +102,8 @@ impl Persona {
         self.description = table.description.unwrap_or(self.description);
         self.instructions = table.instructions.unwrap_or(self.instructions);
         self.max_listed_tools = table.max_listed_tools.unwrap_or(self.max_listed_tools);
+        let max_result_bytes = within("max_result_bytes", table.max_result_bytes, 1000..=4 << 20)?;
+        self.max_result_bytes = max_result_bytes.map(|bytes| bytes as usize);
         self.allow_indirect = table.allow_indirect.unwrap_or(self.allow_indirect);
         Ok(self)
     }

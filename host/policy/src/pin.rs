@@ -4,6 +4,8 @@
 
 use std::path::{Path, PathBuf};
 
+use serde_json::json;
+
 use crate::{Folder, WorkspacePolicy};
 
 impl WorkspacePolicy {
@@ -41,7 +43,9 @@ impl WorkspacePolicy {
         let describe = |pin: Self| {
             let persona = pin.persona();
             let grant = persona.has_module(module).then(|| persona.grant(module));
-            let limits = serde_json::json!([grant, persona.deny_tools, persona.deny_paths]);
+            let mut limits = vec![json!(grant), json!(persona.deny_tools), json!(persona.deny_paths)];
+            limits.extend(persona.allow_tools.as_ref().map(|tools| json!(tools)));
+            let limits = json!(limits);
             format!("{:?} {limits}", pin.root)
         };
         self.pinned_folders().filter_map(|folder| self.pin_of(folder)).map(describe).collect()

@@ -14,7 +14,7 @@ use crate::failure::Failure;
 use crate::gate::state::Gate;
 use crate::outcome::Outcome;
 use crate::provider::Provider;
-use crate::reply::Reply;
+use crate::result::reply::Reply;
 use crate::tool::Tool;
 use crate::window::Window;
 
@@ -119,7 +119,10 @@ impl Dispatcher {
             {
                 Err(failure.with_notes(notice))
             }
-            Err(failure) => Ok(Reply::error(failure.to_string()).with_notice(notice)),
+            Err(failure) => {
+                let context = self.gate.context(window).await;
+                Ok(context.error_reply(failure.to_string()).with_notice(notice))
+            }
         }
     }
 

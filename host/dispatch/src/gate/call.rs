@@ -15,7 +15,7 @@ use crate::gate::state::Gate;
 use crate::gate::work::{Allowed, Resolved, Work, note_decision};
 use crate::outcome::{Decision, Outcome};
 use crate::provider::{Next, Provider, Reservation, ToolCall};
-use crate::reply::Reply;
+use crate::result::reply::Reply;
 use crate::tool::Tool;
 use crate::window::Window;
 use crate::workspace::MAX_CALLS;
@@ -139,7 +139,7 @@ impl Gate {
 impl Work for CallByName<'_> {
     type Target = Tool;
     type Reservation = Reservation;
-    type Output = Next;
+    type Output = Next<Reply>;
 
     fn resolve(&self, context: &RequestContext) -> Result<Option<Resolved<Tool>>, Failure> {
         let catalog = context.catalog();
@@ -164,14 +164,23 @@ impl Work for CallByName<'_> {
         self.gate.provider_of(context, tool)?.wait(context, tool).await
     }
 
-    async fn run(self, allowed: Allowed<Self>) -> Result<Next, Failure> {
+    async fn run(self, allowed: Allowed<Self>) -> Result<Next<Reply>, Failure> {
         let Allowed { context, target: tool, reservation, permit } = allowed;
         let (provider, arguments) = (self.gate.provider_of(&context, &tool)?, self.arguments);
-        let call = ToolCall { context, tool: tool.clone(), permit, reservation, arguments };
+        let call = ToolCall {
+            context: context.clone(),
+            tool: tool.clone(),
+            permit,
+            reservation,
+            arguments,
+        };
         // Without this, a panic would leave the client waiting for an answer.
         let result = AssertUnwindSafe(provider.run(call)).catch_unwind().await;
-        result.unwrap_or_else(|_| {
-            Err(Failure::failed(Outcome::Crash, CallError::Panicked(tool.name.clone())))
+        let crashed = |_| Failure::failed(Outcome::Crash, CallError::Panicked(tool.name.clone()));
+        Ok(match result.map_err(crashed)?? {
+            Next::Done(output) => Next::Done(context.reply(&tool, output)?),
+            Next::Call(other, arguments) => Next::Call(other, arguments),
+            Next::Retry(arguments) => Next::Retry(arguments),
         })
     }
 }

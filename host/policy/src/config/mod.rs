@@ -7,6 +7,7 @@ mod file;
 mod remote;
 mod search;
 
+use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -31,6 +32,21 @@ pub(crate) type Name = Spanned<String>;
 /// Whether a name is fit for a folder, a key and a message alike.
 pub(crate) fn is_plain(name: &str) -> bool {
     !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-')
+}
+
+/// A key's number, unless it is out of range.
+pub(crate) fn within(
+    key: &str,
+    value: Option<Spanned<u64>>,
+    range: RangeInclusive<u64>,
+) -> Result<Option<u64>, Mistake> {
+    match value {
+        Some(value) if !range.contains(value.get_ref()) => {
+            let (least, most) = range.into_inner();
+            Err(Mistake::at(&value, format!("{key} must be between {least} and {most}.")))
+        }
+        value => Ok(value.map(Spanned::into_inner)),
+    }
 }
 
 const MAX_PATTERN_BYTES: usize = 1000;
@@ -129,6 +145,9 @@ pub(crate) struct PersonaTable {
     pub deny_paths: Vec<Name>,
     /// Above this many tools, only the everyday and destructive ones are listed.
     pub max_listed_tools: Option<usize>,
+    /// Larger results are cut. By default, it is what the connected client passes on to its model.
+    #[schemars(with = "Option<u64>", range(min = 1000, max = 4_194_304))]
+    pub max_result_bytes: Option<Spanned<u64>>,
     /// Lets destructive tools run through `tool_exec`, a skill or a job.
     pub allow_indirect: Option<bool>,
     /// What each module may touch.
@@ -248,12 +267,6 @@ impl PluginTable {
         module: &str,
         locate: impl Fn(&std::path::Path) -> PathBuf,
     ) -> Result<PluginSettings, Mistake> {
-        let within = |key: &str, value: Option<Spanned<u64>>, most: u64| match value {
-            Some(value) if !(1..=most).contains(value.get_ref()) => {
-                Err(Mistake::at(&value, format!("{key} must be between 1 and {most}.")))
-            }
-            value => Ok(value.map(Spanned::into_inner)),
-        };
         let digest = |given: Name| match given.get_ref().strip_prefix("sha256:") {
             Some(hex) if hex.len() == 64 && hex.bytes().all(|byte| byte.is_ascii_hexdigit()) => {
                 Ok(hex.to_lowercase())
@@ -273,9 +286,9 @@ impl PluginTable {
                 .or(default.data_dir_env.filter(|_| self.data_dir.is_none())),
             data_dir: self.data_dir.as_deref().map(&locate),
             settings: serde_json::Value::Object(self.settings).to_string(),
-            timeout: within("timeout_ms", self.timeout_ms, 3_600_000)?
+            timeout: within("timeout_ms", self.timeout_ms, 1..=3_600_000)?
                 .map_or(default.timeout, Duration::from_millis),
-            memory_mb: within("memory_mb", self.memory_mb, 4096)?.unwrap_or(default.memory_mb),
+            memory_mb: within("memory_mb", self.memory_mb, 1..=4096)?.unwrap_or(default.memory_mb),
         })
     }
 }

@@ -2,12 +2,10 @@
 
 use std::sync::Arc;
 
-use toolbay_dispatch::{
-    Failure, Gate, Outcome, Reply, RequestContext, ResultError, Tool, ToolCall,
-};
+use toolbay_dispatch::{Failure, Gate, Output, RequestContext, ToolCall};
 use toolbay_llm::Models;
 use toolbay_policy::{Action, Capability, Need, Permit};
-use toolbay_sandbox::{Call, Output, Queue, Slot};
+use toolbay_sandbox::{self as sandbox, Call, Queue, Slot};
 use toolbay_search::Engine;
 
 use crate::call::bare_call;
@@ -23,14 +21,6 @@ pub struct Runner {
     pub(crate) gate: Gate,
     models: Arc<Models>,
     stores: Arc<DocumentStores>,
-}
-
-#[derive(Debug, thiserror::Error)]
-#[error("{name} gave an unusable result: {cause}.\nThis is a bug in the plugin {module}.")]
-struct UnusableResult {
-    name: String,
-    module: String,
-    cause: ResultError,
 }
 
 /// Which of a plugin's queues an action waits in.
@@ -96,29 +86,15 @@ impl Runner {
         Ok(call)
     }
 
-    pub(crate) async fn run_tool(&self, call: ToolCall) -> Result<Reply, Failure> {
+    pub(crate) async fn run_tool(&self, call: ToolCall) -> Result<Output, Failure> {
         let ToolCall { context, tool, permit, reservation, arguments } = call;
         let (module, slot): (Arc<PluginModule>, Slot) = reservation.into_inner()?;
         let call = self.prepare(&context, &module, permit).await?;
         match slot.call(call, &tool.name, &arguments.to_string()).await {
-            Ok(output) => reply_of(&tool, output).map_err(|cause| {
-                let (name, module) = (tool.name.clone(), tool.module.clone());
-                Failure::failed(Outcome::BadResult, UnusableResult { name, module, cause })
-            }),
+            Ok(sandbox::Output::Text(text)) => Ok(Output::Text(text)),
+            Ok(sandbox::Output::Structured(json)) => Ok(Output::Json(json)),
+            Ok(sandbox::Output::Content(json)) => Ok(Output::Blocks(json)),
             Err(error) => Err(failure_of(&context, &tool.name, &tool.module, error).await),
         }
-    }
-}
-
-fn reply_of(tool: &Tool, output: Output) -> Result<Reply, ResultError> {
-    let reply = match output {
-        Output::Text(text) => Reply::text(text),
-        Output::Structured(json) => Reply::json(&json)?,
-        Output::Content(json) => Reply::blocks(&json)?,
-    };
-    match tool.check_result(reply.structured()) {
-        // Cutting the result broke its schema, and only an error may do without one.
-        Err(_) if reply.is_cut() => Ok(Reply::error(reply.into_parts().0.join("\n"))),
-        checked => checked.map(|()| reply),
     }
 }

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use toolbay_dispatch::{Failure, Next, NoArguments, RequestContext, ToolOutput};
+use toolbay_dispatch::{Failure, Next, NoArguments, RequestContext};
 use toolbay_os::blocking;
 use toolbay_policy::suggestion;
 
@@ -118,7 +118,7 @@ pub(crate) async fn add(
         jobs.push(job);
         Ok(described)
     };
-    scheduler.store.change(insert).await?.into_next()
+    Ok(scheduler.store.change(insert).await?.into())
 }
 
 pub(crate) async fn remove(request: Request, Named { name }: Named) -> Result<Value, JobError> {

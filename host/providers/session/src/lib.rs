@@ -7,6 +7,7 @@ mod provider;
 mod ranking;
 mod reports;
 mod request;
+mod results;
 mod session;
 
 pub use provider::Session;

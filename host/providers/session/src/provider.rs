@@ -3,13 +3,15 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use toolbay_dispatch::{Failure, Gate, Module, NativeModule, Next, Provider, ToolCall, ToolSpec};
+use toolbay_dispatch::{
+    Failure, Gate, Module, NativeModule, Next, Provider, RESULT_READER, ToolCall, ToolSpec,
+};
 use toolbay_policy::{CORE_MODULE, Needs, Policy};
 use toolbay_search::Engine;
 
 use crate::ranking::Ranker;
 use crate::request::{Request, Sources};
-use crate::{filter_tools, listing, reports, session};
+use crate::{filter_tools, listing, reports, results, session};
 
 /// Provides the module `core`.
 pub struct Session {
@@ -159,6 +161,14 @@ fn module() -> NativeModule<Request> {
         "give me a snapshot of the window's state",
     ]);
     module.add(spec.read_only(), reports::export);
+
+    let spec = ToolSpec::new(RESULT_READER, "Returns the next part of a result that was cut.")
+        .examples([
+            "the result was cut off",
+            "continue the truncated result",
+            "next part of that result",
+        ]);
+    module.add(spec.read_only(), results::read);
 
     module
 }

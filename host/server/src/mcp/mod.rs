@@ -1,5 +1,6 @@
 //! MCP's requests, on the revisions that start with `initialize` and on 2026-07-28.
 
+mod clients;
 mod convert;
 mod notifications;
 mod reports;
@@ -76,6 +77,7 @@ impl ServerHandler for Handler {
     ) -> Result<CallToolResponse, ErrorData> {
         let call = async {
             let window = self.session.window(&context.peer).await;
+            let window = window.for_client(clients::profile_of(&context));
             let arguments = request.arguments.unwrap_or_default();
             let log_level = *self.session.log_level.lock();
             reports::forward_during(&context, log_level, &window, async |window| {
@@ -112,6 +114,7 @@ impl ServerHandler for Handler {
         context: RequestContext<RoleServer>,
     ) -> Result<GetPromptResponse, ErrorData> {
         let window = self.session.window(&context.peer).await;
+        let window = window.for_client(clients::profile_of(&context));
         let messages = self
             .session
             .dispatcher
