@@ -1,6 +1,7 @@
 //! The `toolbay` program.
 
 mod commands;
+mod form;
 mod output;
 mod providers;
 

@@ -128,6 +128,7 @@ impl Catalog {
         let lists: [(&str, Option<&ToolPatterns>); _] = [
             ("allow_tools", persona.allow_tools.as_ref()),
             ("deny_tools", Some(&persona.deny_tools)),
+            ("confirm_tools", Some(&persona.confirm_tools)),
         ];
         let unmatched = lists.into_iter().flat_map(|(key, list)| {
             list.into_iter().flat_map(|list| list.unmatched(&names)).map(move |name| (key, name))

@@ -11,6 +11,7 @@ mod catalog;
 mod content;
 mod content_provider;
 mod context;
+mod conversation;
 mod dispatcher;
 mod failure;
 mod gate;
@@ -37,6 +38,7 @@ pub use content_provider::{
     ContentList, ContentProvider, Event, Notification, prompt_label, resource_label, scheme_of,
 };
 pub use context::{RequestContext, shortened};
+pub use conversation::{Asker, Inquiry, Interactive, Step};
 pub use dispatcher::content::{Listener, Received};
 pub use dispatcher::explanation::{Explanation, UnknownName};
 pub use dispatcher::overview::{HostStatus, SwitchModuleError};

@@ -57,6 +57,8 @@ pub enum Outcome {
     ReadOnly,
     /// It could not be done through another tool or a job.
     Indirect,
+    /// The persona's `confirm_tools` names the tool, and the user has not said yes.
+    Unconfirmed,
     /// The workspace is pinned to its project.
     Pinned,
     /// It takes a persona that is not loaded, or may not be.
@@ -76,6 +78,7 @@ impl From<&Cause> for Outcome {
             Cause::NoCluster | Cause::Grant(_) => Self::Grant,
             Cause::NotReadOnly => Self::ReadOnly,
             Cause::Indirect => Self::Indirect,
+            Cause::Unconfirmed => Self::Unconfirmed,
         }
     }
 }

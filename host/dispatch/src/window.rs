@@ -7,6 +7,7 @@ use toolbay_os::Environment;
 use toolbay_policy::Route;
 use toolbay_types::{CannedReply, Reporter};
 
+use crate::conversation::Conversation;
 use crate::workspace::Workspace;
 
 /// One client's view of a workspace. Every request carries one.
@@ -40,6 +41,8 @@ pub struct Caller {
     pub reporter: Option<Reporter>,
     /// Set if the result goes to an MCP client.
     pub client: Option<ClientProfile>,
+    /// Set if someone waits for the result, and may be asked.
+    pub(crate) conversation: Option<Arc<Conversation>>,
 }
 
 /// What is known of how an MCP client treats what it gets. The default is for an unknown one.
@@ -54,8 +57,14 @@ pub struct ClientProfile {
 }
 
 impl Caller {
-    const CLIENT: Self =
-        Self { route: Route::Direct, depth: 0, persona: None, reporter: None, client: None };
+    const CLIENT: Self = Self {
+        route: Route::Direct,
+        depth: 0,
+        persona: None,
+        reporter: None,
+        client: None,
+        conversation: None,
+    };
 }
 
 /// A window's entry among those of its workspace.
@@ -131,7 +140,13 @@ impl Window {
     /// The same window, for work that may outlive it. It does not keep the window open.
     #[must_use]
     pub fn detached(&self) -> Self {
-        Self { _registration: None, ..self.clone() }
+        Self { _registration: None, ..self.unattended() }
+    }
+
+    /// The same window, for work that must not stop to ask the client.
+    #[must_use]
+    pub fn unattended(&self) -> Self {
+        self.for_caller(Caller { conversation: None, ..self.caller.clone() })
     }
 
     /// The same window, for calls that the host makes by another route.

@@ -15,9 +15,19 @@ pub fn call_as(
     arguments: Value,
 ) -> anyhow::Result<Value> {
     let arguments = serde_json::from_value(arguments).unwrap_or_default();
-    let request =
-        Request::Call { hints, tool: tool.into(), arguments, persona: persona.map(str::to_owned) };
-    match client.ask::<Reply>(&request)?.into_parts() {
+    let request = Request::Call {
+        hints,
+        tool: tool.into(),
+        arguments,
+        persona: persona.map(str::to_owned),
+        can_ask: false,
+    };
+    structure_of(client.ask(&request)?)
+}
+
+/// A reply's structured result, or its error.
+pub fn structure_of(reply: Reply) -> anyhow::Result<Value> {
+    match reply.into_parts() {
         (_, Some(structured)) => Ok(structured),
         (texts, None) => Err(anyhow!(texts.join("\n"))),
     }

@@ -10,5 +10,5 @@ pub mod import;
 pub mod install;
 pub mod plugin;
 
-pub use call::{call_as, plain};
+pub use call::{call_as, plain, structure_of};
 pub use ides::Ide;

@@ -8,6 +8,7 @@ mod keyed_lock;
 mod process;
 mod socket;
 mod task;
+mod terminal;
 mod thread_share;
 mod worker;
 
@@ -19,5 +20,6 @@ pub use keyed_lock::*;
 pub use process::*;
 pub use socket::*;
 pub use task::*;
+pub use terminal::*;
 pub use thread_share::*;
 pub use worker::*;

@@ -34,7 +34,7 @@ pub use config::{
 pub use deny::DenyPaths;
 pub use entries::{Folder, LinkedWorktree};
 pub use folder_tracker::FolderTracker;
-pub use gate::{Action, ActionKind, Cause, Permit, Refusal, Rights, Route};
+pub use gate::{Action, ActionKind, Cause, Confirmed, Permit, Refusal, Rights, Route};
 pub use grant::{Access, GitAccess, Grant};
 pub use need::{Capability, Need, Needs};
 pub use path_filter::{Hidden, PathFilter, is_under_any};

@@ -26,6 +26,8 @@ pub struct Persona {
     pub allow_tools: Option<ToolPatterns>,
     /// Tools of those modules that it may not use.
     pub deny_tools: ToolPatterns,
+    /// Tools whose every call the user must confirm.
+    pub confirm_tools: ToolPatterns,
     /// Tools that stay in its list and in the filter's choice, whatever the message.
     pub pinned_tools: Vec<String>,
     /// Files that none of its tools may see.
@@ -53,6 +55,7 @@ impl Persona {
             modules: Vec::new(),
             allow_tools: None,
             deny_tools: ToolPatterns::default(),
+            confirm_tools: ToolPatterns::default(),
             pinned_tools: Vec::new(),
             deny_paths: DenyPaths::defaults(),
             max_listed_tools: 40,
@@ -95,6 +98,7 @@ impl Persona {
         }
         self.allow_tools = table.allow_tools.as_deref().map(ToolPatterns::new);
         self.deny_tools = ToolPatterns::new(&table.deny_tools);
+        self.confirm_tools = ToolPatterns::new(&table.confirm_tools);
         if let Some(pinned) = table.pinned_tools {
             let distinct: IndexSet<String> = pinned.iter().map(|tool| listed_as(tool)).collect();
             self.pinned_tools = distinct.into_iter().collect();

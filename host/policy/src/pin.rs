@@ -43,9 +43,8 @@ impl WorkspacePolicy {
         let describe = |pin: Self| {
             let persona = pin.persona();
             let grant = persona.has_module(module).then(|| persona.grant(module));
-            let mut limits = vec![json!(grant), json!(persona.deny_tools), json!(persona.deny_paths)];
-            limits.extend(persona.allow_tools.as_ref().map(|tools| json!(tools)));
-            let limits = json!(limits);
+            let tools = (&persona.allow_tools, &persona.deny_tools, &persona.confirm_tools);
+            let limits = json!([grant, tools, persona.deny_paths]);
             format!("{:?} {limits}", pin.root)
         };
         self.pinned_folders().filter_map(|folder| self.pin_of(folder)).map(describe).collect()

@@ -174,7 +174,8 @@ fn a_permit_holds_what_is_both_declared_and_granted() {
             Some(GitAccess::Read),
         ),
     ] {
-        let rights = workspace.authorize(&tool.into(), Route::Direct).unwrap().redeem();
+        let rights =
+            workspace.authorize(&tool.into(), Route::Direct, Confirmed::No).unwrap().redeem();
         assert_eq!(rights.folders(), &Folders { read: paths(read), write: paths(write) });
         assert_eq!(rights.git(), git);
     }

@@ -22,7 +22,11 @@ fn rights(config: &str, needs: &str) -> Rights {
     let policy = Arc::new(Policy::parse(config, &Places::under(Path::new("/home"))).unwrap());
     let needs = serde_json::from_str(needs).unwrap();
     let action = Action { name: "t".into(), module: "git".into(), needs, ..Action::default() };
-    policy.for_workspace(None, None).authorize(&action.into(), Route::Direct).unwrap().redeem()
+    policy
+        .for_workspace(None, None)
+        .authorize(&action.into(), Route::Direct, Confirmed::No)
+        .unwrap()
+        .redeem()
 }
 
 proptest! {

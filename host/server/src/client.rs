@@ -8,7 +8,9 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, anyhow, bail, ensure};
 use serde::de::DeserializeOwned;
+use serde_json::json;
 use toolbay_policy::Places;
+use toolbay_types::question::{Form, FormAnswer};
 
 use crate::daemon;
 use crate::os::BlockingStream;
@@ -19,6 +21,9 @@ const DAEMON_TIMEOUT: Duration = Duration::from_secs(20);
 
 /// A connection that the daemon has greeted.
 pub(crate) type Connection = BufReader<BlockingStream>;
+
+/// Shows the user a form, and returns the answer.
+pub type User = fn(&Form) -> FormAnswer;
 
 /// A client of the daemon of one home.
 pub struct Client {
@@ -42,7 +47,18 @@ impl Client {
 
     /// Asks the daemon, starting it if need be.
     pub fn ask<T: DeserializeOwned>(&self, request: &Request) -> anyhow::Result<T> {
-        read_answer(self.connect(request)?)
+        read_answer(self.connect(request)?, None)
+    }
+
+    /// The same for a call that may have questions for the user.
+    ///
+    /// `user` runs on a thread of its own, which is left waiting if the question times out.
+    pub fn ask_with_user<T: DeserializeOwned>(
+        &self,
+        request: &Request,
+        user: User,
+    ) -> anyhow::Result<T> {
+        read_answer(self.connect(request)?, Some(user))
     }
 
     /// Asks the daemon that is running, whatever its version. None if there is none.
@@ -53,7 +69,9 @@ impl Client {
         let Some(stream) = self.address.connect() else {
             return Ok(None);
         };
-        self.greet(stream, None, request)?.map(read_answer).transpose()
+        self.greet(stream, None, request)?
+            .map(|connection| read_answer(connection, None))
+            .transpose()
     }
 
     /// Stops the daemon and waits until it is gone. False if there was none.
@@ -155,13 +173,28 @@ impl Client {
     }
 }
 
-fn read_answer<T: DeserializeOwned>(mut connection: Connection) -> anyhow::Result<T> {
-    let mut line = String::new();
-    if !connection.read_line(&mut line).is_ok_and(|length| length > 0) {
-        bail!("the daemon stopped before it answered; what was asked may or may not have happened");
-    }
-    match serde_json::from_str(&line)? {
-        Answer::Ok(value) => Ok(value),
-        Answer::Err(message) => Err(anyhow!(message)),
+fn read_answer<T: DeserializeOwned>(
+    mut connection: Connection,
+    user: Option<User>,
+) -> anyhow::Result<T> {
+    loop {
+        let mut line = String::new();
+        if !connection.read_line(&mut line).is_ok_and(|length| length > 0) {
+            bail!(
+                "the daemon stopped before it answered; what was asked may or may not have happened"
+            );
+        }
+        match serde_json::from_str(&line)? {
+            Answer::Ok(value) => return Ok(value),
+            Answer::Err(message) => return Err(anyhow!(message)),
+            Answer::Form(form) => {
+                let user =
+                    user.context("the daemon has a question, and there is no user to ask")?;
+                let mut stream = connection.get_ref().try_clone()?;
+                thread::spawn(move || {
+                    stream.write_all(format!("{}\n", json!(user(&form))).as_bytes())
+                });
+            }
+        }
     }
 }

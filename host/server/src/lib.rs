@@ -18,5 +18,5 @@ mod workspace_hints;
 
 use toolbay_os::{self as os, blocking};
 
-pub use client::Client;
+pub use client::{Client, User};
 pub use workspace_hints::WorkspaceHints;

@@ -11,6 +11,7 @@ use semver::Version;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use toolbay_dispatch::HostStatus;
+use toolbay_types::question::Form;
 
 use crate::WorkspaceHints;
 
@@ -41,6 +42,8 @@ pub(crate) fn has_too_many_values(json: &[u8]) -> bool {
 
 /// The JSON-RPC code of a request that was cut short because the daemon stopped.
 pub(crate) const DAEMON_STOPPED: i32 = -32099;
+/// The same from 2026-07-28 on, which reserves -32020 to -32099 for itself.
+pub(crate) const DAEMON_STOPPED_STATELESS: i32 = -31099;
 
 /// Identifies a toolbay executable. Builds are ordered by version, then by the file's modification time.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -81,6 +84,8 @@ pub(crate) enum Answer<T> {
     Ok(T),
     /// The message for the user.
     Err(String),
+    /// Not the answer yet. The client sends one line with a `FormAnswer`, and reads on.
+    Form(Form),
 }
 
 /// What a connection is for.
@@ -108,6 +113,9 @@ pub enum Request {
         arguments: Map<String, Value>,
         /// A persona for this call alone. The workspace must be allowed to load it.
         persona: Option<String>,
+        /// Whether the client can show the user a form.
+        #[serde(default)]
+        can_ask: bool,
     },
     /// Answered with a persona in full: the named one, or the workspace's.
     Persona(WorkspaceHints, Option<String>),

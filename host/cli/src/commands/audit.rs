@@ -11,7 +11,7 @@ use toolbay_policy::{Places, Route};
 use toolbay_server::Client;
 use toolbay_server::protocol::Request;
 
-use crate::output::{Format, table};
+use crate::output::{Format, plain, table};
 
 #[derive(clap::Args)]
 pub struct Audit {
@@ -52,12 +52,13 @@ impl Audit {
 fn row(record: &Record) -> [String; 6] {
     let route = if record.route == Route::Direct { "" } else { " (indirect)" };
     let decision = if record.decision == Decision::Refused { "refused: " } else { "" };
+    let answer = record.confirmation.map(|answer| format!(" ({})", plain(&json!(answer))));
     [
         record.time.to_zoned_datetime(TimeZone::system()).strftime("%F %T").to_string(),
         record.workspace.clone(),
         record.persona.clone(),
         format!("{}{route}", record.tool),
-        format!("{decision}{}", record.outcome),
+        format!("{decision}{}{}", record.outcome, answer.unwrap_or_default()),
         format!("{:.1}", record.duration_us as f64 / 1000.0),
     ]
 }

@@ -23,11 +23,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{anyhow, ensure};
 use serde_json::{Map, Value};
 use toolbay_dispatch::Reply;
-use toolbay_manage::call_as;
+use toolbay_manage::structure_of;
+use toolbay_os::Terminal;
 use toolbay_policy::{Places, paths};
 use toolbay_server::protocol::Request;
 use toolbay_server::{Client, WorkspaceHints, relay};
 
+use crate::form::ask_on_terminal;
 use crate::output::{printable, say};
 
 #[derive(clap::Subcommand)]
@@ -159,12 +161,14 @@ impl Workspace {
         tool: &str,
         arguments: Map<String, Value>,
     ) -> anyhow::Result<Reply> {
-        client.ask(&Request::Call {
+        let request = Request::Call {
             hints: self.hints()?,
             tool: tool.to_owned(),
             arguments,
             persona: None,
-        })
+            can_ask: Terminal::of_this_process().is_some(),
+        };
+        client.ask_with_user(&request, ask_on_terminal)
     }
 
     /// The structured result of a core tool.
@@ -174,7 +178,8 @@ impl Workspace {
         tool: &str,
         arguments: Map<String, Value>,
     ) -> anyhow::Result<Value> {
-        call_as(client, self.hints()?, None, tool, arguments.into())
+        self.call(client, tool, arguments)
+            .and_then(structure_of)
             .map_err(|why| anyhow!(printable(&format!("{why:#}"))))
     }
 }

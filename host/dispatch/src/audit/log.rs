@@ -85,7 +85,7 @@ impl Audit {
 
     pub fn begin(self: &Arc<Self>, workspace: String) -> Entry {
         let record = Record {
-            version: 1,
+            version: Record::VERSION,
             time: Timestamp::now(),
             workspace,
             persona: String::new(),
@@ -95,6 +95,7 @@ impl Audit {
             route: Route::Direct,
             decision: Decision::Allowed,
             outcome: Outcome::Cancelled,
+            confirmation: None,
             duration_us: 0,
         };
         Entry { audit: self.clone(), started: Instant::now(), record }

@@ -4,4 +4,4 @@ pub(crate) mod log;
 pub(crate) mod record;
 
 pub use self::log::{read, read_last};
-pub use self::record::Record;
+pub use self::record::{Confirmation, Record};

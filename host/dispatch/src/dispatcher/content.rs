@@ -16,7 +16,6 @@ use crate::context::{RequestContext, shortened};
 use crate::dispatcher::tools::Dispatcher;
 use crate::failure::Failure;
 use crate::gate::state::Gate;
-use crate::gate::work::note_decision;
 use crate::outcome::Outcome;
 use crate::tool::Tool;
 use crate::window::Window;
@@ -166,7 +165,7 @@ impl Dispatcher {
         let failure = Failure::refused(Outcome::UnknownTool, cause);
         let mut entry = self.gate.0.audit.begin(context.workspace().name());
         entry.record.tool = label;
-        note_decision(&mut entry.record, context, None);
+        entry.record.note_decision(context, None);
         entry.record.conclude(Some(&failure));
         failure.with_notes(context.notice())
     }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use toolbay_policy::{CORE_MODULE, Needs, Persona, Route, suggestion};
+use toolbay_policy::{CORE_MODULE, Confirmed, Needs, Persona, Route, suggestion};
 
 use crate::context::RequestContext;
 use crate::dispatcher::tools::Dispatcher;
@@ -24,6 +24,9 @@ pub struct Explanation {
     pub listed: bool,
     /// Whether `tool_exec`, a skill or a job can call it.
     pub indirect: bool,
+    /// Whether the user is asked before each call.
+    #[serde(default)]
+    pub confirm: bool,
     /// The steps of the decision, as sentences.
     pub reasons: Vec<String>,
 }
@@ -75,6 +78,7 @@ impl Dispatcher {
         let refusals =
             [Route::Direct, Route::Indirect].map(|route| policy.check(tool.action(), route).err());
         let [available, indirect] = refusals.each_ref().map(Option::is_none);
+        let confirm = available && policy.check_confirmation(tool.action(), Confirmed::No).is_err();
 
         let pinned = if policy.is_pinned() { " The workspace is pinned to it." } else { "" };
         let mut reasons = Vec::from_iter(context.notice());
@@ -82,6 +86,11 @@ impl Dispatcher {
         if available {
             reasons.extend(why_allowed(&context, tool));
             reasons.extend((!listed).then(|| why_unlisted(&context)));
+            reasons.extend(
+                confirm.then(|| {
+                    "confirm_tools names it, so the user is asked before each call.".into()
+                }),
+            );
         }
         reasons.extend(refusals.iter().flatten().next().map(ToString::to_string));
         Ok(Explanation {
@@ -91,6 +100,7 @@ impl Dispatcher {
             available,
             listed,
             indirect,
+            confirm,
             reasons,
         })
     }

@@ -7,12 +7,13 @@ use std::time::Duration;
 
 use futures_util::FutureExt;
 use serde_json::{Map, Value};
-use toolbay_policy::{Action, Capability, Route};
+use toolbay_policy::{Capability, Confirmed, Route};
 
+use crate::audit::record::Confirmation;
 use crate::context::{RequestContext, shortened};
 use crate::failure::Failure;
 use crate::gate::state::Gate;
-use crate::gate::work::{Allowed, Resolved, Work, note_decision};
+use crate::gate::work::{Allowed, Resolved, Work};
 use crate::outcome::{Decision, Outcome};
 use crate::provider::{Next, Provider, Reservation, ToolCall};
 use crate::result::reply::Reply;
@@ -29,6 +30,7 @@ struct CallByName<'a> {
     name: &'a str,
     route: Route,
     arguments: Value,
+    confirmed: Confirmed,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -59,31 +61,35 @@ impl Gate {
             window.workspace.calls.try_acquire_many((window.caller.depth == 0).into())
         else {
             let failure = Failure::error(CallError::TooManyCalls);
-            note_decision(record, &self.context(window).await, None);
+            record.note_decision(&self.context(window).await, None);
             shortened(&name).clone_into(&mut record.tool);
             record.conclude(Some(&failure));
             return Err(failure);
         };
+        let mut earlier_answer = None;
         let result = loop {
+            // An answer holds for a retry, which has the same arguments.
+            let is_accepted = record.confirmation == Some(Confirmation::Accepted);
             let call = CallByName {
                 gate: self,
                 name: &name,
                 route: record.route,
                 arguments: arguments.into(),
+                confirmed: if is_accepted { Confirmed::Yes } else { Confirmed::No },
             };
-            let observe = |context: &RequestContext, action: Option<&Action>| {
-                note_decision(record, context, action);
-                action.map_or(shortened(&name), |action| &action.name).clone_into(&mut record.tool);
-            };
-            match self.decide_wait_run(window, call, observe).await {
+            shortened(&name).clone_into(&mut record.tool);
+            match self.decide_wait_run(window, call, Some(&mut *record)).await {
                 Ok(Next::Done(reply)) => break Ok(reply),
                 Ok(Next::Call(other, given)) => {
-                    (name, arguments, record.route) = (other.into(), given, Route::Indirect)
+                    (name, arguments, record.route) = (other.into(), given, Route::Indirect);
+                    // The other tool needs an answer of its own.
+                    earlier_answer = record.confirmation.take().or(earlier_answer);
                 }
                 Ok(Next::Retry(given)) => arguments = given,
                 Err(failure) => break Err(failure),
             }
         };
+        record.confirmation = record.confirmation.or(earlier_answer);
         record.conclude(result.as_ref().err());
         match result {
             Err(failure) => Err(self.with_advice(window, &record.tool, failure).await),
@@ -152,6 +158,15 @@ impl Work for CallByName<'_> {
             action: tool.action().clone(),
             route: self.route,
         }))
+    }
+
+    fn confirmed(&self) -> Confirmed {
+        self.confirmed
+    }
+
+    fn arguments(&mut self, tool: &Tool) -> Result<Option<&Value>, Failure> {
+        tool.accept_in_place(&mut self.arguments)?;
+        Ok(Some(&self.arguments))
     }
 
     async fn wait(

@@ -3,13 +3,16 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use serde_json::Value;
 use tokio::time::timeout;
 use toolbay_os::detect_wait;
-use toolbay_policy::{Action, Permit, Route};
+use toolbay_policy::{Action, Confirmed, Permit, Rights, Route};
+use toolbay_types::question::QuestionKind;
 
 use crate::audit::record::Record;
 use crate::context::RequestContext;
 use crate::failure::Failure;
+use crate::gate::confirm::confirm;
 use crate::gate::state::Gate;
 use crate::outcome::Outcome;
 use crate::window::Window;
@@ -43,6 +46,17 @@ pub trait Work: Send + Sync + Sized {
     /// Says what would run under this context. `None` means that it cannot be told until the
     /// catalog changes.
     fn resolve(&self, context: &RequestContext) -> Result<Option<Resolved<Self::Target>>, Failure>;
+
+    /// Whether it continues a call that the user has confirmed.
+    fn confirmed(&self) -> Confirmed {
+        Confirmed::No
+    }
+
+    /// The arguments that the user is shown, if the persona wants this confirmed. Work that has none
+    /// is refused then.
+    fn arguments(&mut self, _target: &Self::Target) -> Result<Option<&Value>, Failure> {
+        Ok(None)
+    }
 
     /// Waits until the work can start at once. It has no authority yet.
     fn wait(
@@ -84,6 +98,7 @@ pub struct Allowed<W: Work> {
 struct Immediate<'a> {
     action: &'a Arc<Action>,
     route: Route,
+    confirmed: Confirmed,
 }
 
 impl Work for Immediate<'_> {
@@ -99,6 +114,10 @@ impl Work for Immediate<'_> {
         }))
     }
 
+    fn confirmed(&self) -> Confirmed {
+        self.confirmed
+    }
+
     async fn wait(&mut self, _: &RequestContext, _: &Arc<Action>) -> Result<(), Failure> {
         Ok(())
     }
@@ -111,7 +130,7 @@ impl Work for Immediate<'_> {
 impl Gate {
     /// Runs work that the audit log does not record, such as a briefing or a capsule.
     pub async fn run<W: Work>(&self, window: &Window, work: W) -> Result<W::Output, Failure> {
-        self.decide_wait_run(window, work, |_, _| {}).await
+        self.decide_wait_run(window, work, None).await
     }
 
     /// Runs work that a client has asked for, and records it in the audit log under `label`.
@@ -124,47 +143,55 @@ impl Gate {
         let mut entry = self.0.audit.begin(window.workspace.name());
         let record = &mut entry.record;
         record.tool = label;
-        let result = self
-            .decide_wait_run(window, work, |context, action| note_decision(record, context, action))
-            .await;
+        let result = self.decide_wait_run(window, work, Some(&mut *record)).await;
         record.conclude(result.as_ref().err());
         result
     }
 
-    /// Decides on an action that has nothing to wait for, or whose wait has just ended.
+    /// Decides on an action that has nothing to wait for.
     pub async fn permit(
         &self,
         window: &Window,
         action: &Arc<Action>,
         route: Route,
     ) -> Result<(RequestContext, Permit), Failure> {
-        self.run(window, Immediate { action, route }).await
+        self.run(window, Immediate { action, route, confirmed: Confirmed::No }).await
     }
 
-    /// `observe` sees each decision's context, and its action if there is one.
+    /// Decides again on a running action, whose wait has just ended.
+    pub async fn renew(
+        &self,
+        window: &Window,
+        rights: &Rights,
+    ) -> Result<(RequestContext, Permit), Failure> {
+        let (action, route, confirmed) = (rights.action(), rights.route(), rights.confirmed());
+        self.run(window, Immediate { action, route, confirmed }).await
+    }
+
+    /// The user is asked only about work with a `record`, because every answer is audited.
     pub(crate) async fn decide_wait_run<W: Work>(
         &self,
         window: &Window,
         work: W,
-        observe: impl FnMut(&RequestContext, Option<&Action>) + Send,
+        record: Option<&mut Record>,
     ) -> Result<W::Output, Failure> {
-        window.workspace.threads().scope(self.decide_until_allowed(window, work, observe)).await
+        window.workspace.threads().scope(self.decide_until_allowed(window, work, record)).await
     }
 
     async fn decide_until_allowed<W: Work>(
         &self,
         window: &Window,
         mut work: W,
-        mut observe: impl FnMut(&RequestContext, Option<&Action>) + Send,
+        mut record: Option<&mut Record>,
     ) -> Result<W::Output, Failure> {
-        let mut waited_for = None;
+        let (mut waited_for, mut confirmed) = (None, work.confirmed());
         loop {
             let context = self.context(window).await;
             let resolved = work.resolve(&context);
-            observe(
-                &context,
-                resolved.as_ref().ok().and_then(Option::as_ref).map(|found| &*found.action),
-            );
+            if let Some(record) = &mut record {
+                let found = resolved.as_ref().ok().and_then(Option::as_ref);
+                record.note_decision(&context, found.map(|found| &*found.action));
+            }
             let Some(Resolved { target, action, route }) = resolved? else {
                 waited_for = None;
                 in_time(self.wait_for_next_snapshot(&context)).await?;
@@ -172,6 +199,15 @@ impl Gate {
             };
             // Work that is refused does not queue.
             context.check(&action, route)?;
+            if let Err(refusal) = context.policy.check_confirmation(&action, confirmed) {
+                // Nothing is held while a person thinks.
+                waited_for = None;
+                let record = record.as_deref_mut().filter(|_| window.can_ask(QuestionKind::Form));
+                let (arguments, record) = work.arguments(&target)?.zip(record).ok_or(refusal)?;
+                confirm(&context, &action, route, arguments, record).await?;
+                confirmed = Confirmed::Yes;
+                continue;
+            }
 
             let held = waited_for.take().filter(|(earlier, _)| Arc::ptr_eq(earlier, &target));
             let reservation = match held {
@@ -186,7 +222,7 @@ impl Gate {
                 },
             }?;
             #[expect(clippy::disallowed_methods, reason = "this is the gate")]
-            let permit = context.policy.authorize(&action, route)?;
+            let permit = context.policy.authorize(&action, route, confirmed)?;
             return work.run(Allowed { context, target, reservation, permit }).await;
         }
     }
@@ -195,16 +231,4 @@ impl Gate {
         let mut snapshots = self.0.current.subscribe();
         let _ = snapshots.wait_for(|snapshot| snapshot.generation != context.generation()).await;
     }
-}
-
-/// Writes into an audit record who decided, and on which module.
-pub(crate) fn note_decision(
-    record: &mut Record,
-    context: &RequestContext,
-    action: Option<&Action>,
-) {
-    record.persona.clone_from(&context.persona().name);
-    record.module = action.map(|action| action.module.clone());
-    let module = action.and_then(|action| context.catalog().module(&action.module));
-    record.digest = module.and_then(|module| module.digest()).map(str::to_owned);
 }

@@ -1,6 +1,7 @@
 //! `[daemon]`.
 
 use std::net::{Ipv4Addr, SocketAddr};
+use std::num::NonZeroU16;
 use std::str::FromStr;
 
 use schemars::JsonSchema;
@@ -12,6 +13,8 @@ use serde::Deserialize;
 pub struct DaemonSettings {
     /// How long it stays up with no client.
     pub idle_exit_seconds: u64,
+    /// How long a call waits for the user to answer a question.
+    pub answer_timeout_seconds: NonZeroU16,
     /// Where it serves MCP over HTTP. It is read when the daemon starts.
     pub http: Option<ListenAddress>,
     /// The names that HTTP clients may reach it by, besides those of loopback.
@@ -20,7 +23,12 @@ pub struct DaemonSettings {
 
 impl Default for DaemonSettings {
     fn default() -> Self {
-        Self { idle_exit_seconds: 600, http: None, http_hosts: Vec::new() }
+        Self {
+            idle_exit_seconds: 600,
+            answer_timeout_seconds: const { NonZeroU16::new(300).unwrap() },
+            http: None,
+            http_hosts: Vec::new(),
+        }
     }
 }
 

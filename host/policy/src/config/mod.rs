@@ -138,6 +138,8 @@ pub(crate) struct PersonaTable {
     pub allow_tools: Option<Vec<String>>,
     /// Tools that it may not use. `*` is a wildcard.
     pub deny_tools: Vec<String>,
+    /// Tools that run only after the user has confirmed the call. `*` is a wildcard.
+    pub confirm_tools: Vec<String>,
     /// Tools that stay listed, whatever the filter chooses.
     pub pinned_tools: Option<Vec<String>>,
     /// Files that none of its tools may see, in gitignore syntax.

@@ -29,8 +29,9 @@ pub enum ActionKind {
     /// A tool.
     #[default]
     Tool,
-    /// Background work for the tool of its name. It is allowed where that tool is.
-    Upkeep,
+    /// Work for the tool of its name, such as indexing. It is allowed where that tool is, and the
+    /// user is not asked.
+    Auxiliary,
     /// A prompt, a resource or other background work.
     Other,
 }
@@ -47,11 +48,25 @@ pub enum Route {
     Reading,
 }
 
+/// Whether the user has said yes to one call.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Confirmed {
+    /// The user has not been asked.
+    No,
+    /// The user has accepted this call, with these arguments.
+    Yes,
+}
+
 impl Action {
     /// An action that is no tool, and changes nothing.
     pub fn reading(name: &str, module: &str, needs: Needs) -> Self {
         let (name, module) = (name.into(), module.into());
         Self { name, kind: ActionKind::Other, module, needs, read_only: true, ..Self::default() }
+    }
+
+    /// The tools that it calls, or whose work it does.
+    pub fn tools(&self) -> impl Iterator<Item = &String> {
+        self.acts_as.iter().chain((self.kind == ActionKind::Tool).then_some(&self.name))
     }
 
     /// The needs that the gate checks. A read-only action needs only to read.

@@ -6,7 +6,7 @@ mod refusal;
 
 use std::sync::Arc;
 
-pub use self::action::{Action, ActionKind, Route};
+pub use self::action::{Action, ActionKind, Confirmed, Route};
 pub use self::permit::{Permit, Rights};
 pub use self::refusal::{Cause, Refusal};
 use crate::capability::Unmet;
@@ -14,11 +14,27 @@ use crate::{CORE_MODULE, Persona, WorkspacePolicy};
 
 impl WorkspacePolicy {
     /// Decides whether an action may run in this workspace now, and issues its permit.
-    pub fn authorize(&self, action: &Arc<Action>, route: Route) -> Result<Permit, Refusal> {
-        self.check(action, route).map(|()| Permit::new(self.clone(), action.clone(), route))
+    pub fn authorize(
+        &self,
+        action: &Arc<Action>,
+        route: Route,
+        confirmed: Confirmed,
+    ) -> Result<Permit, Refusal> {
+        self.check(action, route)?;
+        self.check_confirmation(action, confirmed)?;
+        Ok(Permit::new(self.clone(), action.clone(), route, confirmed))
     }
 
-    /// The same decision, with no permit.
+    /// Refuses an action that the user must confirm, and has not.
+    pub fn check_confirmation(&self, action: &Action, confirmed: Confirmed) -> Result<(), Refusal> {
+        let needs_it = |tool: &&String| self.persona().confirm_tools.contains(tool);
+        match action.tools().find(needs_it).filter(|_| confirmed == Confirmed::No) {
+            Some(tool) => Err(self.refuse(action, tool, Cause::Unconfirmed)),
+            None => Ok(()),
+        }
+    }
+
+    /// Whether an action may run, once the user has confirmed it if that is needed.
     pub fn check(&self, action: &Action, route: Route) -> Result<(), Refusal> {
         names_of(action).try_for_each(|name| {
             self.decide(self.persona(), action, name, route)
@@ -46,7 +62,7 @@ impl WorkspacePolicy {
         }
         if persona.allow_tools.as_ref().is_some_and(|allowed| !allowed.contains(name))
             && action.module != CORE_MODULE
-            && (action.kind != ActionKind::Other || action.acts_as.iter().any(|tool| tool == name))
+            && (action.kind == ActionKind::Auxiliary || action.tools().any(|tool| tool == name))
         {
             return Err(Cause::NotAllowed);
         }

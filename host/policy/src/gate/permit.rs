@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use crate::{
-    Action, Capability, DataFolders, DenyPaths, Folders, Grant, Need, OwnFiles, Route,
-    WorkspacePolicy,
+    Action, ActionKind, Capability, Confirmed, DataFolders, DenyPaths, Folders, Grant, Need,
+    OwnFiles, Route, WorkspacePolicy,
 };
 
 /// Permission to run one action, once, now. It cannot be copied, and the run consumes it.
@@ -21,6 +21,7 @@ pub struct Rights {
     policy: WorkspacePolicy,
     action: Arc<Action>,
     route: Route,
+    confirmed: Confirmed,
     pub(crate) data_folders: Option<DataFolders>,
     /// Its files must lie in every one of these folders.
     pub(crate) bounds: Vec<PathBuf>,
@@ -29,11 +30,17 @@ pub struct Rights {
 }
 
 impl Permit {
-    pub(super) fn new(policy: WorkspacePolicy, action: Arc<Action>, route: Route) -> Self {
+    pub(super) fn new(
+        policy: WorkspacePolicy,
+        action: Arc<Action>,
+        route: Route,
+        confirmed: Confirmed,
+    ) -> Self {
         Self(Rights {
             policy,
             action,
             route,
+            confirmed,
             data_folders: None,
             bounds: Vec::new(),
             folders: OnceLock::new(),
@@ -64,8 +71,15 @@ impl Rights {
 
     /// What an action would get in a window on a pinned folder, if it is allowed there.
     pub(crate) fn within_pin(&self, pin: WorkspacePolicy, action: &Arc<Action>) -> Option<Self> {
-        pin.allows(action, self.route)
-            .then(|| Permit::new(pin, action.clone(), self.route).redeem())
+        let is_confirmed = match action.kind {
+            // What it gathers would reach this workspace's calls, which ask nobody.
+            ActionKind::Auxiliary => !pin.persona().confirm_tools.contains(&action.name),
+            ActionKind::Tool | ActionKind::Other => {
+                pin.check_confirmation(action, self.confirmed).is_ok()
+            }
+        };
+        let is_allowed = is_confirmed && pin.allows(action, self.route);
+        is_allowed.then(|| Permit::new(pin, action.clone(), self.route, self.confirmed).redeem())
     }
 
     /// The action that is running.
@@ -76,6 +90,11 @@ impl Rights {
     /// How the action was reached.
     pub fn route(&self) -> Route {
         self.route
+    }
+
+    /// Whether the user has confirmed the call.
+    pub fn confirmed(&self) -> Confirmed {
+        self.confirmed
     }
 
     /// The policy that it was decided under.

@@ -22,6 +22,8 @@ pub enum Cause {
     NotReadOnly,
     /// It is destructive, and was called through another tool.
     Indirect,
+    /// The persona's `confirm_tools` names it, and the user has not been asked.
+    Unconfirmed,
 }
 
 /// A refusal, with a message that names the cause and the way out.
@@ -43,6 +45,16 @@ impl WorkspacePolicy {
             cause,
             persona: self.persona().name.clone(),
         }
+    }
+
+    /// What the user can do where a question about a tool does not reach them.
+    pub fn ways_around_confirming(&self, tool: &str) -> String {
+        format!(
+            "The user can run `toolbay call {tool}` with its arguments in a terminal, or take it \
+             out of confirm_tools under [personas.{}] in {}.",
+            self.persona().name,
+            self.policy.file.display()
+        )
     }
 
     fn explain(&self, action: &Action, name: &str, cause: &Cause) -> String {
@@ -92,6 +104,13 @@ impl WorkspacePolicy {
                 return format!(
                     "{name} needs a folder, and this window has none (the workspace default).\n\
                      Open a folder, or start toolbay with --workspace DIR."
+                );
+            }
+            Cause::Unconfirmed => {
+                return format!(
+                    "{name} runs only if the user confirms the call, and the user cannot be asked from here. \
+                     That takes a client with MCP elicitation, or a terminal; a job has neither.\n{}",
+                    self.ways_around_confirming(name)
                 );
             }
             Cause::Indirect => {

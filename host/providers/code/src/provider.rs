@@ -15,7 +15,7 @@ use toolbay_os::blocking;
 use toolbay_policy::{Policy, Rights, Route};
 use toolbay_search::{Index, Status};
 
-use crate::module::INDEXING;
+use crate::module::{INDEXING, SEARCHING};
 use crate::shared::{ProviderState, Sources, WorkspaceState};
 use crate::tools;
 use crate::tools::lookup::Request;
@@ -128,7 +128,7 @@ impl CodeSearch for Code {
             return None;
         }
         let gate = &self.shared.gate;
-        let (context, permit) = gate.permit(window, &INDEXING, Route::Indirect).await.ok()?;
+        let (context, permit) = gate.permit(window, &SEARCHING, Route::Indirect).await.ok()?;
         let hits =
             relevant_code(self.request(context.clone(), permit.redeem()), message).await.ok()?;
         gate.is_current(&context).await.then_some(hits)

@@ -27,8 +27,7 @@ struct DataMoved;
 #[async_trait]
 impl Reauthorize for Renewal {
     async fn reauthorize(&self, rights: &Rights) -> Result<Permit, BoxError> {
-        let (context, permit) =
-            self.gate.permit(&self.window, rights.action(), rights.route()).await?;
+        let (context, permit) = self.gate.renew(&self.window, rights).await?;
         // The guest already has the paths of its data folders, and would go on writing there.
         let location = |policy: &Policy| {
             let settings = policy.plugin(&rights.action().module);

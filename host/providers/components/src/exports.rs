@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use serde_json::Value;
 use toolbay_dispatch::{
     Allowed, Failure, Module, Outcome, RequestContext, Resolved, Window, Work, prompt_label,
     resource_label, scheme_of,
@@ -20,8 +21,8 @@ pub(crate) enum Purpose<'a> {
     Reading,
     /// Advice on an error.
     Advice,
-    /// A client's request for this prompt.
-    Prompt(&'a str),
+    /// A client's request for this prompt, with these arguments.
+    Prompt(&'a str, &'a Value),
     /// A client's request for the resource at this URI.
     Resource(&'a str),
 }
@@ -67,8 +68,11 @@ impl Runner {
     ) -> Result<T, Failure> {
         let work = ExportCall { runner: self, module, purpose, function };
         match purpose {
-            Purpose::Reading | Purpose::Advice => self.gate.run(window, work).await,
-            Purpose::Prompt(name) => self.gate.run_audited(window, prompt_label(name), work).await,
+            // The host wants these for itself, and soon.
+            Purpose::Reading | Purpose::Advice => self.gate.run(&window.unattended(), work).await,
+            Purpose::Prompt(name, _) => {
+                self.gate.run_audited(window, prompt_label(name), work).await
+            }
             Purpose::Resource(uri) => {
                 self.gate.run_audited(window, resource_label(uri), work).await
             }
@@ -86,7 +90,7 @@ impl<Function> ExportCall<'_, Function> {
             Purpose::Advice => Some(
                 Action::reading("Advice", self.module, module.needs().with(Need::Tools)).into(),
             ),
-            Purpose::Prompt(name) => {
+            Purpose::Prompt(name, _) => {
                 Some(described.prompts.iter().find(|prompt| prompt.name == name)?.action().clone())
             }
         }
@@ -96,7 +100,7 @@ impl<Function> ExportCall<'_, Function> {
     fn subject(&self) -> (&'static str, &str) {
         match self.purpose {
             Purpose::Reading | Purpose::Advice => ("module", self.module),
-            Purpose::Prompt(name) => ("prompt", name),
+            Purpose::Prompt(name, _) => ("prompt", name),
             Purpose::Resource(uri) => ("resource", scheme_of(uri)),
         }
     }
@@ -120,6 +124,13 @@ where
             return Err(Failure::refused(Outcome::UnknownTool, Gone { kind, name: name.into() }));
         };
         Ok(Some(Resolved { target, action, route: Route::Direct }))
+    }
+
+    fn arguments(&mut self, _: &PluginModule) -> Result<Option<&Value>, Failure> {
+        Ok(match self.purpose {
+            Purpose::Prompt(_, arguments) => Some(arguments),
+            Purpose::Reading | Purpose::Advice | Purpose::Resource(_) => None,
+        })
     }
 
     async fn wait(

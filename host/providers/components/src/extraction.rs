@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use toolbay_dispatch::{Allowed, Failure, Gate, RequestContext, Resolved, Work};
-use toolbay_policy::{PluginSettings, Rights};
+use toolbay_policy::{Confirmed, PluginSettings, Rights};
 use toolbay_sandbox::{CallError, Extracted, Queue, Slot};
 use toolbay_search::{Header, Section};
 
@@ -42,6 +42,10 @@ impl Work for Extraction<'_> {
         }
         let (action, route) = (self.rights.action().clone(), self.rights.route());
         Ok(Some(Resolved { target: self.module.clone(), action, route }))
+    }
+
+    fn confirmed(&self) -> Confirmed {
+        self.rights.confirmed()
     }
 
     async fn wait(

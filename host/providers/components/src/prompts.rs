@@ -9,7 +9,7 @@ use toolbay_dispatch::{
     Allowed, Failure, Message, Outcome, RequestContext, Resolved, ResultError, Tool, Window, Work,
     prompt_label,
 };
-use toolbay_policy::Route;
+use toolbay_policy::{Action, ActionKind, Route};
 use toolbay_sandbox::{CallError, Messages, Slot};
 
 use crate::exports::Purpose;
@@ -63,15 +63,14 @@ async fn get_exported(
     prompt: &Tool,
     arguments: Map<String, Value>,
 ) -> Result<Vec<Message>, Failure> {
+    let given = Value::Object(arguments.clone());
     let export = |slot: Slot, call| async move {
         let arguments =
             prompt.accept(arguments).map_err(|failure| CallError::Failed(failure.to_string()))?;
         slot.prompt(call, &prompt.name, &arguments.to_string()).await
     };
-    let messages = match runner
-        .run_export(window, &prompt.module, Purpose::Prompt(&prompt.name), export)
-        .await?
-    {
+    let purpose = Purpose::Prompt(&prompt.name, &given);
+    let messages = match runner.run_export(window, &prompt.module, purpose, export).await? {
         Messages::Text(text) if text.len() <= MAX_TEXT_BYTES => Ok(vec![Message::text(text)]),
         Messages::Text(_) => Err(PromptError::TooLarge),
         Messages::Content(json) => Message::parse_all(&json).map_err(PromptError::Unusable),
@@ -86,11 +85,8 @@ impl Work for WorkflowPrompt {
 
     fn resolve(&self, context: &RequestContext) -> Result<Option<Resolved<Tool>>, Failure> {
         let runner = context.tool(&self.workflow.runner)?;
-        Ok(Some(Resolved {
-            target: runner.clone(),
-            action: runner.action().clone(),
-            route: Route::Direct,
-        }))
+        let action = Action { kind: ActionKind::Auxiliary, ..Action::clone(runner.action()) };
+        Ok(Some(Resolved { target: runner.clone(), action: action.into(), route: Route::Direct }))
     }
 
     async fn wait(&mut self, _: &RequestContext, _: &Arc<Tool>) -> Result<(), Failure> {

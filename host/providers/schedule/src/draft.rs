@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use toolbay_dispatch::{Failure, Gate, Outcome, RequestContext, Window};
-use toolbay_policy::{Route, suggestion};
+use toolbay_policy::{Confirmed, Route, suggestion};
 
 use crate::condition::Condition;
 use crate::error::{DraftError, MAX_INPUT_BYTES};
@@ -149,5 +149,8 @@ async fn check_call(
 ) -> Result<(), Failure> {
     let tool = gate.permitted_tool(window, name).await;
     let tool = tool.map_err(|refusal| refusal.with_outcome(Outcome::Arguments))?;
+    let confirmation =
+        gate.context(window).await.policy.check_confirmation(tool.action(), Confirmed::No);
+    confirmation.map_err(|refusal| Failure::failed(Outcome::Arguments, refusal))?;
     tool.accept(arguments.clone()).map(drop)
 }

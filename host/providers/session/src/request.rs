@@ -33,8 +33,7 @@ pub(crate) struct Request {
 impl Request {
     /// Has the gate decide on the request again, after a wait.
     pub async fn reauthorized(self) -> Result<Self, Failure> {
-        let (action, route) = (self.rights.action(), self.rights.route());
-        let (context, permit) = self.gate.permit(&self.context.window, action, route).await?;
+        let (context, permit) = self.gate.renew(&self.context.window, &self.rights).await?;
         Ok(Self { context, rights: permit.redeem().into(), ..self })
     }
 

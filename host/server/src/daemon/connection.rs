@@ -13,7 +13,7 @@ use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use toolbay_dispatch::{Failure, UnknownName};
 use toolbay_provider_code::Code;
 
-use super::Daemon;
+use super::{Daemon, command_call};
 use crate::http::console::Console;
 use crate::mcp::{Handler, WorkspaceSource, throttled};
 use crate::protocol::{Answer, Greeting, Hello, MAX_LINE_BYTES, Request, Status};
@@ -105,6 +105,11 @@ async fn handle_connection(daemon: Arc<Daemon>, stream: os::Stream) -> anyhow::R
             daemon.shutdown.cancel();
             Ok(())
         }
+        Request::Call { hints, tool, arguments, persona, can_ask } => {
+            let call = command_call::Call { hints, tool, arguments, persona, can_ask };
+            let answering = call.answer(&daemon.dispatcher, reader, &mut writer);
+            daemon.abort_calls.run_until_cancelled(answering).await.unwrap_or(Ok(()))
+        }
         request => tokio::select! {
             answer = answer(&daemon, request) => {
                 let answer = answer.map_or_else(|error| Answer::Err(error.to_string()), Answer::Ok);
@@ -125,13 +130,6 @@ async fn answer(daemon: &Arc<Daemon>, request: Request) -> Result<Value, Request
         Request::Tools(hints) => json!(dispatcher.list(&open(hints).await).await),
         Request::Persona(hints, name) => {
             json!(dispatcher.persona(&open(hints).await, name.as_deref()).await?)
-        }
-        Request::Call { hints, tool, arguments, persona } => {
-            dispatcher.finish_reloading().await;
-            let window = open(hints).await;
-            let window =
-                persona.map_or_else(|| window.clone(), |persona| window.bound_to(&persona));
-            json!(dispatcher.call(&window, &tool, arguments).await?)
         }
         Request::Explain(hints, tool) => {
             dispatcher.finish_reloading().await;
@@ -165,11 +163,13 @@ async fn answer(daemon: &Arc<Daemon>, request: Request) -> Result<Value, Request
         Request::Flush => {
             json!(dispatcher.flush().await)
         }
-        Request::Mcp { .. } | Request::Stop => return Err(RequestError::NoAnswer),
+        Request::Mcp { .. } | Request::Call { .. } | Request::Stop => {
+            return Err(RequestError::NoAnswer);
+        }
     })
 }
 
-async fn send(
+pub(super) async fn send(
     writer: &mut (impl AsyncWriteExt + Unpin),
     message: &impl Serialize,
 ) -> anyhow::Result<()> {

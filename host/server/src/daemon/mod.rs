@@ -1,5 +1,6 @@
 //! The one process that serves a home: its start, its socket and its end.
 
+mod command_call;
 mod connection;
 
 use std::fs::File;

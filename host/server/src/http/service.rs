@@ -17,7 +17,7 @@ use tokio_util::sync::CancellationToken;
 use toolbay_dispatch::{Dispatcher, Window};
 
 use super::{HttpError, Quota, count_connection, read_body};
-use crate::mcp::{Handler, WorkspaceSource};
+use crate::mcp::{Handler, SuspendedCalls, WorkspaceSource};
 use crate::protocol::{MAX_LINE_BYTES, has_too_many_values};
 
 const MAX_SESSIONS: usize = 200;
@@ -32,6 +32,7 @@ const KEPT_IDLE: Duration = Duration::from_secs(60);
 pub(super) struct Service {
     mcp: StreamableHttpService<Handler, LocalSessionManager>,
     sessions: Arc<LocalSessionManager>,
+    suspended: Arc<SuspendedCalls>,
     /// Held from counting the sessions until a new one is among them.
     starting: tokio::sync::Mutex<()>,
     connections: Quota,
@@ -49,8 +50,10 @@ impl Service {
         revoked: CancellationToken,
     ) -> Self {
         let (window, abort_calls) = (Arc::new(window), revoked.clone());
+        let suspended = Arc::<SuspendedCalls>::default();
+        let shared = suspended.clone();
         let handler = move || {
-            let source = WorkspaceSource::Bound(window.clone());
+            let source = WorkspaceSource::Bound(window.clone(), shared.clone());
             Ok(Handler::new(dispatcher.clone(), source, &shutdown, abort_calls.clone()))
         };
         // `Host` has been checked against the current configuration.
@@ -62,6 +65,7 @@ impl Service {
         Self {
             mcp: StreamableHttpService::new(handler, sessions.clone(), config),
             sessions,
+            suspended,
             starting: tokio::sync::Mutex::default(),
             connections: Quota::default(),
             room: Semaphore::new(MAX_UNITS).into(),
@@ -103,6 +107,7 @@ impl Service {
     pub fn is_idle(&self) -> bool {
         self.last_used.lock().elapsed() > KEPT_IDLE
             && self.room.available_permits() == MAX_UNITS
+            && self.suspended.is_empty()
             && self.sessions.sessions.try_read().is_ok_and(|sessions| sessions.is_empty())
     }
 

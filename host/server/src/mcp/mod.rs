@@ -1,21 +1,26 @@
 //! MCP's requests, on the revisions that start with `initialize` and on 2026-07-28.
 
+mod asking;
 mod clients;
 mod convert;
 mod notifications;
+mod questions;
 mod reports;
+mod request_ids;
 mod session;
+mod suspended;
 mod throttle;
 
 use std::sync::atomic::Ordering;
 
 use rmcp::model::{
-    self, CallToolRequestParams, CallToolResponse, CompleteRequestParams, CompleteResult,
-    CompletionInfo, ErrorCode, GetPromptRequestParams, GetPromptResponse, GetPromptResult,
-    Implementation, ListPromptsResult, ListResourceTemplatesResult, ListResourcesResult,
-    ListToolsResult, PaginatedRequestParams, ReadResourceRequestParams, ReadResourceResponse,
-    ReadResourceResult, Reference, ServerCapabilities, ServerConfig, SubscribeRequestParams,
-    SubscriptionFilter, UnsubscribeRequestParams,
+    self, CallToolRequestParams, CallToolResponse, CallToolResult, CompleteRequestParams,
+    CompleteResult, CompletionInfo, ContentBlock, ErrorCode, GetPromptRequestParams,
+    GetPromptResponse, GetPromptResult, Implementation, ListPromptsResult,
+    ListResourceTemplatesResult, ListResourcesResult, ListToolsResult, PaginatedRequestParams,
+    ProtocolVersion, ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult,
+    Reference, ServerCapabilities, ServerConfig, SubscribeRequestParams, SubscriptionFilter,
+    UnsubscribeRequestParams,
 };
 use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
@@ -23,10 +28,12 @@ use serde_json::json;
 use toolbay_dispatch::Message;
 use toolbay_types::CompletionRequest;
 
+use self::asking::{Incoming, Round};
 use self::notifications::Channel;
-use crate::protocol::{DAEMON_STOPPED, MAX_SUBSCRIPTIONS};
+use crate::protocol::{DAEMON_STOPPED, DAEMON_STOPPED_STATELESS, MAX_SUBSCRIPTIONS};
 
 pub(crate) use self::session::{Handler, WorkspaceSource};
+pub(crate) use self::suspended::SuspendedCalls;
 pub(crate) use self::throttle::throttled;
 
 const MAX_SUBSCRIBED_URI_BYTES: usize = 8 << 10;
@@ -60,9 +67,10 @@ impl ServerHandler for Handler {
 
     async fn list_tools(
         &self,
-        _: Option<PaginatedRequestParams>,
+        page: Option<PaginatedRequestParams>,
         context: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
+        check_cursor(page)?;
         let tools = self.session.dispatcher.list(&*self.session.window(&context.peer).await).await;
         let result =
             ListToolsResult::with_all_items(tools.iter().map(|tool| convert::tool(tool)).collect());
@@ -75,32 +83,38 @@ impl ServerHandler for Handler {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let call = async {
-            let window = self.session.window(&context.peer).await;
-            let window = window.for_client(clients::profile_of(&context));
-            let arguments = request.arguments.unwrap_or_default();
-            let log_level = *self.session.log_level.lock();
-            reports::forward_during(&context, log_level, &window, async |window| {
-                self.session.dispatcher.call(window, &request.name, arguments).await
-            })
-            .await
+        let CallToolRequestParams { name, arguments, request_state, input_responses, .. } = request;
+        let incoming = Incoming {
+            name: name.into_owned(),
+            arguments: arguments.unwrap_or_default(),
+            state: request_state,
+            responses: input_responses,
         };
-        tokio::select! {
-            biased;
-            () = context.ct.cancelled() => Err(ErrorData::internal_error("The call was cancelled.", None)),
-            () = self.session.abort_calls.cancelled() => Err(daemon_stopped()),
-            reply = call => match reply {
-                Ok(reply) => convert::result(reply).map(Into::into),
-                Err(unknown) => Err(ErrorData::invalid_params(unknown.to_string(), None)),
-            },
+        let (session, dispatcher) = (&self.session, self.session.dispatcher.clone());
+        let call = |window, name: String, arguments| async move {
+            dispatcher.call(&window, &name, arguments).await
+        };
+        match asking::run(session, &context, &session.suspended.tools, incoming, call).await? {
+            Round::Ended(Ok(reply), Some(kind)) if reply.is_error && is_stateless(&context) => {
+                Err(asking::missing_capability(kind, reply.into_parts().0.join("\n"))?)
+            }
+            Round::Ended(Ok(reply), _) => convert::result(reply).map(Into::into),
+            Round::Ended(Err(unknown), _) => {
+                Err(ErrorData::invalid_params(unknown.to_string(), None))
+            }
+            Round::InputRequired(questions) => Ok(questions.into()),
+            Round::TooLate(message) => {
+                Ok(CallToolResult::error(vec![ContentBlock::text(message)]).into())
+            }
         }
     }
 
     async fn list_prompts(
         &self,
-        _: Option<PaginatedRequestParams>,
+        page: Option<PaginatedRequestParams>,
         context: RequestContext<RoleServer>,
     ) -> Result<ListPromptsResult, ErrorData> {
+        check_cursor(page)?;
         let prompts =
             self.session.dispatcher.prompts(&*self.session.window(&context.peer).await).await;
         Ok(ListPromptsResult::with_all_items(
@@ -113,19 +127,32 @@ impl ServerHandler for Handler {
         request: GetPromptRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<GetPromptResponse, ErrorData> {
-        let window = self.session.window(&context.peer).await;
-        let window = window.for_client(clients::profile_of(&context));
-        let messages = self
-            .session
-            .dispatcher
-            .prompt(&window, &request.name, &request.arguments.unwrap_or_default())
-            .await;
-        let messages =
-            messages.map_err(|failure| ErrorData::invalid_params(failure.to_string(), None))?;
-        Ok(GetPromptResult::new(convert::from_json(
-            messages.iter().map(Message::to_json).collect(),
-        )?)
-        .into())
+        let GetPromptRequestParams { name, arguments, request_state, input_responses, .. } =
+            request;
+        let incoming = Incoming {
+            name,
+            arguments: arguments.unwrap_or_default(),
+            state: request_state,
+            responses: input_responses,
+        };
+        let (session, dispatcher) = (&self.session, self.session.dispatcher.clone());
+        let get = |window, name: String, arguments| async move {
+            dispatcher.prompt(&window, &name, &arguments).await
+        };
+        match asking::run(session, &context, &session.suspended.prompts, incoming, get).await? {
+            Round::Ended(Ok(messages), _) => {
+                let messages = convert::from_json(messages.iter().map(Message::to_json).collect())?;
+                Ok(GetPromptResult::new(messages).into())
+            }
+            Round::Ended(Err(failure), Some(kind)) if is_stateless(&context) => {
+                Err(asking::missing_capability(kind, failure.to_string())?)
+            }
+            Round::Ended(Err(failure), _) => {
+                Err(ErrorData::invalid_params(failure.to_string(), None))
+            }
+            Round::InputRequired(questions) => Ok(questions.into()),
+            Round::TooLate(message) => Err(ErrorData::invalid_params(message, None)),
+        }
     }
 
     async fn complete(
@@ -172,9 +199,10 @@ impl ServerHandler for Handler {
 
     async fn list_resource_templates(
         &self,
-        _: Option<PaginatedRequestParams>,
+        page: Option<PaginatedRequestParams>,
         context: RequestContext<RoleServer>,
     ) -> Result<ListResourceTemplatesResult, ErrorData> {
+        check_cursor(page)?;
         let resources =
             self.session.dispatcher.resources(&*self.session.window(&context.peer).await).await;
         let templates = resources.into_iter().filter(|resource| resource.uri.contains('{'));
@@ -183,9 +211,10 @@ impl ServerHandler for Handler {
 
     async fn list_resources(
         &self,
-        _: Option<PaginatedRequestParams>,
+        page: Option<PaginatedRequestParams>,
         context: RequestContext<RoleServer>,
     ) -> Result<ListResourcesResult, ErrorData> {
+        check_cursor(page)?;
         let resources =
             self.session.dispatcher.resources(&*self.session.window(&context.peer).await).await;
         Ok(ListResourcesResult::with_all_items(
@@ -271,13 +300,30 @@ impl ServerHandler for Handler {
             () = self.session.send_notifications(&context.request_context().peer, Channel::Subscription(context.sink())) => Ok(()),
             () = context.cancelled() => Ok(()),
             // The relay hides this error from the client, and subscribes again on the next daemon.
-            () = self.session.ended.cancelled() => Err(daemon_stopped()),
+            // It may be of an earlier release, which knows only the older code.
+            () = self.session.ended.cancelled() => Err(daemon_stopped(!self.session.is_local())),
         }
     }
 }
 
-pub(crate) fn daemon_stopped() -> ErrorData {
+/// Whether a request is on 2026-07-28 or later, which has no `initialize`.
+fn is_stateless(context: &RequestContext<RoleServer>) -> bool {
+    context.protocol_version().is_some_and(|version| !ProtocolVersion::has_initialize(&version))
+}
+
+/// Every list is one page, so toolbay has given out no cursor. Some clients start with an empty one.
+fn check_cursor(page: Option<PaginatedRequestParams>) -> Result<(), ErrorData> {
+    match page.and_then(|page| page.cursor).filter(|cursor| !cursor.is_empty()) {
+        Some(_) => {
+            Err(ErrorData::invalid_params("This cursor is not toolbay's. List without one.", None))
+        }
+        None => Ok(()),
+    }
+}
+
+pub(crate) fn daemon_stopped(is_stateless: bool) -> ErrorData {
+    let code = if is_stateless { DAEMON_STOPPED_STATELESS } else { DAEMON_STOPPED };
     let message = "The toolbay daemon stopped during this call. The call was not repeated, and may or may not \
                    have taken effect: check before you try again. The next request starts a new daemon.";
-    ErrorData::new(ErrorCode(DAEMON_STOPPED), message, None)
+    ErrorData::new(ErrorCode(code), message, None)
 }

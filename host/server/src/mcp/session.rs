@@ -13,6 +13,7 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 use toolbay_dispatch::{Dispatcher, Tool, Window};
 
 use super::reports::LogLevel;
+use super::suspended::SuspendedCalls;
 use crate::WorkspaceHints;
 use crate::protocol::ResumeState;
 
@@ -39,8 +40,9 @@ pub(crate) enum WorkspaceSource {
         /// Whether `--workspace` named a folder when the session began.
         is_from_flag: bool,
     },
-    /// The window of a bearer token. The client cannot choose another workspace.
-    Bound(Arc<Window>),
+    /// The window of a bearer token. The client cannot choose another workspace. On 2026-07-28 each
+    /// of its requests is a session, so they share their suspended calls.
+    Bound(Arc<Window>, Arc<SuspendedCalls>),
 }
 
 pub(super) struct Session {
@@ -55,6 +57,7 @@ pub(super) struct Session {
     pub subscribed: Mutex<BTreeSet<String>>,
     /// The lowest level of plugins' logs that a client before 2026-07-28 has asked for.
     pub log_level: Mutex<Option<LogLevel>>,
+    pub suspended: Arc<SuspendedCalls>,
     /// A client may say so more than once.
     pub is_initialized: AtomicBool,
     /// Cancelled when the connection closes or the daemon shuts down.
@@ -79,9 +82,9 @@ impl Handler {
         shutdown: &CancellationToken,
         abort_calls: CancellationToken,
     ) -> Self {
-        let resumed = match &source {
-            WorkspaceSource::Local { resumed, .. } => resumed.clone(),
-            WorkspaceSource::Bound(_) => None,
+        let (resumed, suspended) = match &source {
+            WorkspaceSource::Local { resumed, .. } => (resumed.clone(), Arc::default()),
+            WorkspaceSource::Bound(_, suspended) => (None, suspended.clone()),
         };
         let uris = resumed.iter().flat_map(|resume| resume.roots.clone()).collect();
         let session = Session {
@@ -95,6 +98,7 @@ impl Handler {
             log_level: Mutex::default(),
             is_initialized: AtomicBool::new(false),
             ended: shutdown.child_token(),
+            suspended,
             dispatcher,
             source,
             abort_calls,
@@ -104,6 +108,11 @@ impl Handler {
 }
 
 impl Session {
+    /// Whether its client is behind a relay.
+    pub fn is_local(&self) -> bool {
+        matches!(self.source, WorkspaceSource::Local { .. })
+    }
+
     /// Asks for the roots if the client offers them. An answer that comes late still counts.
     #[expect(deprecated, reason = "roots are how clients before 2026-07-28 name their workspace")]
     pub fn ask_for_roots(self: &Arc<Self>, peer: &Peer<RoleServer>, again: bool) {
@@ -159,7 +168,7 @@ impl Session {
             return current.clone();
         }
         let opened = match &self.source {
-            WorkspaceSource::Bound(window) => window.clone(),
+            WorkspaceSource::Bound(window, _) => window.clone(),
             WorkspaceSource::Local { hints, resumed, .. } => {
                 let opened = Arc::new(hints.open(&self.dispatcher, &uris, resumed.as_ref()).await);
                 self.dispatcher.register_ide_window(&opened, hints.process).await;

@@ -17,6 +17,8 @@ use tokio::sync::watch;
 use tokio::time::{Instant, sleep_until};
 use tokio_util::io::InspectReader;
 
+use super::request_ids::RequestIds;
+
 /// How many unanswered requests are read while answers keep coming.
 const READ_AHEAD: usize = 32;
 /// How many while they are all stuck. It is more than a workspace accepts, so that the client is
@@ -59,6 +61,7 @@ impl Drop for Counted {
 
 struct Throttled<T> {
     inner: T,
+    ids: RequestIds,
     load: watch::Sender<Load>,
     /// Since the last message.
     bytes_read: Arc<AtomicUsize>,
@@ -80,6 +83,7 @@ pub(crate) fn throttled(
     let inner = AsyncRwTransport::new_server(reader, writer);
     Throttled {
         inner,
+        ids: RequestIds::new(),
         load: watch::Sender::default(),
         bytes_read,
         window: READ_AHEAD,
@@ -117,9 +121,10 @@ impl<T: Transport<RoleServer>> Transport<RoleServer> for Throttled<T> {
 
     fn send(
         &mut self,
-        message: ServerJsonRpcMessage,
+        mut message: ServerJsonRpcMessage,
     ) -> impl Future<Output = Result<(), T::Error>> + Send + 'static {
         let counted = Counted::new(&self.load, Load { unsent: 1, ..Load::default() });
+        self.ids.to_client(&mut message);
         let sending = self.inner.send(message);
         async move {
             let _counted = counted;
@@ -130,6 +135,7 @@ impl<T: Transport<RoleServer>> Transport<RoleServer> for Throttled<T> {
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
         self.wait_for_room().await;
         let mut message = self.inner.receive().await?;
+        self.ids.to_rmcp(&mut message);
         let unanswered_bytes = self.bytes_read.swap(0, Ordering::Relaxed);
         let extensions = match &mut message {
             ClientJsonRpcMessage::Request(request) => request.request.extensions_mut(),

@@ -92,6 +92,13 @@ pub(super) fn error_line(id: Option<&RequestId>, error: &ErrorData) -> Vec<u8> {
     format!("{}\n", json!({ "jsonrpc": "2.0", "id": id, "error": error })).into_bytes()
 }
 
+pub(super) fn cancellation_line(id: &RequestId, reason: &str) -> Vec<u8> {
+    let params = json!({ "requestId": id, "reason": reason });
+    let message =
+        json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": params });
+    format!("{message}\n").into_bytes()
+}
+
 pub(super) enum Incoming {
     Line(Line),
     /// A line past the limit, with its id if it is a request.

@@ -14,6 +14,7 @@ use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex};
 use rmcp::ErrorData;
+use rmcp::model::RequestId;
 
 use self::message::{Envelope, Incoming, Line, error_line};
 use self::replay_state::ReplayState;
@@ -116,7 +117,12 @@ impl Relay {
             drop(writing);
             let _ = current.finished.recv();
         }
-        write_to_client(&error_line(Some(id), &mcp::daemon_stopped()));
+        self.report_daemon_stopped(id);
+    }
+
+    fn report_daemon_stopped(&self, id: &RequestId) {
+        let is_stateless = self.replay.lock().is_stateless();
+        write_to_client(&error_line(Some(id), &mcp::daemon_stopped(is_stateless)));
     }
 
     /// Returns the link to a running daemon, reconnecting and replaying the session if need be.
@@ -160,12 +166,16 @@ impl Relay {
         // After the shutdown a write cannot block, so this is a short wait.
         let writing = self.writing.lock();
         let unanswered = self.replay.lock().take_unanswered(input_was_unread);
+        let questions = self.replay.lock().take_open_questions();
         drop((writing, connection, finishing));
 
+        for id in questions {
+            write_to_client(&message::cancellation_line(&id, "The toolbay daemon has stopped."));
+        }
         for (id, request) in unanswered {
             match request {
                 Some(request) => self.forward(&request.line, request.attempts + 1),
-                None => write_to_client(&error_line(Some(&id), &mcp::daemon_stopped())),
+                None => self.report_daemon_stopped(&id),
             }
         }
         self.answered.notify_all();

@@ -1,6 +1,6 @@
 //! What the relay remembers of a session, so that it can replay it to a new daemon.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use rmcp::model::RequestId;
 
@@ -19,6 +19,8 @@ pub(super) struct ReplayState {
     /// The URIs of `resources/subscribe`, which is how clients before 2026-07-28 do it.
     subscribed: BTreeSet<String>,
     unanswered: HashMap<RequestId, Request>,
+    /// The daemon's requests for which the client may be showing a dialog.
+    open_questions: HashSet<RequestId>,
     /// The id of the last message sent, if it was a request.
     last_sent: Option<RequestId>,
 }
@@ -55,6 +57,7 @@ impl ReplayState {
                     self.withdraw(&id);
                 }
             }
+            (None, Some(id)) => _ = self.open_questions.remove(&id),
             _ => {}
         }
     }
@@ -95,6 +98,14 @@ impl ReplayState {
                 }
                 true
             }
+            (Some("elicitation/create" | "sampling/createMessage"), Some(id)) => {
+                self.open_questions.insert(id.clone());
+                true
+            }
+            (Some("notifications/cancelled"), None) => {
+                id_at(line, "/params/requestId").map(|id| self.open_questions.remove(&id));
+                true
+            }
             _ => true,
         }
     }
@@ -108,6 +119,15 @@ impl ReplayState {
 
     pub fn subscribed(&self) -> Vec<String> {
         self.subscribed.iter().cloned().collect()
+    }
+
+    /// Whether the session is on 2026-07-28 or later, which has no `initialize`.
+    pub fn is_stateless(&self) -> bool {
+        self.initialize.is_none()
+    }
+
+    pub fn take_open_questions(&mut self) -> HashSet<RequestId> {
+        std::mem::take(&mut self.open_questions)
     }
 
     pub fn is_waiting(&self) -> bool {
