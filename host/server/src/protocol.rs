@@ -40,6 +40,15 @@ pub(crate) fn has_too_many_values(json: &[u8]) -> bool {
     json.len() > MAX_VALUES && json.iter().filter(&mut precedes_value).count() > MAX_VALUES
 }
 
+/// The message without the members of its `params` that are null, if it has any. Some clients send
+/// null for what they leave out, and rmcp refuses that.
+pub(crate) fn without_null_params(mut message: Value) -> Option<Vec<u8>> {
+    let params = message.get_mut("params")?.as_object_mut()?;
+    let count = params.len();
+    params.retain(|_, member| !member.is_null());
+    (params.len() < count).then(|| format!("{message}\n").into_bytes())
+}
+
 /// The JSON-RPC code of a request that was cut short because the daemon stopped.
 pub(crate) const DAEMON_STOPPED: i32 = -32099;
 /// The same from 2026-07-28 on, which reserves -32020 to -32099 for itself.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use axum::body::{Body, HttpBody};
+use axum::body::{Body, Bytes, HttpBody};
 use axum::extract::Request;
 use axum::response::Response;
 use http::{Method, StatusCode};
@@ -11,14 +11,14 @@ use http_body_util::Full;
 use parking_lot::Mutex;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
-use serde::Deserialize;
+use serde_json::Value;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio_util::sync::CancellationToken;
 use toolbay_dispatch::{Dispatcher, Window};
 
 use super::{HttpError, Quota, count_connection, read_body};
 use crate::mcp::{Handler, SuspendedCalls, WorkspaceSource};
-use crate::protocol::{MAX_LINE_BYTES, has_too_many_values};
+use crate::protocol::{MAX_LINE_BYTES, has_too_many_values, without_null_params};
 
 const MAX_SESSIONS: usize = 200;
 /// The bodies of the requests that are under way are counted in these units, at least one each.
@@ -87,8 +87,12 @@ impl Service {
         head.extensions.insert(Arc::new(room.split(units(body.len() as u64) as usize)));
         drop(room);
 
+        let message = serde_json::from_slice::<Value>(&body).unwrap_or_default();
+        let may_start_session = !message.is_object() || message["method"] == "initialize";
+        let body = without_null_params(message).map_or(body, Bytes::from);
+
         let mut _starting = None;
-        if head.method == Method::POST && may_start_session(&body) {
+        if head.method == Method::POST && may_start_session {
             _starting = Some(self.starting.lock().await);
             if self.sessions.sessions.read().await.len() >= MAX_SESSIONS {
                 return Err(HttpError::TooManySessions { limit: MAX_SESSIONS });
@@ -120,14 +124,4 @@ impl Service {
 
 fn units(bytes: u64) -> u32 {
     bytes.clamp(1, MAX_LINE_BYTES as u64).div_ceil(UNIT_BYTES) as u32
-}
-
-/// False only for a message that is plainly not `initialize`.
-fn may_start_session(body: &[u8]) -> bool {
-    #[derive(Deserialize)]
-    struct Message {
-        method: Option<String>,
-    }
-    !serde_json::from_slice(body)
-        .is_ok_and(|Message { method }| method.as_deref() != Some("initialize"))
 }

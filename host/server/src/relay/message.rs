@@ -1,4 +1,4 @@
-//! As much of a JSON-RPC message as the relay needs. The line itself passes through untouched.
+//! As much of a JSON-RPC message as the relay needs. Nearly every line passes through untouched.
 
 use std::io::{self, BufRead, Read};
 use std::sync::Arc;
@@ -8,7 +8,7 @@ use rmcp::model::RequestId;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::protocol::{MAX_LINE_BYTES, has_too_many_values, too_many_values};
+use crate::protocol::{MAX_LINE_BYTES, has_too_many_values, too_many_values, without_null_params};
 
 /// A message with its newline.
 pub(super) type Line = Arc<[u8]>;
@@ -26,10 +26,12 @@ pub(super) struct Failure {
 }
 
 impl Envelope {
-    /// Reads a client's message. rmcp drops what it cannot parse, or answers without the id, and
-    /// the client would wait for ever; so the error here is the line to answer with.
-    pub fn of_client(line: &[u8]) -> Result<Self, Vec<u8>> {
-        let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
+    /// Reads a client's message, and returns the line to send on.
+    ///
+    /// rmcp drops what it cannot parse, or answers without the id, and the client would wait for
+    /// ever; so the error here is the line to answer with.
+    pub fn of_client(sent: &Line) -> Result<(Self, Line), Vec<u8>> {
+        let line = sent.strip_prefix("\u{feff}".as_bytes()).unwrap_or(sent);
         if has_too_many_values(line) {
             return Err(error_line(
                 Self::parse_header(line).request_id(),
@@ -41,7 +43,11 @@ impl Envelope {
                 ErrorData::parse_error(format!("This is not usable JSON: {error}."), None)
             }
             Ok(message) => match Self::deserialize(&message) {
-                Ok(envelope) if is_well_formed(&message) => return Ok(envelope),
+                Ok(envelope) if is_well_formed(&message) => {
+                    let line =
+                        without_null_params(message).map_or_else(|| sent.clone(), Line::from);
+                    return Ok((envelope, line));
+                }
                 _ => ErrorData::invalid_request(
                     "Each line must be one JSON-RPC 2.0 message, with an object as its params.",
                     None,

@@ -81,8 +81,8 @@ pub fn serve(client: Client, hints: WorkspaceHints) -> io::Result<()> {
 
 impl Relay {
     fn forward(self: &Arc<Self>, line: &Line, attempts: u8) {
-        let envelope = match Envelope::of_client(line) {
-            Ok(envelope) => envelope,
+        let (envelope, line) = &match Envelope::of_client(line) {
+            Ok(read) => read,
             Err(answer) => return write_to_client(&answer),
         };
         let mut link = self.link.lock();
@@ -93,7 +93,7 @@ impl Relay {
                 *resume = self.hints.resume_state(roots);
             }
             // Only a request is worth starting a daemon for.
-            self.replay.lock().record_sent(&envelope, line, attempts);
+            self.replay.lock().record_sent(envelope, line, attempts);
             let _ = link.as_mut().map(|link| link.stream.write_all(line));
             return;
         };
@@ -108,7 +108,7 @@ impl Relay {
                 }
             };
             let writing = self.writing.lock();
-            self.replay.lock().record_sent(&envelope, line, attempts);
+            self.replay.lock().record_sent(envelope, line, attempts);
             if current.stream.write_all(line).is_ok() {
                 return;
             }
