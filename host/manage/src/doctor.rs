@@ -6,14 +6,14 @@ use std::time::Duration;
 use serde::Serialize;
 use serde_json::{Value, json};
 use toolbay_dispatch::ModuleState;
-use toolbay_policy::{Persona, Places, Policy, cluster_check, paths};
+use toolbay_policy::{Persona, Places, Policy, cluster_check};
 use toolbay_sandbox::Kubeconfig;
 use toolbay_search::Status as IndexStatus;
 use toolbay_server::protocol::{Request, Status};
 use toolbay_server::{Client, WorkspaceHints};
 
 use crate::call::{call_as, plain};
-use crate::ides::{Ide, Settings, find_program, fixed_workspace, is_http, is_serving};
+use crate::ides::{Ide, check_entry, find_program};
 
 /// How a check came out.
 #[derive(Clone, Copy, PartialEq, Serialize)]
@@ -86,7 +86,7 @@ pub fn examine(places: &Places, hints: &WorkspaceHints) -> Vec<Finding> {
             format!("{error:#}\n`toolbay daemon run` shows why in this terminal."),
         ),
     }
-    found.ides(hints.workspace().as_deref(), &places.config);
+    found.ides(hints.workspace().as_deref(), &places.config, policy.as_ref().ok());
     found.0
 }
 
@@ -258,17 +258,20 @@ impl Findings {
         }
     }
 
-    fn ides(&mut self, project: Option<&Path>, config: &Path) {
+    fn ides(&mut self, workspace: Option<&Path>, config: &Path, policy: Option<&Policy>) {
         let before = self.0.len();
         for ide in Ide::ALL {
-            for project in
-                [None].into_iter().chain(project.filter(|_| ide != Ide::ClaudeDesktop).map(Some))
-            {
-                if let Some((status, message)) =
-                    ide.file(project).ok().and_then(|file| check_entry(ide, &file, project, config))
-                {
+            let (mut distrust, own) = (None, workspace.filter(|_| ide != Ide::ClaudeDesktop));
+            for project in [None].into_iter().chain(own.map(Some)) {
+                let Ok(file) = ide.file(project) else { continue };
+                if let Some((status, message)) = check_entry(ide, &file, project, config, policy) {
                     self.add("ides", status, message);
+                    distrust =
+                        workspace.and_then(|folder| ide.trust_warning(folder, project.is_some()));
                 }
+            }
+            if let Some(warning) = distrust {
+                self.add("ides", Level::Warning, warning);
             }
         }
         if self.0.len() == before {
@@ -283,59 +286,4 @@ fn reaches_clusters(persona: &Persona) -> bool {
         .grants
         .iter()
         .any(|(module, grant)| persona.has_module(module) && json!(grant).get("clusters").is_some())
-}
-
-/// None if the file has no entry of toolbay.
-fn check_entry(
-    ide: Ide,
-    file: &Path,
-    project: Option<&Path>,
-    config: &Path,
-) -> Option<(Level, String)> {
-    let entry = match Settings::read(ide, file) {
-        Ok(settings) => Some(settings.entry).filter(|entry| !entry.is_null())?,
-        Err(why) => {
-            return Some((
-                Level::Warning,
-                format!("{} cannot be read: {why:#}\nCorrect it.", file.display()),
-            ));
-        }
-    };
-    let (place, command) = (file.display(), plain(&entry["command"]));
-    let install = format!(
-        "Run `toolbay install {}{}`.",
-        ide.name(),
-        project.map(|folder| format!(" --workspace {}", folder.display())).unwrap_or_default()
-    );
-    let this = std::env::current_exe().and_then(|program| program.canonicalize()).ok();
-    Some(match find_program(&command) {
-        _ if is_http(&entry) => (Level::Ok, format!("{place} connects over HTTP.")),
-        None => {
-            (Level::Fault, format!("{place} starts {command:?}, which is no program. {install}"))
-        }
-        Some(program) if program.canonicalize().ok() != this => (
-            Level::Warning,
-            format!("{place} starts {}, which is not this program. {install}", program.display()),
-        ),
-        Some(_) if !is_serving(&entry) => {
-            (Level::Fault, format!("{place} does not pass the argument serve. {install}"))
-        }
-        Some(_) if fixed_workspace(&entry).is_some_and(|folder| !folder.is_dir()) => (
-            Level::Fault,
-            format!("{place} names a workspace that does not exist. Correct its --workspace."),
-        ),
-        Some(_)
-            if entry["env"]["TOOLBAY_HOME"].as_str().is_some_and(|home| {
-                paths::resolve(&Places::under(Path::new(home)).config) != paths::resolve(config)
-            }) =>
-        {
-            (
-                Level::Warning,
-                format!(
-                    "{place} has another TOOLBAY_HOME, and so another configuration than the one checked here. {install}"
-                ),
-            )
-        }
-        Some(_) => (Level::Ok, format!("{place} starts this program.")),
-    })
 }

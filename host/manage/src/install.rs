@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::{Context, ensure};
 use serde_json::{Map, Value};
-use toolbay_policy::paths;
+use toolbay_policy::{Places, Policy, paths};
+use toolbay_server::WorkspaceHints;
 
 use crate::ides::{Ide, Settings, fixed_workspace, is_http};
 
@@ -28,11 +29,13 @@ pub struct Outcome {
     pub entry: Option<Map<String, Value>>,
     /// False if the file was already as asked.
     pub is_changed: bool,
+    /// What may still keep toolbay from working in the IDE, each with its fix.
+    pub warnings: Vec<String>,
 }
 
 impl Install {
     /// Edits the file, and leaves everything in it but toolbay's entry as it is.
-    pub fn run(&self) -> anyhow::Result<Outcome> {
+    pub fn run(&self, places: &Places) -> anyhow::Result<Outcome> {
         let folder = |given: &PathBuf| {
             given.canonicalize().ok().filter(|folder| folder.is_dir()).with_context(|| {
                 format!("--workspace {}: there is no such folder", given.display())
@@ -67,8 +70,9 @@ impl Install {
             file.display()
         );
 
+        let policy = Policy::load(places).ok();
         let entry = (!self.remove)
-            .then(|| self.ide.entry(project.as_deref(), &settings.entry))
+            .then(|| self.ide.entry(project.as_deref(), &settings.entry, policy.as_ref()))
             .transpose()?;
         let edited = if self.remove && settings.entry.is_null() {
             settings.text.clone()
@@ -85,6 +89,10 @@ impl Install {
                 file.display()
             );
         }
-        Ok(Outcome { file, entry, is_changed })
+        let is_in_project = project.is_some();
+        let folder = project.or_else(|| WorkspaceHints::of_this_process(None).workspace());
+        let distrust = folder.and_then(|folder| self.ide.trust_warning(&folder, is_in_project));
+        let warnings = Vec::from_iter(distrust.filter(|_| !self.remove));
+        Ok(Outcome { file, entry, is_changed, warnings })
     }
 }

@@ -332,6 +332,20 @@ impl Policy {
         self.credentials.contains_key(name)
     }
 
+    /// The variables of a window that hold credentials.
+    pub fn credential_variables(&self) -> impl Iterator<Item = &str> {
+        self.credentials.values().filter_map(|credential| match &credential.source {
+            Source::Variable(name) => Some(name.as_str()),
+            Source::File(_) | Source::Keychain(_) => None,
+        })
+    }
+
+    /// The variables of a window that name data folders.
+    pub fn data_variables(&self) -> impl Iterator<Item = String> {
+        let modules = shipped::MODULES.keys().chain(self.plugins.keys());
+        modules.filter_map(|module| self.plugin(module).data_dir_env)
+    }
+
     /// What is probably wrong, but leaves the rest usable.
     pub fn warnings(&self) -> &[String] {
         &self.warnings

@@ -13,7 +13,7 @@ use toolbay_policy::Places;
 use toolbay_types::question::{Form, FormAnswer};
 
 use crate::daemon;
-use crate::os::BlockingStream;
+use crate::os::{BlockingStream, own_environment};
 use crate::protocol::{Answer, Build, Greeting, Hello, MAX_LINE_BYTES, Request, too_long};
 use crate::socket::Address;
 
@@ -149,6 +149,8 @@ impl Client {
         let log = daemon::log_file(&self.places).open().context("cannot open the daemon's log")?;
         let mut child = Command::new(&self.program)
             .args(["daemon", "run", "--detach"])
+            .env_clear()
+            .envs(own_environment())
             .stdin(Stdio::null())
             .stdout(Stdio::null())
             .stderr(log)

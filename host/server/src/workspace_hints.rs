@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use toolbay_dispatch::{Dispatcher, Window};
-use toolbay_os::ThreadShare;
+use toolbay_os::{ThreadShare, own_environment};
 use toolbay_policy::paths;
 use url::Url;
 
@@ -50,7 +50,7 @@ impl WorkspaceHints {
         Self {
             flag: flag.map(PathBuf::into_os_string),
             working_folder: std::env::current_dir().unwrap_or_else(|_| "/".into()).into(),
-            environment: std::env::vars_os().collect(),
+            environment: own_environment().collect(),
             process: std::process::id(),
         }
     }

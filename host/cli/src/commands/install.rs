@@ -6,6 +6,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::json;
 use toolbay_manage::Ide;
 use toolbay_manage::install::{self, Outcome};
+use toolbay_policy::Places;
 
 use crate::output::Format;
 
@@ -37,12 +38,12 @@ fn ide_parser() -> impl TypedValueParser<Value = Ide> {
 }
 
 impl Install {
-    pub fn run(self) -> anyhow::Result<()> {
+    pub fn run(self, places: &Places) -> anyhow::Result<()> {
         let Self { ide, workspace, dry_run, remove, format } = self;
-        let Outcome { file, entry, is_changed } =
-            install::Install { ide, workspace, dry_run, remove }.run()?;
-        let report = json!({ "client": ide.name(), "file": file, "entry": entry, "changed": is_changed, "dry_run": dry_run });
-        format.print(&report, || match (is_changed, dry_run, remove) {
+        let Outcome { file, entry, is_changed, warnings } =
+            install::Install { ide, workspace, dry_run, remove }.run(places)?;
+        let report = json!({ "client": ide.name(), "file": file, "entry": entry, "changed": is_changed, "dry_run": dry_run, "warnings": warnings });
+        let outcome = match (is_changed, dry_run, remove) {
             (false, _, false) => format!("{} has toolbay already.", file.display()),
             (false, _, true) => format!("{} has no entry of toolbay.", file.display()),
             (true, true, false) => {
@@ -53,6 +54,7 @@ impl Install {
                 format!("toolbay is in {}. Restart {} if it is open.", file.display(), ide.name())
             }
             (true, false, true) => format!("toolbay is out of {}.", file.display()),
-        })
+        };
+        format.print(&report, || [vec![outcome], warnings].concat().join("\n"))
     }
 }

@@ -114,7 +114,7 @@ impl Command {
             Self::Cluster(cluster) => cluster.run(&places()?),
             Self::Plugin(plugin) => plugin.run(&places()?),
             Self::Token(token) => token.run(&places()?),
-            Self::Install(install) => install.run(),
+            Self::Install(install) => install.run(&places()?),
             Self::Import(import) => import.run(&places()?),
             Self::Doctor(doctor) => doctor.run(&places()?),
             Self::Console(console) => console.run(places()?),

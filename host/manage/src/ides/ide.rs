@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use serde_json::{Map, Value, json};
+use toolbay_policy::Policy;
 
 /// With another value of any of these, a window would find another daemon. Some clients pass on few variables.
 const PLACES: [&str; 6] = [
@@ -14,6 +15,8 @@ const PLACES: [&str; 6] = [
     "XDG_STATE_HOME",
     "XDG_CACHE_HOME",
 ];
+
+const WORKSPACE_FOLDER: &str = "${workspaceFolder}";
 
 /// An MCP client whose settings toolbay can edit.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -97,6 +100,7 @@ impl Ide {
         self,
         project: Option<&Path>,
         known: &Value,
+        policy: Option<&Policy>,
     ) -> anyhow::Result<Map<String, Value>> {
         let mut entry = Map::new();
         if matches!(self, Self::Vscode | Self::ClaudeCode) {
@@ -119,9 +123,10 @@ impl Ide {
             (Self::ClaudeDesktop, Some(project)) => {
                 json!(["serve", "--workspace", project.to_string_lossy()])
             }
+            _ if self.fails_without_one_folder(project, known) => without_workspace_folder(known),
             _ if is_serving(known) => known["args"].clone(),
-            (Self::Cursor | Self::Vscode, _) => {
-                json!(["serve", "--workspace", "${workspaceFolder}"])
+            (Self::Cursor, _) | (Self::Vscode, Some(_)) => {
+                json!(["serve", "--workspace", WORKSPACE_FOLDER])
             }
             _ => json!(["serve"]),
         };
@@ -145,8 +150,30 @@ impl Ide {
             .map(absolute);
         let variables: Map<String, Value> = places.collect();
         entry.extend((!variables.is_empty()).then(|| ("env".into(), variables.into())));
+        self.pass_on_variables(&mut entry, known, policy);
         Ok(entry)
     }
+
+    /// VS Code does not start a user's entry with `${workspaceFolder}` in a window that has no
+    /// folder, or several. It sends roots, so the entry needs no `--workspace`.
+    pub(super) fn fails_without_one_folder(self, project: Option<&Path>, entry: &Value) -> bool {
+        self == Self::Vscode
+            && project.is_none()
+            && is_serving(entry)
+            && without_workspace_folder(entry) != entry["args"]
+    }
+}
+
+/// An entry's arguments, less `--workspace ${workspaceFolder}` in either spelling.
+fn without_workspace_folder(entry: &Value) -> Value {
+    let mut arguments = entry["args"].as_array().cloned().unwrap_or_default();
+    arguments.retain(|argument| *argument != format!("--workspace={WORKSPACE_FOLDER}"));
+    if let Some(at) =
+        arguments.windows(2).position(|pair| pair == ["--workspace", WORKSPACE_FOLDER])
+    {
+        arguments.drain(at..at + 2);
+    }
+    arguments.into()
 }
 
 /// The program that a command means.
@@ -158,7 +185,7 @@ pub fn find_program(command: &str) -> Option<PathBuf> {
 }
 
 /// Whether an entry has the command that serves MCP.
-pub fn is_serving(entry: &Value) -> bool {
+pub(super) fn is_serving(entry: &Value) -> bool {
     matches!(entry["args"][0].as_str(), Some("serve" | "start"))
 }
 

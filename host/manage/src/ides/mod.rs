@@ -1,7 +1,11 @@
 //! The MCP clients that toolbay knows, and their settings files.
 
+mod check;
 mod ide;
 mod settings;
+mod trust;
+mod variables;
 
-pub use self::ide::{Ide, find_program, fixed_workspace, is_http, is_serving};
+pub(crate) use self::check::check_entry;
+pub use self::ide::{Ide, find_program, fixed_workspace, is_http};
 pub use self::settings::Settings;

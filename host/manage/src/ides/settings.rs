@@ -34,6 +34,17 @@ fn parse_json(text: &str) -> anyhow::Result<CstRootNode> {
     Ok(CstRootNode::parse(text, &options)?)
 }
 
+/// Any settings file of an IDE as data: TOML by its name, else JSON. Null if it is unusable.
+pub(super) fn read_whole(file: &Path) -> Value {
+    let text = std::fs::read_to_string(file).unwrap_or_default();
+    let text = text.trim_start_matches(BOM);
+    let parsed = match file.extension().is_some_and(|extension| extension == "toml") {
+        true => toml::from_str(text).ok(),
+        false => parse_json(text).ok().and_then(|root| root.value()?.to_serde_value()),
+    };
+    parsed.unwrap_or_default()
+}
+
 /// Of two members with one name, an IDE would use the last, and an edit would change the first.
 fn member(object: &CstObject, name: &str) -> anyhow::Result<Option<CstObject>> {
     let count = object
@@ -158,7 +169,17 @@ fn set_toml(
                 set_toml(table(entry, key)?, members, &known[key])?;
                 continue;
             }
-            Value::Array(items) => items.iter().filter_map(Value::as_str).collect(),
+            Value::Array(items) => {
+                // A list that only grows keeps its layout, and the items that are not strings.
+                let kept = known[key].as_array().filter(|kept| items.starts_with(kept));
+                if let Some((kept, list)) =
+                    kept.zip(entry.get_mut(key).and_then(Item::as_array_mut))
+                {
+                    list.extend(items[kept.len()..].iter().filter_map(Value::as_str));
+                    continue;
+                }
+                items.iter().filter_map(Value::as_str).collect()
+            }
             other => other.as_str().unwrap_or_default().into(),
         };
         match entry.get_mut(key).and_then(Item::as_value_mut) {
