@@ -64,6 +64,12 @@ async fn get_exported(
     arguments: Map<String, Value>,
 ) -> Result<Vec<Message>, Failure> {
     let given = Value::Object(arguments.clone());
+    let note = may_be_split(window, prompt, &arguments).then(|| {
+        Message::text(format!(
+            "This was made from the arguments {given}, one word each. If the user typed more after \
+             the command, go by all of that."
+        ))
+    });
     let export = |slot: Slot, call| async move {
         let arguments =
             prompt.accept(arguments).map_err(|failure| CallError::Failed(failure.to_string()))?;
@@ -75,7 +81,19 @@ async fn get_exported(
         Messages::Text(_) => Err(PromptError::TooLarge),
         Messages::Content(json) => Message::parse_all(&json).map_err(PromptError::Unusable),
     };
-    messages.map_err(|error| Failure::failed(Outcome::BadResult, error))
+    let mut messages = messages.map_err(|error| Failure::failed(Outcome::BadResult, error))?;
+    messages.extend(note);
+    Ok(messages)
+}
+
+/// Whether the arguments may be the first words of a longer text. Claude Code gives each argument
+/// one word and drops the others, but shows its model all that was typed.
+fn may_be_split(window: &Window, prompt: &Tool, given: &Map<String, Value>) -> bool {
+    let parameters = prompt.input_schema.get("properties").and_then(Value::as_object);
+    let is_one_word = |value: &Value| value.as_str().is_some_and(|text| !text.contains(' '));
+    window.caller.client.is_some_and(|client| client.splits_prompt_arguments)
+        && given.len() >= parameters.map_or(0, Map::len).clamp(1, 2)
+        && given.values().all(is_one_word)
 }
 
 impl Work for WorkflowPrompt {
@@ -98,10 +116,19 @@ impl Work for WorkflowPrompt {
         workflow.check(&allowed.context)?;
         // A form sends the fields that were left empty.
         inputs.retain(|_, input| input != "");
-        let arguments = json!(workflow.arguments(workflow.prompt.accept(inputs)?));
         let (description, runner) = (&workflow.prompt.description, &workflow.runner);
-        Ok(vec![Message::text(format!(
-            "{description}\n\nCall the tool {runner} with {arguments}, and go on from its result."
-        ))])
+        let instruction = if may_be_split(&allowed.context.window, &workflow.prompt, &inputs) {
+            let (arguments, schema) =
+                (json!(workflow.arguments(json!({}))), json!(workflow.prompt.input_schema));
+            format!(
+                "Call the tool {runner} with {arguments}, and go on from its result. Fill in \
+                 \"inputs\" from all that the user typed after the command. Keep a sentence whole, in \
+                 the first input unless the user says otherwise. The inputs are: {schema}"
+            )
+        } else {
+            let arguments = json!(workflow.arguments(workflow.prompt.accept(inputs)?));
+            format!("Call the tool {runner} with {arguments}, and go on from its result.")
+        };
+        Ok(vec![Message::text(format!("{description}\n\n{instruction}"))])
     }
 }

@@ -14,6 +14,7 @@ use toolbay_policy::Route;
 use toolbay_types::Occasion;
 
 use crate::error::{Result, SessionError};
+use crate::listing::note_stale_list;
 use crate::ranking::{Choice, MAX_TOOLS};
 use crate::request::Request;
 
@@ -110,6 +111,7 @@ pub(super) async fn apply(request: Request, apply: Apply) -> Result<Value> {
     let mut result = report(&choice, names(&listed), listed.iter());
     result["filtered"] = is_filtered.into();
     result["expires_in_seconds"] = is_filtered.then_some(settings.expiry_seconds).into();
+    note_stale_list(context, &mut result);
     Ok(result)
 }
 

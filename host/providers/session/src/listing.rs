@@ -30,6 +30,15 @@ pub(super) async fn exec(_: Request, ToolExec { tool_name, args }: ToolExec) -> 
     Ok(Next::Call(tool_name, args))
 }
 
+/// Adds to the result of a call that changes the tool list what to do if the client ignores that.
+pub(super) fn note_stale_list(context: &RequestContext, result: &mut Value) {
+    if context.window.caller.client.is_some_and(|client| !client.follows_list_changes) {
+        result["tool_list_note"] = "Your tool list may not show this change. Run a tool that it \
+            lacks with tool_exec; tool_list and context_filter say which tools there are now."
+            .into();
+    }
+}
+
 pub(super) async fn personas(Request { context, .. }: Request, _: NoArguments) -> Result<Value> {
     let current = &context.persona().name;
     let describe = |persona: &Persona| {

@@ -10,6 +10,7 @@ use toolbay_policy::Route;
 use toolbay_types::Occasion;
 
 use crate::error::{Result, SessionError};
+use crate::listing::note_stale_list;
 use crate::request::Request;
 
 #[derive(Deserialize, JsonSchema)]
@@ -125,11 +126,11 @@ async fn change(
     persona: Option<String>,
     change: impl FnOnce(&mut State) + Send + 'static,
 ) -> Result<(Request, Value)> {
+    let is_loading = persona.is_some();
     let (gate, workspace) = (request.gate.clone(), request.context.workspace().clone());
     // All on the other thread, so that a cancelled call cannot store a change without announcing
     // it.
     let store = move || -> Result<()> {
-        let is_loading = persona.is_some();
         workspace.update(|state| {
             change(state);
             state.persona = persona.or(state.persona.take());
@@ -145,5 +146,8 @@ async fn change(
     let request = request.renewed().await;
     let mut report = info(request.clone(), NoArguments {}).await?;
     report["instructions"] = request.context.persona().instructions.as_str().into();
+    if is_loading {
+        note_stale_list(&request.context, &mut report);
+    }
     Ok((request, report))
 }
