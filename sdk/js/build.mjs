@@ -9,11 +9,18 @@ const load = (file) => import(pathToFileURL(join(tools, "node_modules", file)));
 const { build } = await load("esbuild/lib/main.js");
 const { componentize } = await load("@bytecodealliance/componentize-js/src/componentize.js");
 
+// 0.2 has every interface of 0.1 unchanged, so a plugin's imports of either lead to it.
+const interfaces = {
+  name: "interfaces",
+  setup: (bundler) =>
+    bundler.onResolve({ filter: /^toolbay:/ }, ({ path }) => ({ path: path.replace("@0.1.0", "@0.2.0"), external: true })),
+};
+
 // The engine has no modules of its own, so the plugin and the packages that it imports become one.
 const bundle = await build({
   stdin: { contents: 'export { default as tools } from "./plugin.js";', resolveDir: source },
   alias: { toolbay: resolve("toolbay.js") },
-  external: ["toolbay:*"],
+  plugins: [interfaces],
   bundle: true,
   format: "esm",
   write: false,

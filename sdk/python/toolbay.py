@@ -9,9 +9,23 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from componentize_py_types import Err
-from wit_world.imports import host, web
+from wit_world.imports import client, host, web
 
-__all__ = ["Content", "Plugin", "Response", "ToolError", "fetch", "host", "log", "progress", "settings"]
+__all__ = [
+    "Content",
+    "Plugin",
+    "Response",
+    "ToolError",
+    "ask_model",
+    "ask_user",
+    "client",
+    "fetch",
+    "host",
+    "log",
+    "progress",
+    "roots",
+    "settings",
+]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 TYPES = {str: "string", int: "integer", float: "number", bool: "boolean", list: "array", dict: "object"}
@@ -29,14 +43,21 @@ class Plugin:
     """A plugin's tools. `plugin.py` has one, named `plugin`."""
 
     def __init__(
-        self, name: str, version: str = "0.1.0", description: str = "", needs: Mapping[str, Any] | None = None
+        self,
+        name: str,
+        version: str = "0.1.0",
+        description: str = "",
+        needs: Mapping[str, Any] | None = None,
+        settings: Mapping[str, Any] | None = None,
     ) -> None:
+        """`settings` has a type for each of its settings, as `ask_user` has for each field."""
         self.functions: dict[str, Callable[..., Any]] = {}
         self.manifest: dict[str, Any] = {
             "name": name,
             "version": version,
             "description": description,
             "needs": needs or {},
+            "settingsSchema": None if settings is None else _object_schema(settings),
             "tools": [],
         }
 
@@ -86,6 +107,20 @@ def _input_schema(function: Callable[..., Any]) -> dict[str, Any]:
     return {"type": "object", "properties": properties, "required": required, "additionalProperties": False}
 
 
+def _object_schema(fields: Mapping[str, Any]) -> dict[str, Any]:
+    properties = {name: _schema(hint) for name, hint in fields.items()}
+    for schema in properties.values():
+        if len(schema.get("anyOf", [])) == 1:
+            schema.update(schema.pop("anyOf")[0])
+    required = [name for name, hint in fields.items() if not _is_optional(hint)]
+    return {"type": "object", "properties": properties, "required": required}
+
+
+def _is_optional(hint: Any) -> bool:
+    arguments = typing.get_args(hint)
+    return _is_optional(arguments[0]) if typing.get_origin(hint) is typing.Annotated else type(None) in arguments
+
+
 def _schema(hint: Any) -> dict[str, Any]:
     origin, arguments = typing.get_origin(hint) or hint, typing.get_args(hint)
     if origin is typing.Annotated:
@@ -116,6 +151,31 @@ def log(level: typing.Literal["debug", "info", "warn", "error"], message: str) -
 def progress(done: float, total: float | None = None, message: str | None = None) -> None:
     """Tells the client how far the call is. `done` must grow with each report."""
     host.progress(float(done), None if total is None else float(total), message)
+
+
+def ask_user(message: str, /, **fields: Any) -> dict[str, Any] | None:
+    """Has the user fill in a form, as in `ask_user("Who?", name=str, age=int | None)`. None if they do not."""
+    form = client.Form(message, json.dumps(_object_schema(fields)))
+    answer = _ask("form", client.Question_Form(form))
+    return json.loads(answer.value) if isinstance(answer, client.FormAnswer_Accepted) else None
+
+
+def ask_model(prompt: str, max_tokens: int = 1000, system_prompt: str | None = None) -> str:
+    """The reply of the client's language model. It takes the need `sampling`."""
+    sampling = client.Sampling(system_prompt, [client.Turn(False, prompt)], max_tokens)
+    return str(_ask("model", client.Question_Model(sampling)).text)
+
+
+def roots() -> list[str]:
+    """The workspace's root, and then the client's other folders that this call may read."""
+    return list(_ask("roots", client.Question_Roots()))
+
+
+def _ask(name: str, question: Any) -> Any:
+    try:
+        return client.ask([(name, question)])[0].value
+    except Err as error:
+        raise ToolError(error.value) from None
 
 
 @dataclass

@@ -25,6 +25,8 @@ pub struct Needs {
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub model: bool,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub sampling: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub tools: bool,
 }
 
@@ -39,6 +41,8 @@ pub struct Plugin {
     pub description: &'static str,
     #[doc(hidden)]
     pub needs: Needs,
+    #[doc(hidden)]
+    pub settings_schema: Option<fn() -> Value>,
     #[doc(hidden)]
     pub tools: &'static [Tool],
     #[doc(hidden)]
@@ -70,9 +74,9 @@ impl Plugin {
             "version": self.version,
             "description": self.description,
             "needs": self.needs,
+            "settingsSchema": self.settings_schema.map(|schema| schema()),
             "tools": tools,
             "prompts": self.prompts.iter().map(Tool::describe).collect::<Value>(),
-
         })
         .to_string()
     }

@@ -27,8 +27,8 @@
 //! ```
 //!
 //! Files are plain [`std::fs`], with relative paths starting at the workspace's root. The other
-//! capabilities are the modules [`host`], [`git`], [`http`], [`cluster`], [`data`], [`search`], [`model`]
-//! and [`toolbox`].
+//! capabilities are the modules [`host`], [`client`], [`git`], [`http`], [`cluster`], [`data`],
+//! [`search`], [`model`] and [`toolbox`].
 
 /// The bindings of one optional export.
 macro_rules! optional_export {
@@ -48,6 +48,7 @@ macro_rules! optional_export {
 }
 
 pub mod capsules;
+pub mod client;
 pub mod content;
 pub mod data;
 mod definition;

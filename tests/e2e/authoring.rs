@@ -133,7 +133,9 @@ fn no_published_version_of_the_plugin_api_changes() {
         )
     };
     let published = [("0.1.0", "80f6c9330a4c895e8eb724e2c5a7fb456390e83d18f35072094ae0fa3073dafa")];
-    assert_eq!(fs::read_dir(checkout().join("wit")).unwrap().count(), published.len());
+    let unpublished = ["0.2.0"];
+    let count = fs::read_dir(checkout().join("wit")).unwrap().count();
+    assert_eq!(count, published.len() + unpublished.len());
     published.iter().for_each(|(version, expected)| {
         assert_eq!(digest(version), *expected, "wit/{version} has changed")
     });

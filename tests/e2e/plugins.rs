@@ -120,7 +120,7 @@ fn a_broken_plugin_is_named_and_the_rest_is_served() {
         (Some(b"#!/bin/sh".to_vec()), "not a WebAssembly component"),
         (Some(b"\0asm\x0d\0\x01\0".to_vec()), "does not export toolbay:plugin/tools"),
         (Some(good[..good.len() / 2].to_vec()), "does not compile"),
-        (replaced("tools@0.1.0", "tools@7.0.0"), "built for plugin API 7.0.0"),
+        (replaced("tools@0.2.0", "tools@7.0.0"), "built for plugin API 7.0.0"),
         (replaced("toolbay:plugin/host", "toolbay:plugin/root"), "toolbay:plugin/root"),
     ] {
         bytes.inspect(|bytes| write(home.root.join("bad.wasm"), bytes));

@@ -1,15 +1,16 @@
 //! Calls an HTTP API. The token is in the user's configuration, and the host attaches it.
 
 /// Reads issues from GitHub, or from another server with its API.
-#[toolbay_sdk::plugin(name = "issues", needs(http = ["*"]))]
+#[toolbay_sdk::plugin(name = "issues", needs(http = ["*"]), settings = Settings)]
 mod issues {
     use schemars::JsonSchema;
     use serde::{Deserialize, Serialize};
     use toolbay_sdk::http::{Request, escape};
     use toolbay_sdk::{Result, host};
 
-    #[derive(Deserialize)]
+    #[derive(Deserialize, JsonSchema)]
     struct Settings {
+        /// The address of another server's API.
         api: Option<String>,
     }
 

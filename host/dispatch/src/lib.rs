@@ -54,7 +54,7 @@ pub use provider::{Next, Provider, Reservation, ToolCall};
 pub use result::kept::RESULT_READER;
 pub use result::output::Output;
 pub use result::reply::{ErrorReply, Reply};
-pub use schema::contract::Mismatch;
+pub use schema::contract::{Contract, Mismatch};
 pub use tool::Tool;
 pub use window::{Caller, ClientProfile, Window};
 pub use workspace::{Narrowing, State, Workspace, threads_of};

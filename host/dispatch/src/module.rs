@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use semver::Version;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use toolbay_policy::Needs;
 
 use crate::tool::Tool;
@@ -67,6 +68,9 @@ pub struct ModuleStatus {
     pub api_version: Option<Version>,
     /// The SHA-256 of its component.
     pub digest: Option<String>,
+    /// The JSON Schema of its settings, if it declares one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub settings_schema: Option<Value>,
     /// Whether it can be called.
     pub state: ModuleState,
 }

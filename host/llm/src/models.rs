@@ -65,13 +65,24 @@ impl Models {
         environment: &Environment,
         windows: &OpenWindows,
     ) -> Result<Chain, ModelError> {
+        self.check_not_switched_off(policy, environment, windows)?;
+        Chain::of(policy, environment)
+    }
+
+    /// Fails where the user wants nothing sent to any model. This blocks.
+    pub fn check_not_switched_off(
+        &self,
+        policy: &WorkspacePolicy,
+        environment: &Environment,
+        windows: &OpenWindows,
+    ) -> Result<(), ModelError> {
         if !policy.allows_ai() {
             return Err(ModelError::OffInConfiguration);
         }
         if is_disabled_by(environment) || self.opt_outs.applies_to(windows) {
             return Err(ModelError::OffInWindow);
         }
-        Chain::of(policy, environment)
+        Ok(())
     }
 
     /// The answer that a model has given before.

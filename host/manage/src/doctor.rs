@@ -14,6 +14,7 @@ use toolbay_server::{Client, WorkspaceHints};
 
 use crate::call::{call_as, plain};
 use crate::ides::{Ide, check_entry, find_program};
+use crate::plugin::check_settings;
 
 /// How a check came out.
 #[derive(Clone, Copy, PartialEq, Serialize)]
@@ -126,6 +127,21 @@ impl Findings {
             .map(|module| module.name.as_str())
             .collect();
         self.add("plugins", Level::Ok, format!("Loaded: {}.", ready.join(", ")));
+        for module in &status.host.modules {
+            let (name, declared) = (&module.name, module.settings_schema.as_ref().zip(policy));
+            if let Some(Err(mismatch)) =
+                declared.map(|(schema, policy)| check_settings(name, schema, policy))
+            {
+                let fix = format!(
+                    "Correct them under [plugins.{name}]; `toolbay plugin inspect {name}` shows which it takes."
+                );
+                self.add(
+                    "plugins",
+                    Level::Fault,
+                    format!("The settings of {name} do not fit: {mismatch}.\n{fix}"),
+                );
+            }
+        }
     }
 
     fn session(

@@ -76,6 +76,9 @@ pub struct Grant {
     /// Summaries from a language model, if AI is on.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) model: Option<bool>,
+    /// Questions for the client's own language model.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) sampling: Option<bool>,
     /// Calling the persona's other tools.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) tools: Option<bool>,
@@ -99,6 +102,7 @@ impl Grant {
             }),
             search: self.search.or(base.search),
             model: self.model.or(base.model),
+            sampling: self.sampling.or(base.sampling),
             tools: self.tools.or(base.tools),
             capsule_file: self.capsule_file.or(base.capsule_file),
         }

@@ -39,6 +39,8 @@ pub enum Need {
     Search,
     /// Summaries from a language model.
     Model,
+    /// Questions for the client's language model.
+    Sampling,
     /// Calls of other tools.
     Tools,
 }
@@ -60,7 +62,9 @@ impl Need {
             Self::Git(_) => Self::Git(GitAccess::Read),
             Self::Data(_) => Self::Data(Access::Read),
             Self::Cluster(_) => Self::Cluster(Access::Read),
-            Self::Http(_) | Self::Search | Self::Model | Self::Tools => self.clone(),
+            Self::Http(_) | Self::Search | Self::Model | Self::Sampling | Self::Tools => {
+                self.clone()
+            }
         }
     }
 
@@ -83,6 +87,7 @@ impl Need {
                 | Self::Http(_)
                 | Self::Search
                 | Self::Model
+                | Self::Sampling
                 | Self::Tools,
                 _,
             ) => {}
@@ -104,6 +109,7 @@ impl Need {
             }
             Capability::Search => map.next_value::<bool>()?.then_some(Self::Search),
             Capability::Model => map.next_value::<bool>()?.then_some(Self::Model),
+            Capability::Sampling => map.next_value::<bool>()?.then_some(Self::Sampling),
             Capability::Tools => map.next_value::<bool>()?.then_some(Self::Tools),
         })
     }
@@ -116,7 +122,9 @@ impl Need {
             }
             Self::Git(access) => map.serialize_entry(key, access),
             Self::Http(hosts) => map.serialize_entry(key, hosts),
-            Self::Search | Self::Model | Self::Tools => map.serialize_entry(key, &true),
+            Self::Search | Self::Model | Self::Sampling | Self::Tools => {
+                map.serialize_entry(key, &true)
+            }
         }
     }
 }
@@ -214,7 +222,7 @@ mod tests {
     fn every_capability_is_read_and_written_as_manifests_spell_it() {
         let all = json!({
             "files": "write", "git": "remote", "data": "read", "cluster": "read",
-            "http": ["a.example"], "search": true, "model": true, "tools": true,
+            "http": ["a.example"], "search": true, "model": true, "sampling": true, "tools": true,
         });
         let needs: Needs = serde_json::from_value(all.clone()).unwrap();
         assert!(Capability::iter().all(|capability| needs.has(capability)));

@@ -42,7 +42,7 @@ impl Authority {
         self.0.rights.lock().clone()
     }
 
-    /// Asks the gate again, after a wait for a lock, a slot or a sign-in.
+    /// Asks the gate again, after a wait for a lock, a slot, a sign-in or an answer.
     ///
     /// If the gate refuses, this never returns: the guest is stopped, so that it cannot ignore the
     /// refusal.

@@ -5,13 +5,14 @@ use std::time::Duration;
 
 use toolbay_os::Environment;
 use toolbay_policy::{PluginSettings, Rights};
+use toolbay_types::question::Waiting;
 use toolbay_types::{BoxError, CannedReply, Reporter, Summarizer};
 use wasmtime::Trap;
 
 use crate::guest::{MAX_TRANSFER_BYTES, OutOfMemory};
 use crate::search::Library;
 use crate::toolbox::Toolbox;
-use crate::{Authority, Emitted};
+use crate::{Authority, Client, Emitted};
 
 /// Everything that one call runs with.
 #[derive(Clone)]
@@ -32,7 +33,12 @@ pub struct Call {
     pub library: Option<Arc<dyn Library>>,
     /// For a call that may use other tools.
     pub toolbox: Option<Arc<dyn Toolbox>>,
-
+    /// For a call that may have questions.
+    pub client: Option<Arc<dyn Client>>,
+    /// Says when the call, or one that it has made, waits for an answer.
+    pub waiting: Option<Waiting>,
+    /// The largest result that reaches the caller whole.
+    pub max_result_bytes: usize,
     /// Where its progress and its log go, if the client wants them.
     pub reporter: Option<Reporter>,
     /// What stands in for the network, in a plugin's test.
@@ -57,7 +63,7 @@ pub enum CallError {
     /// The tool failed because the host refused it something: its message, and the host's reason.
     #[error("{0}")]
     Denied(String),
-    /// It waited for a lock or a sign-in, and was no longer allowed after that. The error is the
+    /// It waited for a lock, a sign-in or an answer, and was no longer allowed after that. The error is the
     /// gate's.
     #[error(transparent)]
     Revoked(BoxError),

@@ -40,6 +40,7 @@ pub(crate) struct Guest {
     pub log_lines: u32,
     pub events: u32,
     pub tool_calls: u32,
+    pub rounds_asked: u32,
     pub holds_lock: bool,
     memory_left: usize,
 }
@@ -85,6 +86,7 @@ impl Guest {
             log_lines: 0,
             events: 0,
             tool_calls: 0,
+            rounds_asked: 0,
             holds_lock: false,
             memory_left: usize::try_from(memory_mb << 20).unwrap_or(usize::MAX),
         };

@@ -7,6 +7,7 @@ use toolbay_os::blocking;
 use toolbay_types::Manifest;
 use wasmtime::Store;
 
+use crate::deadline::run_in_time;
 use crate::guest::Guest;
 use crate::pool::{PoolPermit, Queue, Share};
 use crate::wit::adapter::{Adapter, ExportError, Exported};
@@ -53,7 +54,7 @@ impl Plugin {
 impl Slot {
     /// `export` instantiates the plugin in the store, and calls one of its exports.
     pub(crate) async fn run<T>(
-        self,
+        mut self,
         call: Option<Call>,
         export: impl AsyncFnOnce(&Plugin, &mut Store<Guest>) -> Exported<T>,
     ) -> Result<T, CallError> {
@@ -69,14 +70,14 @@ impl Slot {
             }
         };
 
-        let _ticking = sandbox.ticker.keep_ticking();
         let mut store =
             Guest::store(&sandbox.engine, call.clone(), self.permit.share.clone(), memory_mb);
-        // Epochs make a busy guest yield; the timeout also ends one that waits in the host.
-        let running = tokio::time::timeout(deadline, export(&self.plugin, &mut store));
+        let running = export(&self.plugin, &mut store);
+        let running =
+            run_in_time(running, deadline, &mut self.permit, &sandbox.ticker, call.as_deref());
         let ended = tokio::select! {
             biased;
-            result = running => result.map_err(|_| CallError::Deadline(deadline)),
+            result = running => result.ok_or(CallError::Deadline(deadline)),
             refusal = revoked => Err(CallError::Revoked(refusal)),
         };
         let guest = store.into_data();

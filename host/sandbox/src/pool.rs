@@ -87,8 +87,10 @@ pub(crate) struct Pool {
 pub(crate) struct PoolPermit {
     pool: Arc<Pool>,
     pub share: Arc<Share>,
+    plugin: usize,
+    queue: Queue,
     instances: u32,
-    _queue_permit: Option<KeyGuard>,
+    queue_permit: Option<KeyGuard>,
 }
 
 impl Pool {
@@ -103,30 +105,55 @@ impl Pool {
         plugin: usize,
         queue: Queue,
     ) -> PoolPermit {
-        let (instances, mut queue_permit) = (queue.instances(), None);
-        if instances > 0 {
-            queue_permit = Some(share.queues.lock((plugin, queue)).await);
-            loop {
-                let released = self.released.notified();
-                if self.try_take(&share, queue) {
-                    break;
-                }
-                released.await;
-            }
+        let pool = self.clone();
+        let mut permit =
+            PoolPermit { pool, share, plugin, queue, instances: 0, queue_permit: None };
+        permit.restore().await;
+        permit
+    }
+}
+
+impl PoolPermit {
+    /// Waits for a place in its queue, and for the instances that it lacks.
+    pub async fn restore(&mut self) {
+        if self.queue == Queue::Nested {
+            return;
         }
-        PoolPermit { pool: self.clone(), share, instances, _queue_permit: queue_permit }
+        self.queue_permit = Some(self.share.queues.lock((self.plugin, self.queue)).await);
+        let pool = self.pool.clone();
+        loop {
+            let released = pool.released.notified();
+            if self.try_fill() {
+                return;
+            }
+            released.await;
+        }
+    }
+
+    /// Gives up its place in the queue, and all instances but so many.
+    pub fn keep_only(&mut self, instances: u32) {
+        self.queue_permit = None;
+        let spare = self.instances.saturating_sub(instances);
+        let mut free = self.pool.free.lock();
+        *free += spare;
+        self.instances -= spare;
+        self.share.instances.fetch_sub(spare, Ordering::Relaxed);
+        drop(free);
+        self.pool.released.notify_waiters();
     }
 
     /// A workspace gets more only while it has less than would stay free, so busy ones even out.
-    /// The last instances are for one that has none, and for an extraction, which its calls wait for.
-    fn try_take(&self, share: &Share, queue: Queue) -> bool {
-        let (mut free, instances) = (self.free.lock(), queue.instances());
-        let held = share.instances.load(Ordering::Relaxed);
-        let kept_free = if held == 0 || queue == Queue::Extraction { 0 } else { held + RESERVED };
-        let has_room = instances + kept_free <= *free;
+    /// The last instances are for one that has none, for an extraction, which its calls wait for,
+    /// and for a call that has begun.
+    fn try_fill(&mut self) -> bool {
+        let (mut free, lacking) = (self.pool.free.lock(), self.queue.instances() - self.instances);
+        let held = self.share.instances.load(Ordering::Relaxed);
+        let is_urgent = held == 0 || self.queue == Queue::Extraction || self.instances > 0;
+        let has_room = lacking + if is_urgent { 0 } else { held + RESERVED } <= *free;
         if has_room {
-            *free -= instances;
-            share.instances.fetch_add(instances, Ordering::Relaxed);
+            *free -= lacking;
+            self.instances += lacking;
+            self.share.instances.fetch_add(lacking, Ordering::Relaxed);
         }
         has_room
     }
@@ -134,11 +161,7 @@ impl Pool {
 
 impl Drop for PoolPermit {
     fn drop(&mut self) {
-        let mut free = self.pool.free.lock();
-        *free += self.instances;
-        self.share.instances.fetch_sub(self.instances, Ordering::Relaxed);
-        drop(free);
-        self.pool.released.notify_waiters();
+        self.keep_only(0);
     }
 }
 

@@ -7,6 +7,8 @@ use serde_json::Value;
 use toolbay_policy::Needs;
 
 const MAX_TOOLS: usize = 4096;
+/// A client puts up to 16 characters before a name, and models take 64.
+const MAX_NAME_BYTES: usize = 48;
 
 /// A plugin's description of itself. Nothing in it grants anything.
 #[derive(Debug, Clone, PartialEq, Deserialize)]
@@ -22,6 +24,9 @@ pub struct Manifest {
     /// What every one of its tools needs.
     #[serde(default)]
     pub needs: Needs,
+    /// The JSON Schema of its `settings` table.
+    #[serde(default)]
+    pub settings_schema: Option<Value>,
     /// Its tools.
     pub tools: Vec<ToolManifest>,
     /// Its prompts, which are described as tools are.
@@ -33,7 +38,7 @@ pub struct Manifest {
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct ToolManifest {
-    /// At most 40 of `a-z`, `0-9` and `_`.
+    /// At most 48 of `a-z`, `0-9` and `_`.
     pub name: String,
     /// Tells the model when to use it.
     pub description: String,
@@ -63,7 +68,7 @@ pub enum ManifestError {
     Json(#[from] serde_json::Error),
     #[error("it has more than {MAX_TOOLS} tools")]
     TooManyTools,
-    #[error("the tool name {0:?} is not 1 to 40 of a-z, 0-9 and _")]
+    #[error("the tool name {0:?} is not 1 to {MAX_NAME_BYTES} of a-z, 0-9 and _")]
     Name(String),
     #[error("it has two tools named {0}")]
     Duplicate(String),
@@ -87,7 +92,7 @@ impl Manifest {
         let mut names = HashSet::new();
         for ToolManifest { name, input_schema, output_schema, .. } in tools {
             let portable = |byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_');
-            if !(1..=40).contains(&name.len()) || !name.bytes().all(portable) {
+            if !(1..=MAX_NAME_BYTES).contains(&name.len()) || !name.bytes().all(portable) {
                 return Err(ManifestError::Name(name.clone()));
             }
             if !names.insert(name) {

@@ -10,6 +10,7 @@ pub(crate) struct PluginOptions {
     pub name: String,
     #[darling(default)]
     pub needs: Needs,
+    pub settings: Option<syn::Path>,
 }
 
 #[derive(FromMeta, Default)]
@@ -36,6 +37,8 @@ pub(crate) struct Needs {
     #[darling(default)]
     model: bool,
     #[darling(default)]
+    sampling: bool,
+    #[darling(default)]
     tools: bool,
 }
 
@@ -61,10 +64,12 @@ impl ToTokens for Needs {
         let (files, data, git) =
             (level(self.files.as_ref()), level(self.data.as_ref()), level(self.git.as_ref()));
         let cluster = level(self.cluster.as_ref());
-        let Self { http, search, model, tools, .. } = self;
+        let Self { http, search, model, sampling, tools, .. } = self;
         tokens.extend(quote! {
             ::toolbay_sdk::__private::Needs {
-                files: #files, git: #git, data: #data, cluster: #cluster, http: &[#(#http),*], search: #search, model: #model, tools: #tools }
+                files: #files, git: #git, data: #data, cluster: #cluster, http: &[#(#http),*],
+                search: #search, model: #model, sampling: #sampling, tools: #tools,
+            }
         });
     }
 }

@@ -15,7 +15,8 @@ use crate::attributes::{PluginOptions, description};
 /// | Where | Option | Meaning |
 /// |---|---|---|
 /// | `plugin` | `name = "…"` | the plugin's name |
-/// | `plugin` | `needs(files = "read", git = "read", data = "write", cluster = "read", http = ["example.com"], search, model, tools)` | what every tool needs |
+/// | `plugin` | `needs(files = "read", git = "read", data = "write", cluster = "read", http = ["example.com"], search, model, sampling, tools)` | what every tool needs |
+/// | `plugin` | `settings = Type` | the type of its settings, whose schema `plugin add` and `doctor` check |
 /// | `tool` | `needs(…)` | what this tool needs besides |
 /// | `tool` | `read_only` | changes nothing; the host holds it to that |
 /// | `tool` | `destructive` | may lose data, so it must meet the IDE's approval prompt |
@@ -44,7 +45,11 @@ pub fn plugin(
 }
 
 fn expand(options: TokenStream, module: TokenStream) -> darling::Result<TokenStream> {
-    let PluginOptions { name, needs } = attributes::parse(options)?;
+    let PluginOptions { name, needs, settings } = attributes::parse(options)?;
+    let settings_schema = settings.map_or(
+        quote!(None),
+        |settings| quote!(Some(::toolbay_sdk::__private::input_schema::<#settings>)),
+    );
     let mut module: ItemMod = syn::parse2(module)?;
     let description = description(&module.attrs);
     let Some((_, items)) = &mut module.content else {
@@ -69,6 +74,7 @@ fn expand(options: TokenStream, module: TokenStream) -> darling::Result<TokenStr
             version: ::core::env!("CARGO_PKG_VERSION"),
             description: #description,
             needs: #needs,
+            settings_schema: #settings_schema,
             tools: &[#(#tools),*],
             prompts: &[#(#prompts),*],
         };

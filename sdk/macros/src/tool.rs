@@ -19,9 +19,9 @@ pub(crate) fn extract(function: &mut ItemFn, marker: &str) -> darling::Result<Op
     let description = description(&function.attrs);
 
     let mistake = |message: &str| Err(Error::custom(message).with_span(&ident));
-    if name.len() > 40 || !name.bytes().all(|b| matches!(b, b'a'..=b'z' | b'0'..=b'9' | b'_')) {
+    if name.len() > 48 || !name.bytes().all(|b| matches!(b, b'a'..=b'z' | b'0'..=b'9' | b'_')) {
         return mistake(
-            "a tool's name is at most 40 of a-z, 0-9 and _; some clients refuse others",
+            "a tool's name is at most 48 of a-z, 0-9 and _; some clients refuse others",
         );
     }
     if description.is_empty() {

@@ -16,19 +16,21 @@ pub enum Mismatch {
     Violations(Vec<String>),
 }
 
-/// A schema as its tool declared it. The listed form is looser, so this one is enforced.
+/// A schema as a plugin declared it. A tool's listed form is looser, so this one is enforced.
 #[derive(Debug)]
-pub(crate) struct Contract {
+pub struct Contract {
     schema: Value,
     /// Compiled on first use: most tools are never called.
     validator: OnceLock<Result<Validator, Mismatch>>,
 }
 
 impl Contract {
+    /// An invalid schema shows in the first check.
     pub fn new(schema: Value) -> Self {
         Self { schema, validator: OnceLock::new() }
     }
 
+    /// Whether a value conforms.
     pub fn check(&self, value: &Value) -> Result<(), Mismatch> {
         let compile = || {
             jsonschema::validator_for(&self.schema)

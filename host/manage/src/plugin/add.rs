@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, bail, ensure};
 use serde_json::{Value, json};
 use toml_edit::{Item, TableLike, value};
 use toolbay_policy::http::HostPattern;
@@ -14,6 +14,7 @@ use toolbay_policy::{
 use toolbay_provider_components::{Inspection, Shipped};
 
 use super::registry::Source;
+use super::settings::{Setting, check_with};
 
 /// A plugin to add or update.
 pub struct Add {
@@ -29,6 +30,8 @@ pub struct Add {
     pub hosts: Vec<String>,
     /// The terms of its HTTP grants.
     pub http: HttpTerms,
+    /// Settings to store, each as `KEY=VALUE`.
+    pub settings: Vec<String>,
 }
 
 /// The person who decides what a plugin is granted.
@@ -96,6 +99,7 @@ impl Add {
             !is_for_any_host || self.http.credential.is_none(),
             "it asks for any host, and a credential cannot go to all; name one with --host"
         );
+        let settings = self.checked_settings(name, &plugin, &policy)?;
         operator.show(&plugin)?;
 
         // The questions come first: the file may be edited while they wait.
@@ -141,6 +145,9 @@ impl Add {
             }
         };
         table.insert("path", value(path.to_str().context("the plugin's path is not UTF-8")?));
+        for Setting { key, value: setting, .. } in settings {
+            config.table(&["plugins", name, "settings"])?.insert(&key, value(setting));
+        }
         for (persona, granted, _) in &answers {
             if !persona.has_module(name) {
                 config.switch_module(&persona.name, name, true)?;
@@ -162,6 +169,27 @@ impl Add {
             withheld: withheld.iter().map(ToString::to_string).collect(),
         });
         Ok(Added { module: name.clone(), personas: personas.collect() })
+    }
+
+    /// The given settings, if they fit the plugin's schema together with those that it has.
+    fn checked_settings(
+        &self,
+        name: &str,
+        plugin: &Inspection,
+        policy: &Policy,
+    ) -> anyhow::Result<Vec<Setting>> {
+        let schema = plugin.settings_schema.as_ref();
+        let settings = self.settings.iter().map(|given| Setting::parse(given, schema));
+        let settings = settings.collect::<anyhow::Result<Vec<_>>>()?;
+        if let Some(Err(mismatch)) =
+            schema.map(|schema| check_with(name, schema, policy, &settings))
+        {
+            bail!(
+                "nothing is added, because the settings of {name} do not fit: {mismatch}. Give them with \
+                 --setting KEY=VALUE; `toolbay plugin inspect` shows which it takes"
+            );
+        }
+        Ok(settings)
     }
 
     fn permission_requests(&self, plugin: &Inspection) -> anyhow::Result<Vec<PermissionRequest>> {

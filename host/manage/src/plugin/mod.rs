@@ -1,13 +1,13 @@
 //! Writing, testing, publishing and installing plugins.
 
 mod add;
-
 mod build;
 mod cases;
 mod inspect;
 mod list;
 mod new;
 mod registry;
+mod settings;
 
 pub use add::{Add, Added, Operator, PersonaChange, remove};
 pub use build::build;
@@ -16,3 +16,4 @@ pub use inspect::{inspect, inspect_source};
 pub use list::{Listed, list};
 pub use new::{Language, create};
 pub use registry::push;
+pub(crate) use settings::check_settings;

@@ -10,6 +10,7 @@ mod files;
 mod git;
 mod http;
 mod model;
+mod sampling;
 mod search;
 mod tools;
 
@@ -77,6 +78,7 @@ impl Need {
             Self::Http(hosts) => ask(&http::Http(hosts)),
             Self::Search => ask(&search::Search),
             Self::Model => ask(&model::Model),
+            Self::Sampling => ask(&sampling::Sampling),
             Self::Tools => ask(&tools::Tools),
         }
     }

@@ -44,7 +44,7 @@ impl Reauthorize for Renewal {
     }
 }
 
-/// A call that cannot reach a model, the search engine or other tools.
+/// A call that cannot reach a model, the search engine, other tools or its client.
 pub(crate) fn bare_call(
     gate: &Gate,
     context: &RequestContext,
@@ -64,6 +64,9 @@ pub(crate) fn bare_call(
         summarizer: None,
         library: None,
         toolbox: None,
+        client: None,
+        waiting: window.waiting(),
+        max_result_bytes: context.max_result_bytes(),
         reporter: window.caller.reporter.clone(),
         canned: window.canned.clone(),
         events: Arc::new(move |emitted| {

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use semver::Version;
 use serde::Serialize;
+use serde_json::Value;
 use toolbay_dispatch::Tool;
 use toolbay_os::blocking;
 use toolbay_policy::{Need, Needs, Places};
@@ -26,6 +27,9 @@ pub struct Inspection {
     pub digest: String,
     /// All that its tools, prompts and exports ask for.
     pub needs: Needs,
+    /// The JSON Schema of its settings.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub settings_schema: Option<Value>,
     /// Its tools.
     pub tools: Vec<Tool>,
     /// Its prompts.
@@ -68,6 +72,7 @@ impl Inspection {
             name: manifest.name,
             version: manifest.version,
             description: manifest.description,
+            settings_schema: manifest.settings_schema,
             needs,
         })
     }

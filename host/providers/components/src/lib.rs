@@ -4,6 +4,7 @@ mod advice;
 mod briefing;
 mod call;
 mod capsules;
+mod client;
 mod completion;
 mod data;
 mod documents;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use semver::Version;
+use serde_json::Value;
 use tokio::sync::SetOnce;
 use toolbay_dispatch::{Failure, Module, ModuleState, ModuleStatus, Outcome, RequestContext, Tool};
 use toolbay_os::blocking;
@@ -48,6 +49,7 @@ pub(crate) struct Description {
     /// What the gate decides on for its resources, its events and its other exports.
     pub reading: Arc<Action>,
     version: String,
+    settings_schema: Option<Value>,
     tools: Vec<Arc<Tool>>,
 }
 
@@ -247,6 +249,10 @@ impl Module for PluginModule {
             version: self.described.get().map(|described| described.version.clone()),
             api_version: self.api_version.clone(),
             digest: self.digest.clone(),
+            settings_schema: self
+                .described
+                .get()
+                .and_then(|described| described.settings_schema.clone()),
             state: match self.plugin.get() {
                 None => ModuleState::Compiling,
                 Some(Ok(_)) => ModuleState::Ready,
@@ -257,7 +263,8 @@ impl Module for PluginModule {
 }
 
 impl Description {
-    fn new(module: &str, Manifest { name, version, needs, tools, prompts, .. }: Manifest) -> Self {
+    fn new(module: &str, manifest: Manifest) -> Self {
+        let Manifest { name, version, needs, settings_schema, tools, prompts, .. } = manifest;
         Self {
             tools: tools.into_iter().map(|tool| Tool::new(module, &needs, tool).into()).collect(),
             prompts: prompts
@@ -267,6 +274,7 @@ impl Description {
             reading: Action::reading("This resource", module, needs).into(),
             name,
             version,
+            settings_schema,
         }
     }
 

@@ -9,6 +9,7 @@ use toolbay_sandbox::{self as sandbox, Call, Queue, Slot};
 use toolbay_search::Engine;
 
 use crate::call::bare_call;
+use crate::client::CallClient;
 use crate::data::redeem_with_data;
 use crate::documents::{CallLibrary, DocumentStores};
 use crate::failure::failure_of;
@@ -48,6 +49,12 @@ impl Runner {
         let (gate, window) = (&self.gate, &context.window);
         let rights = redeem_with_data(gate, context, permit).await?;
         let mut call = bare_call(gate, context, &module.name, rights);
+        call.client = Some(Arc::new(CallClient {
+            gate: gate.clone(),
+            models: self.models.clone(),
+            window: window.clone(),
+            module: module.name.clone(),
+        }));
         let rights = call.rights();
         for capability in rights.action().needs.iter().map(Need::capability) {
             match capability {
@@ -80,7 +87,8 @@ impl Runner {
                 | Capability::Git
                 | Capability::Data
                 | Capability::Cluster
-                | Capability::Http => {}
+                | Capability::Http
+                | Capability::Sampling => {}
             }
         }
         Ok(call)

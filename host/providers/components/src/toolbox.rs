@@ -25,13 +25,18 @@ enum NestedCallError {
 
 #[async_trait]
 impl Toolbox for NestedCalls {
-    async fn call(&self, name: String, arguments: String) -> Result<Answer, BoxError> {
+    async fn call(
+        &self,
+        name: String,
+        arguments: String,
+        may_ask: bool,
+    ) -> Result<Answer, BoxError> {
         if self.window.caller.depth > MAX_NESTING {
             return Err(NestedCallError::TooDeep.into());
         }
         let arguments = serde_json::from_str(&arguments).map_err(NestedCallError::Arguments)?;
-        let (text, structured) =
-            self.gate.call(&self.window, &name, arguments).await?.into_result()?;
+        let window = if may_ask { &self.window } else { &self.window.unattended() };
+        let (text, structured) = self.gate.call(window, &name, arguments).await?.into_result()?;
         Ok(Answer { structured: structured.map(|_| text.clone()), text })
     }
 

@@ -2,6 +2,7 @@
 //!
 //! Each capability is one module, and asks the call's rights whenever it is used.
 
+pub(crate) mod client;
 pub(crate) mod cluster;
 pub(crate) mod data;
 pub(crate) mod error;

@@ -13,8 +13,14 @@ const MAX_CALLS: u32 = 1000;
 /// The other tools, as one call may reach them.
 #[async_trait]
 pub trait Toolbox: Send + Sync {
-    /// Runs a tool, on what the guest claims is a JSON object.
-    async fn call(&self, name: String, arguments: String) -> Result<Answer, BoxError>;
+    /// Runs a tool, on what the guest claims is a JSON object. Without `may_ask`, a tool that the user
+    /// must confirm is refused.
+    async fn call(
+        &self,
+        name: String,
+        arguments: String,
+        may_ask: bool,
+    ) -> Result<Answer, BoxError>;
 
     /// Describes a tool, if the gate would allow it.
     async fn describe(&self, name: String) -> Result<ToolInfo, BoxError>;
@@ -58,7 +64,8 @@ impl Guest {
             return Err(TooManyCalls.into());
         }
         let toolbox = self.toolbox()?;
-        toolbox.call(name, arguments).await.map_err(CapabilityError::Failed)
+        // Other workspaces may be waiting for the lock, and a person can take minutes.
+        toolbox.call(name, arguments, !self.holds_lock).await.map_err(CapabilityError::Failed)
     }
 
     pub(crate) async fn describe_tool(

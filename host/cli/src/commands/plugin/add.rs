@@ -33,11 +33,14 @@ pub struct Add {
     /// A [credentials] table, for the host to attach to the plugin's requests
     #[arg(long, value_name = "NAME")]
     credential: Option<String>,
+    /// One of the plugin's own settings; may be repeated
+    #[arg(long = "setting", value_name = "KEY=VALUE")]
+    settings: Vec<String>,
 }
 
 impl Add {
     pub async fn run(self, places: &Places) -> anyhow::Result<()> {
-        let Self { source, name, personas, yes, hosts, methods, credential } = self;
+        let Self { source, name, personas, yes, hosts, methods, credential, settings } = self;
         let add = plugin::Add {
             source,
             name,
@@ -45,6 +48,7 @@ impl Add {
             yes,
             hosts,
             http: HttpTerms { methods, credential },
+            settings,
         };
         let Added { module, personas } = add.run(places, SHIPPED, &mut Terminal).await?;
         for PersonaChange { persona, kept, granted, withheld } in personas {

@@ -11,7 +11,7 @@ use toolbay_manage::plugin::{self, Listed};
 use toolbay_policy::{PermissionRequest, Places};
 use toolbay_provider_components::Inspection;
 
-use crate::output::{Format, say, table};
+use crate::output::{Format, plain, say, table};
 use crate::providers::SHIPPED;
 
 #[derive(clap::Subcommand)]
@@ -127,6 +127,14 @@ fn describe(plugin: &Inspection) -> String {
             .find(|(is, _)| *is)
             .map_or("", |(_, mark)| mark);
         rows.push(row(label, format!("{}{mark}: {:.200}", tool.name, tool.description)));
+    }
+    if let Some(schema) = &plugin.settings_schema {
+        let required = schema["required"].as_array().cloned().unwrap_or_default();
+        for (name, setting) in schema["properties"].as_object().into_iter().flatten() {
+            let mark = if required.iter().any(|other| other == name) { " (required)" } else { "" };
+            let about = setting.get("description").unwrap_or(&setting["type"]);
+            rows.push(row("setting", format!("{name}{mark}: {:.200}", plain(about))));
+        }
     }
     let requests: Vec<String> =
         PermissionRequest::all_of(&plugin.needs).iter().map(ToString::to_string).collect();

@@ -1,15 +1,11 @@
 //! The `git` interface.
 
-use std::sync::Arc;
-
 use toolbay_git::{self as git, Repository};
 use wasmtime::component::Resource;
 
 use super::bindings::toolbay::plugin::git as wit;
-use super::imports::Answer;
-use crate::Call;
-use crate::capability::error::CapabilityError;
 use crate::guest::Guest;
+use crate::wit::answer::Answer;
 use crate::wit::convert::{Convert, records, variants};
 
 records! {
@@ -47,25 +43,6 @@ variants! {
         Add(value), Unstage(value), Commit(value), CreateBranch(value), Checkout(value),
         Reset(value), Stash(value), Merge(value), Rebase(value), Fetch(value), Pull(value),
         Push(value)
-    }
-}
-
-impl Guest {
-    fn repository(
-        &self,
-        handle: &Resource<Repository>,
-    ) -> wasmtime::Result<(Repository, Arc<Call>)> {
-        Ok((self.table.get(handle)?.clone(), self.git_call()?))
-    }
-
-    fn git_call(&self) -> wasmtime::Result<Arc<Call>> {
-        self.call
-            .clone()
-            .ok_or_else(|| wasmtime::format_err!("there is no repository outside a tool call"))
-    }
-
-    fn answer_git<T>(&mut self, result: Result<impl Convert<T>, git::Error>) -> Answer<T> {
-        self.answer_afresh(result.map_err(CapabilityError::of_git))
     }
 }
 

@@ -1,5 +1,4 @@
-//! The interfaces that a plugin imports, but for `git`. Here the host's errors become the guest's
-//! text.
+//! The interfaces that a plugin imports, but for `git` and `client`.
 
 use toolbay_policy::Access;
 use toolbay_policy::cluster::Rules;
@@ -11,6 +10,7 @@ use crate::capability::error::CapabilityError;
 use crate::capability::http::fetch;
 use crate::capability::{cluster, data, host, search, toolbox};
 use crate::guest::Guest;
+use crate::wit::answer::Answer;
 use crate::wit::convert::{Convert, records, variants};
 
 records! {
@@ -34,31 +34,6 @@ variants! {
     wit::host::Audience => host::Audience { Workspace, SharedData }
     wit::data::Part => data::Part { Shared, Workspace, Project, Scratch }
     search::State => wit::search::State { Ready(warning), Pending, Failed(reason) }
-}
-
-/// The outer error traps the guest. The inner one is the guest's to handle.
-pub(super) type Answer<T> = wasmtime::Result<Result<T, String>>;
-
-impl Guest {
-    /// Remembers a denial, so that a call that fails because of it counts as refused.
-    pub(super) fn answer<T>(
-        &mut self,
-        result: Result<impl Convert<T>, CapabilityError>,
-    ) -> Answer<T> {
-        if let Err(denial @ CapabilityError::Denied(_)) = &result {
-            self.refusal = Some(denial.to_string());
-        }
-        Ok(result.map(Convert::convert).map_err(|error| error.to_string()))
-    }
-
-    /// The same, and forgets an earlier denial.
-    pub(super) fn answer_afresh<T>(
-        &mut self,
-        result: Result<impl Convert<T>, CapabilityError>,
-    ) -> Answer<T> {
-        self.refusal = None;
-        self.answer(result)
-    }
 }
 
 impl wit::host::Host for Guest {

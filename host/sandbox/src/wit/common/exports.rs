@@ -8,34 +8,14 @@ use wasmtime::Store;
 
 use super::bindings::PluginPre;
 use super::bindings::exports::toolbay::plugin::tools;
+use super::bindings::{
+    advisor, briefing, capsules, completions, extractor, prompts, resources, watcher, workflows,
+};
 use crate::guest::Guest;
 use crate::output::{Extracted, Messages, Output, Workflow};
 use crate::search::Section;
 use crate::wit::adapter::{Adapter, ExportError, Exported};
 use crate::wit::convert::{Convert, records, variants};
-
-/// Generates a module for each optional interface, with its world as `World`.
-macro_rules! optional_exports {
-    ($($interface:ident: $world:tt as $generated:ident),*) => {$(
-        #[allow(unsafe_code, missing_docs, unused_imports, clippy::undocumented_unsafe_blocks, reason = "generated")]
-        mod $interface {
-            wasmtime::component::bindgen!({ path: "../../wit/0.1.0", world: $world, exports: { default: async } });
-            pub use self::exports::toolbay::plugin::$interface::*;
-            pub use self::$generated as World;
-        }
-    )*};
-}
-optional_exports!(
-    advisor: "error-advisor" as ErrorAdvisorPre,
-    briefing: "briefer" as BrieferPre,
-    capsules: "capsule-writer" as CapsuleWriterPre,
-    completions: "completer" as CompleterPre,
-    extractor: "text-extractor" as TextExtractorPre,
-    prompts: "prompt-provider" as PromptProviderPre,
-    resources: "resource-provider" as ResourceProviderPre,
-    watcher: "data-watcher" as DataWatcherPre,
-    workflows: "workflow-provider" as WorkflowProviderPre
-);
 
 records! {
     App => capsules::App { name, folder, files, hints, budget }

@@ -1,0 +1,27 @@
+//! The adapter for `toolbay:plugin@0.2.0`.
+
+mod client;
+#[path = "common/exports.rs"]
+mod exports;
+#[path = "common/git.rs"]
+mod git;
+#[path = "common/imports.rs"]
+mod imports;
+#[path = "common/link.rs"]
+mod link;
+
+use wasmtime::component::{HasSelf, InstancePre, Linker};
+
+use super::adapter::Adapter;
+use crate::guest::Guest;
+
+super::bindings::bindings!("../../wit/0.2.0", "toolbay:plugin/client.ask");
+
+pub(super) fn link(linker: &mut Linker<Guest>) -> wasmtime::Result<()> {
+    link::link_common(linker)?;
+    bindings::toolbay::plugin::client::add_to_linker::<_, HasSelf<_>>(linker, |guest| guest)
+}
+
+pub(super) fn adapt(linked: InstancePre<Guest>) -> wasmtime::Result<Box<dyn Adapter>> {
+    Ok(Box::new(bindings::PluginPre::new(linked)?))
+}
