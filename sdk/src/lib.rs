@@ -56,6 +56,7 @@ mod exports;
 pub mod host;
 pub mod http;
 mod output;
+pub mod page;
 pub mod resources;
 
 pub use bindings::toolbay::plugin::{cluster, git, model, search, toolbox};

@@ -2,7 +2,7 @@
 
 use crate::support::*;
 
-pub const FIXTURES: &str = "{fixtures}\n[personas.developer]\nmodules = ['fixtures']\ngrants.fixtures = { tools = true, data = 'write' }";
+pub const FIXTURES: &str = "{fixtures}\n[personas.developer]\nmodules = ['fixtures']\ngrants.fixtures = { tools = true, data = 'write', sampling = true, read = ['.'] }";
 
 #[test]
 fn every_content_type_arrives_within_its_limits() {

@@ -16,7 +16,7 @@ use crate::{patch, types};
 /// The largest file that is compared or blamed.
 pub(crate) const MAX_FILE_BYTES: u64 = 8 << 20;
 /// The largest diff, whatever a guest asks for.
-const MAX_BUDGET: types::Budget = types::Budget { files: 10_000, patch_bytes: 8 << 20 };
+const MAX_BUDGET: types::Budget = types::Budget { skip: 0, files: 10_000, patch_bytes: 8 << 20 };
 
 impl View {
     pub fn diff(
@@ -92,7 +92,8 @@ impl View {
         let mut pattern_files = PatternFiles::attributes(&self.git, &index);
 
         let mut files = Vec::new();
-        for delta in visible.iter().take(budget.files.min(MAX_BUDGET.files) as usize) {
+        let rest = visible.get(budget.skip as usize..).unwrap_or_default();
+        for delta in rest.iter().take(budget.files.min(MAX_BUDGET.files) as usize) {
             self.keep_going()?;
             let path = delta.path.as_ref();
             pattern_files.check_above(path)?;
@@ -119,7 +120,7 @@ impl View {
             };
             files.push(types::FileDiff { change: self.change(delta), content });
         }
-        let (omitted, withheld) = (visible.len() - files.len(), deltas.len() - visible.len());
+        let (omitted, withheld) = (rest.len() - files.len(), deltas.len() - visible.len());
         Ok(types::Diff { files, omitted: omitted as u32, withheld: withheld as u32 })
     }
 

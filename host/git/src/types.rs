@@ -85,6 +85,8 @@ pub enum Sides {
 /// How large a diff may be.
 #[derive(Debug, Clone, Copy)]
 pub struct Budget {
+    /// The files to pass over.
+    pub skip: u32,
     /// The most files to list.
     pub files: u32,
     /// The most patch text, over all files.

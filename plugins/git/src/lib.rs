@@ -1,20 +1,22 @@
 //! The git tools. The host's git capability does the work and enforces the grant; this crate gives
 //! it names, parameters and compact results that suit a model.
 
+mod diff;
 mod parameters;
 mod results;
 
 /// Reads and changes the workspace's git repository.
 #[toolbay_sdk::plugin(name = "git", needs(git = "read"))]
 mod git {
-    use toolbay_sdk::git::{Budget, LogQuery, NewBranch, Operation, RemoteBranch, Sides};
+    use toolbay_sdk::git::{self, LogQuery, NewBranch, Operation, RemoteBranch, Sides};
+    use toolbay_sdk::page::fit;
     use toolbay_sdk::{Result, given};
 
+    use crate::diff::{self, Diff, Shown};
     use crate::parameters::{self, Files, Lines, ResetMode, StashAction, StepAction, open};
-    use crate::results::{Blame, Branches, Diff, Log, Outcome, Shown, Status};
+    use crate::results::{Blame, Branches, Log, Outcome, Status};
 
     const STATUS_PATHS: u32 = 300;
-    const DIFF: Budget = Budget { files: 200, patch_bytes: 48 * 1024 };
     const LOG_COMMITS: u32 = 200;
     const BLAME_LINES: u32 = 400;
     const BRANCHES: usize = 300;
@@ -32,8 +34,12 @@ mod git {
     fn git_status(
         /// A folder of the workspace, or its project name. Default: the workspace.
         repo: Option<String>,
+        /// A result's next_skip.
+        skip: Option<u32>,
     ) -> Result<Status> {
-        Ok(open(repo)?.status(STATUS_PATHS)?.into())
+        let skip = skip.unwrap_or(0);
+        let status = open(repo)?.status(skip.saturating_add(STATUS_PATHS))?;
+        Ok(fit(STATUS_PATHS as usize, |count| Status::new(&status, skip as usize, count)))
     }
 
     /// Shows changed lines: the unstaged ones, the staged ones, or those between two revisions.
@@ -55,6 +61,8 @@ mod git {
         file: Option<String>,
         /// Compare revisions: "v1..v2", or "main...HEAD" for the work of a branch.
         range_spec: Option<String>,
+        /// A result's next_skip.
+        skip: Option<u32>,
     ) -> Result<Diff> {
         let sides = match (given(range_spec), staged) {
             (Some(_), true) => return Err("Give either staged or range_spec, not both.".into()),
@@ -62,7 +70,11 @@ mod git {
             (None, true) => Sides::Staged,
             (None, false) => Sides::Unstaged,
         };
-        Ok(open(repo)?.diff(&sides, given(file).as_deref(), DIFF)?.into())
+        let (repository, file) = (open(repo)?, given(file));
+        let read =
+            |skip, budget| git::diff_from(&repository, &sides, file.as_deref(), skip, budget);
+        let diff = diff::read_page(skip, read)?;
+        Ok(fit(diff.files.len(), |count| Diff::new(&diff, skip, count)))
     }
 
     /// Lists commits, newest first.
@@ -93,7 +105,7 @@ mod git {
         range_spec: Option<String>,
         /// Only commits that change this file or folder.
         file: Option<String>,
-        /// Commits to pass over, for the next page.
+        /// A result's next_skip.
         #[default(0)]
         skip: u32,
     ) -> Result<Log> {
@@ -110,7 +122,8 @@ mod git {
             skip,
             limit: limit.min(LOG_COMMITS),
         };
-        Ok(Log::new(open(repo)?.log(&query)?, skip))
+        let history = open(repo)?.log(&query)?;
+        Ok(fit(history.commits.len(), |count| Log::new(&history, skip, count)))
     }
 
     /// Shows a commit: its author, message and changes against its first parent.
@@ -130,10 +143,19 @@ mod git {
         commit: String,
         /// Only the changes in this file or folder.
         file: Option<String>,
+        /// A result's next_skip.
+        skip: Option<u32>,
     ) -> Result<Shown> {
-        let commit = given(Some(commit)).unwrap_or_else(|| "HEAD".into());
-        let (commit, diff) = open(repo)?.show(&commit, given(file).as_deref(), DIFF)?;
-        Ok(Shown::new(commit, diff))
+        let revision = given(Some(commit)).unwrap_or_else(|| "HEAD".into());
+        let (repository, file, mut commit) = (open(repo)?, given(file), None);
+        let diff = diff::read_page(skip, |skip, budget| {
+            let (shown, diff) =
+                git::show_from(&repository, &revision, file.as_deref(), skip, budget)?;
+            commit = Some(shown);
+            Ok(diff)
+        })?;
+        let commit = commit.ok_or("The commit was not read.")?;
+        Ok(fit(diff.files.len(), |count| Shown::new(commit.clone(), Diff::new(&diff, skip, count))))
     }
 
     /// Shows which commit last changed each line of a file.
@@ -154,7 +176,10 @@ mod git {
     ) -> Result<Blame> {
         let (first, wanted) = parameters::line_range(lines)?;
         let last = wanted.min(first.saturating_add(BLAME_LINES - 1));
-        Ok(Blame::new(open(repo)?.blame(&file, first, last)?, last, wanted))
+        let blame = open(repo)?.blame(&file, first, last)?;
+        Ok(fit((last - first + 1) as usize, |count| {
+            Blame::new(&blame, first - 1 + count as u32, wanted)
+        }))
     }
 
     /// Lists branches.
@@ -174,12 +199,14 @@ mod git {
         all_branches: bool,
         /// Only names that contain this text.
         contains: Option<String>,
+        /// A result's next_skip.
+        skip: Option<usize>,
     ) -> Result<Branches> {
         let mut branches = open(repo)?.branches(all_branches)?;
         if let Some(part) = given(contains) {
             branches.retain(|branch| branch.name.contains(&part));
         }
-        Ok(Branches::new(branches, BRANCHES))
+        Ok(fit(BRANCHES, |count| Branches::new(&branches, skip.unwrap_or(0), count)))
     }
 
     /// Stages changes for the next commit.

@@ -2,9 +2,8 @@
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use toolbay_sdk::git::{self, ChangeKind, Content};
+use toolbay_sdk::git::{self, ChangeKind};
 
-const MESSAGE_CHARACTERS: usize = 8000;
 const LINE_CHARACTERS: usize = 300;
 
 #[derive(Serialize, JsonSchema)]
@@ -20,6 +19,8 @@ pub(crate) struct Status {
     unstaged: Vec<Change>,
     untracked: Vec<String>,
     conflicted: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    next_skip: Option<usize>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     notes: Vec<String>,
 }
@@ -40,7 +41,7 @@ struct Upstream {
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Change {
+pub(crate) struct Change {
     path: String,
     status: &'static str,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -50,34 +51,44 @@ struct Change {
     executable: Option<bool>,
 }
 
-impl From<git::Status> for Status {
-    fn from(status: git::Status) -> Self {
-        let listed = status.staged.len()
-            + status.unstaged.len()
-            + status.untracked.len()
-            + status.conflicted.len();
-        let omitted = (status.omitted > 0).then(|| {
-            format!(
-                "{} more paths are not listed. git_diff with file shows one folder.",
-                status.omitted
-            )
+impl Status {
+    /// With up to `count` paths of each list, after its first `skip`.
+    pub(crate) fn new(status: &git::Status, skip: usize, count: usize) -> Self {
+        let git::Status { staged, unstaged, untracked, conflicted, .. } = status;
+        let lengths = [staged.len(), unstaged.len(), untracked.len(), conflicted.len()];
+        let beyond = lengths.iter().map(|length| length.saturating_sub(skip).saturating_sub(count));
+        let omitted = status.omitted as usize + beyond.sum::<usize>();
+        // The host lists only so many, and past those a page is empty.
+        let has_more = omitted > 0 && lengths.iter().any(|length| *length > skip);
+        let note = (omitted > 0).then(|| {
+            format!("{omitted} more paths are not listed. Give next_skip as skip; git_diff with file shows one folder.")
         });
+        let upstream = status.upstream.clone();
         Self {
-            head: status.head.into(),
-            upstream: status.upstream.map(|git::Upstream { name, ahead, behind }| Upstream {
+            head: status.head.clone().into(),
+            upstream: upstream.map(|git::Upstream { name, ahead, behind }| Upstream {
                 name,
                 ahead,
                 behind,
             }),
-            in_progress: status.in_progress,
-            clean: listed == 0 && status.withheld == 0,
-            staged: status.staged.into_iter().map(Change::from).collect(),
-            unstaged: status.unstaged.into_iter().map(Change::from).collect(),
-            untracked: status.untracked,
-            conflicted: status.conflicted,
-            notes: omitted.into_iter().chain(withheld(status.withheld)).collect(),
+            in_progress: status.in_progress.clone(),
+            clean: lengths == [0; 4] && status.withheld == 0,
+            staged: part_of(staged, skip, count),
+            unstaged: part_of(unstaged, skip, count),
+            untracked: part_of(untracked, skip, count),
+            conflicted: part_of(conflicted, skip, count),
+            next_skip: has_more.then(|| skip + count),
+            notes: note.into_iter().chain(withheld(status.withheld)).collect(),
         }
     }
+}
+
+fn part_of<Item: Clone + Into<Shown>, Shown>(
+    list: &[Item],
+    skip: usize,
+    count: usize,
+) -> Vec<Shown> {
+    list.iter().skip(skip).take(count).cloned().map(Into::into).collect()
 }
 
 impl From<git::Head> for Head {
@@ -100,59 +111,7 @@ impl From<git::Change> for Change {
 }
 
 #[derive(Serialize, JsonSchema)]
-pub(crate) struct Diff {
-    files: Vec<FileDiff>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    notes: Vec<String>,
-}
-
-#[derive(Serialize, JsonSchema)]
-struct FileDiff {
-    #[serde(flatten)]
-    change: Change,
-    additions: u32,
-    deletions: u32,
-    patch: String,
-    /// Why the patch is missing or partial.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    incomplete: Option<&'static str>,
-}
-
-impl From<git::Diff> for Diff {
-    fn from(diff: git::Diff) -> Self {
-        let files: Vec<FileDiff> = diff.files.into_iter().map(FileDiff::from).collect();
-        let cut = files.iter().any(|file| file.incomplete == Some("cut")).then(|| {
-            let next = match files.len() {
-                1 => "Read the file itself, or compare fewer commits",
-                _ => "Give file to see one file or folder",
-            };
-            format!("The patches were cut at their size limit. {next}.")
-        });
-        let omitted = (diff.omitted > 0).then(|| {
-            format!("{} more files are not listed. Give file to see one folder.", diff.omitted)
-        });
-        Self {
-            files,
-            notes: [cut, omitted, withheld(diff.withheld)].into_iter().flatten().collect(),
-        }
-    }
-}
-
-impl From<git::FileDiff> for FileDiff {
-    fn from(file: git::FileDiff) -> Self {
-        let (additions, deletions, patch, incomplete) = match file.content {
-            Content::Text(patch) => {
-                (patch.additions, patch.deletions, patch.hunks, (!patch.complete).then_some("cut"))
-            }
-            Content::Binary => (0, 0, String::new(), Some("binary")),
-            Content::TooLarge => (0, 0, String::new(), Some("too large")),
-        };
-        Self { change: file.change.into(), additions, deletions, patch, incomplete }
-    }
-}
-
-#[derive(Serialize, JsonSchema)]
-struct Commit {
+pub(crate) struct Commit {
     id: String,
     author: String,
     email: String,
@@ -176,30 +135,10 @@ pub(crate) struct Log {
 }
 
 impl Log {
-    pub(crate) fn new(history: git::History, skipped: u32) -> Self {
-        let next_skip = history.more.then(|| skipped.saturating_add(history.commits.len() as u32));
-        Self { commits: history.commits.into_iter().map(Commit::from).collect(), next_skip }
-    }
-}
-
-#[derive(Serialize, JsonSchema)]
-pub(crate) struct Shown {
-    #[serde(flatten)]
-    commit: Commit,
-    body: String,
-    parents: Vec<String>,
-    #[serde(flatten)]
-    diff: Diff,
-}
-
-impl Shown {
-    pub(crate) fn new(mut commit: git::Commit, diff: git::Diff) -> Self {
-        Self {
-            body: shorten(std::mem::take(&mut commit.body), MESSAGE_CHARACTERS),
-            parents: std::mem::take(&mut commit.parents),
-            commit: commit.into(),
-            diff: diff.into(),
-        }
+    pub(crate) fn new(history: &git::History, skipped: u32, count: usize) -> Self {
+        let has_more = history.more || count < history.commits.len();
+        let next_skip = has_more.then(|| skipped.saturating_add(count as u32));
+        Self { commits: part_of(&history.commits, 0, count), next_skip }
     }
 }
 
@@ -220,7 +159,7 @@ struct BlameHunk {
 }
 
 impl Blame {
-    pub(crate) fn new(blame: git::Blame, last_shown: u32, last_wanted: u32) -> Self {
+    pub(crate) fn new(blame: &git::Blame, last_shown: u32, last_wanted: u32) -> Self {
         let last_wanted = last_wanted.min(blame.total_lines);
         let rest = (last_shown < last_wanted).then(|| {
             format!(
@@ -228,10 +167,14 @@ impl Blame {
                 last_shown + 1
             )
         });
-        let hunks = blame.hunks.into_iter().map(|hunk| BlameHunk {
-            start_line: hunk.start,
-            lines: hunk.lines.into_iter().map(|line| shorten(line, LINE_CHARACTERS)).collect(),
-            commit: hunk.commit.map(Commit::from),
+        let shown = blame.hunks.iter().take_while(|hunk| hunk.start <= last_shown);
+        let hunks = shown.map(|hunk| {
+            let lines = hunk.lines.iter().take((last_shown - hunk.start + 1) as usize);
+            BlameHunk {
+                start_line: hunk.start,
+                lines: lines.map(|line| shorten(line.clone(), LINE_CHARACTERS)).collect(),
+                commit: hunk.commit.clone().map(Commit::from),
+            }
         });
         Self { hunks: hunks.collect(), total_lines: blame.total_lines, notes: Vec::from_iter(rest) }
     }
@@ -240,6 +183,8 @@ impl Blame {
 #[derive(Serialize, JsonSchema)]
 pub(crate) struct Branches {
     branches: Vec<Branch>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    next_skip: Option<usize>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     notes: Vec<String>,
 }
@@ -255,18 +200,22 @@ struct Branch {
 }
 
 impl Branches {
-    pub(crate) fn new(branches: Vec<git::Branch>, limit: usize) -> Self {
-        let omitted = (branches.len() > limit).then(|| {
-            format!(
-                "{} more branches are not listed. Give contains to find them.",
-                branches.len() - limit
-            )
-        });
-        let branches = branches.into_iter().take(limit).map(|branch| {
-            let git::Branch { name, commit, current, remote, upstream } = branch;
-            Branch { name, commit, current, remote, upstream }
-        });
-        Self { branches: branches.collect(), notes: Vec::from_iter(omitted) }
+    pub(crate) fn new(branches: &[git::Branch], skip: usize, count: usize) -> Self {
+        let omitted = branches.len().saturating_sub(skip).saturating_sub(count);
+        let note = format!(
+            "{omitted} more branches are not listed. Give contains to find them, or next_skip as skip."
+        );
+        Self {
+            branches: part_of(branches, skip, count),
+            next_skip: (omitted > 0).then(|| skip + count),
+            notes: Vec::from_iter((omitted > 0).then_some(note)),
+        }
+    }
+}
+
+impl From<git::Branch> for Branch {
+    fn from(git::Branch { name, commit, current, remote, upstream }: git::Branch) -> Self {
+        Self { name, commit, current, remote, upstream }
     }
 }
 
@@ -284,11 +233,11 @@ impl From<git::Outcome> for Outcome {
     }
 }
 
-fn withheld(count: u32) -> Option<String> {
+pub(crate) fn withheld(count: u32) -> Option<String> {
     (count > 0).then(|| format!("Changed paths withheld by the persona's deny_paths: {count}."))
 }
 
-fn shorten(mut text: String, characters: usize) -> String {
+pub(crate) fn shorten(mut text: String, characters: usize) -> String {
     if let Some((end, _)) = text.char_indices().nth(characters) {
         text.replace_range(end.., "… [cut]");
     }

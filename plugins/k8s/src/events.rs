@@ -9,7 +9,7 @@ use crate::api::{Api, count, text};
 use crate::kinds::collection;
 use crate::object::label;
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 pub(crate) struct Event {
     pub last_seen: String,
     #[serde(rename = "type")]

@@ -122,9 +122,11 @@ mod k8s {
         /// Up to 300.
         #[default(50)]
         limit: u32,
+        /// A result's next_skip.
+        skip: Option<usize>,
     ) -> Result<Events> {
         let api = Api::of(environment)?;
-        Events::of(&api, api.namespace(namespace)?, name, warnings_only, limit)
+        Events::of(&api, api.namespace(namespace)?, name, warnings_only, limit, skip.unwrap_or(0))
     }
 
     /// Describes a Kubernetes object of any kind: what is wrong with it and its pods, its events, and its spec and status.
@@ -167,10 +169,12 @@ mod k8s {
         previous: bool,
         /// Such as "10m" or "2h".
         since: Option<String>,
+        /// How many of the last lines to leave out.
+        skip: Option<u32>,
     ) -> Result<String> {
         logs::read(
             &Object::named("pods", Some(pod_name), namespace, environment)?,
-            logs::Query { container, tail, previous, since },
+            logs::Query { container, tail, skip: skip.unwrap_or(0), previous, since },
         )
     }
 

@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
+use toolbay_sdk::page::fit;
 use toolbay_sdk::{Result, cluster, given};
 
 use crate::api::Api;
@@ -59,6 +60,8 @@ pub(crate) struct Events {
     #[serde(flatten)]
     place: Place,
     events: Vec<Event>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    next_skip: Option<usize>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     notes: Vec<String>,
 }
@@ -70,6 +73,7 @@ impl Events {
         name: Option<String>,
         warnings_only: bool,
         limit: u32,
+        skip: usize,
     ) -> Result<Self> {
         let (_, name) = resource_and_name("", name);
         let fields = [
@@ -78,13 +82,19 @@ impl Events {
         ];
         let events =
             events::list(api, Some(&namespace), &Vec::from_iter(fields.into_iter().flatten()))?;
-        let mut notes = Vec::new();
-        let events = keep_first(events, limit.clamp(1, MAX_EVENTS) as usize, "events", &mut notes);
-        Ok(Self {
-            place: Place { environment: api.name(), namespace: Some(namespace) },
-            events,
-            notes,
-        })
+        let rest = events.get(skip..).unwrap_or_default();
+        Ok(fit(rest.len().min(limit.clamp(1, MAX_EVENTS) as usize), |count| {
+            let next_skip = (count < rest.len()).then(|| skip + count);
+            let which = if skip == 0 { "first" } else { "next" };
+            let note = next_skip
+                .map(|_| format!("These are the {which} {count} of {} events.", events.len()));
+            Self {
+                place: Place { environment: api.name(), namespace: Some(namespace.clone()) },
+                events: rest[..count].to_vec(),
+                next_skip,
+                notes: Vec::from_iter(note),
+            }
+        }))
     }
 }
 

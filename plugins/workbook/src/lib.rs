@@ -114,10 +114,11 @@ mod workbook {
     )]
     fn search_workbooks(
         query: String,
+        #[default(0)] offset: usize,
         /// A context to use instead of the active one, or "all".
         context_id: Option<String>,
     ) -> Result<Value> {
-        listing::by_name(&query, context_id)
+        listing::by_name(&query, offset, context_id)
     }
 
     /// Lists the files of all workbooks in the active context.
@@ -193,12 +194,13 @@ mod workbook {
         /// Up to 500.
         #[default(50)]
         max_results: usize,
+        #[default(0)] offset: usize,
         workbook_ids: Option<Vec<String>>,
         /// A context to use instead of the active one, or "all".
         context_id: Option<String>,
     ) -> Result<Value> {
         let matcher = retrieval::matcher(&pattern, regex, case_sensitive)?;
-        retrieval::grep(&matcher, max_results, workbook_ids, context_id)
+        retrieval::grep(&matcher, max_results, offset, workbook_ids, context_id)
     }
 
     /// Creates a context: a named set of workbooks, and optionally folders, that scopes listings and
@@ -435,8 +437,8 @@ mod workbook {
         read_only,
         examples = ["what is in the trash?", "show the deleted documents", "what did I delete yesterday?"]
     )]
-    fn list_workbook_trash() -> Result<Value> {
-        trash::list()
+    fn list_workbook_trash(#[default(0)] offset: usize) -> Result<Value> {
+        trash::list(offset)
     }
 
     /// Puts something from the trash back where it was.

@@ -2,11 +2,12 @@
 
 use serde_json::{Map, Value, json};
 use toolbay_sdk::Result;
+use toolbay_sdk::page::fit;
 
 use crate::scope::Scope;
 use crate::store::{Document, Library, Workbook, given};
 
-/// How many files one result holds.
+/// How many files one result holds at most.
 const PAGE: usize = 500;
 const MAX_MATCHES: usize = 100;
 
@@ -65,15 +66,13 @@ pub(crate) fn files(
     let folder = given(folder).map(|name| workbook.known_folder(&name)).transpose()?;
     let mut files = scope.documents(&workbook);
     files.retain(|file| folder.is_none() || file.folder == folder);
-    let result =
-        paged(json!({ "workbookId": workbook.id, "folderName": folder }), &files, offset, |file| {
-            json!(file)
-        });
+    let result = json!({ "workbookId": workbook.id, "folderName": folder });
     let outside = folder.filter(|name| !scope.has_folder(Some(name)));
     let problem = outside.map(|name| {
         format!("The folder {name} is outside the context. Give context_id \"all\" to see it.")
     });
-    Ok(scope.sign(result, Vec::from_iter(problem)))
+    let result = scope.sign(result, Vec::from_iter(problem));
+    Ok(paged(&result, "files", &files, offset, PAGE, |file| json!(file)))
 }
 
 pub(crate) fn metadata(id: &str, path: &str) -> Result<Value> {
@@ -89,13 +88,12 @@ pub(crate) fn all_files(
     let library = Library::open()?;
     let mut scope = Scope::of(&library, context_id)?;
     let workbooks = scope.workbooks(&library, named, false)?;
-    let result = paged(json!({}), &files_of(&workbooks, &scope), offset, |(workbook, file)| {
-        cite(workbook, file)
-    });
-    Ok(scope.sign(result, Vec::new()))
+    let files = files_of(&workbooks, &scope);
+    let result = scope.sign(json!({}), Vec::new());
+    Ok(paged(&result, "files", &files, offset, PAGE, |(workbook, file)| cite(workbook, file)))
 }
 
-pub(crate) fn by_name(query: &str, context_id: Option<String>) -> Result<Value> {
+pub(crate) fn by_name(query: &str, offset: usize, context_id: Option<String>) -> Result<Value> {
     let query = query.to_lowercase();
     if query.trim().is_empty() {
         return Err("The query is empty. Give part of a name.".into());
@@ -112,12 +110,11 @@ pub(crate) fn by_name(query: &str, context_id: Option<String>) -> Result<Value> 
     });
     let mut files = files_of(&workbooks, &scope);
     files.retain(|(_, file)| matches(file.path.trim_start_matches("documents/")));
-    let result = json!({
-        "workbooks": named.map(|workbook| summary(workbook, &scope)).collect::<Value>(),
-        "files": files.iter().take(MAX_MATCHES).map(|(workbook, file)| cite(workbook, file)).collect::<Value>(),
-        "total": files.len(),
-    });
-    Ok(scope.sign(result, Vec::new()))
+    let named: Value = named.map(|workbook| summary(workbook, &scope)).collect();
+    let result = scope.sign(json!({ "workbooks": named }), Vec::new());
+    Ok(paged(&result, "files", &files, offset, MAX_MATCHES, |(workbook, file)| {
+        cite(workbook, file)
+    }))
 }
 
 pub(crate) fn files_of<'a>(
@@ -156,16 +153,23 @@ fn summary(workbook: &Workbook, scope: &Scope) -> Value {
     })
 }
 
-fn paged<T>(
-    mut result: Value,
-    files: &[T],
+/// Adds to a result as many items as fit, from an offset on, with their total and the next offset.
+pub(crate) fn paged<T>(
+    result: &Value,
+    key: &str,
+    items: &[T],
     offset: usize,
+    most: usize,
     describe: impl Fn(&T) -> Value,
 ) -> Value {
-    result["files"] = files.iter().skip(offset).take(PAGE).map(describe).collect();
-    result["total"] = files.len().into();
-    if files.len().saturating_sub(offset) > PAGE {
-        result["next_offset"] = (offset + PAGE).into();
-    }
-    result
+    let rest = items.get(offset..).unwrap_or_default();
+    fit(most.min(rest.len()), |count| {
+        let mut result = result.clone();
+        result[key] = rest[..count].iter().map(&describe).collect();
+        result["total"] = items.len().into();
+        if count < rest.len() {
+            result["next_offset"] = (offset + count).into();
+        }
+        result
+    })
 }

@@ -3,6 +3,7 @@
 use regex::{Regex, RegexBuilder};
 use serde_json::{Value, json};
 use toolbay_sdk::Result;
+use toolbay_sdk::page::fit;
 use toolbay_sdk::search::{self, State};
 
 use crate::listing::{cite, files_of};
@@ -52,19 +53,19 @@ pub(crate) fn read(id: &str, path: &str, offset: usize) -> Result<Value> {
     let text =
         search::text(&paths(&file)[0])?.into_iter().map(headed).collect::<Vec<_>>().join("\n\n");
 
-    let (start, end) = (
-        text.floor_char_boundary(offset),
-        text.floor_char_boundary(offset.saturating_add(READ_BYTES)),
-    );
-    let mut result = cite(file[0].0, file[0].1);
-    result["content"] = text[start..end].into();
-    if end < text.len() {
-        result["next_offset"] = end.into();
-    }
-    if let Some(problem) = problem {
-        result["problems"] = json!([problem]);
-    }
-    Ok(result)
+    let start = text.floor_char_boundary(offset);
+    Ok(fit(READ_BYTES, |bytes| {
+        let end = text.ceil_char_boundary(start + bytes);
+        let mut result = cite(file[0].0, file[0].1);
+        result["content"] = text[start..end].into();
+        if end < text.len() {
+            result["next_offset"] = end.into();
+        }
+        if let Some(problem) = &problem {
+            result["problems"] = json!([problem]);
+        }
+        result
+    }))
 }
 
 pub(crate) fn matcher(pattern: &str, is_regex: bool, case_sensitive: bool) -> Result<Regex> {
@@ -79,6 +80,7 @@ pub(crate) fn matcher(pattern: &str, is_regex: bool, case_sensitive: bool) -> Re
 pub(crate) fn grep(
     matcher: &Regex,
     max_results: usize,
+    offset: usize,
     named: Option<Vec<String>>,
     context_id: Option<String>,
 ) -> Result<Value> {
@@ -87,17 +89,18 @@ pub(crate) fn grep(
     let paths = paths(&files);
     let states = search::index(&paths)?;
     let most = max_results.clamp(1, MAX_MATCHES);
-    let mut matches = Vec::new();
+    let (mut matches, mut to_skip) = (Vec::new(), offset);
     for ((file, path), _) in
         files.iter().zip(&paths).zip(&states).filter(|(_, state)| matches!(state, State::Ready(_)))
     {
         // One that has gone since has no lines.
         for section in search::text(path).unwrap_or_default() {
-            let found = section
+            let mut found = section
                 .text
                 .lines()
                 .zip(1..)
                 .filter_map(|(line, number)| Some((line, number, matcher.find(line)?)));
+            to_skip -= found.by_ref().take(to_skip).count();
             for (line, number, found) in found.take((most + 1).saturating_sub(matches.len())) {
                 let end = found.end().min(found.start() + 4 * MARGIN) + MARGIN;
                 let shown = &line[line.floor_char_boundary(found.start().saturating_sub(MARGIN))
@@ -111,9 +114,16 @@ pub(crate) fn grep(
             break;
         }
     }
-    let result = json!({ "truncated": matches.len() > most, "results": matches[..matches.len().min(most)], "searched": count_ready(&states) });
-    let problems = problems(&files, &states);
-    Ok(scope.sign(result, problems))
+    let result = scope.sign(json!({ "searched": count_ready(&states) }), problems(&files, &states));
+    Ok(fit(most.min(matches.len()), |count| {
+        let mut result = result.clone();
+        (result["truncated"], result["results"]) =
+            (json!(count < matches.len()), json!(matches[..count]));
+        if count < matches.len() {
+            result["next_offset"] = (offset + count).into();
+        }
+        result
+    }))
 }
 
 /// The lock is given back before the slow part.

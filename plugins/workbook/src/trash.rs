@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use toolbay_sdk::Result;
 
 use crate::edit;
+use crate::listing::paged;
 use crate::store::{
     Change, Document, Library, Workbook, checked_name, entries, is_withheld, name_of, new_id, now,
     read_json,
@@ -74,7 +75,7 @@ pub(crate) fn put(
     Ok(id)
 }
 
-pub(crate) fn list() -> Result<Value> {
+pub(crate) fn list(offset: usize) -> Result<Value> {
     let library = Library::open()?;
     let folders = entries(&library.root.join(TRASH))?;
     let mut items: Vec<(String, Item)> = folders
@@ -83,9 +84,7 @@ pub(crate) fn list() -> Result<Value> {
         .collect();
     items.sort_by(|(_, a), (_, b)| b.deleted_at.cmp(&a.deleted_at));
     let describe = |(id, item): &(String, Item)| json!({ "trash_id": id, "kind": item.kind, "name": item.name, "workbookId": item.workbook_id, "deletedAt": item.deleted_at });
-    Ok(
-        json!({ "items": items.iter().take(MAX_LISTED).map(describe).collect::<Value>(), "total": items.len() }),
-    )
+    Ok(paged(&json!({}), "items", &items, offset, MAX_LISTED, describe))
 }
 
 pub(crate) fn restore(id: &str) -> Result<Value> {

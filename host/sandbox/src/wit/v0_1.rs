@@ -16,6 +16,8 @@ use crate::guest::Guest;
 
 super::bindings::bindings!("../../wit/0.1.0");
 
+impl bindings::toolbay::plugin::git::Host for Guest {}
+
 pub(super) fn link(linker: &mut Linker<Guest>) -> wasmtime::Result<()> {
     link::link_common(linker)
 }

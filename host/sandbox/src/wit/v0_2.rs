@@ -5,6 +5,7 @@ mod client;
 mod exports;
 #[path = "common/git.rs"]
 mod git;
+mod git_pages;
 #[path = "common/imports.rs"]
 mod imports;
 #[path = "common/link.rs"]

@@ -1,4 +1,4 @@
-//! The `git` interface.
+//! The types and the `repository` of the `git` interface.
 
 use toolbay_git::{self as git, Repository};
 use wasmtime::component::Resource;
@@ -15,7 +15,6 @@ records! {
     git::Status => wit::Status {
         head, upstream, in_progress, staged, unstaged, untracked, conflicted, omitted, withheld
     }
-    wit::Budget => git::Budget { files, patch_bytes }
     git::Patch => wit::Patch { additions, deletions, hunks, complete }
     git::FileDiff => wit::FileDiff { change, content }
     git::Diff => wit::Diff { files, omitted, withheld }
@@ -46,7 +45,11 @@ variants! {
     }
 }
 
-impl wit::Host for Guest {}
+impl Convert<git::Budget> for wit::Budget {
+    fn convert(self) -> git::Budget {
+        git::Budget { skip: 0, files: self.files, patch_bytes: self.patch_bytes }
+    }
+}
 
 impl wit::HostRepository for Guest {
     async fn open(&mut self, folder: Option<String>) -> Answer<Resource<Repository>> {
