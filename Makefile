@@ -31,6 +31,7 @@ SKIPPED = $(strip \
 	$(if $(wildcard $(OPENVINO)),,openvino) \
 	$(if $(wildcard $(NODE)/suite/node_modules),,nodejs) \
 	$(if $(CHROMIUM),,chromium) \
+	$(if $(shell git rev-parse --quiet --verify '3ef6371^{commit}' 2>/dev/null),,released_commit) \
 	$(if $(shell command -v docker-registry),,from_a_registry) \
 	$(if $(wildcard $(KUBERNETES)/bin/kube-apiserver),,kubernetes) \
 	$(if $(shell command -v secret-tool >/dev/null && command -v gnome-keyring-daemon),,keychain))

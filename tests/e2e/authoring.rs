@@ -4,6 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
+use crate::asking::{Call, attended, filled_in, sampled};
 use crate::support::*;
 
 /// With the user's own compilers and their settings. What they download and build is shared between runs.
@@ -44,8 +45,9 @@ fn new_build_test_add_and_call(language: &str) -> Home {
     home
 }
 
-/// In a copy, so that nothing is built in the checkout.
-fn test_example(home: &Home, name: &str) {
+/// In a copy, so that nothing is built in the checkout. `extend` adds to its source a required
+/// setting `title`, and a tool `interview` that uses each helper for asking the client.
+fn test_example(home: &Home, name: &str, source: &str, extend: impl FnOnce(String) -> String) {
     for file in fs::read_dir(checkout().join("examples").join(name))
         .unwrap()
         .map(Result::unwrap)
@@ -53,7 +55,25 @@ fn test_example(home: &Home, name: &str) {
     {
         fs::copy(file.path(), home.folder(name).join(file.file_name())).unwrap();
     }
+    let source = home.folder(name).join(source);
+    write(&source, extend(fs::read_to_string(&source).unwrap()));
     assert_contains(succeed(&mut author(home, &home.root, &["test", name])), "cases passed");
+
+    let add = ["plugin", "add", &format!("{name}/{name}.wasm"), "--yes"];
+    assert_contains(home.refused(&add), r#""title" is a required property"#);
+    home.ok(&[&add[..], &["--setting", "title=Dr"]].concat());
+    home.settle();
+    let window = &mut attended(home, home.folder("app"), true);
+    let form = Call::start(window, "interview", json!({})).asked(window);
+    let schema = &form.request["params"]["requestedSchema"];
+    assert_eq!(
+        json!([schema["required"], schema["properties"]["age"]["type"]]),
+        json!([["name"], "integer"])
+    );
+    let sampling = form.answer(window, filled_in(json!({"name": "Ada"}))).asked(window);
+    assert_eq!(sampling.request["params"]["messages"][0]["content"]["text"], "Greet Dr Ada");
+    let reply = sampling.answer(window, sampled("Hello")).reply(window).ok();
+    assert_eq!(reply.0["structuredContent"]["result"], json!(["Hello", home.folder("app")]));
 }
 
 #[test]
@@ -74,13 +94,39 @@ fn in_rust() {
 
 #[test]
 fn in_python() {
-    test_example(&new_build_test_add_and_call("python"), "words");
+    let tool = r#"
+from toolbay import ask_model, ask_user, roots, settings
+
+@plugin.tool(needs={"sampling": True})
+def interview() -> list[str]:
+    """Asks."""
+    user = ask_user("Who?", name=str, age=Annotated[int | None, "In years."])
+    return [ask_model(f"Greet {settings()['title']} {user['name']}"), *roots()]
+"#;
+    test_example(&new_build_test_add_and_call("python"), "words", "plugin.py", |source| {
+        source.replace(r#"Plugin("words","#, r#"Plugin("words", settings={"title": str},"#) + tool
+    });
 }
 
 #[test]
 #[ignore = "needs Node.js, which `make nodejs` installs"]
 fn in_javascript_with_nodejs() {
-    test_example(&new_build_test_add_and_call("js"), "weather");
+    // Sources that were written for 0.1.0 name that version.
+    let imports = r#"import { askModel, askUser, roots } from "toolbay";
+        import { settings } from "toolbay:plugin/host@0.1.0";"#;
+    let tool = r#"settings: { title: { type: "string" } },
+        tools: {
+          interview: {
+            description: "Asks.",
+            needs: { sampling: true },
+            run() {
+              const user = askUser("Who?", { name: { type: "string" }, age: { type: "integer", optional: true } });
+              return [askModel(`Greet ${JSON.parse(settings()).title} ${user.name}`), ...roots()];
+            },
+          },"#;
+    test_example(&new_build_test_add_and_call("js"), "weather", "plugin.js", |source| {
+        imports.to_owned() + &source.replace("tools: {", tool)
+    });
 }
 
 #[test]

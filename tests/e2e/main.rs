@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, reason = "tests")]
 
 mod architecture;
+mod asking;
 mod authoring;
 mod capsules;
 mod cli;
@@ -24,6 +25,8 @@ mod memory;
 mod operators;
 mod plugins;
 mod protocol;
+mod released_plugins;
+mod results;
 mod revocation;
 mod schedule;
 mod search;

@@ -177,3 +177,71 @@ fn a_client_that_hangs_up_early_still_gets_its_answers() {
     window.hang_up();
     assert_eq!(window.answer(asked)["result"]["isError"], false);
 }
+
+#[test]
+fn null_counts_as_left_out_and_a_cursor_that_is_not_ours_is_refused() {
+    let home = Home::new("");
+    let app = home.folder("app");
+    for mut window in [home.window(&app), Client::start(home.serve(&app)).modern()] {
+        let answer =
+            window.request("tools/call", json!({"name": "session_info", "arguments": null}));
+        assert_eq!(answer["result"]["structuredContent"]["project"], "app", "{answer}");
+        for method in ["tools/list", "prompts/list", "resources/list", "resources/templates/list"] {
+            assert_eq!(
+                window.request(method, json!({"cursor": "x"}))["error"]["code"],
+                -32602,
+                "{method}"
+            );
+            assert!(
+                window.request(method, json!({"cursor": null}))["result"].is_object(),
+                "{method}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_call_that_the_daemon_does_not_survive_has_no_reserved_code_on_2026_07_28() {
+    let home =
+        Home::new("{probe}\n[personas.developer]\nmodules = ['probe']\ngrants.probe.write = ['.']");
+    let app = home.folder("app");
+    let mut window = Client::start(home.serve(&app)).modern();
+    let id = window.send_call("mark_and_spin", json!({"path": "mark"}));
+    eventually("the call runs", || app.join("mark").exists());
+    home.kill_daemon();
+    assert_eq!(window.answer(id)["error"]["code"], -31099);
+}
+
+#[test]
+fn a_host_that_may_ignore_list_changes_is_told_of_tool_exec() {
+    let home = Home::new("");
+    for (name, is_told) in [("codex-mcp-client", true), ("unknown", true), ("claude-code", false)] {
+        let mut window = Client::start(home.serve(home.folder("app"))).named(name).initialize();
+        for (tool, arguments) in [
+            ("persona_load", json!({"persona_name": "devops"})),
+            ("session_start", json!({"agent": "reviewer"})),
+        ] {
+            assert_eq!(
+                window.call(tool, arguments).ok().text().contains("tool_exec"),
+                is_told,
+                "{name}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_sentence_that_a_host_has_split_into_words_does_not_become_a_skills_inputs() {
+    let home = Home::new("");
+    let prompt = |name: &str, arguments: Value| {
+        let mut window = Client::start(home.serve(home.folder("app"))).named(name).initialize();
+        let answer =
+            window.request("prompts/get", json!({"name": "wrap_up", "arguments": arguments}));
+        answer["result"]["messages"][0]["content"]["text"].as_str().unwrap().to_owned()
+    };
+    let words = json!({"summary": "fixed", "next_step": "the"});
+    let split = prompt("claude-code", words.clone());
+    assert!(split.contains("all that the user typed") && !split.contains(r#""fixed""#), "{split}");
+    assert_contains(prompt("unknown", words), r#"{"summary":"fixed","next_step":"the"}"#);
+    assert_contains(prompt("claude-code", json!({"summary": "done"})), r#"{"summary":"done"}"#);
+}

@@ -123,7 +123,7 @@ impl QuestionKind {
 pub enum NoAnswer {
     #[error("This call has no client with MCP {} to ask.", .0.capability())]
     Unable(QuestionKind),
-    #[error("No answer came within {} seconds.", .0.as_secs())]
+    #[error("No answer came within {} second(s).", .0.as_secs())]
     TimedOut(Duration),
     #[error("This workspace has {0} open questions. The user can answer or dismiss them.")]
     TooMany(usize),

@@ -123,3 +123,89 @@ fn a_file_that_is_not_understood_is_left_alone() {
         "leads out of the project",
     );
 }
+
+#[test]
+fn a_users_entry_in_vs_code_does_not_depend_on_one_open_folder() {
+    let home = Home::new("");
+    assert_eq!(home.json(&["install", "vscode"])["entry"]["args"], json!(["serve"]));
+    let released =
+        json!({"command": program(), "args": ["serve", "--workspace", "${workspaceFolder}"]});
+    write(
+        home.root.join(".config/Code/User/mcp.json"),
+        json!({"servers": {"toolbay": released}}).to_string(),
+    );
+    assert_contains(home.json(&["doctor"]), "starts only in a window with one folder");
+    assert_eq!(home.json(&["install", "vscode"])["entry"]["args"], json!(["serve"]));
+}
+
+#[test]
+fn codex_and_gemini_are_told_to_pass_on_the_agent_the_proxies_and_the_credentials() {
+    let home = Home::new("");
+    let (codex, gemini) =
+        (home.root.join(".codex/config.toml"), home.root.join(".gemini/settings.json"));
+    write(
+        &codex,
+        "[mcp_servers.toolbay]\nenv_vars = ['MINE', { name = 'NO_PROXY', source = 'local' }]\n",
+    );
+    write(
+        &gemini,
+        r#"{"mcpServers": {"toolbay": {"env": {"HTTPS_PROXY": "http://mine.example"}}}}"#,
+    );
+    let install =
+        || ["codex", "gemini"].map(|client| home.json(&["install", client])["changed"].take());
+    install();
+    home.configure("[credentials.jira]\nscheme = 'bearer'\nenv = 'JIRA_TOKEN'");
+    assert_eq!(
+        home.json(&["doctor"]).to_string().matches("does not pass on JIRA_TOKEN.").count(),
+        2
+    );
+    assert_eq!([install(), install()], [[true; 2], [false; 2]]);
+
+    let written = fs::read_to_string(codex).unwrap();
+    assert_contains(
+        &written,
+        r#"['MINE', { name = 'NO_PROXY', source = 'local' }, "SSH_AUTH_SOCK", "#,
+    );
+    assert!(
+        written.contains("JIRA_TOKEN") && written.matches("NO_PROXY").count() == 1,
+        "{written}"
+    );
+    let settings: Value = serde_json::from_slice(&fs::read(gemini).unwrap()).unwrap();
+    let variables = &settings["mcpServers"]["toolbay"]["env"];
+    assert_eq!(
+        ["SSH_AUTH_SOCK", "JIRA_TOKEN", "HTTPS_PROXY"].map(|name| variables[name].clone()),
+        ["$SSH_AUTH_SOCK", "$JIRA_TOKEN", "http://mine.example"]
+    );
+}
+
+#[test]
+fn install_and_doctor_say_when_a_host_has_not_trusted_the_folder() {
+    let home = Home::new("");
+    let app = home.repo("app").path.display().to_string();
+    for (client, file, trusting) in [
+        (
+            "claude-code",
+            ".claude.json",
+            json!({"projects": {&app: {"hasTrustDialogAccepted": true}}}).to_string(),
+        ),
+        ("codex", ".codex/config.toml", format!("[projects.'{app}']\ntrust_level = 'trusted'")),
+        (
+            "gemini",
+            ".gemini/trustedFolders.json",
+            json!({"/": "DO_NOT_TRUST", format!("{app}/src"): "TRUST_PARENT"}).to_string(),
+        ),
+    ] {
+        let said = || {
+            let commands: [&[&str]; 2] = [&["install", client], &["doctor"]];
+            commands.map(|command| {
+                let output = home.run(&[command, &["--workspace", "app"]].concat());
+                String::from_utf8(output.stdout)
+                    .unwrap()
+                    .contains(&format!("has not trusted {app}"))
+            })
+        };
+        assert_eq!(said(), [true; 2], "{client}");
+        write(home.root.join(file), trusting);
+        assert_eq!(said(), [false; 2], "{client}");
+    }
+}

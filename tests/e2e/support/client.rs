@@ -16,8 +16,9 @@ pub struct Client {
     inbox: Vec<Value>,
     last_id: u64,
     /// Speaks 2026-07-28.
-    modern: bool,
-    declares_roots: bool,
+    pub modern: bool,
+    name: String,
+    capabilities: Value,
     /// The answer to `roots/list`; with none, the request is ignored.
     pub roots: Option<Vec<String>>,
 }
@@ -45,13 +46,24 @@ impl Client {
             inbox: Vec::new(),
             last_id: 0,
             modern: false,
-            declares_roots: false,
+            name: "test".into(),
+            capabilities: json!({}),
             roots: None,
         }
     }
 
     pub fn with_roots(mut self, roots: Option<Vec<String>>) -> Self {
-        (self.declares_roots, self.roots) = (true, roots);
+        (self.capabilities["roots"], self.roots) = (json!({"listChanged": true}), roots);
+        self
+    }
+
+    pub fn with_capability(mut self, name: &str) -> Self {
+        self.capabilities[name] = json!({});
+        self
+    }
+
+    pub fn named(mut self, name: &str) -> Self {
+        self.name = name.into();
         self
     }
 
@@ -60,9 +72,8 @@ impl Client {
     }
 
     pub fn initialize_as(mut self, revision: &str) -> Self {
-        let capabilities =
-            if self.declares_roots { json!({"roots": {"listChanged": true}}) } else { json!({}) };
-        let info = json!({"name": "test", "version": "1"});
+        let capabilities = self.capabilities.clone();
+        let info = json!({"name": self.name, "version": "1"});
         let answer = self.request(
             "initialize",
             json!({"protocolVersion": revision, "capabilities": capabilities, "clientInfo": info}),
@@ -88,12 +99,17 @@ impl Client {
         self.write_line(&json!({"jsonrpc": "2.0", "method": method, "params": params}).to_string());
     }
 
+    /// Answers a request of the server.
+    pub fn respond(&mut self, id: &Value, result: Value) {
+        self.write_line(&json!({"jsonrpc": "2.0", "id": id, "result": result}).to_string());
+    }
+
     pub fn send(&mut self, method: &str, mut params: Value) -> u64 {
         if self.modern {
             params["_meta"] = json!({
                 "io.modelcontextprotocol/protocolVersion": "2026-07-28",
-                "io.modelcontextprotocol/clientInfo": {"name": "test", "version": "1"},
-                "io.modelcontextprotocol/clientCapabilities": {},
+                "io.modelcontextprotocol/clientInfo": {"name": self.name, "version": "1"},
+                "io.modelcontextprotocol/clientCapabilities": self.capabilities,
             });
         }
         self.last_id += 1;
@@ -197,10 +213,7 @@ impl Client {
             (true, None) => {}
             (true, Some(roots)) => {
                 let roots: Value = roots.iter().map(|uri| json!({"uri": uri})).collect();
-                self.write_line(
-                    &json!({"jsonrpc": "2.0", "id": message["id"], "result": {"roots": roots}})
-                        .to_string(),
-                );
+                self.respond(&message["id"], json!({"roots": roots}));
             }
         }
         true

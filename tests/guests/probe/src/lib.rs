@@ -12,7 +12,7 @@ mod probe {
     use toolbay_sdk::data::{self, Part};
     use toolbay_sdk::extractor::{Extracted, Section};
     use toolbay_sdk::git::{Operation, Repository};
-    use toolbay_sdk::{Result, cluster, host, http, model, search, toolbox};
+    use toolbay_sdk::{Result, client, cluster, host, http, model, search, toolbox};
 
     type Headers = BTreeMap<String, String>;
 
@@ -158,7 +158,27 @@ mod probe {
         Ok(toolbox::call(&name, &arguments)?.text)
     }
 
-    /// The same, although it is marked read-only.
+    /// Asks the client, or calls a tool that does, perhaps under the data lock.
+    #[tool(needs(tools, data = "write"))]
+    fn ask(
+        #[default(r#"{"type": "object", "properties": {}}"#)] schema: String,
+        #[default(false)] of_model: bool,
+        #[default(false)] locked: bool,
+        #[default(1)] times: u32,
+        tool: Option<String>,
+    ) -> Result<()> {
+        let _lock = locked.then(data::take_lock).transpose()?;
+        if let Some(tool) = tool {
+            return Ok(toolbox::call(&tool, "{}").map(drop)?);
+        }
+        let question = match of_model {
+            true => client::Question::model("Well?", 10),
+            false => client::Question::Form(client::Form { message: "Well?".into(), schema }),
+        };
+        (0..times).try_for_each(|_| client::ask([("question", question.clone())]).map(drop))
+    }
+
+    /// Calls another tool, although it is marked read-only.
     #[tool(read_only, needs(tools))]
     fn relay_reading(name: String, #[default("{}")] arguments: String) -> Result<String> {
         relay(name, arguments, 1)
