@@ -25,6 +25,8 @@ KUBERNETES := target/kubernetes
 # A Node.js that is new enough for the MCP conformance suite, and that suite.
 NODE := target/node
 WITH_NODE := PATH="$(CURDIR)/$(NODE)/bin:$$PATH"
+# Claude Code, Codex and Gemini CLI.
+HOSTS := target/hosts
 CHROMIUM = $(shell command -v chromium)
 # The suites that lack what they need. Each word is in the names of its tests. With NO_SKIP=1, any is a failure.
 SKIPPED = $(strip \
@@ -38,7 +40,7 @@ SKIPPED = $(strip \
 # Setup uses pip, which the system's Python may lack.
 WITH_PIP := PATH="$(CURDIR)/$(VENV)/bin:$$PATH"
 
-.PHONY: run build test kubernetes nodejs openvino package dist release-check soak fuzz lint examples bench bench-search bench-filter bench-workbooks bench-scale bench-indexing bench-git-add wasm-target
+.PHONY: run build test hosts kubernetes nodejs openvino package dist release-check soak fuzz lint examples bench bench-search bench-filter bench-workbooks bench-scale bench-indexing bench-git-add wasm-target
 
 run: build $(VENV)/.tests
 	$(WITH_PIP) "$(TOOLBAY)" setup || echo "Without the model, search matches words only."
@@ -67,12 +69,22 @@ fuzz: wasm-target
 	FUZZ_MINUTES=$(FUZZ_MINUTES) FUZZ_FINDINGS="$(CURDIR)/target/fuzz" TOOLBAY_PROGRAM="$(abspath $(TARGET))/release/toolbay" \
 		cargo test --locked --workspace --test e2e -- faults::fuzzing --nocapture
 
+# It takes Linux with user namespaces, for a network with only loopback, and OpenSSH's client.
+hosts: wasm-target $(VENV)/.tests $(NODE)/bin/node
+	cargo build --locked --package toolbay
+	mkdir -p $(HOSTS) && cp tests/hosts/package.json $(HOSTS)/
+	$(WITH_NODE) npm install --silent --prefix $(HOSTS)
+	PATH="$(CURDIR)/$(HOSTS)/node_modules/.bin:$(CURDIR)/$(NODE)/bin:$$PATH" \
+		unshare --map-root-user --net $(VENV)/bin/pytest -q -p no:cacheprovider tests/hosts
+
 kubernetes:
 	test -x $(KUBERNETES)/bin/kube-apiserver || \
 		micromamba create --yes --quiet --prefix "$(CURDIR)/$(KUBERNETES)" --channel conda-forge kubernetes-server=1.34 kubernetes-client=1.34 etcd
 
-nodejs:
-	test -x $(NODE)/bin/node || micromamba create --yes --quiet --prefix "$(CURDIR)/$(NODE)" --channel conda-forge nodejs=24
+$(NODE)/bin/node:
+	micromamba create --yes --quiet --prefix "$(CURDIR)/$(NODE)" --channel conda-forge nodejs=24
+
+nodejs: $(NODE)/bin/node
 	$(WITH_NODE) npm install --silent --prefix $(NODE)/suite @modelcontextprotocol/conformance@0.2.0-alpha.12
 
 package:

@@ -12,6 +12,8 @@ TOOLBAY = str(TARGET.resolve() / "debug" / "toolbay")
 
 
 class Home:
+    program = TOOLBAY
+
     def __init__(self, root):
         self.root = root
         self.config = root / "toolbay" / "config.toml"
@@ -23,12 +25,12 @@ class Home:
         self.env = {"PATH": os.environ["PATH"], "HOME": str(root), "TOOLBAY_HOME": str(self.config.parent)}
         (root / ".gitconfig").write_text("[user]\nname = Tester\nemail = tester@example.com\n")
 
-    def run(self, *command, cwd=None):
-        done = subprocess.run(command, env=self.env, cwd=cwd, check=True, capture_output=True, text=True)
+    def run(self, *command, cwd=None, check=True):
+        done = subprocess.run(command, env=self.env, cwd=cwd, check=check, capture_output=True, text=True)
         return done.stdout.strip()
 
-    def toolbay(self, *arguments):
-        return self.run(TOOLBAY, *arguments)
+    def toolbay(self, *arguments, check=True):
+        return self.run(TOOLBAY, *arguments, check=check)
 
     def repo(self, name):
         """A repository with one commit and one staged file."""

@@ -118,7 +118,9 @@ def _object_schema(fields: Mapping[str, Any]) -> dict[str, Any]:
 
 def _is_optional(hint: Any) -> bool:
     arguments = typing.get_args(hint)
-    return _is_optional(arguments[0]) if typing.get_origin(hint) is typing.Annotated else type(None) in arguments
+    return (
+        _is_optional(arguments[0]) if typing.get_origin(hint) is typing.Annotated else type(None) in arguments
+    )
 
 
 def _schema(hint: Any) -> dict[str, Any]:

@@ -8,7 +8,6 @@ from contextlib import asynccontextmanager
 
 import anyio
 import pytest
-from conftest import TOOLBAY
 from mcp import Client
 from mcp.client.streamable_http import create_mcp_http_client, streamable_http_client
 from mcp.types import ElicitResult
@@ -107,13 +106,14 @@ async def test_the_persona_changes_while_the_question_is_open(commit):
 
 
 @pytest.mark.parametrize(
-    ("typed", "answer"), [(b"y\n", "accepted"), (b"\n", "declined"), (b"\x04", "unanswered"), (b"", "unanswered")]
+    ("typed", "answer"),
+    [(b"y\n", "accepted"), (b"\n", "declined"), (b"\x04", "unanswered"), (b"", "unanswered")],
 )
 def test_on_a_terminal(home, typed, answer):
     commit = Commit(home, None, None)
     home.config.write_text(CONFIG + ("" if typed else "answer_timeout_seconds = 1"))
     keyboard, terminal = pty.openpty()
-    command = [TOOLBAY, "call", "git_commit", '{"message": "Glaze the pots"}']
+    command = [home.program, "call", "git_commit", '{"message": "Glaze the pots"}']
     streams = {"stdin": terminal, "stdout": subprocess.PIPE, "stderr": terminal}
     with subprocess.Popen(command, env=home.env, cwd=commit.repo, **streams) as process:
         os.close(terminal)

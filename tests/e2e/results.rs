@@ -134,7 +134,7 @@ fn the_workbook_tools_page_through_everything() {
     let home = Home::new("default_persona = 'researcher'");
     let window = &mut codex(&home, home.folder("app"));
     let created = window.data("create_workbook", json!({"name": "Orchard"}));
-    let id = &created["workbook"]["id"];
+    let id = &created["workbookId"];
     let long: String = (0..300)
         .map(|number| {
             format!("Row {number}: the \"pears\" of this row are ripe for the harvest.\n")
