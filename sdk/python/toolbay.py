@@ -156,7 +156,7 @@ def progress(done: float, total: float | None = None, message: str | None = None
 
 
 def ask_user(message: str, /, **fields: Any) -> dict[str, Any] | None:
-    """Has the user fill in a form, as in `ask_user("Who?", name=str, age=int | None)`. None if they do not."""
+    """Shows a form, as in `ask_user("Who?", name=str, age=int | None)`. None if the user declines."""
     form = client.Form(message, json.dumps(_object_schema(fields)))
     answer = _ask("form", client.Question_Form(form))
     return json.loads(answer.value) if isinstance(answer, client.FormAnswer_Accepted) else None

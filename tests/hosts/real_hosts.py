@@ -70,7 +70,7 @@ class Codex(Host):
     def command(self, url, prompt):
         settings = [
             'model_provider="script"',
-            f'model_providers.script={{name="script", base_url="{url}", env_key="KEY", wire_api="responses"}}',
+            f'model_providers.script={{name="s", base_url="{url}", env_key="KEY", wire_api="responses"}}',
             'mcp_servers.toolbay.default_tools_approval_mode="approve"',
             # Without this, the turn may start before the server has.
             "mcp_servers.toolbay.required=true",
