@@ -17,7 +17,7 @@ use crate::window::Window;
 /// For each workspace.
 const MAX_OPEN_QUESTIONS: usize = 128;
 
-type Answers = Result<Vec<Answer>, NoAnswer>;
+pub(crate) type Answers = Result<Vec<Answer>, NoAnswer>;
 
 /// The way from one request, and all that it calls, to its client.
 pub struct Conversation {
@@ -48,6 +48,9 @@ pub struct Inquiry {
     answers: oneshot::Sender<Answers>,
     _open: OpenQuestion,
 }
+
+/// The other end of an [`Inquiry`].
+pub(crate) struct PendingAnswers(oneshot::Receiver<Answers>);
 
 /// Ends the wait when it is dropped.
 struct OpenQuestion {
@@ -126,6 +129,18 @@ impl Inquiry {
     }
 }
 
+impl PendingAnswers {
+    pub async fn wait(&mut self) -> Answers {
+        let answers = (&mut self.0).await;
+        answers.unwrap_or_else(|_| Err(NoAnswer::Failed("the question was withdrawn.".into())))
+    }
+
+    /// Those that have come, and that nobody has waited for.
+    pub fn take(&mut self) -> Option<Answers> {
+        self.0.try_recv().ok()
+    }
+}
+
 impl Default for OpenQuestions {
     fn default() -> Self {
         Self(Semaphore::new(MAX_OPEN_QUESTIONS).into())
@@ -154,6 +169,14 @@ impl Window {
 impl RequestContext {
     /// Asks the client, and returns one answer for each question.
     pub async fn ask(&self, asker: Asker, questions: Questions) -> Answers {
+        self.inquire(asker, questions)?.wait().await
+    }
+
+    pub(crate) fn inquire(
+        &self,
+        asker: Asker,
+        questions: Questions,
+    ) -> Result<PendingAnswers, NoAnswer> {
         let caller = &self.window.caller;
         let mut kinds = questions.iter().map(|(_, question)| question.kind());
         if let Some(kind) = kinds.find(|kind| !self.window.can_ask(*kind)) {
@@ -163,9 +186,11 @@ impl RequestContext {
             }
             return Err(NoAnswer::Unable(kind));
         }
+        let (answers, pending) = oneshot::channel();
         let Some(conversation) = caller.conversation.as_ref().filter(|_| !questions.is_empty())
         else {
-            return Ok(Vec::new());
+            let _ = answers.send(Ok(Vec::new()));
+            return Ok(PendingAnswers(pending));
         };
         let permit = self.workspace().local::<OpenQuestions>().0.clone().try_acquire_owned();
         let permit = permit.map_err(|_| NoAnswer::TooMany(MAX_OPEN_QUESTIONS))?;
@@ -173,11 +198,10 @@ impl RequestContext {
             Duration::from_secs(self.config().daemon().answer_timeout_seconds.get().into());
 
         conversation.waiting.send_replace(Some(caller.depth + u8::from(asker == Asker::Plugin)));
-        let (answers, answered) = oneshot::channel();
         let _open = OpenQuestion { waiting: conversation.waiting.clone(), _permit: permit };
         let inquiry =
             Inquiry { questions, asker, asked_at: Instant::now(), timeout, answers, _open };
         let _ = conversation.inquiries.send(inquiry);
-        answered.await.unwrap_or(Err(NoAnswer::TimedOut(timeout)))
+        Ok(PendingAnswers(pending))
     }
 }

@@ -14,7 +14,7 @@ use crate::question::{Answer, Question};
 
 /// Any of these switches AI on. An API key alone does not: opening a folder must not upload it by
 /// accident.
-const SWITCHES: [&str; 5] = [
+pub const SWITCH_VARIABLES: [&str; 5] = [
     "WORKSPACE_MCP_GEMINI_CLI",
     "WORKSPACE_MCP_GEMINI_MODEL",
     "WORKSPACE_MCP_GEMINI_ARGS",
@@ -39,7 +39,8 @@ impl Chain {
         policy: &WorkspacePolicy,
         environment: &Environment,
     ) -> Result<Self, ModelError> {
-        let is_switched_on = SWITCHES.iter().any(|name| variable(environment, name).is_some());
+        let is_switched_on =
+            SWITCH_VARIABLES.iter().any(|name| variable(environment, name).is_some());
         let settings =
             policy.policy().ai().cloned().or_else(|| is_switched_on.then(AiSettings::default));
         let settings = settings.ok_or(ModelError::NotSwitchedOn)?;

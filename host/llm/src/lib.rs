@@ -10,7 +10,7 @@ mod opt_outs;
 mod question;
 mod rate;
 
-pub use chain::Chain;
+pub use chain::{Chain, SWITCH_VARIABLES};
 pub use error::{ModelError, ProviderError};
 pub use models::Models;
 pub use question::{Answer, Question};

@@ -15,7 +15,7 @@ use crate::pool::PoolPermit;
 /// None if the guest has run for longer than `time_left`.
 ///
 /// While the guest, or a call that it has made, waits for an answer, its slot is free for others.
-/// It goes on only once it has a slot again, and the gate has allowed it again.
+/// It goes on only once it has its instances back, and the gate has allowed it again.
 pub(crate) async fn run_in_time<T>(
     guest: impl Future<Output = T>,
     mut time_left: Duration,
@@ -29,7 +29,7 @@ pub(crate) async fn run_in_time<T>(
         let started = Instant::now();
         let until_it_asks = async {
             if let Some(call) = call.filter(|_| is_resuming) {
-                permit.restore().await;
+                permit.fill().await;
                 call.authority.renew().await;
             }
             let _ticking = ticker.keep_ticking();

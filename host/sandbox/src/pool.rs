@@ -87,7 +87,6 @@ pub(crate) struct Pool {
 pub(crate) struct PoolPermit {
     pool: Arc<Pool>,
     pub share: Arc<Share>,
-    plugin: usize,
     queue: Queue,
     instances: u32,
     queue_permit: Option<KeyGuard>,
@@ -106,20 +105,21 @@ impl Pool {
         queue: Queue,
     ) -> PoolPermit {
         let pool = self.clone();
-        let mut permit =
-            PoolPermit { pool, share, plugin, queue, instances: 0, queue_permit: None };
-        permit.restore().await;
+        let mut permit = PoolPermit { pool, share, queue, instances: 0, queue_permit: None };
+        if queue != Queue::Nested {
+            permit.queue_permit = Some(permit.share.queues.lock((plugin, queue)).await);
+        }
+        permit.fill().await;
         permit
     }
 }
 
 impl PoolPermit {
-    /// Waits for a place in its queue, and for the instances that it lacks.
-    pub async fn restore(&mut self) {
-        if self.queue == Queue::Nested {
-            return;
-        }
-        self.queue_permit = Some(self.share.queues.lock((self.plugin, self.queue)).await);
+    /// Waits for the instances that it lacks.
+    ///
+    /// A call that goes on after a question does not queue again: those in the queue may be waiting
+    /// for the instances that it holds.
+    pub async fn fill(&mut self) {
         let pool = self.pool.clone();
         loop {
             let released = pool.released.notified();
@@ -149,7 +149,8 @@ impl PoolPermit {
         let (mut free, lacking) = (self.pool.free.lock(), self.queue.instances() - self.instances);
         let held = self.share.instances.load(Ordering::Relaxed);
         let is_urgent = held == 0 || self.queue == Queue::Extraction || self.instances > 0;
-        let has_room = lacking + if is_urgent { 0 } else { held + RESERVED } <= *free;
+        let has_room =
+            lacking == 0 || lacking + if is_urgent { 0 } else { held + RESERVED } <= *free;
         if has_room {
             *free -= lacking;
             self.instances += lacking;

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
-use toolbay_sdk::{Result, given};
+use toolbay_sdk::{Result, given, page};
 
 use crate::api::{Api, continuation, count, items, text};
 use crate::kinds::Kind;
@@ -11,7 +11,6 @@ use crate::object::Place;
 
 const TABLE: &str = "application/json;as=Table;v=v1;g=meta.k8s.io";
 const MAX_ROWS: u32 = 500;
-/// With it, a page of even the widest rows stays within what a result may be.
 const MAX_CELL_CHARACTERS: usize = 200;
 const MAX_WIDE_ROWS: u32 = 200;
 
@@ -47,7 +46,20 @@ enum Source {
     Namespace(String),
 }
 
-pub(crate) fn list(api: &Api, kind: &Kind, query: Query) -> Result<Table> {
+/// A page that fits the caller. Only the server can say where a shorter page ends, so it is asked again.
+pub(crate) fn list(api: &Api, kind: &Kind, mut query: Query) -> Result<Table> {
+    loop {
+        let table = fetch(api, kind, &query)?;
+        let (rows, bytes) = (table.rows.len(), serde_json::to_string(&table)?.len());
+        // A server may ignore the limit.
+        if bytes <= page::max_bytes() || rows <= 1 || rows > query.limit as usize {
+            return Ok(table);
+        }
+        query.limit = (rows as f64 * 0.9 * page::max_bytes() as f64 / bytes as f64).max(1.0) as u32;
+    }
+}
+
+fn fetch(api: &Api, kind: &Kind, query: &Query) -> Result<Table> {
     let is_everywhere = query.all_namespaces || query.namespace.as_deref() == Some("*");
     let namespace = (kind.namespaced && !is_everywhere)
         .then(|| api.namespace(query.namespace.clone()))

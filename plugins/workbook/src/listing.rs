@@ -110,7 +110,9 @@ pub(crate) fn by_name(query: &str, offset: usize, context_id: Option<String>) ->
     });
     let mut files = files_of(&workbooks, &scope);
     files.retain(|(_, file)| matches(file.path.trim_start_matches("documents/")));
-    let named: Value = named.map(|workbook| summary(workbook, &scope)).collect();
+    // Later pages have only files.
+    let named: Value =
+        named.filter(|_| offset == 0).map(|workbook| summary(workbook, &scope)).collect();
     let result = scope.sign(json!({ "workbooks": named }), Vec::new());
     Ok(paged(&result, "files", &files, offset, MAX_MATCHES, |(workbook, file)| {
         cite(workbook, file)

@@ -141,6 +141,11 @@ fn the_gate_decides_again_after_the_answer_for_a_skill_too() {
         let asked = ask(window, "skill_run", json!({"skill_name": "branch"}));
         home.configure(&format!("{CONFIRM}deny_tools = ['skill_*']"));
         asked.answer(window, accept()).reply(window).fails_with("skill_run is denied");
+        let records = &home.json(&["audit", "--tool", "git_branch_create"])["records"];
+        assert_eq!(
+            [column(records, "confirmation"), column(records, "outcome")],
+            [["accepted"], ["cancelled"]]
+        );
         assert_eq!(branches(&repo), [""; 0]);
     }
 }

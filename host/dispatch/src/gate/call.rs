@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use futures_util::FutureExt;
 use serde_json::{Map, Value};
-use toolbay_policy::{Capability, Confirmed, Route};
+use toolbay_policy::{CORE_MODULE, Capability, Confirmed, Route};
 
 use crate::audit::record::Confirmation;
 use crate::context::{RequestContext, shortened};
@@ -193,6 +193,10 @@ impl Work for CallByName<'_> {
         let result = AssertUnwindSafe(provider.run(call)).catch_unwind().await;
         let crashed = |_| Failure::failed(Outcome::Crash, CallError::Panicked(tool.name.clone()));
         Ok(match result.map_err(crashed)?? {
+            // Such a tool may load a persona, and reports under that one.
+            Next::Done(output) if tool.module == CORE_MODULE && !tool.read_only => {
+                Next::Done(self.gate.context(&context.window).await.reply(&tool, output)?)
+            }
             Next::Done(output) => Next::Done(context.reply(&tool, output)?),
             Next::Call(other, arguments) => Next::Call(other, arguments),
             Next::Retry(arguments) => Next::Retry(arguments),

@@ -8,7 +8,7 @@ use toolbay_types::question::{Answer, Form, FormAnswer, NoAnswer, Question};
 
 use crate::audit::record::{Confirmation, Record};
 use crate::context::RequestContext;
-use crate::conversation::Asker;
+use crate::conversation::{Answers, Asker, PendingAnswers};
 use crate::failure::Failure;
 use crate::outcome::Outcome;
 
@@ -44,24 +44,47 @@ pub(super) async fn confirm(
         message: message(context, action, route, arguments),
         schema: json!({ "type": "object", "properties": {} }),
     };
-    // This is what the log says if the call is dropped while it waits.
     record.note_confirmation(Confirmation::Unanswered);
-    let answers = context.ask(Asker::Gate, vec![("confirm".into(), Question::Form(form))]).await;
-    let name = action.name.clone();
-    let cause = match answers.map(|mut answers| answers.pop()) {
-        Ok(Some(Answer::Form(FormAnswer::Accept { .. }))) => {
-            record.note_confirmation(Confirmation::Accepted);
-            return Ok(());
-        }
-        Ok(Some(Answer::Form(FormAnswer::Decline))) => {
-            record.note_confirmation(Confirmation::Declined);
-            return Err(Failure::refused(Outcome::Unconfirmed, NotConfirmed::Declined(name)));
-        }
-        Ok(_) => NotConfirmed::Dismissed(name),
-        Err(cause) => NotConfirmed::Unanswered(name, cause),
+    let answers = match context.inquire(Asker::Gate, vec![("confirm".into(), Question::Form(form))])
+    {
+        Ok(pending) => OpenConfirmation { pending, record }.pending.wait().await,
+        Err(cause) => Err(cause),
     };
-    let ways = action.tools().take(1).map(|tool| context.policy.ways_around_confirming(tool));
-    Err(Failure::refused(Outcome::Unconfirmed, cause).with_notes(ways))
+    let confirmation = confirmation_in(&answers);
+    record.note_confirmation(confirmation);
+
+    let name = action.name.clone();
+    let refused = |cause| Failure::refused(Outcome::Unconfirmed, cause);
+    let cause = match (confirmation, answers) {
+        (Confirmation::Accepted, _) => return Ok(()),
+        (Confirmation::Declined, _) => return Err(refused(NotConfirmed::Declined(name))),
+        (Confirmation::Unanswered, Ok(_)) => NotConfirmed::Dismissed(name),
+        (Confirmation::Unanswered, Err(cause)) => NotConfirmed::Unanswered(name, cause),
+    };
+    let tool = action.tools().find(|tool| context.persona().confirm_tools.contains(tool));
+    Err(refused(cause).with_notes(tool.map(|tool| context.policy.ways_around_confirming(tool))))
+}
+
+/// Audits an answer that its call never gets to see, because the call's own caller is stopped first.
+struct OpenConfirmation<'a> {
+    pending: PendingAnswers,
+    record: &'a mut Record,
+}
+
+impl Drop for OpenConfirmation<'_> {
+    fn drop(&mut self) {
+        if let Some(answers) = self.pending.take() {
+            self.record.note_confirmation(confirmation_in(&answers));
+        }
+    }
+}
+
+fn confirmation_in(answers: &Answers) -> Confirmation {
+    match answers.as_deref() {
+        Ok([Answer::Form(FormAnswer::Accept { .. })]) => Confirmation::Accepted,
+        Ok([Answer::Form(FormAnswer::Decline)]) => Confirmation::Declined,
+        _ => Confirmation::Unanswered,
+    }
 }
 
 /// What the caller chose is indented, so that a client which renders Markdown shows it as it is.

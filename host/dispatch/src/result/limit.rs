@@ -7,7 +7,7 @@ use crate::context::RequestContext;
 /// The limit of a client that is not recognised, the command line, jobs and nested calls.
 pub(super) const DEFAULT_BYTES: usize = 256 << 10;
 /// Enough for the notice that a result was cut.
-pub(super) const NOTICE_BYTES: usize = 320;
+pub(super) const NOTICE_BYTES: usize = 360;
 
 #[derive(Clone, Copy)]
 pub(super) struct Limit {

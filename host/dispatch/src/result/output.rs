@@ -57,7 +57,11 @@ impl RequestContext {
                 Ok(self.with_cut_notice((content, Some(cut))))
             }
             // It cannot be cut and keep its schema, and only an error may do without one.
-            (_, Some(cut)) => Ok(self.error_reply(cut.whole)),
+            (_, Some(cut)) => {
+                let preface =
+                    "The call has succeeded, but its result is too long to keep its schema:";
+                Ok(self.error_reply(format!("{preface}\n{}", cut.whole)))
+            }
         }
     }
 
@@ -72,7 +76,7 @@ impl RequestContext {
             let rest = self.keep(cut).map(|how| format!(" {how}")).unwrap_or_default();
             format!(
                 "This result was cut from {size} KiB to the limit of {limit}. Ask for less: a \
-                 narrower path, range, filter or limit.{rest}"
+                 narrower path, range, filter or limit. A cursor in it passes over what was cut.{rest}"
             )
         }))
     }

@@ -3,7 +3,7 @@
 //! An entry gets their names, never their values.
 
 use serde_json::{Map, Value, json};
-use toolbay_llm::{KEY_VARIABLES, OPT_OUT_VARIABLES};
+use toolbay_llm::{KEY_VARIABLES, OPT_OUT_VARIABLES, SWITCH_VARIABLES};
 use toolbay_os::NETWORK_VARIABLES;
 use toolbay_policy::Policy;
 
@@ -68,7 +68,9 @@ fn listed(entry: &Value) -> impl Iterator<Item = &Value> {
 
 fn secret_variables(policy: Option<&Policy>) -> Vec<String> {
     let credentials = policy.into_iter().flat_map(Policy::credential_variables);
-    let keys =
-        KEY_VARIABLES.into_iter().filter(|_| policy.is_some_and(|policy| policy.ai().is_some()));
+    let keys = KEY_VARIABLES
+        .into_iter()
+        .chain(SWITCH_VARIABLES)
+        .filter(|_| policy.is_some_and(|policy| policy.ai().is_some()));
     NETWORK_VARIABLES.into_iter().chain(keys).chain(credentials).map(String::from).collect()
 }

@@ -109,7 +109,7 @@ impl WorkspacePolicy {
             Cause::Unconfirmed => {
                 return format!(
                     "{name} runs only if the user confirms the call, and the user cannot be asked from here. \
-                     That takes a client with MCP elicitation, or a terminal; a job has neither.\n{}",
+                     That takes a client with MCP elicitation, or a terminal. A job cannot ask, nor can a plugin that has its data lock.\n{}",
                     self.ways_around_confirming(name)
                 );
             }

@@ -17,6 +17,8 @@ use uuid::Uuid;
 
 use super::asking::Running;
 
+const EARLIER_STEPS: &str = "What came before the question, such as a skill's earlier steps, was done: check before you repeat it.";
+
 /// Those of one connection or one bearer token. Dropping them cancels the calls.
 #[derive(Default)]
 pub(crate) struct SuspendedCalls {
@@ -41,13 +43,13 @@ pub(super) struct Fingerprint(u64);
 #[derive(Debug, thiserror::Error)]
 pub(super) enum NotResumed {
     #[error(
-        "The answer came too late. The call has been stopped at its question, and what that asked \
-         about was not done. A new call asks the user again."
+        "The time to answer is up, and no call waits for this answer. A call that gets none in \
+         time is stopped at its question. {EARLIER_STEPS} A new call asks the user again."
     )]
     TooLate,
     #[error(
         "No call waits under this requestState: it has been used, is altered, or is from before \
-         the toolbay daemon restarted. Send the request without it to start anew."
+         the toolbay daemon restarted. {EARLIER_STEPS} Send the request without it to start anew."
     )]
     Unknown,
     #[error("This requestState is for a request with another name or other arguments.")]
