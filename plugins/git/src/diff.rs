@@ -39,6 +39,7 @@ fn is_cut(file: &git::FileDiff) -> bool {
 pub(crate) struct Diff {
     files: Vec<FileDiff>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "usize")]
     next_skip: Option<usize>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     notes: Vec<String>,
@@ -51,8 +52,9 @@ struct FileDiff {
     additions: u32,
     deletions: u32,
     patch: String,
-    /// Why the patch is missing or partial.
+    // Why the patch is missing or partial.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "String")]
     incomplete: Option<&'static str>,
 }
 

@@ -32,7 +32,7 @@ mod git {
         ]
     )]
     fn git_status(
-        /// A folder of the workspace, or its project name. Default: the workspace.
+        /// A folder of the workspace, or its project name.
         repo: Option<String>,
         /// A result's next_skip.
         skip: Option<u32>,
@@ -93,17 +93,17 @@ mod git {
         /// How many commits, up to 200.
         #[default(10)]
         limit: u32,
-        /// Part of the author's name or address.
+        /// Part of a name or address.
         author: Option<String>,
         /// Earliest commit date, such as "2026-03-01" or "2 weeks ago".
         since: Option<String>,
         /// Latest commit date.
         until: Option<String>,
-        /// Start from this branch or revision instead of HEAD.
+        /// A branch or revision. Default: HEAD.
         branch: Option<String>,
         /// A range, such as "main..feature".
         range_spec: Option<String>,
-        /// Only commits that change this file or folder.
+        /// Only commits to this file or folder.
         file: Option<String>,
         /// A result's next_skip.
         #[default(0)]
@@ -129,7 +129,6 @@ mod git {
     /// Shows a commit: its author, message and changes against its first parent.
     #[tool(
         read_only,
-        everyday,
         examples = [
             "what did that commit change?",
             "show me the last commit",
@@ -161,7 +160,6 @@ mod git {
     /// Shows which commit last changed each line of a file.
     #[tool(
         read_only,
-        everyday,
         examples = [
             "who wrote this line?",
             "when was this code last touched, and by whom?",
@@ -185,7 +183,6 @@ mod git {
     /// Lists branches.
     #[tool(
         read_only,
-        everyday,
         examples = [
             "which branches exist?",
             "is there a branch for this ticket?",
@@ -326,7 +323,6 @@ mod git {
     /// Merges a branch into the current one.
     #[tool(
         needs(git = "write"),
-        everyday,
         examples = [
             "merge the feature branch",
             "bring main into this branch",

@@ -1,4 +1,7 @@
 //! The tools' results. Whatever is cut or withheld, a note says so and how to get further.
+//!
+//! Their schemas are in every client's tool list. Hence the fields have plain comments, which stay out
+//! of a schema, and a field that is left out when it is `None` says that it is never null.
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -11,8 +14,10 @@ pub(crate) struct Status {
     #[serde(flatten)]
     head: Head,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Upstream")]
     upstream: Option<Upstream>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "String")]
     in_progress: Option<String>,
     clean: bool,
     staged: Vec<Change>,
@@ -20,6 +25,7 @@ pub(crate) struct Status {
     untracked: Vec<String>,
     conflicted: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "usize")]
     next_skip: Option<usize>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     notes: Vec<String>,
@@ -27,9 +33,9 @@ pub(crate) struct Status {
 
 #[derive(Serialize, JsonSchema)]
 struct Head {
-    /// Null when HEAD is detached.
+    // Null when HEAD is detached.
     branch: Option<String>,
-    /// Null before the first commit.
+    // Null before the first commit.
     head: Option<String>,
 }
 
@@ -45,9 +51,11 @@ pub(crate) struct Change {
     path: String,
     status: &'static str,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "String")]
     old_path: Option<String>,
-    /// Present if the executable bit has changed.
+    // Present if the executable bit has changed.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "bool")]
     executable: Option<bool>,
 }
 
@@ -129,8 +137,8 @@ impl From<git::Commit> for Commit {
 #[derive(Serialize, JsonSchema)]
 pub(crate) struct Log {
     commits: Vec<Commit>,
-    /// Present when older commits match: pass it as `skip` to get them.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "u32")]
     next_skip: Option<u32>,
 }
 
@@ -184,6 +192,7 @@ impl Blame {
 pub(crate) struct Branches {
     branches: Vec<Branch>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "usize")]
     next_skip: Option<usize>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     notes: Vec<String>,
@@ -196,6 +205,7 @@ struct Branch {
     current: bool,
     remote: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "String")]
     upstream: Option<String>,
 }
 
@@ -223,7 +233,7 @@ impl From<git::Branch> for Branch {
 pub(crate) struct Outcome {
     #[serde(flatten)]
     head: Head,
-    /// What git printed.
+    // What git printed.
     output: String,
 }
 

@@ -50,7 +50,7 @@ mod memory {
     }
 
     /// Adds an item to a list in what is remembered under a key.
-    #[tool(everyday, examples = ["add a follow-up", "put this on my to-do list", "remind me to do this later"])]
+    #[tool(examples = ["add a follow-up", "put this on my to-do list", "remind me to do this later"])]
     fn memory_append(
         /// Such as "state/current_work".
         key: String,
@@ -103,7 +103,7 @@ mod memory {
     }
 
     /// Records a lesson about this project, for later sessions.
-    #[tool(everyday, needs(tools), examples = ["remember this for next time", "note what we learned", "keep in mind that the tests need a database"])]
+    #[tool(needs(tools), examples = ["remember this for next time", "note what we learned", "keep in mind that the tests need a database"])]
     fn knowledge_learn(
         learning: String,
         /// What was being done.

@@ -55,9 +55,8 @@ fn module() -> NativeModule<Request> {
 
     let spec = ToolSpec::new(
         "session_start",
-        "Starts a piece of work in this workspace: records its issue, branch or project, can \
-         load a persona, and returns a briefing: the context, the persona's instructions, \
-         current work and gotchas.",
+        "Starts a piece of work: records its issue, branch or project, can load a persona, and \
+         returns a briefing with instructions, current work and gotchas.",
     )
     .examples(["start working on APP-123", "begin a new task", "set the ticket that I am on"]);
     module.add(spec.everyday(), session::start);
@@ -95,8 +94,7 @@ fn module() -> NativeModule<Request> {
 
     let spec = ToolSpec::new(
         "tool_list",
-        "Lists every tool that the persona permits, including those that are not in your tool \
-         list.",
+        "Lists every tool that the persona permits, also those not in your tool list.",
     )
     .examples([
         "what can you do here?",
@@ -107,9 +105,8 @@ fn module() -> NativeModule<Request> {
 
     let spec = ToolSpec::new(
         "context_filter",
-        "Finds the few tools that fit a request, among all that the persona permits, with their \
-         schemas for tool_exec. Also returns the project, issue, branch and the most relevant \
-         code.",
+        "Finds the tools that fit a request, listed or not, with their schemas for tool_exec. \
+         Also returns the project, issue, branch and relevant code.",
     )
     .examples([
         "which tool should I use for this?",

@@ -11,8 +11,7 @@ use toolbay_dispatch::{NativeModule, ToolSpec};
 use crate::module::{MODULE, SEARCH_TOOL, needs};
 use crate::tools::lookup::Request;
 
-/// `list_roots`, `find_app` and `list_entrypoints` are not everyday tools, because others return
-/// what they do.
+/// Only three are everyday tools, because those return most of what the others do.
 pub(crate) fn module() -> NativeModule<Request> {
     let mut module = NativeModule::new(MODULE, needs());
 
@@ -86,7 +85,7 @@ pub(crate) fn module() -> NativeModule<Request> {
         "which tests cover this file?",
         "is this module tested?",
     ]);
-    module.add(spec.read_only().everyday(), capsules::tests_for);
+    module.add(spec.read_only(), capsules::tests_for);
 
     let spec = ToolSpec::new(
         "workspace_describe_symbol",
@@ -98,7 +97,7 @@ pub(crate) fn module() -> NativeModule<Request> {
         "outline this module",
         "list the classes and methods in that file",
     ]);
-    module.add(spec.read_only().everyday(), files::describe);
+    module.add(spec.read_only(), files::describe);
 
     let spec = ToolSpec::new(
         "workspace_owners",
@@ -109,7 +108,7 @@ pub(crate) fn module() -> NativeModule<Request> {
         "who should review this change?",
         "which team maintains this service?",
     ]);
-    module.add(spec.read_only().everyday(), files::owners);
+    module.add(spec.read_only(), files::owners);
 
     module
 }
