@@ -148,7 +148,6 @@ async fn ask_directly(session: &Session, peer: &Peer<RoleServer>, inquiry: Inqui
     inquiry.answer_with(until_ended).await;
 }
 
-#[expect(deprecated, reason = "clients before 2026-07-28 are asked this way")]
 async fn send(peer: &Peer<RoleServer>, question: &Question) -> Result<Answer, NoAnswer> {
     let request = match questions::request(question)? {
         InputRequest::Elicitation(request) => ServerRequest::ElicitRequest(request),

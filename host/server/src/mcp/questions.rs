@@ -1,5 +1,4 @@
 //! Questions and answers in MCP's terms. Both protocol families spell them alike.
-#![expect(deprecated, reason = "2026-07-28 deprecates sampling and roots, and still has them")]
 
 use rmcp::model::{ClientCapabilities, InputRequest};
 use serde::Deserialize;
