@@ -54,12 +54,12 @@ mod git {
     )]
     fn git_diff(
         repo: Option<String>,
-        /// Show what is staged for the next commit.
+        /// What is staged for the next commit.
         #[default(false)]
         staged: bool,
         /// Only this file or folder.
         file: Option<String>,
-        /// Compare revisions: "v1..v2", or "main...HEAD" for the work of a branch.
+        /// Revisions: "v1..v2", or "main...HEAD" for a branch's work.
         range_spec: Option<String>,
         /// A result's next_skip.
         skip: Option<u32>,
@@ -90,18 +90,17 @@ mod git {
     #[expect(clippy::too_many_arguments, reason = "they are the tool's parameters")]
     fn git_log(
         repo: Option<String>,
-        /// How many commits, up to 200.
+        /// Up to 200.
         #[default(10)]
         limit: u32,
         /// Part of a name or address.
         author: Option<String>,
-        /// Earliest commit date, such as "2026-03-01" or "2 weeks ago".
+        /// A date, or "2 weeks ago".
         since: Option<String>,
-        /// Latest commit date.
         until: Option<String>,
         /// A branch or revision. Default: HEAD.
         branch: Option<String>,
-        /// A range, such as "main..feature".
+        /// Such as "main..feature".
         range_spec: Option<String>,
         /// Only commits to this file or folder.
         file: Option<String>,
@@ -253,7 +252,7 @@ mod git {
         branch_name: String,
         /// Where the branch starts. Default: HEAD.
         base: Option<String>,
-        /// False to stay on the current branch.
+        /// False to stay on this branch.
         #[default(true)]
         checkout: bool,
     ) -> Result<Outcome> {
@@ -289,7 +288,7 @@ mod git {
         repo: Option<String>,
         /// The commit to move to. Default: HEAD.
         target: Option<String>,
-        /// "soft" keeps the index, "mixed" (default) resets it, "hard" also discards changes.
+        /// soft keeps the index, mixed (default) resets it, hard also discards changes.
         mode: Option<ResetMode>,
         /// Only unstage these files or folders.
         files: Option<Files>,
@@ -313,7 +312,7 @@ mod git {
         action: Option<StashAction>,
         /// A label, for "push".
         message: Option<String>,
-        /// Which entry to pop, apply or drop; 0 is the newest.
+        /// Which entry; 0 is the newest.
         #[default(0)]
         index: u32,
     ) -> Result<Outcome> {

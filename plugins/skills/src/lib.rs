@@ -21,12 +21,12 @@ mod skills {
     use crate::{events, library};
 
     /// Lists the skills, which are ready-made workflows, with their inputs and whether each can run here.
-    #[tool(read_only, everyday, needs(tools), examples = ["which workflows are there?", "list my skills", "is there a playbook for this?"])]
+    #[tool(read_only, needs(tools), examples = ["which workflows are there?", "list my skills", "is there a playbook for this?"])]
     fn skill_list() -> Result<Value> {
         library::list()
     }
 
-    /// Runs a skill. Each step calls a tool under this workspace's persona.
+    /// Runs a skill of skill_list. Each step calls a tool.
     #[tool(everyday, needs(tools), examples = ["run the skill", "follow the workflow with these inputs", "show what the playbook would do"])]
     fn skill_run(
         skill_name: String,

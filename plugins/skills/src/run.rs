@@ -15,10 +15,11 @@ use crate::{arguments, events, inputs};
 /// Of each step's result, in the report of a skill that has no outputs.
 const SHOWN_BYTES: usize = 16 << 10;
 
+// Doc comments here would lengthen the schema in every client's tool list.
 #[derive(Serialize, JsonSchema)]
 pub(crate) struct Report {
     skill: String,
-    /// `completed`, `returned` or `planned`.
+    // `completed`, `returned` or `planned`.
     status: &'static str,
     steps: Vec<StepReport>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -45,7 +46,7 @@ enum Status {
     Skipped,
     Failed,
     Planned,
-    /// In a dry run: whether it runs depends on a tool's result.
+    // In a dry run: whether it runs depends on a tool's result.
     Undecided,
 }
 

@@ -18,13 +18,13 @@ use crate::request::Request;
 pub(super) struct Start {
     /// A persona to load.
     agent: Option<String>,
-    /// Overrides the project's name; "" restores it.
+    /// Overrides the name; "" restores it.
     #[schemars(length(max = 100))]
     project: Option<String>,
-    /// The issue being worked on, such as "APP-123"; "" clears it.
+    /// Such as "APP-123"; "" clears it.
     #[schemars(length(max = 200))]
     issue_key: Option<String>,
-    /// Overrides the branch that is checked out; "" follows git again.
+    /// Overrides git's; "" restores it.
     #[schemars(length(max = 250))]
     branch: Option<String>,
 }

@@ -29,9 +29,9 @@ const RELEVANT_HITS: usize = 5;
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Bootstrap {
-    /// An app's name or path, or any folder. Default: the workspace's root.
+    /// An app or a folder. Default: the root.
     app: Option<String>,
-    /// What you are about to do, such as "add a retry to the payment call".
+    /// What you are about to do.
     #[schemars(length(max = 10_000))]
     intent: Option<String>,
     /// Builds the capsule anew.

@@ -13,18 +13,18 @@ const MAX_HITS: usize = 50;
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Search {
-    /// A question, a description or a name, such as "where is authentication handled?".
+    /// A question, a description or a name.
     #[schemars(length(max = 10_000))]
     query: String,
-    /// An app or a folder to keep to. Default: all, favouring the apps that fit the query.
+    /// An app or a folder to keep to.
     app: Option<String>,
-    /// How many results, up to 50. Default: 10.
+    /// Up to 50. Default: 10.
     #[schemars(range(min = 1))]
     top_k: Option<usize>,
     /// Leaves out results that score less.
     #[schemars(range(min = 0, max = 1))]
     min_score: Option<f32>,
-    /// "hybrid" (default) matches words and meaning, "bm25" only words, "semantic" only meaning.
+    /// bm25 matches only words, semantic only meaning.
     #[serde(default)]
     #[schemars(with = "String", extend("enum" = ["hybrid", "bm25", "semantic"]))]
     mode: Mode,
