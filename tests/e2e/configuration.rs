@@ -54,7 +54,7 @@ fn an_invalid_edit_keeps_the_last_good_configuration_and_every_result_says_so() 
 fn an_invalid_file_at_the_start_grants_nothing_and_says_why() {
     let home = Home::new("default_persona = reviewer");
     let mut window = home.window(home.repo("app"));
-    assert_eq!(window.tools().as_array().unwrap().len(), 10);
+    assert_eq!(window.tools().as_array().unwrap().len(), 11);
     assert_eq!(window.info()["modules"], json!([]));
     window
         .call("git_status", json!({}))

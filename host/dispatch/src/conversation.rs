@@ -1,18 +1,11 @@
 //! Carrying a running call's questions to whoever serves its client, and the answers back.
-//!
-//! A call that waits for an answer is a future that nobody polls. The server may thus keep it
-//! between two requests, and the call goes on from where it stood.
 
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use futures_util::future::BoxFuture;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot, watch};
 use tokio::time::Instant;
 use toolbay_types::question::{Answer, NoAnswer, QuestionKind, Questions, Waiting};
-
-use crate::context::RequestContext;
-use crate::window::Window;
 
 /// For each workspace.
 const MAX_OPEN_QUESTIONS: usize = 128;
@@ -21,11 +14,11 @@ pub(crate) type Answers = Result<Vec<Answer>, NoAnswer>;
 
 /// The way from one request, and all that it calls, to its client.
 pub struct Conversation {
-    kinds: Vec<QuestionKind>,
+    pub(crate) kinds: Vec<QuestionKind>,
     inquiries: mpsc::UnboundedSender<Inquiry>,
     waiting: watch::Sender<Option<u8>>,
     /// What the request's own plugin asked for, and the client does not take.
-    missed: OnceLock<QuestionKind>,
+    pub(crate) missed: OnceLock<QuestionKind>,
 }
 
 /// Who wants to know.
@@ -58,53 +51,39 @@ struct OpenQuestion {
     _permit: OwnedSemaphorePermit,
 }
 
-struct OpenQuestions(Arc<Semaphore>);
+/// How many more questions a workspace may have open.
+pub(crate) struct OpenQuestions(Arc<Semaphore>);
 
-/// A request that may stop to ask its client. Dropping it cancels the request.
-pub struct Interactive<T> {
-    running: BoxFuture<'static, T>,
-    conversation: Arc<Conversation>,
-    inquiries: mpsc::UnboundedReceiver<Inquiry>,
-}
-
-/// How far an [`Interactive`] request has come.
-pub enum Step<T> {
-    /// It has its result.
-    Ended(T),
-    /// It needs answers.
-    Asked(Inquiry),
-}
-
-impl<T> Interactive<T> {
-    /// Makes a request through a window whose client takes these kinds of questions.
-    pub fn new<Running: Future<Output = T> + Send + 'static>(
-        mut window: Window,
-        kinds: Vec<QuestionKind>,
-        request: impl FnOnce(Window) -> Running,
-    ) -> Self {
-        let (sender, inquiries) = mpsc::unbounded_channel();
-        let conversation = Arc::new(Conversation {
-            kinds,
-            inquiries: sender,
-            waiting: watch::Sender::new(None),
-            missed: OnceLock::new(),
-        });
-        window.caller.conversation = Some(conversation.clone());
-        Self { running: Box::pin(request(window)), conversation, inquiries }
+impl Conversation {
+    /// With the receiver of its inquiries.
+    pub(crate) fn new(kinds: Vec<QuestionKind>) -> (Arc<Self>, mpsc::UnboundedReceiver<Inquiry>) {
+        let (inquiries, receiver) = mpsc::unbounded_channel();
+        let (waiting, missed) = (watch::Sender::new(None), OnceLock::new());
+        (Self { kinds, inquiries, waiting, missed }.into(), receiver)
     }
 
-    /// Runs the request until it ends or asks.
-    pub async fn advance(&mut self) -> Step<T> {
-        tokio::select! {
-            biased;
-            result = &mut self.running => Step::Ended(result),
-            Some(inquiry) = self.inquiries.recv() => Step::Asked(inquiry),
-        }
+    pub(crate) fn waiting(&self) -> Waiting {
+        self.waiting.subscribe()
     }
 
-    /// A kind of question that the request's plugin had, and the client does not take.
-    pub fn missed(&self) -> Option<QuestionKind> {
-        self.conversation.missed.get().copied()
+    /// `depth` is that of the call that asks.
+    pub(crate) fn inquire(
+        &self,
+        asker: Asker,
+        questions: Questions,
+        depth: u8,
+        timeout: Duration,
+        open: &OpenQuestions,
+    ) -> Result<PendingAnswers, NoAnswer> {
+        let permit = open.0.clone().try_acquire_owned();
+        let permit = permit.map_err(|_| NoAnswer::TooMany(MAX_OPEN_QUESTIONS))?;
+        self.waiting.send_replace(Some(depth + u8::from(asker == Asker::Plugin)));
+        let _open = OpenQuestion { waiting: self.waiting.clone(), _permit: permit };
+        let (answers, pending) = oneshot::channel();
+        let asked_at = Instant::now();
+        let _ =
+            self.inquiries.send(Inquiry { questions, asker, asked_at, timeout, answers, _open });
+        Ok(PendingAnswers(pending))
     }
 }
 
@@ -150,58 +129,5 @@ impl Default for OpenQuestions {
 impl Drop for OpenQuestion {
     fn drop(&mut self) {
         self.waiting.send_replace(None);
-    }
-}
-
-impl Window {
-    /// Whether this request's client takes a kind of question.
-    pub fn can_ask(&self, kind: QuestionKind) -> bool {
-        let conversation = self.caller.conversation.as_ref();
-        conversation.is_some_and(|conversation| conversation.kinds.contains(&kind))
-    }
-
-    /// Signals when this request, or a call within it, starts and stops waiting for an answer.
-    pub fn waiting(&self) -> Option<Waiting> {
-        Some(self.caller.conversation.as_ref()?.waiting.subscribe())
-    }
-}
-
-impl RequestContext {
-    /// Asks the client, and returns one answer for each question.
-    pub async fn ask(&self, asker: Asker, questions: Questions) -> Answers {
-        self.inquire(asker, questions)?.wait().await
-    }
-
-    pub(crate) fn inquire(
-        &self,
-        asker: Asker,
-        questions: Questions,
-    ) -> Result<PendingAnswers, NoAnswer> {
-        let caller = &self.window.caller;
-        let mut kinds = questions.iter().map(|(_, question)| question.kind());
-        if let Some(kind) = kinds.find(|kind| !self.window.can_ask(*kind)) {
-            let is_outermost = asker == Asker::Plugin && caller.depth == 0;
-            if let Some(conversation) = caller.conversation.as_ref().filter(|_| is_outermost) {
-                conversation.missed.get_or_init(|| kind);
-            }
-            return Err(NoAnswer::Unable(kind));
-        }
-        let (answers, pending) = oneshot::channel();
-        let Some(conversation) = caller.conversation.as_ref().filter(|_| !questions.is_empty())
-        else {
-            let _ = answers.send(Ok(Vec::new()));
-            return Ok(PendingAnswers(pending));
-        };
-        let permit = self.workspace().local::<OpenQuestions>().0.clone().try_acquire_owned();
-        let permit = permit.map_err(|_| NoAnswer::TooMany(MAX_OPEN_QUESTIONS))?;
-        let timeout =
-            Duration::from_secs(self.config().daemon().answer_timeout_seconds.get().into());
-
-        conversation.waiting.send_replace(Some(caller.depth + u8::from(asker == Asker::Plugin)));
-        let _open = OpenQuestion { waiting: conversation.waiting.clone(), _permit: permit };
-        let inquiry =
-            Inquiry { questions, asker, asked_at: Instant::now(), timeout, answers, _open };
-        let _ = conversation.inquiries.send(inquiry);
-        Ok(PendingAnswers(pending))
     }
 }

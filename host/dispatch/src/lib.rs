@@ -15,6 +15,7 @@ mod conversation;
 mod dispatcher;
 mod failure;
 mod gate;
+mod interactive;
 mod listing;
 mod module;
 mod native;
@@ -38,7 +39,7 @@ pub use content_provider::{
     ContentList, ContentProvider, Event, Notification, prompt_label, resource_label, scheme_of,
 };
 pub use context::{RequestContext, shortened};
-pub use conversation::{Asker, Inquiry, Interactive, Step};
+pub use conversation::{Asker, Inquiry};
 pub use dispatcher::content::{Listener, Received};
 pub use dispatcher::explanation::{Explanation, UnknownName};
 pub use dispatcher::overview::{HostStatus, SwitchModuleError};
@@ -47,6 +48,7 @@ pub use failure::Failure;
 pub use gate::changes::Changes;
 pub use gate::state::Gate;
 pub use gate::work::{Allowed, Resolved, Work};
+pub use interactive::{Interactive, Step};
 pub use module::{Module, ModuleState, ModuleStatus};
 pub use native::{NativeModule, NoArguments, ToolSpec};
 pub use outcome::{Decision, Outcome};

@@ -178,7 +178,7 @@ fn among_two_thousand_tools_few_are_listed_and_the_filter_finds_the_rest() {
             result["tools_permitted"],
             result["context"]["code"]
         ]),
-        json!(["bm25", null, 2008, []])
+        json!(["bm25", null, 2009, []])
     );
     assert_eq!(
         window.call("tool_exec", json!({"tool_name": "lease_renew", "args": {}})).ok().text(),
