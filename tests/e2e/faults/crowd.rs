@@ -77,6 +77,12 @@ fn one_call(window: &mut Client, workspace: usize, dice: &mut Dice) -> Option<&'
     succeeded.then_some(tool)
 }
 
+/// Its memory in MiB, its descriptors and its threads.
+fn resources_of(daemon: i32) -> [usize; 3] {
+    let descriptors = fs::read_dir(format!("/proc/{daemon}/fd")).unwrap().count();
+    [status_of(daemon, "RssAnon") >> 10, descriptors, status_of(daemon, "Threads")]
+}
+
 #[test]
 fn no_answer_is_another_workspaces_no_forbidden_call_succeeds_and_nothing_grows() {
     let (clients, workspaces, calls, rounds) =
@@ -141,11 +147,7 @@ fn no_answer_is_another_workspaces_no_forbidden_call_succeeds_and_nothing_grows(
         beside.extend(neighbour.beside(|| make_calls(calls / rounds, round)));
         // Idle threads leave after a few seconds.
         std::thread::sleep(Duration::from_secs(sized(0, 12) as u64));
-        use_of_resources.push([
-            status_of(daemon, "RssAnon") >> 10,
-            fs::read_dir(format!("/proc/{daemon}/fd")).unwrap().count(),
-            status_of(daemon, "Threads"),
-        ]);
+        use_of_resources.push(resources_of(daemon));
     }
     println!(
         "MiB, descriptors and threads after each quarter of {calls} calls: {use_of_resources:?}"
@@ -157,11 +159,11 @@ fn no_answer_is_another_workspaces_no_forbidden_call_succeeds_and_nothing_grows(
     println!("p99 without the hostile workspace {alone:.1?}, and beside it {beside:.1?}");
     assert!(beside <= 3 * alone || !is_soak());
     assert_eq!(worked.len(), 10, "some tool failed every time: only {worked:?} worked");
-    let [earlier, last] = [use_of_resources[1], use_of_resources[rounds - 1]];
-    assert!(
-        (0..3).all(|kind| last[kind] <= earlier[kind] + earlier[kind] / 10 + sized(40, 8)),
-        "{use_of_resources:?}"
-    );
+    // A sample may have caught connections that were still closing, so the last one is repeated.
+    eventually("the daemon is no larger than after the second quarter", || {
+        let mut pairs = resources_of(daemon).into_iter().zip(use_of_resources[1]);
+        pairs.all(|(now, earlier)| now <= earlier + earlier / 10 + sized(40, 8))
+    });
     assert_eq!(home.daemon(), Some(daemon));
     assert!(
         (1..workspaces).step_by(2).all(|number| !home
