@@ -69,6 +69,8 @@ class Codex(Host):
 
     def command(self, url, prompt):
         settings = [
+            # With its default model, Codex does not put an MCP server's tools in the request.
+            'model="script"',
             'model_provider="script"',
             f'model_providers.script={{name="s", base_url="{url}", env_key="KEY", wire_api="responses"}}',
             'mcp_servers.toolbay.default_tools_approval_mode="approve"',

@@ -78,14 +78,16 @@ def test_a_whole_job(home, kind, repo, signing):
         turn = yield "git_status", {}
         assert parsed(turn.result)["staged"] == [{"path": "staged.txt", "status": "added"}]
         turn = yield "git_commit", {"message": "Glaze the pots"}
-        assert "Glaze the pots" in parsed(turn.result)["output"]
+        assert parsed(turn.result)["head"] == home.run("git", "rev-parse", "HEAD", cwd=repo)
 
         turn = yield "persona_load", {"persona_name": "devops"}
         assert parsed(turn.result)["persona"] == "devops"
         assert ("tool_exec" in turn.result) != host.follows_list_changes
+        # A real model takes at least this long, and the host lists the tools meanwhile.
+        time.sleep(2)
         turn = yield "tool_exec", {"tool_name": "cron_list", "args": {}}
         assert parsed(turn.result)["jobs"] == []
-        assert ("git_commit" not in turn.tools) == host.follows_list_changes
+        assert ("cron_list" in turn.tools) == host.follows_list_changes
         turn = yield "tool_exec", {"tool_name": "git_commit", "args": {"message": "Refused"}}
         assert "the persona devops does not grant" in turn.result and "persona_load" in turn.result
 

@@ -54,6 +54,8 @@ pub struct ClientProfile {
     pub follows_list_changes: bool,
     /// Whether it gives each argument of a prompt one typed word, and drops the other words.
     pub splits_prompt_arguments: bool,
+    /// Whether it may accept a form that has no fields without showing it to its user.
+    pub accepts_empty_forms: bool,
 }
 
 impl Caller {

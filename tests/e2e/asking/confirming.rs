@@ -68,6 +68,18 @@ fn arguments_cannot_forge_lines_of_the_question_or_push_each_other_out() {
 }
 
 #[test]
+fn codex_gets_one_field_because_it_may_accept_an_empty_form_by_itself() {
+    let home = Home::new(CONFIRM);
+    let client = Client::start(home.serve(repo(&home))).named("codex-mcp-client");
+    let window = &mut client.with_capability("elicitation").modern();
+    let asked = ask(window, "git_branch_create", branch("a"));
+    assert_eq!(asked.request["params"]["requestedSchema"]["properties"]["run"]["default"], true);
+    asked.answer(window, filled_in(json!({"run": false}))).reply(window).fails_with("declined");
+    answered(window, "git_branch_create", branch("a"), filled_in(json!({"run": true}))).ok();
+    answered(window, "git_branch_create", branch("b"), accept()).ok();
+}
+
+#[test]
 fn every_route_asks() {
     let config = format!("{CONFIRM}add_modules = ['probe']\ngrants.probe.tools = true\n{{probe}}");
     for is_modern in BOTH_FAMILIES {

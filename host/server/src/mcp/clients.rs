@@ -13,10 +13,14 @@ pub(super) fn profile_of(context: &RequestContext<RoleServer>) -> ClientProfile 
             max_result_bytes: Some(40_000),
             follows_list_changes: true,
             splits_prompt_arguments: true,
+            ..unknown
         },
-        // It cuts the middle out of what is longer than 12,000 bytes.
-        Some("codex-mcp-client") => ClientProfile { max_result_bytes: Some(10_000), ..unknown },
-        // It does the same past 40,000 characters.
+        // It cuts the middle out of what is longer than 12,000 bytes. With full access, it answers
+        // an empty form by itself.
+        Some("codex-mcp-client") => {
+            ClientProfile { max_result_bytes: Some(10_000), accepts_empty_forms: true, ..unknown }
+        }
+        // It cuts the middle out past 40,000 characters.
         Some("gemini-cli-mcp-client") => {
             ClientProfile { max_result_bytes: Some(38_000), follows_list_changes: true, ..unknown }
         }
