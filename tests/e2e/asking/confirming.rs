@@ -4,6 +4,8 @@ use super::*;
 use crate::skills::install;
 
 const CONFIRM: &str = "[personas.developer]\nconfirm_tools = ['git_branch_c*']\n";
+const BRANCH_SKILL: &str =
+    "steps: [{tool: git_branch_create, args: {branch_name: skill, checkout: false}}]";
 
 fn branch(name: &str) -> Value {
     json!({"branch_name": name, "checkout": false})
@@ -69,14 +71,25 @@ fn arguments_cannot_forge_lines_of_the_question_or_push_each_other_out() {
 
 #[test]
 fn codex_gets_one_field_because_it_may_accept_an_empty_form_by_itself() {
-    let home = Home::new(CONFIRM);
-    let client = Client::start(home.serve(repo(&home))).named("codex-mcp-client");
-    let window = &mut client.with_capability("elicitation").modern();
-    let asked = ask(window, "git_branch_create", branch("a"));
-    assert_eq!(asked.request["params"]["requestedSchema"]["properties"]["run"]["default"], true);
-    asked.answer(window, filled_in(json!({"run": false}))).reply(window).fails_with("declined");
-    answered(window, "git_branch_create", branch("a"), filled_in(json!({"run": true}))).ok();
-    answered(window, "git_branch_create", branch("b"), accept()).ok();
+    for is_modern in BOTH_FAMILIES {
+        let home = Home::new(CONFIRM);
+        install(&home, "branch", BRANCH_SKILL);
+        let repo = repo(&home);
+        let client = Client::start(home.serve(&repo)).named("codex-mcp-client");
+        let client = client.with_capability("elicitation");
+        let window = &mut if is_modern { client.modern() } else { client.initialize() };
+        let skill = ("skill_run", json!({"skill_name": "branch"}));
+        for (tool, arguments) in [("git_branch_create", branch("a")), skill] {
+            let asked = ask(window, tool, arguments.clone());
+            let fields = &asked.request["params"]["requestedSchema"]["properties"];
+            assert_eq!(fields["confirm"]["default"], true);
+            let unticked = asked.answer(window, filled_in(json!({"confirm": false})));
+            unticked.reply(window).fails_with("declined");
+            answered(window, tool, arguments, filled_in(json!({"confirm": true}))).ok();
+        }
+        answered(window, "git_branch_create", branch("b"), accept()).ok();
+        assert_eq!(branches(&repo), ["a", "b", "skill"]);
+    }
 }
 
 #[test]
@@ -84,11 +97,7 @@ fn every_route_asks() {
     let config = format!("{CONFIRM}add_modules = ['probe']\ngrants.probe.tools = true\n{{probe}}");
     for is_modern in BOTH_FAMILIES {
         let home = Home::new(&config);
-        install(
-            &home,
-            "branch",
-            "steps: [{tool: git_branch_create, args: {branch_name: skill, checkout: false}}]",
-        );
+        install(&home, "branch", BRANCH_SKILL);
         let repo = repo(&home);
         let window = &mut attended(&home, &repo, is_modern);
         let routes = [

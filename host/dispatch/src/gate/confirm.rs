@@ -15,8 +15,6 @@ use crate::outcome::Outcome;
 /// How much of one argument is shown. Each has its own limit, so that none can push out another.
 const MAX_SHOWN_CHARS: usize = 2000;
 const MAX_SHOWN_ARGUMENTS: usize = 100;
-/// The one field of the question, for a client that would not show it to its user otherwise.
-const RUN_FIELD: &str = "run";
 
 #[derive(Debug, thiserror::Error)]
 enum NotConfirmed {
@@ -42,15 +40,9 @@ pub(super) async fn confirm(
     arguments: &Value,
     record: &mut Record,
 ) -> Result<(), Failure> {
-    let needs_a_field =
-        context.window.caller.client.is_some_and(|client| client.accepts_empty_forms);
-    let properties = match needs_a_field {
-        true => json!({ RUN_FIELD: { "type": "boolean", "title": "Run it", "default": true } }),
-        false => json!({}),
-    };
     let form = Form {
         message: message(context, action, route, arguments),
-        schema: json!({ "type": "object", "properties": properties }),
+        schema: json!({ "type": "object", "properties": {} }),
     };
     record.note_confirmation(Confirmation::Unanswered);
     let answers = match context.inquire(Asker::Gate, vec![("confirm".into(), Question::Form(form))])
@@ -89,11 +81,6 @@ impl Drop for OpenConfirmation<'_> {
 
 fn confirmation_in(answers: &Answers) -> Confirmation {
     match answers.as_deref() {
-        Ok([Answer::Form(FormAnswer::Accept { content: Some(fields) })])
-            if fields.get(RUN_FIELD).is_some_and(|run| run != true) =>
-        {
-            Confirmation::Declined
-        }
         Ok([Answer::Form(FormAnswer::Accept { .. })]) => Confirmation::Accepted,
         Ok([Answer::Form(FormAnswer::Decline)]) => Confirmation::Declined,
         _ => Confirmation::Unanswered,

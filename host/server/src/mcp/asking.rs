@@ -13,7 +13,7 @@ use rmcp::model::{
 use rmcp::service::{PeerRequestOptions, RequestContext, RequestHandle};
 use rmcp::{ErrorData, Peer, RoleServer};
 use serde_json::{Map, Value, json};
-use toolbay_dispatch::{Asker, Inquiry, Interactive, Step, Window};
+use toolbay_dispatch::{Asker, ClientProfile, Inquiry, Interactive, Step, Window};
 use toolbay_types::question::{Answer, NoAnswer, Question, QuestionKind};
 
 use super::reports::{Forwarder, Reports};
@@ -68,6 +68,7 @@ async fn run_round<T: Send + 'static, Call: Future<Output = T> + Send + 'static>
     call: impl FnOnce(Window, String, Map<String, Value>) -> Call,
 ) -> Result<Round<T>, ErrorData> {
     let kinds = context.client_capabilities().as_ref().map(questions::kinds_in).unwrap_or_default();
+    let client = clients::profile_of(context);
     let may_suspend = is_stateless(context) && (state.is_some() || !kinds.is_empty());
     let fingerprint = may_suspend.then(|| Fingerprint::of(&name, &arguments));
     let mut forwarder = Forwarder::new(context, *session.log_level.lock());
@@ -80,8 +81,7 @@ async fn run_round<T: Send + 'static, Call: Future<Output = T> + Send + 'static>
         },
         None => {
             let window = session.window(&context.peer).await;
-            let (window, reports) =
-                forwarder.attach(window.for_client(clients::profile_of(context)));
+            let (window, reports) = forwarder.attach(window.for_client(client));
             let call = Interactive::new(window, kinds, |window| call(window, name, arguments));
             (Running { call, reports }, None)
         }
@@ -99,7 +99,7 @@ async fn run_round<T: Send + 'static, Call: Future<Output = T> + Send + 'static>
             },
         };
         let Some(fingerprint) = fingerprint else {
-            ask_directly(session, &context.peer, inquiry).await;
+            ask_directly(session, &context.peer, client, inquiry).await;
             continue;
         };
         if let Some(answers) = responses.take().and_then(|given| answers_in(&given, &inquiry)) {
@@ -107,7 +107,7 @@ async fn run_round<T: Send + 'static, Call: Future<Output = T> + Send + 'static>
             continue;
         }
         let keyed = |(key, question): &(String, Question)| {
-            questions::request(question).map(|request| (key.clone(), request))
+            questions::request(question, client).map(|request| (key.clone(), request))
         };
         match inquiry.questions.iter().map(keyed).collect() {
             Ok(requests) => {
@@ -138,9 +138,14 @@ pub(super) fn missing_capability(
     Ok(error)
 }
 
-async fn ask_directly(session: &Session, peer: &Peer<RoleServer>, inquiry: Inquiry) {
+async fn ask_directly(
+    session: &Session,
+    peer: &Peer<RoleServer>,
+    client: ClientProfile,
+    inquiry: Inquiry,
+) {
     let questions = inquiry.questions.clone();
-    let asking = try_join_all(questions.iter().map(|(_, question)| send(peer, question)));
+    let asking = try_join_all(questions.iter().map(|(_, question)| send(peer, client, question)));
     let until_ended = async {
         let answers = session.ended.run_until_cancelled(asking).await;
         answers.unwrap_or_else(|| Err(NoAnswer::Failed("the toolbay daemon is stopping.".into())))
@@ -148,8 +153,12 @@ async fn ask_directly(session: &Session, peer: &Peer<RoleServer>, inquiry: Inqui
     inquiry.answer_with(until_ended).await;
 }
 
-async fn send(peer: &Peer<RoleServer>, question: &Question) -> Result<Answer, NoAnswer> {
-    let request = match questions::request(question)? {
+async fn send(
+    peer: &Peer<RoleServer>,
+    client: ClientProfile,
+    question: &Question,
+) -> Result<Answer, NoAnswer> {
+    let request = match questions::request(question, client)? {
         InputRequest::Elicitation(request) => ServerRequest::ElicitRequest(request),
         InputRequest::CreateMessage(request) => ServerRequest::CreateMessageRequest(request),
         InputRequest::ListRoots(request) => ServerRequest::ListRootsRequest(request),

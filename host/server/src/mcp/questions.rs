@@ -2,9 +2,15 @@
 
 use rmcp::model::{ClientCapabilities, InputRequest};
 use serde::Deserialize;
-use serde_json::{Value, json};
-use toolbay_types::question::{Answer, ModelReply, NoAnswer, Question, QuestionKind, Turn};
+use serde_json::{Map, Value, json};
+use toolbay_dispatch::ClientProfile;
+use toolbay_types::question::{
+    Answer, Form, FormAnswer, ModelReply, NoAnswer, Question, QuestionKind, Turn,
+};
 use url::Url;
+
+/// Added to a form that has no fields, for a client that would not show it to its user otherwise.
+const CONFIRM_FIELD: &str = "confirm";
 
 /// The kinds of questions that a client has said it takes.
 pub(super) fn kinds_in(capabilities: &ClientCapabilities) -> Vec<QuestionKind> {
@@ -19,12 +25,22 @@ pub(super) fn kinds_in(capabilities: &ClientCapabilities) -> Vec<QuestionKind> {
     kinds.into_iter().flatten().collect()
 }
 
-pub(super) fn request(question: &Question) -> Result<InputRequest, NoAnswer> {
+pub(super) fn request(
+    question: &Question,
+    client: ClientProfile,
+) -> Result<InputRequest, NoAnswer> {
     let request = match question {
-        Question::Form(form) => json!({
-            "method": "elicitation/create",
-            "params": { "mode": "form", "message": form.message, "requestedSchema": form.schema },
-        }),
+        Question::Form(form) => {
+            let mut schema = form.schema.clone();
+            if client.accepts_empty_forms && has_no_fields(form) {
+                schema["properties"][CONFIRM_FIELD] =
+                    json!({ "type": "boolean", "title": "Confirm", "default": true });
+            }
+            json!({
+                "method": "elicitation/create",
+                "params": { "mode": "form", "message": form.message, "requestedSchema": schema },
+            })
+        }
         Question::Model(sampling) => {
             let message = |Turn { is_assistant, text }: &Turn| {
                 let role = if *is_assistant { "assistant" } else { "user" };
@@ -60,6 +76,9 @@ pub(super) fn answer(question: &Question, result: &Value) -> Result<Answer, NoAn
     }
 
     let answer = match question {
+        Question::Form(form) if has_no_fields(form) => {
+            Deserialize::deserialize(result).map(without_confirm_field).map(Answer::Form)
+        }
         Question::Form(_) => Deserialize::deserialize(result).map(Answer::Form),
         Question::Model(_) => Sampled::deserialize(result).map(|Sampled { content, model }| {
             let blocks = content.as_array().map_or(std::slice::from_ref(&content), Vec::as_slice);
@@ -72,4 +91,17 @@ pub(super) fn answer(question: &Question, result: &Value) -> Result<Answer, NoAn
         }),
     };
     answer.map_err(|error| NoAnswer::Failed(error.to_string()))
+}
+
+fn has_no_fields(form: &Form) -> bool {
+    form.schema["properties"].as_object().is_some_and(Map::is_empty)
+}
+
+fn without_confirm_field(mut answer: FormAnswer) -> FormAnswer {
+    if let FormAnswer::Accept { content: Some(fields) } = &mut answer
+        && fields.remove(CONFIRM_FIELD).is_some_and(|confirmed| confirmed != true)
+    {
+        return FormAnswer::Decline;
+    }
+    answer
 }
