@@ -143,14 +143,19 @@ impl PoolPermit {
     }
 
     /// A workspace gets more only while it has less than would stay free, so busy ones even out.
-    /// The last instances are for one that has none, for an extraction, which its calls wait for,
-    /// and for a call that has begun.
+    /// The last instances are for one that has no others, and for an extraction, which its calls
+    /// wait for. A call that goes on after a question may take half of them.
     fn try_fill(&mut self) -> bool {
         let (mut free, lacking) = (self.pool.free.lock(), self.queue.instances() - self.instances);
         let held = self.share.instances.load(Ordering::Relaxed);
-        let is_urgent = held == 0 || self.queue == Queue::Extraction || self.instances > 0;
-        let has_room =
-            lacking == 0 || lacking + if is_urgent { 0 } else { held + RESERVED } <= *free;
+        let must_stay_free = if held == self.instances || self.queue == Queue::Extraction {
+            0
+        } else if self.instances > 0 {
+            RESERVED / 2
+        } else {
+            held + RESERVED
+        };
+        let has_room = lacking == 0 || lacking + must_stay_free <= *free;
         if has_room {
             *free -= lacking;
             self.instances += lacking;
@@ -172,20 +177,36 @@ mod tests {
 
     use super::*;
 
+    fn take_chain(pool: &Arc<Pool>, share: &Arc<Share>, plugin: usize) -> Option<PoolPermit> {
+        tokio::task::unconstrained(pool.reserve(share.clone(), plugin, Queue::Chain)).now_or_never()
+    }
+
+    #[test]
+    fn calls_that_are_all_answered_at_once_leave_room_for_another_workspace() {
+        let (pool, share) = (Pool::new(), Arc::default());
+        let ask = |_| {
+            let mut permit = take_chain(&pool, &share, 0).unwrap();
+            permit.keep_only(1);
+            permit
+        };
+        let mut waiting: Vec<PoolPermit> = (0..128).map(ask).collect();
+        let resumed = waiting.iter_mut().map(PoolPermit::try_fill).filter(|went_on| *went_on);
+
+        assert!(resumed.count() > 60);
+        assert!(take_chain(&pool, &Arc::default(), 0).is_some());
+    }
+
     #[test]
     fn workspaces_that_take_all_they_can_leave_room_for_another() {
         let pool = Pool::new();
-        let take = |share: &Arc<Share>, plugin| {
-            tokio::task::unconstrained(pool.reserve(share.clone(), plugin, Queue::Chain))
-                .now_or_never()
-        };
+        let take = |share, plugin| take_chain(&pool, share, plugin);
         let greedy: Vec<Arc<Share>> = (0..20).map(|_| Arc::default()).collect();
         let asked = greedy.iter().flat_map(|share| (0..100).map(move |plugin| (share, plugin)));
         let held: Vec<PoolPermit> =
             asked.filter_map(|(share, plugin)| take(share, plugin)).collect();
 
         assert!(held.len() > 60 && take(&greedy[0], 0).is_none());
-        assert!(take(&Arc::default(), 0).is_some());
+        assert!(take_chain(&pool, &Arc::default(), 0).is_some());
         drop(held);
         assert_eq!(*pool.free.lock(), INSTANCES);
     }
