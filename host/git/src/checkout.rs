@@ -170,6 +170,16 @@ impl Checkout {
     }
 }
 
+/// Where a push to a path may land. git also tries it with `.git` added, and follows a `.git` file.
+pub(crate) fn push_targets(path: &Path) -> impl Iterator<Item = PathBuf> {
+    [path.to_owned(), path.with_added_extension("git")].into_iter().flat_map(|path| {
+        let path = paths::resolve(&path);
+        let named = Checkout::at(&path).map(|checkout| checkout.common_folder);
+        let named = named.or_else(|| pointer(&path, "gitdir: "));
+        [path].into_iter().chain(named)
+    })
+}
+
 /// The canonical path that a one-line file names, relative to the file's own folder.
 fn pointer(file: &Path, prefix: &str) -> Option<PathBuf> {
     let text = read_line(file)?;

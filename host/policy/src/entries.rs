@@ -127,16 +127,24 @@ impl Policy {
     /// checkout, an entry in the checkout says where it is.
     pub(crate) fn linked_worktree(&self, folder: &Folder) -> Option<LinkedWorktree> {
         let mut linked = folder.linked.clone()?;
-        let mut known =
-            self.workspaces.iter().filter_map(|entry| entry.location.separate_git.as_ref());
-        if let Some((git_folder, top)) =
-            known.find(|(git_folder, _)| *git_folder == linked.main_top)
-        {
+        if let Some(top) = self.checkout_of(&linked.main_top) {
             linked.origin =
-                top.iter().chain(linked.origin.strip_prefix(git_folder).ok()?).collect();
+                top.iter().chain(linked.origin.strip_prefix(&linked.main_top).ok()?).collect();
             linked.main_top.clone_from(top);
         }
         Some(linked)
+    }
+
+    /// Any folder can name a git folder as its own, so one with no persona displaces none that has.
+    fn checkout_of(&self, git_folder: &Path) -> Option<&PathBuf> {
+        let has_persona = |path: &Path| {
+            let mut entries = self.workspaces.iter();
+            entries.any(|entry| entry.personas.are_set() && entry.folder_above(path).is_some())
+        };
+        let known = self.workspaces.iter().filter_map(|entry| entry.location.separate_git.as_ref());
+        let tops = known.filter(|(named, _)| named == git_folder).map(|(_, top)| top);
+        tops.min_by_key(|top| !has_persona(top))
+            .filter(|top| has_persona(top) || !has_persona(git_folder))
     }
 
     pub(crate) fn matching(&self, folder: &Folder) -> MatchingEntries {

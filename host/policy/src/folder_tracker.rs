@@ -69,7 +69,11 @@ impl Location {
         let separate_git = top.and_then(|top| {
             let pointer = read_confined(top, ".git".as_ref(), 4096).ok()?.whole()?;
             let named = path_of(pointer.strip_prefix(b"gitdir: ")?.trim_ascii_end());
-            Some((top.join(named).canonicalize().ok()?, top.to_owned()))
+            let git_folder = top.join(named).canonicalize().ok()?;
+            // The file may be forged, and name another checkout or a bare repository.
+            let is_separate =
+                git_folder.join("index").is_file() && !git_folder.join(".git").exists();
+            is_separate.then(|| (git_folder, top.to_owned()))
         });
         Self {
             is_missing: !path.is_dir(),

@@ -174,6 +174,38 @@ fn through_a_worktree_of_a_checkout_whose_git_folder_lies_elsewhere() {
 }
 
 #[test]
+fn through_a_forged_git_file_that_claims_its_worktrees() {
+    for (init, claimed) in [("", "production"), (" --separate-git-dir ../store", "store")] {
+        let home = Home::new(&format!(
+            "[[workspaces]]\npath = '~/other'\nai = false\n{}",
+            pin("production")
+        ));
+        let repo = Repo::at(&home, home.folder("production"));
+        repo.git(&format!("init --quiet{init}"));
+        repo.commit("first", &[]);
+        repo.git("worktree add --quiet ../tree");
+        fs::write(home.folder("other").join(".git"), format!("gitdir: ../{claimed}")).unwrap();
+        let tree = Repo::at(&home, home.root.join("tree"));
+        assert_commit_is_refused(&mut home.window(&tree), &tree, ".");
+    }
+}
+
+#[test]
+fn through_a_push_to_another_name_of_its_repository() {
+    let home =
+        Home::new(&format!("personas.developer.grants.git.git = 'remote'\n{}", pin("app.git")));
+    let clone = home.repo("clone");
+    clone.commit("first", &[]);
+    clone.git("init --quiet --bare ../app.git");
+    fs::write(home.folder("alias").join(".git"), "gitdir: ../app.git").unwrap();
+    let mut window = home.window(&clone);
+    for url in ["../app", "../app/", "../alias", "../alias/.git"] {
+        clone.git(&format!("config remote.origin.url {url}"));
+        window.call("git_push", json!({})).fails_with(REFUSED);
+    }
+}
+
+#[test]
 fn through_a_push_from_a_clone() {
     let home =
         Home::new(&format!("personas.developer.grants.git.git = 'remote'\n{}", pin("production")));

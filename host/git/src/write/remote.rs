@@ -5,6 +5,7 @@ use toolbay_os::path_of;
 use toolbay_policy::paths;
 
 use super::branch_ref;
+use crate::checkout::push_targets;
 use crate::command::{Git, Plan};
 use crate::error::{Result, fail, refuse};
 use crate::types;
@@ -43,7 +44,7 @@ impl View {
         for url in self.git.find_remote(remote.as_str())?.urls(Direction::Push) {
             if url.scheme == gix::url::Scheme::File {
                 let folder = paths::expand(path_of(&url.path), self.checkout.top());
-                self.check_pin(&paths::resolve(&folder))?;
+                push_targets(&folder).try_for_each(|target| self.check_pin(&target))?;
             }
         }
         Ok(push.argument(remote).argument(format!("{branch}:{branch}")).into())
