@@ -67,6 +67,12 @@ fn an_audit_log_that_cannot_be_written_is_reported_and_catches_up() {
     );
 }
 
+fn threads_named(daemon: i32, prefix: &str) -> usize {
+    let threads = fs::read_dir(format!("/proc/{daemon}/task")).unwrap().flatten();
+    let names = threads.filter_map(|thread| fs::read_to_string(thread.path().join("comm")).ok());
+    names.filter(|name| name.starts_with(prefix)).count()
+}
+
 #[test]
 fn closed_workspaces_are_let_go_with_their_threads() {
     let home = Home::new("");
@@ -74,20 +80,40 @@ fn closed_workspaces_are_let_go_with_their_threads() {
         (0..40).map(|number| home.window(home.folder(&format!("w{number}")))).collect();
     windows.iter_mut().for_each(|window| drop(window.data("workspace_list_roots", json!({}))));
     let daemon = home.daemon().unwrap();
-    let indexes = || {
-        let threads = fs::read_dir(format!("/proc/{daemon}/task")).unwrap().flatten();
-        threads
-            .filter(|thread| {
-                fs::read(thread.path().join("comm")).is_ok_and(|name| name == b"index\n")
-            })
-            .count()
-    };
+    let indexes = || threads_named(daemon, "index");
     assert!(indexes() >= 40);
     windows.truncate(1);
     eventually("sixteen are left beside the open one", || {
         home.json(&["daemon", "status"])["workspaces"].as_array().unwrap().len() == 17
             && indexes() == 17
     });
+}
+
+#[test]
+fn the_threads_of_a_burst_leave_while_open_workspaces_are_polled() {
+    let home = Home::new("[[workspaces]]\npath = '~/pinned'\npersona = 'reviewer'");
+    let _polled: Vec<_> =
+        (0..30).map(|number| home.window(home.folder(&format!("open{number}")))).collect();
+    let hang = |number| {
+        let repo = home.repo(&format!("hung{number}"));
+        repo.commit("first", &[]);
+        let pipe = repo.path.join(".git/refs/heads/main");
+        make_pipe(&pipe);
+        let mut window = home.window(&repo);
+        window.send_calls(16, "git_log", json!({}));
+        (window, pipe)
+    };
+    let hung: Vec<_> = (0..6).map(hang).collect();
+    let daemon = home.daemon().unwrap();
+    eventually("the burst has its threads", || threads_named(daemon, "tokio") > 90);
+
+    for (_, pipe) in &hung {
+        // A writer lets the waiting readers in, and they read to the end when it closes.
+        let _writer = fs::File::options().read(true).write(true).open(pipe).unwrap();
+        fs::remove_file(pipe).unwrap();
+    }
+    let workers = std::thread::available_parallelism().unwrap().get();
+    eventually("they have left", || threads_named(daemon, "tokio") < workers + 45);
 }
 
 #[test]

@@ -31,6 +31,9 @@ const GRACE_PERIOD: Duration = Duration::from_secs(3);
 const HANDOVER_TIMEOUT: Duration = Duration::from_secs(10);
 /// Each workspace has a share of these. Hundreds of hung ones must still leave some.
 const MAX_BLOCKING_THREADS: usize = 8192;
+/// tokio wakes its idle threads in turn, so with its 10 seconds the open workspaces' polls would
+/// keep every thread of a past burst alive.
+const IDLE_THREAD_LIFETIME: Duration = Duration::from_millis(250);
 /// gix recurses into folders, which a clone can nest as deep as a path allows.
 const STACK_BYTES: usize = 16 << 20;
 
@@ -82,6 +85,7 @@ pub fn run(
         .enable_all()
         .thread_stack_size(STACK_BYTES)
         .max_blocking_threads(MAX_BLOCKING_THREADS)
+        .thread_keep_alive(IDLE_THREAD_LIFETIME)
         .build()?;
     let result = runtime.block_on(async {
         let dispatcher = Dispatcher::start(places.clone(), register).await?;
