@@ -1,24 +1,28 @@
-//! What the gate does by the clock: following folders, letting go of closed workspaces, and
-//! retrying the audit log.
+//! What the gate does by the clock: following folders, letting go of closed workspaces and of
+//! freed memory, and retrying the audit log.
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use tokio_util::task::AbortOnDropHandle;
 use toolbay_git::folder_at;
-use toolbay_os::blocking;
+use toolbay_os::{blocking, release_free_memory};
 
 use crate::gate::state::Gate;
 use crate::workspace::Workspace;
 
 const INTERVAL: Duration = Duration::from_millis(800);
+/// After so many intervals with no call, the memory that calls have freed goes back to the system.
+const QUIET_INTERVALS: u8 = 4;
 
 impl Gate {
     /// It never returns.
     pub(crate) async fn keep_up(self) {
         // One look at a time for each workspace, because its folder may hang.
         let mut looks: HashMap<String, AbortOnDropHandle<()>> = HashMap::new();
+        let mut quiet_intervals = QUIET_INTERVALS;
         loop {
             tokio::time::sleep(INTERVAL).await;
             let gate = self.clone();
@@ -29,6 +33,12 @@ impl Gate {
                 gate.0.registry.loaded()
             })
             .await;
+            let is_busy = self.0.was_called.swap(false, Ordering::Relaxed)
+                || workspaces.iter().any(|workspace| workspace.has_calls());
+            quiet_intervals = if is_busy { 0 } else { quiet_intervals.saturating_add(1) };
+            if quiet_intervals == QUIET_INTERVALS {
+                blocking(release_free_memory).await;
+            }
             looks.retain(|_, look| !look.is_finished());
             if self.last_config().has_folder_personas() {
                 for workspace in workspaces {
