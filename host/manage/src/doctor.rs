@@ -3,7 +3,6 @@
 use std::path::Path;
 use std::time::Duration;
 
-use serde::Serialize;
 use serde_json::{Value, json};
 use toolbay_dispatch::ModuleState;
 use toolbay_policy::{Persona, Places, Policy, cluster_check};
@@ -13,31 +12,9 @@ use toolbay_server::protocol::{Request, Status};
 use toolbay_server::{Client, WorkspaceHints};
 
 use crate::call::{call_as, plain};
+pub use crate::finding::{Finding, Level};
 use crate::ides::{Ide, check_entry, find_program};
 use crate::plugin::check_settings;
-
-/// How a check came out.
-#[derive(Clone, Copy, PartialEq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Level {
-    /// It works.
-    Ok,
-    /// It works, but less well than it could.
-    Warning,
-    /// It does not work.
-    Fault,
-}
-
-/// One result of a check.
-#[derive(Serialize)]
-pub struct Finding {
-    /// The part that was checked.
-    pub check: &'static str,
-    /// How the check came out.
-    pub status: Level,
-    /// For a warning or a fault, with its fix.
-    pub message: String,
-}
 
 #[derive(Default)]
 struct Findings(Vec<Finding>);

@@ -5,6 +5,7 @@
 
 mod call;
 pub mod doctor;
+mod finding;
 mod ides;
 pub mod import;
 pub mod install;

@@ -7,7 +7,7 @@ use toolbay_policy::{Places, Policy, paths};
 use super::ide::{Ide, find_program, fixed_workspace, is_http, is_serving};
 use super::settings::Settings;
 use crate::call::plain;
-use crate::doctor::Level;
+use crate::finding::Level;
 
 /// None if the file has no entry of toolbay.
 pub(crate) fn check_entry(
