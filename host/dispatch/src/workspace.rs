@@ -149,10 +149,6 @@ impl Workspace {
         &self.threads
     }
 
-    pub(crate) fn has_calls(&self) -> bool {
-        self.calls.available_permits() < MAX_CALLS
-    }
-
     /// Its canonical path, or `default`.
     pub fn name(&self) -> String {
         name_of(self.root())

@@ -117,6 +117,26 @@ fn the_threads_of_a_burst_leave_while_open_workspaces_are_polled() {
 }
 
 #[test]
+fn the_memory_of_a_burst_is_given_back_while_a_call_hangs() {
+    let home = Home::new("");
+    let repo = home.repo("hung");
+    repo.commit("first", &[]);
+    make_pipe(&repo.path.join(".git/refs/heads/main"));
+    let (mut hung, mut window) = (home.window(&repo), home.window(home.folder("app")));
+    home.settle();
+    hung.send_call("git_log", json!({}));
+    let daemon = home.daemon().unwrap();
+    let mib = || status_of(daemon, "RssAnon") >> 10;
+    let before = mib();
+    // The allocator would give a few large blocks back by itself, but keeps many small ones.
+    let small_blocks = json!({"unknown": vec![json!({"a": "b"}); 100_000]});
+    for _ in 0..4 {
+        window.call("session_info", small_blocks.clone()).fails_with("unknown");
+    }
+    eventually("it has shrunk", || mib() < before + 20);
+}
+
+#[test]
 fn a_job_from_before_the_clock_was_set_back_runs() {
     let home = Home::new("default_persona = 'devops'");
     let mut window = home.window(home.folder("app"));

@@ -53,6 +53,7 @@ pub(crate) struct Audit {
     backlog: Mutex<Backlog>,
     /// How many records there was no room for, since the daemon started.
     lost: AtomicUsize,
+    calls_ended: AtomicUsize,
     counters: Arc<Counters>,
 }
 
@@ -79,6 +80,7 @@ impl Audit {
             file: log_file(places),
             backlog: Mutex::default(),
             lost: AtomicUsize::new(0),
+            calls_ended: AtomicUsize::new(0),
             counters,
         })
     }
@@ -99,6 +101,11 @@ impl Audit {
             duration_us: 0,
         };
         Entry { audit: self.clone(), started: Instant::now(), record }
+    }
+
+    /// How many calls have ended since the daemon started, cancelled ones included.
+    pub fn calls_ended(&self) -> usize {
+        self.calls_ended.load(Ordering::Relaxed)
     }
 
     /// This blocks.
@@ -154,6 +161,7 @@ impl Audit {
 impl Drop for Entry {
     fn drop(&mut self) {
         self.record.duration_us = self.started.elapsed().as_micros() as u64;
+        self.audit.calls_ended.fetch_add(1, Ordering::Relaxed);
         let mut waiting = self.audit.waiting.lock();
         if waiting.len() == MAX_WAITING {
             self.audit.lost.fetch_add(1, Ordering::Relaxed);

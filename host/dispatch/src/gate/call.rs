@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use futures_util::FutureExt;
@@ -54,7 +53,6 @@ impl Gate {
         name: &str,
         mut arguments: Map<String, Value>,
     ) -> Result<Reply, Failure> {
-        self.0.was_called.store(true, Ordering::Relaxed);
         let mut entry = self.0.audit.begin(window.workspace.name());
         let (record, mut name) = (&mut entry.record, Cow::Borrowed(name));
         record.route = window.caller.route;

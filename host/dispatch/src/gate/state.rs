@@ -1,7 +1,6 @@
 //! The gate's state, and keeping it in step with the configuration and the providers.
 
 use std::path::PathBuf;
-use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock, Weak};
 
 use parking_lot::Mutex;
@@ -42,8 +41,6 @@ pub(crate) struct Shared {
     pub current: watch::Sender<Arc<Snapshot>>,
     /// Signals the changes that concern every workspace.
     pub changed_everywhere: watch::Sender<()>,
-    /// Whether a call has started since `upkeep` last looked.
-    pub was_called: AtomicBool,
     /// Weak, because the providers hold the gate.
     providers: OnceLock<Weak<[Arc<dyn Provider>]>>,
     /// Held by whoever makes the next snapshot.
@@ -76,7 +73,6 @@ impl Gate {
             events: broadcast::Sender::new(EVENTS_KEPT),
             current: watch::Sender::new(snapshot.into()),
             changed_everywhere: watch::Sender::default(),
-            was_called: AtomicBool::new(false),
             providers: OnceLock::new(),
             publisher: Mutex::new(Publisher {
                 store,

@@ -3,7 +3,6 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use tokio_util::task::AbortOnDropHandle;
@@ -14,7 +13,8 @@ use crate::gate::state::Gate;
 use crate::workspace::Workspace;
 
 const INTERVAL: Duration = Duration::from_millis(800);
-/// After so many intervals with no call, the memory that calls have freed goes back to the system.
+/// After so many intervals in which no call ends, the memory that calls have freed goes back to the
+/// system. Calls under way do not count, or one that hangs would put it off for good.
 const QUIET_INTERVALS: u8 = 4;
 
 impl Gate {
@@ -22,7 +22,7 @@ impl Gate {
     pub(crate) async fn keep_up(self) {
         // One look at a time for each workspace, because its folder may hang.
         let mut looks: HashMap<String, AbortOnDropHandle<()>> = HashMap::new();
-        let mut quiet_intervals = QUIET_INTERVALS;
+        let (mut calls_ended, mut quiet_intervals) = (0, QUIET_INTERVALS);
         loop {
             tokio::time::sleep(INTERVAL).await;
             let gate = self.clone();
@@ -33,9 +33,9 @@ impl Gate {
                 gate.0.registry.loaded()
             })
             .await;
-            let is_busy = self.0.was_called.swap(false, Ordering::Relaxed)
-                || workspaces.iter().any(|workspace| workspace.has_calls());
-            quiet_intervals = if is_busy { 0 } else { quiet_intervals.saturating_add(1) };
+            let before = std::mem::replace(&mut calls_ended, self.0.audit.calls_ended());
+            let is_quiet = calls_ended == before;
+            quiet_intervals = if is_quiet { quiet_intervals.saturating_add(1) } else { 0 };
             if quiet_intervals == QUIET_INTERVALS {
                 blocking(release_free_memory).await;
             }
