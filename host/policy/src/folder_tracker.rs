@@ -71,8 +71,7 @@ impl Location {
             let named = path_of(pointer.strip_prefix(b"gitdir: ")?.trim_ascii_end());
             let git_folder = top.join(named).canonicalize().ok()?;
             // The file may be forged, and name another checkout or a bare repository.
-            let is_separate =
-                git_folder.join("index").is_file() && !git_folder.join(".git").exists();
+            let is_separate = !git_folder.join(".git").exists() && !is_bare(&git_folder);
             is_separate.then(|| (git_folder, top.to_owned()))
         });
         Self {
@@ -82,6 +81,16 @@ impl Location {
             folders: [real].into_iter().chain(paths::spellings(path)).collect(),
         }
     }
+}
+
+fn is_bare(git_folder: &Path) -> bool {
+    let setting = || {
+        let text = read_confined(git_folder, "config".as_ref(), 1 << 20).ok()?.whole()?;
+        let source = gix_config::file::Metadata::api();
+        let config = gix_config::File::from_bytes_no_includes(&text, source, Default::default());
+        config.ok()?.boolean("core.bare").ok()?
+    };
+    setting() == Some(true)
 }
 
 impl Tracked {

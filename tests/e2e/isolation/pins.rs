@@ -174,6 +174,30 @@ fn through_a_worktree_of_a_checkout_whose_git_folder_lies_elsewhere() {
 }
 
 #[test]
+fn through_a_worktree_of_a_clone_with_nothing_checked_out() {
+    let home = Home::new(&pin("production"));
+    let origin = home.repo("origin");
+    origin.commit("first", &[]);
+    origin.git("clone --quiet --no-checkout --separate-git-dir ../store . ../production");
+    Repo::at(&home, home.root.join("production")).git("worktree add --quiet ../tree");
+    let tree = Repo::at(&home, home.root.join("tree"));
+    assert_commit_is_refused(&mut home.window(&tree), &tree, ".");
+}
+
+#[test]
+fn through_a_forged_git_file_that_claims_the_worktrees_of_a_bare_repository() {
+    let other = "[[workspaces]]\npath = '~/other'\npersona = 'developer'\n";
+    let home = Home::new(&format!("{other}{}", pin("app.git")));
+    let origin = home.repo("origin");
+    origin.commit("first", &[]);
+    origin.git("clone --quiet --bare . ../app.git");
+    origin.git("-C ../app.git worktree add --quiet ../tree");
+    fs::write(home.folder("other").join(".git"), "gitdir: ../app.git").unwrap();
+    let tree = Repo::at(&home, home.root.join("tree"));
+    assert_commit_is_refused(&mut home.window(&tree), &tree, ".");
+}
+
+#[test]
 fn through_a_forged_git_file_that_claims_its_worktrees() {
     for (init, claimed) in [("", "production"), (" --separate-git-dir ../store", "store")] {
         let home = Home::new(&format!(
