@@ -121,7 +121,7 @@ fn the_memory_of_a_burst_is_given_back_while_a_call_hangs() {
     let home = Home::new("");
     let repo = home.repo("hung");
     repo.commit("first", &[]);
-    make_pipe(&repo.path.join(".git/refs/heads/main"));
+    make_pipe(repo.path.join(".git/refs/heads/main"));
     let (mut hung, mut window) = (home.window(&repo), home.window(home.folder("app")));
     home.settle();
     hung.send_call("git_log", json!({}));
