@@ -82,6 +82,9 @@ pub struct Grant {
     /// Calling the persona's other tools.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) tools: Option<bool>,
+    /// For a server: `read`, the default, offers only the tools that it marks read-only.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) server: Option<Access>,
     /// For `workspace`: creating `.capsule.json` outside git.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) capsule_file: Option<bool>,
@@ -104,6 +107,7 @@ impl Grant {
             model: self.model.or(base.model),
             sampling: self.sampling.or(base.sampling),
             tools: self.tools.or(base.tools),
+            server: self.server.or(base.server),
             capsule_file: self.capsule_file.or(base.capsule_file),
         }
     }

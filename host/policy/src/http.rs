@@ -105,6 +105,35 @@ impl Names {
 }
 
 impl HostPattern {
+    /// Every public host, on the usual ports.
+    pub fn any() -> Self {
+        Self { typed: "*".into(), names: Names::Any, port: Port::Usual, is_secure: None }
+    }
+
+    /// The one host that it names, unless it has a wildcard for that.
+    pub fn host(&self) -> Option<&Host> {
+        match &self.names {
+            Names::One(host) => Some(host),
+            Names::Any | Names::Below(_) => None,
+        }
+    }
+
+    /// The ports that it names. None stands for all.
+    pub fn ports(&self) -> Option<Vec<u16>> {
+        match self.port {
+            Port::Usual if self.is_secure == Some(true) => Some(vec![443]),
+            Port::Usual => Some(vec![80, 443]),
+            Port::One(port) => Some(vec![port]),
+            Port::Any => None,
+        }
+    }
+
+    /// Whether it covers the host and the port of a URL, whatever is spoken there.
+    pub fn reaches(&self, url: &Url) -> bool {
+        let has_port = |ports: Vec<u16>| ports.contains(&url.port_or_known_default().unwrap_or(0));
+        self.names(url) && self.ports().is_none_or(has_port)
+    }
+
     /// Whether some host fits both.
     pub fn overlaps(&self, other: &Self) -> bool {
         self.names.covers(&other.names) || other.names.covers(&self.names)
@@ -132,6 +161,9 @@ pub(crate) struct HttpGrant {
     methods: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub credential: Option<String>,
+    /// Whether it says more than its host.
+    #[serde(skip)]
+    pub has_terms: bool,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -146,6 +178,7 @@ impl TryFrom<HttpTable> for HttpGrant {
     type Error = GrantError;
 
     fn try_from(HttpTable { host, methods, credential }: HttpTable) -> Result<Self, GrantError> {
+        let has_terms = methods.is_some() || credential.is_some();
         let mut methods = methods.unwrap_or_else(|| vec!["GET".into()]);
         methods.iter_mut().for_each(|method| method.make_ascii_uppercase());
         if let Some(other) = methods.iter().find(|method| !METHODS.contains(&method.as_str())) {
@@ -154,7 +187,7 @@ impl TryFrom<HttpTable> for HttpGrant {
         if credential.is_some() && host.names == Names::Any {
             return Err(GrantError::CredentialForAnyHost);
         }
-        Ok(Self { host, methods, credential })
+        Ok(Self { host, methods, credential, has_terms })
     }
 }
 
@@ -193,6 +226,11 @@ pub enum Denial {
 }
 
 impl Rules {
+    /// The granted hosts, for a process whose requests cannot be read.
+    pub fn hosts(&self) -> Vec<HostPattern> {
+        self.granted.iter().map(|(grant, _)| grant.host.clone()).collect()
+    }
+
     /// Decides on a request, or on where it is redirected.
     pub fn decide(&self, method: &str, url: &Url) -> Result<ApprovedRequest, Denial> {
         let place = &url[url::Position::BeforeHost..url::Position::AfterPort];

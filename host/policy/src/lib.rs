@@ -20,6 +20,7 @@ mod persona;
 mod pin;
 mod places;
 mod policy;
+mod references;
 mod shipped;
 mod tool_patterns;
 mod workspace;
@@ -27,9 +28,10 @@ mod workspace;
 pub use capability::{DataFolders, Folders};
 pub use config::{
     ActivitySettings, AddressError, AiSettings, Budget, CapsuleSettings, Cluster, ConfigError,
-    ConfigFile, Credential, DaemonSettings, Device, EditError, FilterSettings, Globs,
-    ListenAddress, PluginSettings, Provider, Scheme, SearchSettings, Source, remove_from, schema,
-    table_or_insert,
+    ConfigFile, Credential, DaemonSettings, Device, EditError, Endpoint, FilterSettings, Globs,
+    ListenAddress, LocalServer, PluginSettings, Provider, RemoteServer, Scheme, SearchSettings,
+    ServerSettings, ServerValue, Source, is_data_file, is_script, remove_from, schema,
+    table_or_insert, tool_prefix,
 };
 pub use deny::DenyPaths;
 pub use entries::{Folder, LinkedWorktree};

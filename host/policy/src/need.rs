@@ -43,6 +43,8 @@ pub enum Need {
     Sampling,
     /// Calls of other tools.
     Tools,
+    /// The tools of the MCP server that the module is.
+    Server(Access),
 }
 
 /// The needs of a manifest, at most one for each capability.
@@ -62,6 +64,7 @@ impl Need {
             Self::Git(_) => Self::Git(GitAccess::Read),
             Self::Data(_) => Self::Data(Access::Read),
             Self::Cluster(_) => Self::Cluster(Access::Read),
+            Self::Server(_) => Self::Server(Access::Read),
             Self::Http(_) | Self::Search | Self::Model | Self::Sampling | Self::Tools => {
                 self.clone()
             }
@@ -73,7 +76,8 @@ impl Need {
         match (self, other) {
             (Self::Files(own), Self::Files(other))
             | (Self::Data(own), Self::Data(other))
-            | (Self::Cluster(own), Self::Cluster(other)) => *own = other.max(*own),
+            | (Self::Cluster(own), Self::Cluster(other))
+            | (Self::Server(own), Self::Server(other)) => *own = other.max(*own),
             (Self::Git(own), Self::Git(other)) => *own = other.max(*own),
             (Self::Http(own), Self::Http(mut other)) => {
                 other.retain(|host| !own.contains(host));
@@ -88,7 +92,8 @@ impl Need {
                 | Self::Search
                 | Self::Model
                 | Self::Sampling
-                | Self::Tools,
+                | Self::Tools
+                | Self::Server(_),
                 _,
             ) => {}
         }
@@ -111,15 +116,17 @@ impl Need {
             Capability::Model => map.next_value::<bool>()?.then_some(Self::Model),
             Capability::Sampling => map.next_value::<bool>()?.then_some(Self::Sampling),
             Capability::Tools => map.next_value::<bool>()?.then_some(Self::Tools),
+            Capability::Server => map.next_value::<Option<_>>()?.map(Self::Server),
         })
     }
 
     fn write<Map: SerializeMap>(&self, map: &mut Map) -> Result<(), Map::Error> {
         let key: &str = self.capability().into();
         match self {
-            Self::Files(access) | Self::Data(access) | Self::Cluster(access) => {
-                map.serialize_entry(key, access)
-            }
+            Self::Files(access)
+            | Self::Data(access)
+            | Self::Cluster(access)
+            | Self::Server(access) => map.serialize_entry(key, access),
             Self::Git(access) => map.serialize_entry(key, access),
             Self::Http(hosts) => map.serialize_entry(key, hosts),
             Self::Search | Self::Model | Self::Sampling | Self::Tools => {
@@ -223,6 +230,7 @@ mod tests {
         let all = json!({
             "files": "write", "git": "remote", "data": "read", "cluster": "read",
             "http": ["a.example"], "search": true, "model": true, "sampling": true, "tools": true,
+            "server": "write",
         });
         let needs: Needs = serde_json::from_value(all.clone()).unwrap();
         assert!(Capability::iter().all(|capability| needs.has(capability)));

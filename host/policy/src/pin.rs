@@ -24,7 +24,7 @@ impl WorkspacePolicy {
     }
 
     /// The folders of the entries that may keep this workspace's persona out. Usually there are none.
-    pub(crate) fn pinned_folders(&self) -> impl Iterator<Item = &PathBuf> {
+    pub fn pinned_folders(&self) -> impl Iterator<Item = &PathBuf> {
         let entries = self.policy.workspaces.iter().filter(|entry| {
             entry.personas.are_set() && !entry.personas.names(&self.persona().name)
         });

@@ -7,12 +7,13 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use crate::cluster::EVERY_CLUSTER;
 use crate::config::{
     AiSettings, CapsuleSettings, Cluster, Config, ConfigError, Credential, DaemonSettings,
-    FilterSettings, Globs, Mistake, Name, PluginSettings, SearchSettings, Source, is_plain,
+    FilterSettings, Globs, Mistake, Name, PluginSettings, SearchSettings, ServerSettings, Source,
+    tool_prefix,
 };
 use crate::entries::{Entry, PersonaKeys};
+use crate::references::{check_references, check_server_credentials};
 use crate::{CORE_MODULE, FolderTracker, Persona, Places, paths, shipped, suggestion};
 
 const MAX_CONFIG_BYTES: u64 = 1 << 20;
@@ -34,6 +35,7 @@ pub struct Policy {
     text: String,
     grants_nothing: bool,
     plugins: IndexMap<String, PluginSettings>,
+    servers: IndexMap<String, Arc<ServerSettings>>,
     search: Arc<SearchSettings>,
     filter: FilterSettings,
     capsules: CapsuleSettings,
@@ -111,6 +113,7 @@ impl Policy {
             text: String::new(),
             grants_nothing: true,
             plugins: IndexMap::new(),
+            servers: IndexMap::new(),
             search: Arc::default(),
             filter: FilterSettings::default(),
             capsules: CapsuleSettings::default(),
@@ -134,8 +137,16 @@ impl Policy {
         for (module, table) in config.plugins {
             plugins.insert(module.get_ref().clone(), table.resolve(module.get_ref(), locate)?);
         }
-        let modules: Vec<&str> =
-            plugins.keys().chain(shipped::MODULES.keys()).map(String::as_str).collect();
+        let mut servers = IndexMap::new();
+        for (module, table) in config.servers {
+            let settings = table.resolve(&module, locate)?;
+            check_server_credentials(&module, &settings, |name| {
+                config.credentials.contains_key(name)
+            })?;
+            servers.insert(module.into_inner(), Arc::new(settings));
+        }
+        let modules = plugins.keys().chain(servers.keys()).chain(shipped::MODULES.keys());
+        let modules: Vec<&str> = modules.map(String::as_str).collect();
 
         let mut warnings = Vec::new();
         let mut personas = Persona::shipped();
@@ -152,7 +163,16 @@ impl Policy {
                 if module != CORE_MODULE && !modules.contains(&module.as_str()) {
                     let hint = suggestion(module, modules.iter().copied());
                     warnings.push(format!(
-                        "The persona {name} names the module {module}, which has no [plugins.{module}] table.{hint}"
+                        "The persona {name} names the module {module}, which has no [plugins.{module}] table, and is no server.{hint}"
+                    ));
+                }
+            }
+            for (module, grant) in &table.grants {
+                let has_terms = grant.http.iter().flatten().any(|entry| entry.has_terms);
+                if has_terms && servers.contains_key(module.get_ref()) {
+                    warnings.push(format!(
+                        "Only the hosts count in the http grant of the persona {name} to the server {module}. \
+                         toolbay cannot read a server's requests, so it limits no method and adds no credential."
                     ));
                 }
             }
@@ -231,7 +251,8 @@ impl Policy {
             .map(|plugin| &plugin.path)
             .chain([&search.model, &search.runtime, &gemini])
             .flatten()
-            .cloned();
+            .cloned()
+            .chain(servers.values().flat_map(|server| server.program_files()));
         let own_files = OwnFiles {
             hidden: hidden.flat_map(|path| paths::spellings(&path)).collect(),
             frozen: frozen
@@ -256,6 +277,7 @@ impl Policy {
             text: text.to_owned(),
             grants_nothing: false,
             plugins,
+            servers,
             search: Arc::new(search),
             filter: config.filter,
             capsules: config.capsules,
@@ -263,6 +285,11 @@ impl Policy {
             daemon: config.daemon,
             warnings,
         })
+    }
+
+    /// The configuration file, which need not exist.
+    pub fn file(&self) -> &Path {
+        &self.file
     }
 
     /// Whether it only stands in for a configuration that has never been valid.
@@ -285,6 +312,23 @@ impl Policy {
     /// How a module's calls are run.
     pub fn plugin(&self, module: &str) -> PluginSettings {
         self.plugins.get(module).cloned().unwrap_or_else(|| PluginSettings::default_for(module))
+    }
+
+    /// The other MCP servers, in the configuration's order.
+    pub fn servers(&self) -> impl Iterator<Item = (&str, &Arc<ServerSettings>)> {
+        self.servers.iter().map(|(name, settings)| (name.as_str(), settings))
+    }
+
+    /// The server that a module is, if it is one.
+    pub fn server(&self, module: &str) -> Option<&Arc<ServerSettings>> {
+        self.servers.get(module)
+    }
+
+    /// Whether a new server of this name would clash with a module.
+    pub fn has_module_like(&self, name: &str) -> bool {
+        let modules = self.plugins.keys().chain(self.servers.keys()).chain(shipped::MODULES.keys());
+        let mut modules = modules.map(String::as_str).chain([CORE_MODULE]);
+        modules.any(|module| tool_prefix(module) == tool_prefix(name))
     }
 
     /// Whether the configuration gives some workspace this project name.
@@ -327,9 +371,9 @@ impl Policy {
         &self.default_persona
     }
 
-    /// Whether a `[credentials]` table has this name.
-    pub fn has_credential(&self, name: &str) -> bool {
-        self.credentials.contains_key(name)
+    /// The `[credentials]` table of this name.
+    pub fn credential(&self, name: &str) -> Option<&Arc<Credential>> {
+        self.credentials.get(name)
     }
 
     /// The variables of a window that hold credentials.
@@ -372,48 +416,6 @@ fn persona_keys(
         persona: persona.map(known).transpose()?,
         switch_to: switch_to.map(|names| names.into_iter().map(known).collect()).transpose()?,
     })
-}
-
-/// Checks the tables that others refer to by name.
-fn check_references(config: &Config) -> Result<(), Mistake> {
-    for (module, table) in &config.plugins {
-        let name = module.get_ref().as_str();
-        let shipped = shipped::MODULES.get(name);
-        let replaces_native =
-            shipped.is_some_and(|module| module.is_native) && table.path.is_some();
-        if name == CORE_MODULE || replaces_native || !is_plain(name) {
-            let native = shipped::MODULES.iter().filter(|(_, module)| module.is_native);
-            let native: Vec<String> = native.map(|(name, _)| format!("{name:?}")).collect();
-            let message = format!(
-                "a module cannot be named {name:?}. Use letters, digits, _ and -, and not {CORE_MODULE:?}, {}.",
-                native.join(" or ")
-            );
-            return Err(Mistake::at(module, message));
-        }
-        if table.path.is_none() && shipped.is_none() {
-            return Err(Mistake::at(
-                module,
-                format!("[plugins.{name}] needs a path to its .wasm file."),
-            ));
-        }
-    }
-    for (module, grant) in config.personas.values().flat_map(|persona| &persona.grants) {
-        let credentials = grant.http.iter().flatten().filter_map(|http| http.credential.as_deref());
-        let credentials = credentials.filter(|name| !config.credentials.contains_key(*name));
-        let clusters = grant.clusters.iter().flatten().map(|(name, _)| name.as_str());
-        let clusters =
-            clusters.filter(|name| *name != EVERY_CLUSTER && !config.clusters.contains_key(*name));
-        let mut missing = credentials
-            .map(|name| ("credentials", name))
-            .chain(clusters.map(|name| ("clusters", name)));
-        if let Some((table, name)) = missing.next() {
-            return Err(Mistake::at(
-                module,
-                format!("this grant names {name}, but there is no [{table}.{name}] table."),
-            ));
-        }
-    }
-    Ok(())
 }
 
 fn read_limited(file: &Path) -> io::Result<String> {

@@ -12,6 +12,7 @@ mod http;
 mod model;
 mod sampling;
 mod search;
+mod server;
 mod tools;
 
 use toml_edit::TableLike;
@@ -80,6 +81,7 @@ impl Need {
             Self::Model => ask(&model::Model),
             Self::Sampling => ask(&sampling::Sampling),
             Self::Tools => ask(&tools::Tools),
+            Self::Server(access) => ask(&server::Server(*access)),
         }
     }
 }

@@ -10,7 +10,8 @@ use toml::Spanned;
 pub struct ConfigError {
     pub(crate) file: PathBuf,
     pub(crate) line: Option<usize>,
-    pub(crate) message: String,
+    /// What is wrong, without the place.
+    pub message: String,
 }
 
 impl ConfigError {

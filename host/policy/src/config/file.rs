@@ -170,6 +170,40 @@ impl<'a> ConfigFile<'a> {
         Ok(())
     }
 
+    /// Takes a server out, with its grants. The comments above its table may be about the whole
+    /// file, so they stay.
+    pub fn remove_server(&mut self, name: &str) -> Result<(), EditError> {
+        let removed = self.table(&["servers"])?.remove(name);
+        let above = removed.as_ref().and_then(|item| item.as_table()?.decor().prefix()?.as_str());
+        if let Some(comments) = above.filter(|above| above.contains('#')) {
+            let header = format!("{comments}[servers.{name}]");
+            let is_first = self.original.trim_start_matches('\u{feff}').starts_with(&header);
+            let trailing = self.document.trailing().as_str().unwrap_or_default().to_owned();
+            match is_first {
+                true => self.document.decor_mut().set_prefix(comments),
+                false => self.document.set_trailing(trailing + comments),
+            }
+        }
+        self.remove_from_personas(name);
+        Ok(())
+    }
+
+    /// Takes a module out of every persona, with its grants.
+    pub fn remove_from_personas(&mut self, module: &str) {
+        let personas = self.document.get_mut("personas").and_then(Item::as_table_like_mut);
+        let personas = personas.into_iter().flat_map(TableLike::iter_mut);
+        for persona in personas.filter_map(|(_, persona)| persona.as_table_like_mut()) {
+            for key in ["modules", "add_modules", "remove_modules"] {
+                if let Some(modules) = persona.get_mut(key).and_then(Item::as_array_mut) {
+                    remove_from(modules, module);
+                }
+            }
+            if let Some(grants) = persona.get_mut("grants").and_then(Item::as_table_like_mut) {
+                grants.remove(module);
+            }
+        }
+    }
+
     /// What it says now.
     pub fn policy(&self) -> Result<Policy, ConfigError> {
         Policy::parse(&self.document.to_string(), self.places)

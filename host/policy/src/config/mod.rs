@@ -6,6 +6,7 @@ mod error;
 mod file;
 mod remote;
 mod search;
+mod servers;
 
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
@@ -25,6 +26,11 @@ pub use file::{ConfigFile, EditError, remove_from, table_or_insert};
 pub use remote::{Cluster, Credential, Scheme, Source};
 use remote::{ClusterTable, CredentialTable};
 pub use search::{Device, FilterSettings, Globs, SearchSettings};
+use servers::ServerTable;
+pub use servers::{
+    Endpoint, LocalServer, RemoteServer, ServerSettings, ServerValue, is_data_file, is_script,
+    tool_prefix,
+};
 
 /// A name whose position is kept, so that a wrong one can be reported with its line.
 pub(crate) type Name = Spanned<String>;
@@ -108,7 +114,10 @@ pub(crate) struct Config {
     /// Plugins, by the names of their modules.
     #[schemars(with = "IndexMap<String, PluginTable>")]
     pub plugins: IndexMap<Name, PluginTable>,
-    /// Secrets that the host attaches to plugins' requests.
+    /// Other MCP servers, by the names of their modules.
+    #[schemars(with = "IndexMap<String, ServerTable>")]
+    pub servers: IndexMap<Name, ServerTable>,
+    /// Secrets that the host attaches to plugins' requests, or gives to servers.
     #[schemars(with = "IndexMap<String, CredentialTable>")]
     pub credentials: IndexMap<Name, CredentialTable>,
     /// The Kubernetes clusters that tools may reach.

@@ -54,6 +54,7 @@ pub struct Cluster {
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct CredentialTable {
+    #[serde(default)]
     scheme: SchemeName,
     name: Option<String>,
     user: Option<String>,
@@ -62,10 +63,11 @@ pub(crate) struct CredentialTable {
     keychain: Option<String>,
 }
 
-#[derive(Debug, Deserialize, JsonSchema)]
+#[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum SchemeName {
     Basic,
+    #[default]
     Bearer,
     Header,
 }

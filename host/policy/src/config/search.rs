@@ -64,12 +64,20 @@ pub struct FilterSettings {
     pub cache_entries: usize,
     /// For how long.
     pub cache_seconds: u32,
+    /// Whether a message is kept as an example of the tools that are called after it.
+    pub learn: bool,
 }
 
 impl Default for FilterSettings {
     fn default() -> Self {
         const TEN: NonZeroUsize = NonZeroUsize::new(10).expect("it is not zero");
-        Self { limit: TEN, expiry_seconds: 900, cache_entries: 500, cache_seconds: 300 }
+        Self {
+            limit: TEN,
+            expiry_seconds: 900,
+            cache_entries: 500,
+            cache_seconds: 300,
+            learn: true,
+        }
     }
 }
 

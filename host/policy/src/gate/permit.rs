@@ -71,6 +71,10 @@ impl Rights {
 
     /// What an action would get in a window on a pinned folder, if it is allowed there.
     pub(crate) fn within_pin(&self, pin: WorkspacePolicy, action: &Arc<Action>) -> Option<Self> {
+        // A server's process cannot be held to a second persona's rules for each of its tools.
+        if action.needs.has(Capability::Server) {
+            return None;
+        }
         let is_confirmed = match action.kind {
             // What it gathers would reach this workspace's calls, which ask nobody.
             ActionKind::Auxiliary => !pin.persona().confirm_tools.contains(&action.name),
@@ -80,6 +84,10 @@ impl Rights {
         };
         let is_allowed = is_confirmed && pin.allows(action, self.route);
         is_allowed.then(|| Permit::new(pin, action.clone(), self.route, self.confirmed).redeem())
+    }
+
+    pub(crate) fn for_action(&self, action: Arc<Action>) -> Self {
+        Permit::new(self.policy.clone(), action, self.route, self.confirmed).redeem()
     }
 
     /// The action that is running.
