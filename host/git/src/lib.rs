@@ -13,6 +13,7 @@ mod error;
 mod log;
 mod patch;
 mod pattern_files;
+mod protected;
 mod refs;
 mod repository;
 mod scan;
@@ -24,5 +25,6 @@ mod write;
 
 pub use checkout::{Checkout, folder_at, path_filter};
 pub use error::Error;
+pub use protected::{Protected, Protection};
 pub use repository::{Repository, WriteLock};
 pub use types::*;

@@ -15,7 +15,7 @@ use url::Url;
 use crate::error::Unreachable;
 use crate::proxy::proxy;
 
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+pub(crate) const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// Which addresses a request may reach.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -77,7 +77,7 @@ fn build(transport: &Transport) -> Result<Client, Unreachable> {
     builder.build().map_err(Unreachable::Setup)
 }
 
-async fn public_addresses(host: &str) -> Result<Vec<SocketAddr>, Unreachable> {
+pub(crate) async fn public_addresses(host: &str) -> Result<Vec<SocketAddr>, Unreachable> {
     let found = tokio::net::lookup_host((host, 0)).await;
     let found: Vec<SocketAddr> = found.map_err(Unreachable::Lookup)?.collect();
     if found.iter().all(|address| is_public(address.ip())) {

@@ -8,6 +8,8 @@ pub enum Unreachable {
     NotPublic,
     #[error("{0}")]
     Lookup(std::io::Error),
+    #[error("{0}")]
+    Connection(String),
     #[error("the window's proxy variable is malformed")]
     Proxy,
     #[error("{}", root_cause(.0))]

@@ -108,6 +108,6 @@ pub fn serve_lines(
 }
 
 /// On Linux, this path leads to the running program even after an upgrade has replaced its file.
-fn own_program() -> io::Result<PathBuf> {
+pub(crate) fn own_program() -> io::Result<PathBuf> {
     if cfg!(target_os = "linux") { Ok("/proc/self/exe".into()) } else { std::env::current_exe() }
 }

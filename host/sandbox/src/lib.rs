@@ -18,7 +18,6 @@ mod guest;
 mod output;
 mod plugin;
 mod pool;
-mod secret_program;
 mod wit;
 
 pub use authority::{Authority, Reauthorize};

@@ -8,6 +8,7 @@ pub mod capsule;
 mod content;
 mod error;
 mod manifest;
+pub mod message;
 pub mod question;
 mod report;
 mod summary;

@@ -106,6 +106,23 @@ impl Question {
     }
 }
 
+impl Form {
+    /// Names who asks, so that the form cannot pass for a question of the gate. It fails if MCP cannot
+    /// carry the form.
+    pub fn attribute_to(&mut self, asker: &str) -> Result<(), NoAnswer> {
+        self.message = format!("The {asker} asks:\n\n{}", self.message);
+        let is_field = |field: &Value| {
+            matches!(
+                field["type"].as_str(),
+                Some("string" | "number" | "integer" | "boolean" | "array")
+            )
+        };
+        let fields =
+            self.schema["properties"].as_object().filter(|_| self.schema["type"] == "object");
+        fields.filter(|fields| fields.values().all(is_field)).map(drop).ok_or(NoAnswer::NotAskable)
+    }
+}
+
 impl QuestionKind {
     /// The name of the client's capability in MCP.
     pub fn capability(self) -> &'static str {

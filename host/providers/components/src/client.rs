@@ -3,15 +3,13 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use serde_json::{Value, json};
+use serde_json::json;
 use toolbay_dispatch::{Asker, Contract, Gate, Mismatch, Window};
 use toolbay_llm::Models;
 use toolbay_os::blocking;
 use toolbay_sandbox::Client;
 use toolbay_types::BoxError;
-use toolbay_types::question::{
-    Answer, Form, FormAnswer, NoAnswer, Question, QuestionKind, Questions,
-};
+use toolbay_types::question::{Answer, FormAnswer, Question, QuestionKind, Questions};
 
 pub(crate) struct CallClient {
     pub gate: Gate,
@@ -34,7 +32,7 @@ impl Client for CallClient {
         let context = self.gate.context(&self.window).await;
         for (_, question) in &mut questions {
             match question {
-                Question::Form(form) => self.prepare(form)?,
+                Question::Form(form) => form.attribute_to(&format!("plugin {}", self.module))?,
                 Question::Model(_) => {
                     let (models, policy, window) =
                         (self.models.clone(), context.policy.clone(), self.window.clone());
@@ -61,22 +59,6 @@ impl Client for CallClient {
             false => given.next().map(|answer| checked(question, answer)),
         });
         Ok(answers.collect::<Result<_, _>>()?)
-    }
-}
-
-impl CallClient {
-    /// Names the plugin, so that its form cannot pass for a question of the gate.
-    fn prepare(&self, form: &mut Form) -> Result<(), NoAnswer> {
-        form.message = format!("The plugin {} asks:\n\n{}", self.module, form.message);
-        let is_field = |field: &Value| {
-            matches!(
-                field["type"].as_str(),
-                Some("string" | "number" | "integer" | "boolean" | "array")
-            )
-        };
-        let fields =
-            form.schema["properties"].as_object().filter(|_| form.schema["type"] == "object");
-        fields.filter(|fields| fields.values().all(is_field)).map(drop).ok_or(NoAnswer::NotAskable)
     }
 }
 

@@ -88,7 +88,8 @@ impl Runner {
                 | Capability::Data
                 | Capability::Cluster
                 | Capability::Http
-                | Capability::Sampling => {}
+                | Capability::Sampling
+                | Capability::Server => {}
             }
         }
         Ok(call)

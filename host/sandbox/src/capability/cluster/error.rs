@@ -5,7 +5,7 @@ use std::time::Duration;
 use toolbay_net::root_cause;
 
 use super::kubeconfig::KubeconfigError;
-use crate::secret_program::ProgramError;
+use toolbay_os::secret_program::ProgramError;
 
 /// It includes the TLS handshake.
 pub(super) const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);

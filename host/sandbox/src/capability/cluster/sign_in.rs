@@ -9,10 +9,9 @@ use jiff::Timestamp;
 use kube::config::{AuthInfo, ExecConfig};
 use serde::Deserialize;
 use serde_json::json;
-use toolbay_os::Environment;
+use toolbay_os::{Environment, secret_program};
 
 use super::error::SignInError;
-use crate::secret_program;
 
 /// A cloud's command line takes seconds to start. One that waits for a person is not waited for.
 const TIMEOUT: Duration = Duration::from_secs(15);

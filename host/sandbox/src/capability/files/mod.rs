@@ -5,7 +5,6 @@
 
 mod bulk;
 mod operations;
-mod protected;
 mod scope;
 mod tree_lock;
 mod wasi;

@@ -11,11 +11,10 @@ use std::sync::Arc;
 
 use cap_fs_ext::DirExt;
 use cap_std::fs::Dir;
-use toolbay_git::path_filter;
+use toolbay_git::{Protected, path_filter};
 use toolbay_policy::paths::MAX_LINKS;
 use toolbay_policy::{Access, PathFilter, Rights};
 
-use super::protected::Protected;
 use crate::capability::error::CapabilityError;
 
 const MAX_PATH_BYTES: usize = 4096;

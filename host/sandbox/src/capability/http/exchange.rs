@@ -9,14 +9,13 @@ use http::{HeaderMap, Method, Request, Response, StatusCode, header};
 use http_body_util::{BodyExt, Full};
 use parking_lot::Mutex;
 use tokio::sync::Semaphore;
-use toolbay_net::{Addresses, Unreachable, client_for, root_cause};
+use toolbay_net::{Addresses, Secret, Unreachable, client_for, root_cause};
 use toolbay_os::detect_wait;
 use toolbay_policy::Rights;
 use url::Url;
 use wasmtime_wasi_http::{Error, WasiBody};
 
 use super::canned;
-use super::credential::Secret;
 use crate::Call;
 
 /// Of one call, in both directions.

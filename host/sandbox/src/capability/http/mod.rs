@@ -2,7 +2,6 @@
 
 mod canned;
 
-mod credential;
 mod exchange;
 pub(crate) mod fetch;
 

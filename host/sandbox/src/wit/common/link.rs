@@ -18,6 +18,6 @@ pub(super) fn link_common(linker: &mut Linker<Guest>) -> wasmtime::Result<()> {
         Capability::Model => wit::model::add_to_linker::<_, HasSelf<_>>(linker, |guest| guest),
         Capability::Tools => wit::toolbox::add_to_linker::<_, HasSelf<_>>(linker, |guest| guest),
         // Files are WASI's. Sampling is part of `client`, which came with 0.2.
-        Capability::Files | Capability::Sampling => Ok(()),
+        Capability::Files | Capability::Sampling | Capability::Server => Ok(()),
     })
 }

@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use parking_lot::Mutex;
-use toolbay_git::Checkout;
 use toolbay_policy::{Rights, is_under_any, paths};
+
+use crate::checkout::Checkout;
 
 /// Where clients are told which servers and hooks to start, in a project or a home folder.
 const IDE_SETTINGS: &[&str] = &[
@@ -29,7 +30,8 @@ const IDE_SETTINGS: &[&str] = &[
 
 /// Why a path cannot be written. Each message completes a sentence about the path.
 #[derive(Debug, thiserror::Error)]
-pub(super) enum Protection {
+#[allow(missing_docs, reason = "the messages describe the variants")]
+pub enum Protection {
     #[error("is toolbay's program or one of its plugins, which no tool may change")]
     Program,
     #[error("tells an IDE which programs to start, so no tool may change it")]
@@ -40,8 +42,9 @@ pub(super) enum Protection {
     UnknownGitControl,
 }
 
+/// Judges the writes of one call, or of one server's process.
 #[derive(Default)]
-pub(super) struct Protected {
+pub struct Protected {
     /// Where the workspace's IDE settings lead, if they are links.
     linked_settings: OnceLock<Vec<PathBuf>>,
     /// By the top of each checkout seen; none where its configuration is unreadable.
@@ -49,8 +52,19 @@ pub(super) struct Protected {
 }
 
 impl Protected {
-    /// Judges a write to a resolved path.
+    /// Judges a write to a resolved path. This blocks.
     pub fn check(&self, rights: &Rights, path: &Path) -> Result<(), Protection> {
+        let above = [path].into_iter().chain(rights.workspace()).flat_map(Checkout::all_above);
+        self.check_among(rights, path, &Vec::from_iter(above))
+    }
+
+    /// The same for one of many paths, given the checkouts that it or the workspace lies in.
+    pub fn check_among(
+        &self,
+        rights: &Rights,
+        path: &Path,
+        checkouts: &[Checkout],
+    ) -> Result<(), Protection> {
         if is_under_any(path, &rights.own_files().frozen) {
             return Err(Protection::Program);
         }
@@ -70,7 +84,7 @@ impl Protected {
             return Err(Protection::IdeSettings);
         }
         let mut controls = self.git_controls.lock();
-        for checkout in [path].into_iter().chain(rights.workspace()).flat_map(Checkout::all_above) {
+        for checkout in checkouts {
             match controls
                 .entry(checkout.top().to_owned())
                 .or_insert_with(|| checkout.control_files())

@@ -5,14 +5,16 @@ use std::time::Duration;
 
 use tokio::io::AsyncReadExt;
 use tokio::process::Command;
-use toolbay_os::{Environment, ProcessGroup};
+
+use crate::{Environment, ProcessGroup};
 
 const MAX_PRINTED_BYTES: u64 = 1 << 20;
 
 /// Why a program gave no secret. It completes a sentence about the program, and quotes nothing that
 /// it printed.
 #[derive(Debug, thiserror::Error)]
-pub(crate) enum ProgramError {
+#[allow(missing_docs, reason = "the messages describe the variants")]
+pub enum ProgramError {
     #[error("failed with {0}")]
     Failed(ExitStatus),
     #[error("cannot be run: {0}")]
@@ -22,17 +24,14 @@ pub(crate) enum ProgramError {
 }
 
 /// A program as the window would start it, but in no workspace.
-pub(crate) fn command(environment: &Environment, program: &str) -> Command {
+pub fn command(environment: &Environment, program: &str) -> Command {
     let mut command = Command::new(program);
     command.env_clear().envs(environment.iter().cloned()).current_dir("/");
     command
 }
 
 /// What a program prints.
-pub(crate) async fn secret_from(
-    mut command: Command,
-    timeout: Duration,
-) -> Result<String, ProgramError> {
+pub async fn secret_from(mut command: Command, timeout: Duration) -> Result<String, ProgramError> {
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
     let run = async {
         let (mut process, mut printed) = (ProcessGroup::spawn(command).await?, String::new());

@@ -7,18 +7,18 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use bytes::Bytes;
 use http::{HeaderMap, HeaderName, HeaderValue, header};
 use toolbay_os::Environment;
+use toolbay_os::secret_program::{self, ProgramError};
 use toolbay_policy::{Credential, Scheme, Source};
-
-use crate::secret_program::{self, ProgramError};
 
 /// The user may be asked to unlock the keychain.
 const KEYCHAIN_TIMEOUT: Duration = Duration::from_secs(25);
 
+/// Why a credential gives no secret.
 #[derive(Debug, thiserror::Error)]
 #[error(
     "The credential {name} cannot be used: {problem}. The user can correct [credentials.{name}]."
 )]
-pub(super) struct CredentialError {
+pub struct CredentialError {
     name: String,
     problem: Problem,
 }
@@ -39,25 +39,21 @@ enum Problem {
     Keychain { service: String, program: &'static str, cause: ProgramError },
 }
 
-pub(super) struct Secret {
+/// A credential's secret, as a header.
+pub struct Secret {
     header: (HeaderName, HeaderValue),
-    /// As it is kept, and as it is sent.
     spellings: Vec<String>,
 }
 
 impl Secret {
     /// It is read for each request, so that a new one applies at once.
     pub async fn read(
-        Credential { name, scheme, source }: &Credential,
+        credential: &Credential,
         environment: &Environment,
     ) -> Result<Self, CredentialError> {
-        let unusable = |problem| CredentialError { name: name.clone(), problem };
-        let kept = fetch(source, environment).await.map_err(unusable)?;
-        let secret = kept.trim_start_matches('\u{feff}').trim().to_owned();
-        if secret.is_empty() {
-            return Err(unusable(Problem::Empty));
-        }
-        let (header, prefix, sent) = match scheme {
+        let unusable = |problem| CredentialError { name: credential.name.clone(), problem };
+        let secret = read_secret(credential, environment).await?;
+        let (header, prefix, sent) = match &credential.scheme {
             Scheme::Basic(user) => {
                 ("authorization", "Basic ", BASE64_STANDARD.encode(format!("{user}:{secret}")))
             }
@@ -73,6 +69,12 @@ impl Secret {
         Ok(Self { header: (header, value), spellings: vec![sent, secret] })
     }
 
+    /// The secret as it is sent, and as it is kept.
+    pub fn spellings(&self) -> &[String] {
+        &self.spellings
+    }
+
+    /// Adds it to a request.
     pub fn attach(&self, headers: &mut HeaderMap) {
         headers.insert(self.header.0.clone(), self.header.1.clone());
     }
@@ -103,6 +105,19 @@ impl Secret {
             starts.into_iter().for_each(|start| bytes[start..][..spelling.len()].fill(b'*'));
         }
         bytes
+    }
+}
+
+/// The bare secret of a credential, for a window.
+pub async fn read_secret(
+    credential: &Credential,
+    environment: &Environment,
+) -> Result<String, CredentialError> {
+    let unusable = |problem| CredentialError { name: credential.name.clone(), problem };
+    let kept = fetch(&credential.source, environment).await.map_err(unusable)?;
+    match kept.trim_start_matches('\u{feff}').trim() {
+        "" => Err(unusable(Problem::Empty)),
+        secret => Ok(secret.to_owned()),
     }
 }
 
