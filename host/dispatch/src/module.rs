@@ -36,6 +36,11 @@ pub trait Module: Any + Send + Sync {
         true
     }
 
+    /// What it says of itself as a whole, for the tool filter.
+    fn instructions(&self) -> Option<&str> {
+        None
+    }
+
     /// The SHA-256 of its code, for the audit log.
     fn digest(&self) -> Option<&str> {
         None

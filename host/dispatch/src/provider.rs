@@ -56,6 +56,9 @@ pub trait Provider: Any + Send + Sync {
     /// Adds what it knows about another tool's failure.
     async fn advise(&self, _context: &RequestContext, _tool: &str, _failure: &mut Failure) {}
 
+    /// Hears that a call of any provider's tool has succeeded. This must not wait.
+    fn note_call(&self, _window: &Window, _tool: &str) {}
+
     /// Hears that an IDE, which runs in `process`, has opened a window.
     async fn register_ide_window(&self, _window: &Window, _process: u32) {}
 

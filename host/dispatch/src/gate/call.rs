@@ -93,7 +93,12 @@ impl Gate {
         record.conclude(result.as_ref().err());
         match result {
             Err(failure) => Err(self.with_advice(window, &record.tool, failure).await),
-            reply => reply,
+            Ok(reply) => {
+                self.providers()
+                    .iter()
+                    .for_each(|provider| provider.note_call(window, &record.tool));
+                Ok(reply)
+            }
         }
     }
 

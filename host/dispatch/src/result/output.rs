@@ -21,6 +21,8 @@ pub enum Output {
     Object(Value),
     /// What the tool claims is a JSON list of content blocks.
     Blocks(String),
+    /// The same, and the structure that the tool gives beside them.
+    BlocksAndObject(String, Value),
 }
 
 /// A result that was too long.
@@ -34,7 +36,7 @@ pub(super) struct Cut {
 type Fitted = (Content, Option<Cut>);
 
 #[derive(Debug, thiserror::Error)]
-#[error("{name} gave an unusable result: {cause}.\nThis is a bug in the plugin {module}.")]
+#[error("{name} gave an unusable result: {cause}.\nThis is a bug in the module {module}.")]
 struct UnusableResult {
     name: String,
     module: String,
@@ -86,7 +88,17 @@ impl Output {
     fn fit(self, limit: Limit) -> Result<Fitted, ResultError> {
         let (value, cut) = match self {
             Self::Text(text) => return Ok(fit_text(text, limit)),
-            Self::Blocks(json) => return fit_blocks(&json, limit),
+            Self::Blocks(json) => {
+                return fit_blocks(&json, limit)
+                    .map(|(blocks, cut)| (Content::Blocks(blocks), cut));
+            }
+            // A client shows one or the other, so each has the whole limit.
+            Self::BlocksAndObject(json, value) if value.is_object() => {
+                let (blocks, cut) = fit_blocks(&json, limit)?;
+                let (value, cut_of_value) = fit_value(value, limit)?;
+                return Ok((Content::Both(blocks, value), cut.or(cut_of_value)));
+            }
+            Self::BlocksAndObject(..) => return Err(ResultError::NotObject),
             Self::Json(json) if json.len() <= limit.whole => (serde_json::from_str(&json)?, None),
             // It may fit without its spaces and needless escapes.
             Self::Json(json) if json.len() <= DEFAULT_BYTES => {
@@ -112,13 +124,13 @@ fn fit_text(whole: String, limit: Limit) -> Fitted {
 }
 
 /// The blocks' texts are cut as one text would be.
-fn fit_blocks(json: &str, limit: Limit) -> Result<Fitted, ResultError> {
+fn fit_blocks(json: &str, limit: Limit) -> Result<(Vec<Block>, Option<Cut>), ResultError> {
     let mut blocks: Vec<Block> =
         Message::parse_all(json)?.into_iter().map(|message| message.block).collect();
     let texts: Vec<&mut String> = blocks.iter_mut().filter_map(Block::text_mut).collect();
     let whole = texts.iter().map(|text| text.as_str()).collect::<Vec<_>>().join("\n");
     if whole.len() <= limit.whole {
-        return Ok((Content::Blocks(blocks), None));
+        return Ok((blocks, None));
     }
     let shown = whole.floor_char_boundary(limit.cut);
     let mut start = 0;
@@ -127,7 +139,7 @@ fn fit_blocks(json: &str, limit: Limit) -> Result<Fitted, ResultError> {
         start += text.len() + 1;
         text.truncate(left);
     }
-    Ok((Content::Blocks(blocks), Some(Cut { whole, shown })))
+    Ok((blocks, Some(Cut { whole, shown })))
 }
 
 fn fit_value(value: Value, limit: Limit) -> serde_json::Result<(Value, Option<Cut>)> {

@@ -24,6 +24,7 @@ pub(super) enum Content {
     Text(String),
     Structured(Value),
     Blocks(Vec<Block>),
+    Both(Vec<Block>, Value),
 }
 
 /// The text of a reply that is marked as an error.
@@ -34,7 +35,7 @@ pub struct ErrorReply(String);
 impl Content {
     pub fn structured(&self) -> Option<&Value> {
         match self {
-            Self::Structured(value) => Some(value),
+            Self::Structured(value) | Self::Both(_, value) => Some(value),
             Self::Text(_) | Self::Blocks(_) => None,
         }
     }
@@ -73,17 +74,22 @@ impl Reply {
     /// The content, and the structure if there is one. Both have the host's notices.
     pub fn into_blocks(self) -> (Vec<Block>, Option<Value>) {
         let block = |text| Block::Text { text };
-        let blocks = match self.content {
-            Content::Text(text) => vec![block(text)],
-            Content::Blocks(blocks) => blocks,
-            Content::Structured(mut value) => {
-                if !self.notices.is_empty() {
-                    value[NOTICE_KEY] = self.notices.join("\n").into();
-                }
+        let with_notices = |mut value: Value| {
+            if !self.notices.is_empty() {
+                value[NOTICE_KEY] = self.notices.join("\n").into();
+            }
+            value
+        };
+        let (blocks, structured) = match self.content {
+            Content::Text(text) => (vec![block(text)], None),
+            Content::Blocks(blocks) => (blocks, None),
+            Content::Both(blocks, value) => (blocks, Some(with_notices(value))),
+            Content::Structured(value) => {
+                let value = with_notices(value);
                 return (vec![block(value.to_string())], Some(value));
             }
         };
-        (blocks.into_iter().chain(self.notices.into_iter().map(block)).collect(), None)
+        (blocks.into_iter().chain(self.notices.into_iter().map(block)).collect(), structured)
     }
 
     /// The same as text.

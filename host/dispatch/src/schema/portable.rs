@@ -11,6 +11,8 @@ type Schema = Map<String, Value>;
 /// Inlining references can multiply a schema's size. Past these, a part becomes "anything".
 const MAX_PARTS: usize = 2000;
 const MAX_DEPTH: usize = 32;
+const MAX_GROWTH: usize = 8;
+const SPARE_BYTES: usize = 32 << 10;
 
 /// Keywords that hold no subschema, and so pass through as they are.
 #[rustfmt::skip]
@@ -29,8 +31,9 @@ pub(crate) enum Direction {
 }
 
 pub(crate) fn portable(schema: &Value, direction: Direction) -> Schema {
+    let bytes_left = MAX_GROWTH * schema.to_string().len() + SPARE_BYTES;
     let mut rewriter =
-        Rewriter { root: schema, direction, parts_left: MAX_PARTS, path: Vec::new() };
+        Rewriter { root: schema, direction, parts_left: MAX_PARTS, bytes_left, path: Vec::new() };
     let mut top = rewriter.rewrite(schema);
     for keyword in ["allOf", "anyOf"] {
         let Some(Value::Array(alternatives)) = top.shift_remove(keyword) else { continue };
@@ -51,6 +54,7 @@ struct Rewriter<'a> {
     root: &'a Value,
     direction: Direction,
     parts_left: usize,
+    bytes_left: usize,
     /// The schemas being rewritten, outermost first.
     path: Vec<&'a Value>,
 }
@@ -58,7 +62,8 @@ struct Rewriter<'a> {
 impl<'a> Rewriter<'a> {
     fn rewrite(&mut self, schema: &'a Value) -> Schema {
         let is_cycle = self.path.iter().any(|outer| std::ptr::eq(*outer, schema));
-        let affordable = self.parts_left > 0 && self.path.len() < MAX_DEPTH && !is_cycle;
+        let affordable =
+            self.parts_left > 0 && self.bytes_left > 0 && self.path.len() < MAX_DEPTH && !is_cycle;
         let Some(keywords) = schema.as_object().filter(|_| affordable) else {
             return Schema::new();
         };
@@ -69,6 +74,8 @@ impl<'a> Rewriter<'a> {
         let target = schema["$ref"]
             .as_str()
             .and_then(|reference| root.pointer(reference.strip_prefix('#')?));
+        let inlined_bytes = target.map_or(0, |target| target.to_string().len());
+        self.bytes_left = self.bytes_left.saturating_sub(inlined_bytes);
         let mut result = target.map(|target| self.rewrite(target)).unwrap_or_default();
         for (keyword, value) in keywords {
             if let Some((keyword, value)) = self.rewrite_keyword(keyword, value, keywords) {
@@ -213,5 +220,10 @@ mod tests {
         let definitions: Schema = (0..12).map(|n| (n.to_string(), level(n))).collect();
         let schema = json!({"type": "object", "properties": {"a": level(0)}, "$defs": definitions});
         assert!(Value::Object(portable(&schema, Input)).to_string().len() < 100_000);
+
+        let parts: Schema =
+            (0..1000).map(|n| (n.to_string(), json!({"$ref": "#/$defs/a"}))).collect();
+        let schema = json!({"properties": parts, "$defs": {"a": {"title": "a".repeat(100_000)}}});
+        assert!(Value::Object(portable(&schema, Input)).to_string().len() < 2_000_000);
     }
 }
