@@ -25,7 +25,9 @@ pub use documents::{Collection, Found, Header, Section};
 pub use embed::ModelError;
 pub use engine::Engine;
 pub use files::{Rules, Visibility, ancestors, is_under, read_text};
-pub use filter::{Candidate, Method, RankError, Ranking, Request, Toolset};
+pub use filter::{
+    Candidate, MAX_LEARNED, Method, RankError, Ranking, Request, Server, Toolset, learnable,
+};
 pub use hints::{Hints, HintsError};
 pub use index::{Index, Listed, Listing, Status};
 pub use rank::{Answer, Hit, Mode, Query, SearchError};

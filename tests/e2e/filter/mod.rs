@@ -2,6 +2,7 @@
 
 mod command;
 mod devices;
+mod learning;
 mod tools;
 
 use std::io::Write;

@@ -14,6 +14,7 @@ use toolbay_policy::Route;
 use toolbay_types::Occasion;
 
 use crate::error::{Result, SessionError};
+use crate::examples::Examples;
 use crate::listing::note_stale_list;
 use crate::ranking::{Choice, MAX_TOOLS};
 use crate::request::Request;
@@ -45,6 +46,9 @@ pub(super) async fn find(request: Request, find: Find) -> Result<Value> {
         return Err(SessionError::EmptyMessage);
     }
     let (Request { sources, context, .. }, choice) = &choose(request, message).await?;
+    if context.config().filter().learn {
+        context.workspace().local::<Examples>().note_message(&context.window, message);
+    }
     let limit = find.limit.unwrap_or(context.policy.policy().filter().limit.get()).min(MAX_TOOLS);
 
     // Pinned tools take the last places, but never the better half or a step's own tool.

@@ -1,6 +1,7 @@
 //! The module `core`: the session, persona and filter tools that every persona has.
 
 mod error;
+mod examples;
 mod filter_tools;
 mod listing;
 mod provider;

@@ -4,11 +4,15 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use toolbay_dispatch::{
-    Failure, Gate, Module, NativeModule, Next, Provider, RESULT_READER, ToolCall, ToolSpec,
+    Failure, Gate, Module, NativeModule, Next, Provider, RESULT_READER, ToolCall, ToolSpec, Window,
+    Workspace,
 };
+use toolbay_os::blocking;
 use toolbay_policy::{CORE_MODULE, Needs, Policy};
 use toolbay_search::Engine;
+use toolbay_store::StoreError;
 
+use crate::examples::Examples;
 use crate::ranking::Ranker;
 use crate::request::{Request, Sources};
 use crate::{filter_tools, listing, reports, results, session};
@@ -24,8 +28,14 @@ pub struct Session {
 impl Session {
     /// The tool filter ranks with `engine`.
     pub fn new(gate: &Gate, engine: Arc<Engine>, sources: Sources) -> Self {
-        let ranker = Ranker::new(engine, sources.workflows.clone()).into();
+        let ranker = Ranker::new(engine, gate.places().clone(), sources.workflows.clone()).into();
         Self { module: module().into(), gate: gate.clone(), sources: sources.into(), ranker }
+    }
+
+    /// Forgets what the filter has learned in a workspace, and returns how many examples that were.
+    pub async fn forget_examples(&self, workspace: Arc<Workspace>) -> Result<usize, StoreError> {
+        let places = self.gate.places().clone();
+        blocking(move || workspace.local::<Examples>().forget(&places, &workspace)).await
     }
 }
 
@@ -47,6 +57,21 @@ impl Provider for Session {
                 rights: rights.into(),
             })
             .await
+    }
+
+    /// Only the model's own choices count, not the steps of a skill or a job.
+    fn note_call(&self, window: &Window, tool: &str) {
+        let is_core = self.module.tools().into_iter().flatten().any(|own| own.name == tool);
+        let is_step = window.caller.depth > 0 || window.caller.persona.is_some();
+        if is_core || is_step || !self.gate.last_config().filter().learn {
+            return;
+        }
+        let examples = window.workspace.local::<Examples>();
+        if let Some(message) = examples.message_before(window, tool) {
+            examples.learn(tool.into(), message);
+            // An example that cannot be stored still counts until the daemon stops.
+            tokio::spawn(blocking(move || examples.save()));
+        }
     }
 }
 

@@ -9,10 +9,11 @@ use parking_lot::Mutex;
 use toolbay_dispatch::services::{Workflow, Workflows};
 use toolbay_dispatch::{RequestContext, Tool};
 use toolbay_os::blocking;
-use toolbay_policy::{Route, digest};
-use toolbay_search::{Candidate, Engine, Method, Ranking, Request, Toolset};
+use toolbay_policy::{Places, Route, digest};
+use toolbay_search::{Candidate, Engine, Method, Ranking, Request, Server, Toolset};
 
 use crate::error::Result;
+use crate::examples::{Examples, Learned};
 
 /// The most that one message is given.
 pub(crate) const MAX_TOOLS: usize = 50;
@@ -27,6 +28,7 @@ type Cached = (Instant, Arc<Permitted>, Arc<Ranking>);
 
 pub(crate) struct Ranker {
     engine: Arc<Engine>,
+    places: Places,
     workflows: Arc<dyn Workflows>,
     cache: Mutex<Cache>,
 }
@@ -44,6 +46,8 @@ struct Permitted {
     tools: Vec<Arc<Tool>>,
     /// In the toolset, they follow the tools.
     workflows: Vec<Workflow>,
+    /// None if learning is switched off.
+    learned: Option<Arc<Learned>>,
     toolset: Toolset,
     tokens: usize,
 }
@@ -64,8 +68,8 @@ pub(crate) struct Choice {
 }
 
 impl Ranker {
-    pub fn new(engine: Arc<Engine>, workflows: Arc<dyn Workflows>) -> Self {
-        Self { engine, workflows, cache: Mutex::default() }
+    pub fn new(engine: Arc<Engine>, places: Places, workflows: Arc<dyn Workflows>) -> Self {
+        Self { engine, places, workflows, cache: Mutex::default() }
     }
 
     pub async fn choose(&self, context: &RequestContext, message: &str) -> Result<Choice> {
@@ -76,12 +80,13 @@ impl Ranker {
         let workflows = tokio::time::timeout(EMBEDDING_TIMEOUT, self.workflows.permitted(context))
             .await
             .unwrap_or_default();
+        let learned = self.learned(context).await;
         let cached = self.cached(context, |cache| {
             cache
                 .rankings
                 .get(&key)
                 .filter(|(made, permitted, _)| {
-                    made.elapsed() < lifetime && permitted.workflows == workflows
+                    made.elapsed() < lifetime && permitted.is_of(&workflows, learned.as_ref())
                 })
                 .cloned()
         });
@@ -90,7 +95,7 @@ impl Ranker {
         let (permitted, ranking) = match cached {
             Some((_, permitted, ranking)) => (permitted, ranking),
             None => {
-                let permitted = self.permitted(context, owner, workflows).await;
+                let permitted = self.permitted(context, owner, workflows, learned).await;
                 let (tools, message) = (permitted.clone(), message.to_owned());
                 let rank = move || {
                     tools.toolset.rank(&Request {
@@ -147,14 +152,25 @@ impl Ranker {
         })
     }
 
+    async fn learned(&self, context: &RequestContext) -> Option<Arc<Learned>> {
+        let (workspace, places) = (context.workspace().clone(), self.places.clone());
+        let examples =
+            Some(workspace.local::<Examples>()).filter(|_| context.config().filter().learn)?;
+        match examples.current() {
+            None => Some(blocking(move || examples.load(&places, &workspace)).await),
+            loaded => loaded,
+        }
+    }
+
     async fn permitted(
         &self,
         context: &RequestContext,
         owner: Owner,
         workflows: Vec<Workflow>,
+        learned: Option<Arc<Learned>>,
     ) -> Arc<Permitted> {
         if let Some(known) = self.cached(context, |cache| cache.toolsets.get(&owner).cloned())
-            && known.workflows == workflows
+            && known.is_of(&workflows, learned.as_ref())
         {
             return known;
         }
@@ -163,12 +179,23 @@ impl Ranker {
             .permitted()
             .filter(|tool| !matches!(&*tool.name, "tool_exec" | "context_filter"));
         let (tools, engine): (Vec<_>, _) = (tools.cloned().collect(), self.engine.clone());
+        let context_of_tools = context.clone();
         let made = blocking(move || {
+            let server = |module: &str| {
+                context_of_tools.config().server(module)?;
+                let instructions = context_of_tools.catalog().module(module)?.instructions();
+                Some(Server {
+                    name: module.into(),
+                    instructions: instructions.unwrap_or_default().into(),
+                })
+            };
             let candidate = |tool: &Arc<Tool>| Candidate {
                 name: tool.name.clone(),
                 description: Some(tool.description.clone()),
                 input_schema: (*tool.input_schema).clone().into(),
                 examples: tool.examples.clone(),
+                server: server(&tool.module),
+                learned: learned.as_ref().map(|learned| learned.of(&tool.name)).unwrap_or_default(),
             };
             let all = tools.iter().chain(workflows.iter().map(|workflow| &workflow.prompt));
             let toolset = Toolset::new(engine, all.map(candidate).collect());
@@ -176,6 +203,7 @@ impl Ranker {
                 tokens: tools.iter().map(|tool| tool.tokens()).sum(),
                 tools,
                 workflows,
+                learned,
                 toolset,
             })
         })
@@ -190,6 +218,13 @@ impl Ranker {
             *cache = Cache { generation: context.generation(), ..Cache::default() };
         }
         work(&mut cache)
+    }
+}
+
+impl Permitted {
+    fn is_of(&self, workflows: &[Workflow], learned: Option<&Arc<Learned>>) -> bool {
+        self.workflows == workflows
+            && self.learned.as_ref().map(Arc::as_ptr) == learned.map(Arc::as_ptr)
     }
 }
 

@@ -11,6 +11,7 @@ mod vector;
 
 pub(crate) use background::{Progress, run_in_background};
 pub(crate) use batch::Batch;
+pub(crate) use embedder::Embedder;
 pub use error::ModelError;
 pub(crate) use error::SharedError;
 pub(crate) use model::{Model, ModelFiles};

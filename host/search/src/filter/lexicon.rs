@@ -13,6 +13,7 @@ const B: f32 = 0.75;
 /// How much a word counts in each place, beside one in the description.
 const IN_EXAMPLE: f32 = 0.6;
 const IN_PARAMETER: f32 = 0.3;
+const IN_INSTRUCTIONS: f32 = 0.1;
 /// What a word of its name adds besides, for being rare among names. Repeating it elsewhere cannot make up for that.
 const IN_NAME: f32 = 0.4;
 const MAX_TEXT_BYTES: usize = 4000;
@@ -30,14 +31,17 @@ impl Lexicon {
         let mut names: HashMap<String, Vec<usize>> = HashMap::new();
         let mut lengths = vec![0.0; tools.len()];
         for (number, tool) in tools.iter().enumerate() {
-            let own = [(&*tool.name, 1.0), (tool.description.as_deref().unwrap_or_default(), 1.0)];
-            for term in telling(&tool.name, &mut analyzer).iter().collect::<HashSet<_>>() {
+            let name = tool.full_name();
+            let own = [(&*name, 1.0), (tool.description.as_deref().unwrap_or_default(), 1.0)];
+            for term in telling(&name, &mut analyzer).iter().collect::<HashSet<_>>() {
                 names.entry(term.to_owned()).or_default().push(number);
             }
-            let examples = tool.examples.iter().map(|text| (text.as_str(), IN_EXAMPLE));
+            let examples =
+                tool.examples.iter().chain(&tool.learned).map(|text| (text.as_str(), IN_EXAMPLE));
             for (text, weight) in own
                 .into_iter()
                 .chain(examples)
+                .chain(tool.instructions().map(|text| (text, IN_INSTRUCTIONS)))
                 .chain(parameters(&tool.input_schema).map(|text| (text, IN_PARAMETER)))
             {
                 for term in

@@ -1,5 +1,6 @@
 //! Ranking tools for a message, by meaning and by words.
 
+mod candidate;
 mod lexicon;
 mod steps;
 mod vectors;
@@ -7,10 +8,10 @@ mod vectors;
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde::Serialize;
 use toolbay_policy::Device;
 
+pub use self::candidate::{Candidate, MAX_LEARNED, Server, learnable};
 use self::lexicon::Lexicon;
 use self::steps::Step;
 use self::vectors::ToolVectors;
@@ -25,28 +26,6 @@ const BEST_STEP: f32 = 0.5;
 const CLEAR_STEP: f32 = 0.5;
 const MAX_MESSAGE_BYTES: usize = 20_000;
 const MAX_EXAMPLES: usize = 20;
-
-/// A tool, in the form of MCP's tool list.
-#[derive(Debug, Clone, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Candidate {
-    /// Its name.
-    pub name: String,
-    /// What it does.
-    pub description: Option<String>,
-    /// The schema of its arguments.
-    #[serde(default, alias = "input_schema")]
-    pub input_schema: Value,
-    /// Requests that it serves.
-    #[serde(default, deserialize_with = "strings")]
-    pub examples: Vec<String>,
-}
-
-/// Other servers use the same key for example arguments, which are passed over.
-fn strings<'de, D: serde::Deserializer<'de>>(list: D) -> Result<Vec<String>, D::Error> {
-    let list = Value::deserialize(list)?;
-    Ok(list.as_array().into_iter().flatten().filter_map(Value::as_str).map(str::to_owned).collect())
-}
 
 /// Some tools, ready to be ranked.
 pub struct Toolset {

@@ -1,25 +1,33 @@
-//! One vector for each tool, from its name, description and examples.
+//! One vector for each tool, from its name, description and examples, and its server's instructions.
 
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex};
-use xxhash_rust::xxh3::xxh3_64;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::Candidate;
-use crate::embed::{self, Model, SharedError, Vector};
+use crate::embed::{self, Embedder, Model, SharedError, Vector};
 use crate::{Engine, terms};
 
 /// How much an example counts beside the description.
 const EXAMPLE: f32 = 0.6;
+const INSTRUCTIONS: f32 = 0.3;
 
 type Made = Result<Arc<[Vector]>, SharedError>;
 
 pub(super) struct ToolVectors {
-    /// For each tool, its own text and then its examples.
-    texts: Arc<[Vec<String>]>,
+    /// Those of each tool.
+    texts: Arc<[Vec<Text>]>,
     /// With the model that they are of.
     making: Mutex<Option<(Weak<Model>, Arc<Making>)>>,
+}
+
+struct Text {
+    text: String,
+    weight: f32,
+    /// A user's message, which is embedded as a query is.
+    is_message: bool,
 }
 
 #[derive(Default)]
@@ -31,10 +39,20 @@ struct Making {
 impl ToolVectors {
     pub fn new(tools: &[Candidate]) -> Self {
         let texts = |tool: &Candidate| {
-            let name: Vec<&str> = terms::words(&tool.name).flat_map(terms::parts).collect();
+            let name = tool.full_name();
+            let name: Vec<&str> = terms::words(&name).flat_map(terms::parts).collect();
             let own =
                 format!("{}: {}", name.join(" "), tool.description.as_deref().unwrap_or_default());
-            [own].into_iter().chain(tool.examples.iter().cloned()).collect()
+            let examples = tool.examples.iter().map(|text| (text.as_str(), EXAMPLE, false));
+            let learned = tool.learned.iter().map(|text| (text.as_str(), EXAMPLE, true));
+            let instructions = tool.instructions().map(|text| (text, INSTRUCTIONS, false));
+            let all = [(&*own, 1.0, false)]
+                .into_iter()
+                .chain(examples)
+                .chain(learned)
+                .chain(instructions);
+            all.map(|(text, weight, is_message)| Text { text: text.into(), weight, is_message })
+                .collect()
         };
         Self { texts: tools.iter().map(texts).collect(), making: Mutex::default() }
     }
@@ -78,30 +96,24 @@ impl ToolVectors {
 }
 
 /// Each text's vector is stored, so only new and changed ones cost a run of the model.
-fn make(
-    engine: &Engine,
-    model: &Model,
-    tools: &[Vec<String>],
-    is_wanted: impl Fn() -> bool,
-) -> Made {
-    let mut embedder = None;
-    let mut vector = |text: &String| {
-        let key = xxh3_64(text.as_bytes());
+fn make(engine: &Engine, model: &Model, tools: &[Vec<Text>], is_wanted: impl Fn() -> bool) -> Made {
+    let mut embedder = None::<Embedder>;
+    let mut vector = |Text { text, is_message, .. }: &Text| {
+        let key = xxh3_64_with_seed(text.as_bytes(), (*is_message).into());
         if let Some(stored) = model.cache.get(key) {
             return Ok(stored);
         }
-        let embedder = match &mut embedder {
-            Some(embedder) => embedder,
-            empty => empty.insert(model.embedder()?),
+        let made = match &mut embedder {
+            _ if *is_message => model.embed_query(text)?,
+            Some(embedder) => embedder.embed(text)?,
+            empty => empty.insert(model.embedder()?).embed(text)?,
         };
-        let made = embedder.embed(text)?;
         model.cache.put(key, &made);
         embed::Result::Ok(made)
     };
-    let blend = |texts: &Vec<String>| {
-        let weights = [1.0].into_iter().chain(std::iter::repeat(EXAMPLE));
+    let blend = |texts: &Vec<Text>| {
         let parts: embed::Result<Vec<_>> =
-            weights.zip(texts).map(|(weight, text)| Ok((weight, vector(text)?))).collect();
+            texts.iter().map(|text| Ok((text.weight, vector(text)?))).collect();
         parts.map(|parts| Vector::blend(&parts)).map_err(SharedError::from)
     };
     engine.budget.in_turns(tools.iter().take_while(|_| is_wanted())).map(blend).collect()
