@@ -11,33 +11,19 @@ use semver::Version;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use toolbay_dispatch::HostStatus;
+use toolbay_provider_gateway::ServerAction;
+use toolbay_types::message::MAX_VALUES;
+pub(crate) use toolbay_types::message::{MAX_LINE_BYTES, has_too_many_values};
 use toolbay_types::question::Form;
 
 use crate::WorkspaceHints;
-
-/// The longest line, MCP messages included. It is rmcp's limit too.
-pub(crate) const MAX_LINE_BYTES: usize = 16 << 20;
 
 pub(crate) fn too_long() -> String {
     format!("The message is longer than {} MiB. Send less at once.", MAX_LINE_BYTES >> 20)
 }
 
-/// Bounds memory: a parsed JSON value takes some fifty times the bytes of its shortest text.
-const MAX_VALUES: usize = 500_000;
-
 pub(crate) fn too_many_values() -> String {
     format!("The message has more than {MAX_VALUES} values. Send less at once.")
-}
-
-/// Estimates the number of values without parsing, by counting `,`, `[` and `{` outside strings.
-pub(crate) fn has_too_many_values(json: &[u8]) -> bool {
-    let (mut is_in_string, mut is_escaped) = (false, false);
-    let mut precedes_value = |byte: &&u8| {
-        is_in_string ^= **byte == b'"' && !is_escaped;
-        is_escaped = **byte == b'\\' && !is_escaped;
-        !is_in_string && matches!(byte, b',' | b'[' | b'{')
-    };
-    json.len() > MAX_VALUES && json.iter().filter(&mut precedes_value).count() > MAX_VALUES
 }
 
 /// The message without the members of its `params` that are null, if it has any. Some clients send
@@ -142,6 +128,19 @@ pub enum Request {
     },
     /// Answered with an [`Analysis`](toolbay_provider_code::Analysis).
     Analyze(WorkspaceHints),
+    /// Answered with a [`ServerReport`](toolbay_provider_gateway::ServerReport) for each server.
+    Servers,
+    /// Answered with the same for one server.
+    Server {
+        /// What identifies the workspace that it is started in.
+        hints: WorkspaceHints,
+        /// The server's name.
+        name: String,
+        /// What to do first.
+        action: ServerAction,
+    },
+    /// Forgets what a workspace's tool filter has learned. Answered with how many examples that were.
+    ForgetExamples(WorkspaceHints),
     /// Answered with a [`Status`].
     Status,
     /// Answered once the waiting audit records and statistics are written.

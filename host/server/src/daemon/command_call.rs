@@ -29,8 +29,10 @@ impl Call {
     ) -> anyhow::Result<()> {
         let Self { hints, tool, arguments, persona, can_ask } = self;
         let opening = async {
+            // The window comes first, because a new server is started in one.
+            let window = hints.open(dispatcher, &[], None).await;
             dispatcher.finish_reloading().await;
-            hints.open(dispatcher, &[], None).await
+            window
         };
         let Some(window) = unless_interrupted(&mut reader, opening).await else { return Ok(()) };
         let window = persona.map(|persona| window.bound_to(&persona)).unwrap_or(window);

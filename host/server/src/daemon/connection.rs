@@ -12,6 +12,9 @@ use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use toolbay_dispatch::{Failure, UnknownName};
 use toolbay_provider_code::Code;
+use toolbay_provider_gateway::{AdminError, Gateway};
+use toolbay_provider_session::Session;
+use toolbay_store::StoreError;
 
 use super::{Daemon, command_call};
 use crate::http::console::Console;
@@ -30,8 +33,12 @@ enum RequestError {
     Call(#[from] Failure),
     #[error(transparent)]
     Unknown(#[from] UnknownName),
-    #[error("this toolbay has no code search")]
-    NoSearch,
+    #[error(transparent)]
+    Server(#[from] AdminError),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    #[error("this toolbay has no {0}")]
+    NoProvider(&'static str),
     #[error("the console cannot listen: {0}")]
     Console(std::io::Error),
     #[error("this request has no answer")]
@@ -71,9 +78,10 @@ async fn handle_connection(daemon: Arc<Daemon>, stream: os::Stream) -> anyhow::R
         }
         Request::Tools(hints) | Request::Persona(hints, _) => {
             // A person at a terminal gets no notification, and would rather wait.
+            let window = hints.open(&daemon.dispatcher, &[], None).await;
             daemon.dispatcher.finish_reloading().await;
             daemon.dispatcher.gate().wait_for_modules().await;
-            daemon.dispatcher.warnings(&hints.open(&daemon.dispatcher, &[], None).await).await
+            daemon.dispatcher.warnings(&window).await
         }
         _ => Vec::new(),
     };
@@ -125,15 +133,17 @@ async fn handle_connection(daemon: Arc<Daemon>, stream: os::Stream) -> anyhow::R
 async fn answer(daemon: &Arc<Daemon>, request: Request) -> Result<Value, RequestError> {
     let dispatcher = &daemon.dispatcher;
     let open = async |hints: WorkspaceHints| hints.open(dispatcher, &[], None).await;
-    let code = || dispatcher.provider::<Code>().ok_or(RequestError::NoSearch);
+    let code = || dispatcher.provider::<Code>().ok_or(RequestError::NoProvider("code search"));
+    let gateway = || dispatcher.provider::<Gateway>().ok_or(RequestError::NoProvider("gateway"));
     Ok(match request {
         Request::Tools(hints) => json!(dispatcher.list(&open(hints).await).await),
         Request::Persona(hints, name) => {
             json!(dispatcher.persona(&open(hints).await, name.as_deref()).await?)
         }
         Request::Explain(hints, tool) => {
+            let window = open(hints).await;
             dispatcher.finish_reloading().await;
-            json!(dispatcher.explain(&open(hints).await, &tool).await?)
+            json!(dispatcher.explain(&window, &tool).await?)
         }
         Request::Console(hints) => {
             let shown = open(hints).await.workspace.name();
@@ -148,6 +158,15 @@ async fn answer(daemon: &Arc<Daemon>, request: Request) -> Result<Value, Request
         }
         Request::Analyze(hints) => {
             json!(code()?.analyze(&open(hints).await).await?)
+        }
+        Request::Servers => json!(gateway()?.reports(&*dispatcher.config().await)),
+        Request::Server { hints, name, action } => {
+            json!(gateway()?.administer(&open(hints).await, &name, action).await?)
+        }
+        Request::ForgetExamples(hints) => {
+            let session =
+                dispatcher.provider::<Session>().ok_or(RequestError::NoProvider("tool filter"))?;
+            json!(session.forget_examples(open(hints).await.workspace).await?)
         }
         Request::Status => json!(Status {
             pid: std::process::id(),

@@ -19,6 +19,7 @@ use serde_json::{Map, Value, json};
 use tokio_util::sync::CancellationToken;
 use toolbay_dispatch::{Dispatcher, audit};
 use toolbay_policy::{Places, digest};
+use toolbay_provider_gateway::Gateway;
 use url::form_urlencoded;
 
 use super::{HttpError, Quota, bearer, check_origin, count_connection, read_body};
@@ -145,7 +146,11 @@ async fn authenticate(
 }
 
 async fn overview(State(state): State<Arc<ConsoleState>>) -> Response {
-    json_response(&state.dispatcher.overview().await)
+    let mut overview = state.dispatcher.overview().await;
+    if let Some(gateway) = state.dispatcher.provider::<Gateway>() {
+        overview["servers"] = json!(gateway.reports(&*state.dispatcher.config().await));
+    }
+    json_response(&overview)
 }
 
 async fn activity(State(state): State<Arc<ConsoleState>>) -> Result<Response, HttpError> {

@@ -1,4 +1,4 @@
-// Workspaces, personas and grants, and keeping the page current.
+// Workspaces, personas, servers and grants, and keeping the page current.
 
 /** A control shows what was asked for. Drawing its panel again makes it show what holds. */
 const change = (panel, request) => attempt(() => request.finally(() => (drawn.delete(panel), refresh())));
@@ -48,9 +48,19 @@ function inWords(value) {
   return members.map(([key, member]) => (member === true ? key : typeof member === "object" && !Array.isArray(member) ? `${key} (${inWords(member)})` : `${key}: ${inWords(member)}`)).join("; ");
 }
 
-function grantTable([personas, modules]) {
+function serverTable(servers) {
+  const row = ({ name, source, confined, tools, running_in, problem }) => [
+    [name, el("small", {}, source)],
+    confined === null ? "remote" : confined ? "confined" : "not confined",
+    [tools === null ? "not known yet" : String(tools), problem && el("small", {}, problem)],
+    running_in.length ? running_in.map((workspace) => el("div", {}, workspace)) : "It starts at its first call.",
+  ];
+  return servers.length ? table(["Server", "Kind", "Tools", "Runs in"], servers.map(row)) : quiet("There are none. toolbay server adopt moves an IDE's servers here.");
+}
+
+function grantTable([personas, modules, servers]) {
   const row = ({ name, tools, needs, plugin }) => {
-    const state = plugin ? `${plugin.version ?? ""} ${plugin.state}` : "built in";
+    const state = plugin ? `${plugin.version ?? ""} ${plugin.state}` : servers.includes(name) ? "a server" : "built in";
     const grant = (persona) => el("div", {}, el("strong", {}, persona.name), " ", inWords(persona.grants[name] ?? {}) || "nothing");
     const having = personas.filter((persona) => persona.modules.includes(name));
     return [[name, el("small", {}, `${tools} tools, ${state}`)], inWords(needs) || "nothing", having.length ? having.map(grant) : "No persona has it."];
@@ -64,7 +74,7 @@ let isCutOff = false;
 
 async function refresh() {
   try {
-    const [{ config, warnings, workspaces, personas, modules }, records] = await Promise.all([api("overview"), api("activity")]);
+    const [{ config, warnings, workspaces, personas, modules, servers }, records] = await Promise.all([api("overview"), api("activity")]);
     if (isCutOff) [isCutOff, byId("problem").textContent] = [false, ""];
     const workspace = workspaces.find(({ name }) => name === chosen) ?? workspaces[0];
     chosen = workspace?.name;
@@ -76,7 +86,8 @@ async function refresh() {
       draw("workspaces", workspaces, () => table(["Project", "Persona", "Branch", "Tools", "Index"], workspaces.map(workspaceRow)));
     }
     draw("personas", [personas, modules.map(({ name }) => name)], personaGrid);
-    draw("grants", [personas, modules], grantTable);
+    draw("servers", servers, serverTable);
+    draw("grants", [personas, modules, servers.map(({ name }) => name)], grantTable);
     showActivity(records);
 
     const persona = personas.find(({ name }) => name === workspace?.persona);

@@ -1,0 +1,15 @@
+//! Servers that toolbay starts, and confines to their grants.
+
+mod download;
+mod guard;
+mod installation;
+mod invocation;
+mod network;
+mod process;
+mod program;
+mod proxy;
+mod view;
+mod walk;
+
+pub(crate) use self::download::forget_downloads;
+pub(crate) use self::process::{Process, prepare};

@@ -1,0 +1,136 @@
+//! Starting a local server's process.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use tokio::task::JoinSet;
+use tokio_util::sync::CancellationToken;
+use toolbay_dispatch::threads_of;
+use toolbay_os::{Launch, Stopper, Supervised, blocking, create_private_folder};
+use toolbay_policy::LocalServer;
+
+use super::download::{self, Downloaded};
+use super::guard::Guard;
+use super::installation::Finder;
+use super::invocation::{Invocation, WithSecrets};
+use super::network::Network;
+use super::proxy::Proxy;
+use super::view::{HOME, PACKAGES, View};
+use crate::error::Cause;
+use crate::mcp::{Connection, Inbound, LineTransport};
+use crate::start::Start;
+
+/// How long an error waits for the last lines of a server that has ended.
+const LAST_WORDS: Duration = Duration::from_millis(500);
+
+/// A running server. It ends, with all that it has started, when this is dropped.
+pub(crate) struct Process {
+    /// With the tasks of its proxy and its guard.
+    running: Mutex<Option<(Stopper, JoinSet<()>)>>,
+    has_ended: CancellationToken,
+}
+
+fn folder(start: &Start, name: &str) -> PathBuf {
+    start.files.of_workspace(&start.workspace).join(name)
+}
+
+/// Makes its private folder, and downloads it if that is needed.
+pub(crate) async fn prepare(
+    start: &Start,
+    server: &LocalServer,
+) -> Result<Option<Downloaded>, Cause> {
+    let home = folder(start, "home");
+    blocking(move || create_private_folder(&home)).await.map_err(Cause::not_started)?;
+    if server.confine && download::variables(server.command.as_ref(), true).is_some() {
+        return download::ensure(start, server, &folder(start, "packages")).await;
+    }
+    Ok(None)
+}
+
+impl Process {
+    pub async fn connect(
+        start: &Start,
+        server: &LocalServer,
+        inbound: Arc<Inbound>,
+        may_probe: bool,
+    ) -> Result<(Self, Connection), Cause> {
+        let (launch, bounds) = match server.confine {
+            true => confined(start, server).await.map(|(launch, bounds)| (launch, Some(bounds)))?,
+            false => {
+                let home = folder(start, "home");
+                (
+                    Invocation::of(start, server, &home, WithSecrets::Yes).await?.unconfined(start),
+                    None,
+                )
+            }
+        };
+        let Supervised { input, output, errors, listeners, changes, stopper } =
+            Supervised::start(&launch).await.map_err(Cause::not_started)?;
+
+        let (mut tasks, log) = (JoinSet::new(), start.log.clone());
+        if let Some((guard, network)) = bounds {
+            Proxy::spawn(network, listeners, start.environment.clone(), log.clone(), &mut tasks);
+            if let Some(changes) = changes {
+                tasks.spawn(guard.serve(
+                    changes,
+                    threads_of(start.rights.workspace()),
+                    log.clone(),
+                ));
+            }
+        }
+        let has_ended = CancellationToken::new();
+        let (following, ended) = (log.clone().follow(errors), has_ended.clone().drop_guard());
+        tokio::spawn(async move {
+            following.await;
+            drop(ended);
+        });
+
+        let process = Self { running: Mutex::new(Some((stopper, tasks))), has_ended };
+        let transport = LineTransport::new(output, input, log);
+        match Connection::open(transport, inbound, start.rights.sampling(), may_probe).await {
+            Ok(connection) => Ok((process, connection)),
+            Err(cause) => {
+                process.wait_for_last_lines().await;
+                Err(cause)
+            }
+        }
+    }
+
+    pub fn stop(&self) {
+        self.running.lock().take();
+    }
+
+    pub async fn wait_for_last_lines(&self) {
+        let _ = tokio::time::timeout(LAST_WORDS, self.has_ended.cancelled()).await;
+    }
+}
+
+async fn confined(
+    start: &Start,
+    server: &LocalServer,
+) -> Result<(Launch, (Arc<Guard>, Network)), Cause> {
+    let invocation = Invocation::of(start, server, HOME.as_ref(), WithSecrets::Yes).await?;
+    let offline = download::variables(server.command.as_ref(), download::can_run_offline(server));
+    let start = start.clone();
+    blocking(move || {
+        let (guard, network) =
+            (Guard::new(start.rights.clone()), Network::new(start.rights.http().hosts()));
+        let finder = Finder::new(&invocation.search_path, start.rights.workspace());
+        let mut view = View::new(&guard, &finder.find(&invocation.program, &invocation.arguments));
+        view.add_grant();
+        let (home, packages) = (folder(&start, "home"), folder(&start, "packages"));
+        let mut own_folders = vec![(HOME, &*home)];
+        own_folders.extend(offline.is_some().then_some((PACKAGES, &*packages)));
+        let launch = invocation.confined(
+            &start,
+            view,
+            &own_folders,
+            &network,
+            offline.unwrap_or_default(),
+        )?;
+        Ok((launch, (guard.into(), network)))
+    })
+    .await
+}

@@ -1,0 +1,213 @@
+//! The file system that a confined server sees.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use toolbay_os::{Confinement, Mount, short_folder};
+use toolbay_policy::{is_data_file, is_under_any, paths};
+
+use super::guard::Guard;
+use super::installation::Installation;
+use super::network::Network;
+use super::walk::{Mounts, Reason, TooLarge, Walk};
+
+/// Where it finds its own folders, whichever their real paths are.
+pub(super) const HOME: &str = "/run/toolbay/home";
+pub(super) const PACKAGES: &str = "/run/toolbay/packages";
+pub(super) const TEMPORARY: &str = "/run/toolbay/tmp";
+
+/// Installed software. Of `/etc`, only what programs need in order to run.
+const SYSTEM: &str = "/usr /bin /sbin /lib /lib32 /lib64 /nix/store /gnu/store \
+    /opt/google/chrome /opt/microsoft/msedge \
+    /sys/devices/system/cpu /var/cache/fontconfig /var/lib/ca-certificates \
+    /dev/null /dev/zero /dev/full /dev/random /dev/urandom \
+    /etc/alternatives /etc/ld.so.cache /etc/passwd /etc/group /etc/localtime /etc/timezone \
+    /etc/os-release /etc/mime.types /etc/services /etc/protocols /etc/fonts /etc/ssl/certs \
+    /etc/ssl/cert.pem /etc/ssl/openssl.cnf /etc/ca-certificates /etc/crypto-policies \
+    /etc/pki/ca-trust /etc/pki/tls/certs /etc/pki/tls/cert.pem /etc/pki/tls/openssl.cnf \
+    /etc/chromium /etc/chromium.d";
+
+/// All of it blocks.
+pub(super) struct View<'a> {
+    guard: &'a Guard,
+    mounts: Mounts,
+    /// The folders that may hold something to hide.
+    to_walk: Vec<(PathBuf, Reason)>,
+}
+
+impl<'a> View<'a> {
+    /// The system and the server's program.
+    pub fn new(guard: &'a Guard, installation: &Installation) -> Self {
+        let mut view = Self { guard, mounts: Mounts::new(), to_walk: Vec::new() };
+        SYSTEM.split_whitespace().for_each(|path| view.add_as_it_is(path.as_ref()));
+        // Debian has a folder for each version.
+        for entry in fs::read_dir("/etc").into_iter().flatten().flatten() {
+            if entry.file_name().as_encoded_bytes().starts_with(b"java") {
+                view.add_as_it_is(&entry.path());
+            }
+        }
+        let (workspace, own_files) = (guard.rights().workspace(), guard.rights().own_files());
+        for (path, target) in &installation.links {
+            view.mounts.insert(path.clone(), Mount::Link(target.into()));
+        }
+        let program = installation.installed.iter().chain(&installation.projects);
+        for path in program.filter(|path| !is_under_any(path, &own_files.hidden)) {
+            view.mounts.insert(path.clone(), Mount::ReadOnly);
+            if installation.projects.contains(path)
+                || workspace.is_some_and(|root| path.starts_with(root))
+            {
+                view.to_walk.push((path.clone(), Reason::Program));
+            }
+        }
+        // As in a container, whose workspace is `/usr/src/app`.
+        let home = std::env::home_dir().map(|home| paths::resolve(&home));
+        let pinned = guard.rights().policy().pinned_folders().map(PathBuf::as_path);
+        for own in home.as_deref().into_iter().chain(workspace).chain(pinned) {
+            if !view.mounts.contains_key(own) {
+                view.hide(own);
+            }
+        }
+        view
+    }
+
+    /// Adds a file that one of its variables names, if there is one.
+    pub fn add_as_it_is(&mut self, path: &Path) {
+        let Some((folder, name)) = path.parent().zip(path.file_name()) else { return };
+        let path = paths::resolve(folder).join(name);
+        match path.read_link() {
+            Ok(target) => drop(self.mounts.insert(path, Mount::Link(target.into()))),
+            Err(_) => self.mounts.extend(path.exists().then_some((path, Mount::ReadOnly))),
+        }
+    }
+
+    /// Adds the granted folders, and makes those for writing that are missing.
+    pub fn add_grant(&mut self) {
+        let (guard, folders) = (self.guard, self.guard.rights().folders());
+        for folder in &folders.read {
+            let is_in = |granted: &[PathBuf]| granted.iter().any(|outer| folder.starts_with(outer));
+            let is_writable = is_in(&folders.write);
+            // In a workspace, a link grants nothing.
+            if folder.ancestors().any(Path::is_symlink) {
+                continue;
+            }
+            let is_file = is_data_file(folder);
+            if is_writable && !folder.exists() && guard.check_write(folder, !is_file).is_ok() {
+                let _ = match is_file {
+                    true => fs::File::create_new(folder).map(drop),
+                    false => fs::create_dir_all(folder),
+                };
+            }
+            if !folder.exists()
+                || self.to_walk.iter().any(|(top, why)| top == folder && *why != Reason::Program)
+            {
+                continue;
+            }
+            // The grant decides on the parts of the program that lie in it and in the workspace.
+            for (part, _) in self
+                .to_walk
+                .extract_if(.., |(part, why)| *why == Reason::Program && part.starts_with(folder))
+            {
+                self.mounts.remove(&part);
+            }
+            self.mounts.retain(|path, mount| {
+                !(path.starts_with(folder) && matches!(mount, Mount::Link(_) | Mount::Hidden))
+            });
+            let (mount, reason) = match is_writable {
+                true => (Mount::Writable, Reason::Write),
+                false => (Mount::ReadOnly, Reason::Read),
+            };
+            self.mounts.insert(folder.clone(), mount);
+            self.to_walk.push((folder.clone(), reason));
+        }
+    }
+
+    /// `own_folders` has the real paths of [`HOME`] and [`PACKAGES`], as far as it gets those.
+    pub fn finish(
+        mut self,
+        own_folders: &[(&str, &Path)],
+        network: &Network,
+    ) -> Result<Confinement, TooLarge> {
+        self.add_own(own_folders, network);
+        let own_files = &self.guard.rights().own_files().hidden;
+        for hidden in own_files.iter().chain([&short_folder()]) {
+            self.hide(&paths::resolve(hidden));
+        }
+        self.guard_configuration();
+        self.to_walk.retain(|(top, _)| self.mounts.get(top) != Some(&Mount::Hidden));
+        let mut walk = Walk::new(self.guard, &mut self.mounts);
+        self.to_walk.iter().try_for_each(|(top, reason)| walk.mask(top, *reason))?;
+
+        let has_own_tmp = self.mounts.get(Path::new("/tmp")) == Some(&Mount::Temporary);
+        // The folders on the way to a mount are not its to write in.
+        let in_tmp = self.mounts.keys().filter(|path| has_own_tmp && path.starts_with("/tmp"));
+        let ways: Vec<PathBuf> = in_tmp.map(|path| path.iter().take(3).collect()).collect();
+        for way in ways {
+            self.mounts.entry(way).or_insert(Mount::Hidden);
+        }
+        let writable = || self.mounts.iter().filter(|(_, mount)| **mount == Mount::Writable);
+        // Landlock's rule for a folder also holds in what is mounted below it.
+        let is_free = |folder: &&str| {
+            (*folder != "/tmp" || has_own_tmp)
+                && writable().all(|(path, _)| !path.starts_with(folder))
+        };
+        let candidates = ["/run/toolbay", "/dev", "/proc", "/tmp"].into_iter();
+        let free_folders =
+            writable().next().map(|_| candidates.filter(is_free).map(Into::into).collect());
+        let mounts = self.mounts.into_iter().map(|(path, mount)| (path.into(), mount)).collect();
+        Ok(Confinement { mounts, listeners: network.addresses(), free_folders })
+    }
+
+    /// What is the server's alone.
+    fn add_own(&mut self, own_folders: &[(&str, &Path)], network: &Network) {
+        let link = |target: &str| Mount::Link(target.into());
+        let fixed = [
+            ("/proc", Mount::Processes),
+            ("/run", Mount::Hidden),
+            ("/dev", Mount::Hidden),
+            ("/dev/shm", Mount::Temporary),
+            ("/dev/pts", Mount::Terminals),
+            ("/dev/ptmx", link("pts/ptmx")),
+            ("/dev/fd", link("/proc/self/fd")),
+            ("/dev/stdin", link("fd/0")),
+            ("/dev/stdout", link("fd/1")),
+            ("/dev/stderr", link("fd/2")),
+            ("/etc/hosts", Mount::Text(network.hosts_file())),
+            ("/etc/nsswitch.conf", Mount::Text("hosts: files\n".into())),
+            (HOME, Mount::Temporary),
+            (TEMPORARY, Mount::Temporary),
+        ];
+        let own = own_folders
+            .iter()
+            .map(|(path, real)| (*path, Mount::WritableFrom(paths::resolve(real).into())));
+        self.mounts.extend(fixed.into_iter().chain(own).map(|(path, mount)| (path.into(), mount)));
+        self.mounts.entry("/tmp".into()).or_insert(Mount::Temporary);
+        if self.mounts.contains_key(Path::new("/")) {
+            self.mounts.insert("/sys".into(), Mount::Hidden);
+        }
+    }
+
+    /// Each save replaces that file, and so takes the mount off it. The mount on its folder stays.
+    fn guard_configuration(&mut self) {
+        let named = self.guard.rights().policy().policy().file();
+        for folder in paths::spellings(named).filter_map(|file| file.parent().map(paths::resolve)) {
+            if folder.ends_with("toolbay") && !self.mounts.contains_key(&folder) {
+                self.hide(&folder);
+            } else if self.mount_over(&folder) == Some(&Mount::Writable) && folder.is_dir() {
+                self.mounts.insert(folder.clone(), Mount::ReadOnly);
+                self.to_walk.push((folder, Reason::Read));
+            }
+        }
+    }
+
+    /// Hides a path, if the server would see it.
+    fn hide(&mut self, path: &Path) {
+        if matches!(self.mount_over(path), Some(Mount::ReadOnly | Mount::Writable)) && path.exists()
+        {
+            self.mounts.insert(path.to_owned(), Mount::Hidden);
+        }
+    }
+
+    fn mount_over(&self, path: &Path) -> Option<&Mount> {
+        path.ancestors().find_map(|above| self.mounts.get(above))
+    }
+}
