@@ -1,6 +1,6 @@
 //! Printing for people and for programs.
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 
 use serde::Serialize;
 use serde_json::Value;
@@ -64,4 +64,15 @@ pub fn fields(object: &Value) -> String {
 /// Prints a line for people.
 pub fn say(text: impl AsRef<str>) -> anyhow::Result<()> {
     Ok(writeln!(io::stdout(), "{}", printable(text.as_ref()))?)
+}
+
+/// Asks on stderr, and reads the answer from stdin. If the user does not answer, that counts as no.
+pub fn confirm(question: &str) -> io::Result<bool> {
+    write!(io::stderr(), "{} [y/N] ", printable(question))?;
+    let mut answer = String::new();
+    io::stdin().read_line(&mut answer)?;
+    if !io::stdin().is_terminal() {
+        writeln!(io::stderr())?;
+    }
+    Ok(["y", "yes"].contains(&answer.trim().to_lowercase().as_str()))
 }

@@ -8,6 +8,7 @@ use toolbay_dispatch::{Gate, Providers};
 use toolbay_llm::Models;
 use toolbay_provider_code::{self as code, Code};
 use toolbay_provider_components::{Components, Shipped};
+use toolbay_provider_gateway::Gateway;
 use toolbay_provider_schedule::Schedule;
 use toolbay_provider_session::{self as session, Session};
 use toolbay_search::Engine;
@@ -28,6 +29,7 @@ pub fn register(
     let models = Models::open(places, telemetry.clone());
 
     let components = Components::new(gate, shipped, plugin_cache, engine.clone(), models.clone())?;
+    let gateway = Arc::new(Gateway::new(gate, models.clone()));
     let plugins = components.runner();
     let schedule = Arc::new(Schedule::open(gate, plugins.clone()));
     let sources = code::Sources {
@@ -45,5 +47,5 @@ pub fn register(
     };
     let session = Arc::new(Session::new(gate, engine, sources));
 
-    Ok(vec![session, code, schedule, Arc::new(components)])
+    Ok(vec![session, code, schedule, Arc::new(components), gateway])
 }

@@ -6,6 +6,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use toolbay_dispatch::ModuleState;
 use toolbay_policy::{Persona, Places, Policy, cluster_check};
+use toolbay_provider_gateway::{ServerAction, ServerReport};
 use toolbay_sandbox::Kubeconfig;
 use toolbay_search::Status as IndexStatus;
 use toolbay_server::protocol::{Request, Status};
@@ -52,7 +53,8 @@ pub fn examine(places: &Places, hints: &WorkspaceHints) -> Vec<Finding> {
         Ok((status, client)) => {
             found.daemon(&status, policy.as_ref().ok());
             if let Ok(policy) = &policy {
-                found.session(&client, hints, policy, &status);
+                let of_servers = found.servers(&client, hints, policy);
+                found.session(&client, hints, policy, &status, &of_servers);
                 found.index(&client, hints);
                 found.model(&client, hints, policy);
                 found.clusters(&client, hints, policy);
@@ -127,10 +129,12 @@ impl Findings {
         hints: &WorkspaceHints,
         policy: &Policy,
         status: &Status,
+        reported: &[String],
     ) {
         let info =
             call_as(client, hints.clone(), None, "session_info", json!({})).unwrap_or_default();
-        for warning in info["warnings"].as_array().into_iter().flatten().map(plain) {
+        let warnings = info["warnings"].as_array().into_iter().flatten().map(plain);
+        for warning in warnings.filter(|warning| !reported.contains(warning)) {
             if status.host.audit_problems.contains(&warning) {
                 self.add("audit log", Level::Fault, warning);
             } else if status.host.warnings.contains(&warning)
@@ -151,6 +155,40 @@ impl Findings {
                 );
             }
         }
+    }
+
+    /// Starts each server once. Returns the daemon's warnings that this has reported.
+    fn servers(&mut self, client: &Client, hints: &WorkspaceHints, policy: &Policy) -> Vec<String> {
+        let mut reported = Vec::new();
+        for (name, _) in policy.servers() {
+            let check = Request::Server {
+                hints: hints.clone(),
+                name: name.into(),
+                action: ServerAction::Check,
+            };
+            let report: ServerReport = match client.ask(&check) {
+                Ok(report) => report,
+                Err(why) => {
+                    self.add("servers", Level::Warning, format!("{why:#}."));
+                    continue;
+                }
+            };
+            reported.extend(report.problem.clone());
+            let works = format!("{name} works, with {} tool(s)", report.tools.unwrap_or(0));
+            let (status, message) = match (report.failure, report.problem, report.confined) {
+                (Some(failure), ..) => (Level::Fault, failure),
+                (None, Some(withheld), _) => (Level::Warning, withheld),
+                (None, None, Some(false)) => (
+                    Level::Warning,
+                    format!(
+                        "{works}, and with all of your own authority. To confine it, take confine = false out of [servers.{name}]."
+                    ),
+                ),
+                (None, None, _) => (Level::Ok, format!("{works}.")),
+            };
+            self.add("servers", status, message);
+        }
+        reported
     }
 
     fn model(&mut self, client: &Client, hints: &WorkspaceHints, policy: &Policy) {

@@ -1,6 +1,6 @@
 //! Adding toolbay's entry to an IDE's MCP settings, and removing it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
 use serde_json::{Map, Value};
@@ -36,21 +36,7 @@ pub struct Outcome {
 impl Install {
     /// Edits the file, and leaves everything in it but toolbay's entry as it is.
     pub fn run(&self, places: &Places) -> anyhow::Result<Outcome> {
-        let folder = |given: &PathBuf| {
-            given.canonicalize().ok().filter(|folder| folder.is_dir()).with_context(|| {
-                format!("--workspace {}: there is no such folder", given.display())
-            })
-        };
-        let project = self.workspace.as_ref().map(folder).transpose()?;
-        let file = self.ide.file(project.as_deref())?;
-        // A cloned repository could ship its file as a link to any other.
-        if let Some(project) = project.as_ref().filter(|project| file.starts_with(project)) {
-            ensure!(
-                paths::resolve(&file).starts_with(project),
-                "{} is a link that leads out of the project; nothing is changed",
-                file.display()
-            );
-        }
+        let (project, file) = settings_file(self.ide, self.workspace.as_deref())?;
         let unusable =
             || format!("{} is left as it is, because it cannot be edited", file.display());
         let settings = Settings::read(self.ide, &file).with_context(unusable)?;
@@ -95,4 +81,28 @@ impl Install {
         let warnings = Vec::from_iter(distrust.filter(|_| !self.remove));
         Ok(Outcome { file, entry, is_changed, warnings })
     }
+}
+
+/// The project, if one is given, and its settings file or else the user's.
+pub(crate) fn settings_file(
+    ide: Ide,
+    workspace: Option<&Path>,
+) -> anyhow::Result<(Option<PathBuf>, PathBuf)> {
+    let folder =
+        |given: &Path| {
+            given.canonicalize().ok().filter(|folder| folder.is_dir()).with_context(|| {
+                format!("--workspace {}: there is no such folder", given.display())
+            })
+        };
+    let project = workspace.map(folder).transpose()?;
+    let file = ide.file(project.as_deref())?;
+    // A cloned repository could ship its file as a link to any other.
+    if let Some(project) = project.as_ref().filter(|project| file.starts_with(project)) {
+        ensure!(
+            paths::resolve(&file).starts_with(project),
+            "{} is a link that leads out of the project; nothing is changed",
+            file.display()
+        );
+    }
+    Ok((project, file))
 }

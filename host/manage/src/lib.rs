@@ -1,4 +1,4 @@
-//! Managing an installation: authoring and installing plugins, import, IDE settings and doctor.
+//! Managing an installation: plugins, other servers, import, IDE settings and doctor.
 //!
 //! Nothing here parses arguments or prints. A function returns data, and asks the user through a
 //! trait or a closure that its caller provides.
@@ -10,6 +10,7 @@ mod ides;
 pub mod import;
 pub mod install;
 pub mod plugin;
+pub mod server;
 
 pub use call::{call_as, plain, structure_of};
 pub use ides::Ide;

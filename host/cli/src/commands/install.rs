@@ -28,7 +28,7 @@ pub struct Install {
     format: Format,
 }
 
-fn ide_parser() -> impl TypedValueParser<Value = Ide> {
+pub(super) fn ide_parser() -> impl TypedValueParser<Value = Ide> {
     PossibleValuesParser::new(Ide::ALL.map(Ide::name)).try_map(|name| {
         Ide::ALL
             .into_iter()

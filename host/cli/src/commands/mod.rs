@@ -12,6 +12,7 @@ mod install;
 mod persona;
 mod plugin;
 mod search;
+mod server;
 mod setup;
 mod stats;
 mod token;
@@ -60,6 +61,9 @@ pub enum Command {
     /// Name the Kubernetes clusters that tools may reach
     #[command(subcommand)]
     Cluster(cluster::Cluster),
+    /// Put your other MCP servers behind the gate
+    #[command(subcommand)]
+    Server(server::Server),
     /// Write, test, publish and install plugins
     #[command(subcommand)]
     Plugin(plugin::Plugin),
@@ -92,11 +96,14 @@ pub enum Command {
     /// Parse files for the daemon, which starts this by itself
     #[command(name = toolbay_search::PARSER_COMMAND, hide = true)]
     Parser,
+    /// Run another server for the daemon, which starts this by itself
+    #[command(name = toolbay_os::SUPERVISOR_COMMAND, hide = true)]
+    Supervisor,
 }
 
 impl Command {
     pub fn run(self) -> anyhow::Result<()> {
-        // A parser has no environment to find the home in.
+        // A parser or a supervisor has no environment to find the home in.
         let places = Places::from_environment;
         match self {
             Self::Serve { workspace } => Ok(relay::serve(
@@ -112,6 +119,7 @@ impl Command {
             Self::Analyze(analyze) => analyze.run(&places()?, true),
             Self::Filter(filter) => filter.run(&places()?),
             Self::Cluster(cluster) => cluster.run(&places()?),
+            Self::Server(server) => server.run(&places()?),
             Self::Plugin(plugin) => plugin.run(&places()?),
             Self::Token(token) => token.run(&places()?),
             Self::Install(install) => install.run(&places()?),
@@ -134,13 +142,14 @@ impl Command {
             Self::Stats(stats) => stats.run(&places()?),
             Self::Daemon(daemon) => daemon.run(places()?),
             Self::Parser => Ok(toolbay_search::serve_parser()?),
+            Self::Supervisor => Ok(toolbay_os::supervise()?),
         }
     }
 }
 
 /// The option of every command that acts on a workspace.
 #[derive(clap::Args)]
-struct Workspace {
+pub struct Workspace {
     /// The workspace's folder [default: the project of the IDE's terminal, else the working folder]
     #[arg(long, value_name = "DIR", global = true)]
     workspace: Option<PathBuf>,

@@ -189,6 +189,12 @@ pub(super) fn is_serving(entry: &Value) -> bool {
     matches!(entry["args"][0].as_str(), Some("serve" | "start"))
 }
 
+/// Whether an entry is toolbay's own, under whichever name.
+pub fn is_toolbay(name: &str, entry: &Value) -> bool {
+    let program = entry["command"].as_str().map(Path::new);
+    name == "toolbay" || is_serving(entry) && program.is_some_and(|file| file.ends_with("toolbay"))
+}
+
 /// Whether it connects to a server rather than starts one. Gemini CLI has a key of its own for that.
 pub fn is_http(entry: &Value) -> bool {
     ["url", "httpUrl"].iter().any(|key| entry.get(key).is_some())

@@ -1,4 +1,4 @@
-//! An IDE's settings file, in which only toolbay's entry changes. Comments, order and line ends stay.
+//! An IDE's settings file, in which only servers' entries change. Comments, order and line ends stay.
 
 use std::io::ErrorKind;
 use std::path::Path;
@@ -21,6 +21,8 @@ pub struct Settings {
     pub text: String,
     /// toolbay's entry, or null.
     pub entry: Value,
+    /// Every server's entry.
+    pub servers: Map<String, Value>,
 }
 
 /// What the editors themselves accept.
@@ -69,28 +71,43 @@ impl Settings {
             Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
             text => text?,
         };
+        Self::parse(ide, text)
+    }
+
+    fn parse(ide: Ide, text: String) -> anyhow::Result<Self> {
         let content = text.trim_start_matches(BOM);
-        let entry = if ide == Ide::Codex {
-            toml::from_str::<Value>(content)?[ide.key()][ENTRY].clone()
+        let servers = if ide == Ide::Codex {
+            toml::from_str::<Value>(content)?[ide.key()].clone()
         } else {
             let root =
                 parse_json(content)?.object_value_or_create().context("it is not a JSON object")?;
-            let entry = member(&root, ide.key())?
-                .map(|servers| member(&servers, ENTRY))
-                .transpose()?
-                .flatten();
-            entry.and_then(|entry| entry.to_serde_value()).unwrap_or_default()
+            let servers = member(&root, ide.key())?;
+            servers.as_ref().map(|servers| member(servers, ENTRY)).transpose()?;
+            servers.and_then(|servers| servers.to_serde_value()).unwrap_or_default()
         };
-        Ok(Self { ide, text, entry })
+        let (entry, servers) =
+            (servers[ENTRY].clone(), servers.as_object().cloned().unwrap_or_default());
+        Ok(Self { ide, text, entry, servers })
     }
 
     /// The text with these keys set in the entry, or with none, without the entry.
     pub fn with(&self, keys: Option<&Map<String, Value>>) -> anyhow::Result<String> {
+        self.edit(ENTRY, keys)
+    }
+
+    /// The text with these keys set in the entry, and without some other servers.
+    pub fn replacing(&self, others: &[&str], keys: &Map<String, Value>) -> anyhow::Result<String> {
+        others.iter().try_fold(self.with(Some(keys))?, |text, other| {
+            Self::parse(self.ide, text)?.edit(other, None)
+        })
+    }
+
+    fn edit(&self, name: &str, keys: Option<&Map<String, Value>>) -> anyhow::Result<String> {
         let content = self.text.trim_start_matches(BOM);
         let mut edited = if self.ide == Ide::Codex {
-            self.edit_toml(content, keys)?
+            self.edit_toml(content, name, keys)?
         } else {
-            self.edit_json(content, keys)?
+            self.edit_json(content, name, keys)?
         };
         if content.contains("\r\n") {
             edited = edited.replace("\r\n", "\n").replace('\n', "\r\n");
@@ -98,24 +115,37 @@ impl Settings {
         Ok(self.text[..self.text.len() - content.len()].to_owned() + &edited)
     }
 
-    fn edit_json(&self, text: &str, keys: Option<&Map<String, Value>>) -> anyhow::Result<String> {
+    fn edit_json(
+        &self,
+        text: &str,
+        name: &str,
+        keys: Option<&Map<String, Value>>,
+    ) -> anyhow::Result<String> {
         let root = parse_json(text)?;
         let servers = root.object_value_or_set().object_value_or_set(self.ide.key());
         match keys {
-            Some(keys) => set_json(&servers.object_value_or_set(ENTRY), keys, &self.entry),
-            None => servers.get(ENTRY).into_iter().for_each(|entry| entry.remove()),
+            Some(keys) => set_json(&servers.object_value_or_set(name), keys, &self.entry),
+            None => member(&servers, name)?
+                .and(servers.get(name))
+                .into_iter()
+                .for_each(|entry| entry.remove()),
         }
         Ok(root.to_string())
     }
 
-    fn edit_toml(&self, text: &str, keys: Option<&Map<String, Value>>) -> anyhow::Result<String> {
+    fn edit_toml(
+        &self,
+        text: &str,
+        name: &str,
+        keys: Option<&Map<String, Value>>,
+    ) -> anyhow::Result<String> {
         let mut document: DocumentMut = text.parse()?;
         let servers = table(document.as_table_mut(), self.ide.key())?;
         match keys {
-            Some(keys) => set_toml(table(servers, ENTRY)?, keys, &self.entry)?,
+            Some(keys) => set_toml(table(servers, name)?, keys, &self.entry)?,
             None => {
                 // A comment above it may be about what came before, so it stays where it is.
-                let removed = servers.remove(ENTRY);
+                let removed = servers.remove(name);
                 let above = removed.as_ref().and_then(|entry| {
                     Some(entry.as_table()?.decor().prefix()?.as_str()?.replace('\r', ""))
                 });

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
 use serde_json::{Value, json};
-use toml_edit::{Item, TableLike, value};
+use toml_edit::value;
 use toolbay_policy::http::HostPattern;
 use toolbay_policy::paths::replace;
 use toolbay_policy::{
@@ -88,7 +88,7 @@ impl Add {
         let personas = self.chosen_personas(name, &policy)?;
         if let Some(credential) = &self.http.credential {
             ensure!(
-                policy.has_credential(credential),
+                policy.credential(credential).is_some(),
                 "there is no [credentials.{credential}] table in {}; add it first",
                 places.config.display()
             );
@@ -275,24 +275,7 @@ pub fn remove(name: &str, places: &Places, shipped: &[Shipped]) -> anyhow::Resul
     config.table(&["plugins"])?.remove(name);
     // If it replaced a shipped plugin, the shipped one takes over its personas and grants.
     if shipped.iter().all(|shipped| shipped.module != name) {
-        let personas = config.document.get_mut("personas").and_then(Item::as_table_like_mut);
-        for persona in personas
-            .into_iter()
-            .flat_map(TableLike::iter_mut)
-            .filter_map(|(_, persona)| persona.as_table_like_mut())
-        {
-            for key in ["modules", "add_modules", "remove_modules"] {
-                persona
-                    .get_mut(key)
-                    .and_then(Item::as_array_mut)
-                    .into_iter()
-                    .for_each(|modules| toolbay_policy::remove_from(modules, name));
-            }
-            persona
-                .get_mut("grants")
-                .and_then(Item::as_table_like_mut)
-                .map(|grants| grants.remove(name));
-        }
+        config.remove_from_personas(name);
     }
     config.save()?;
     discard(file, places);

@@ -1,6 +1,6 @@
 //! `plugin add`.
 
-use std::io::{self, IsTerminal, Write};
+use std::io;
 
 use toolbay_manage::plugin::{self, Added, Operator, PersonaChange};
 use toolbay_policy::{HttpTerms, Places};
@@ -8,7 +8,7 @@ use toolbay_provider_components::Inspection;
 use toolbay_server::protocol::Request;
 use toolbay_server::{Client, WorkspaceHints};
 
-use crate::output::{printable, say};
+use crate::output::{confirm, say};
 use crate::providers::SHIPPED;
 
 #[derive(clap::Args)]
@@ -77,14 +77,7 @@ impl Operator for Terminal {
         say(super::describe(plugin))
     }
 
-    /// If the user does not answer, nothing is granted.
     fn confirm(&mut self, question: &str) -> io::Result<bool> {
-        write!(io::stderr(), "{} [y/N] ", printable(question))?;
-        let mut answer = String::new();
-        io::stdin().read_line(&mut answer)?;
-        if !io::stdin().is_terminal() {
-            writeln!(io::stderr())?;
-        }
-        Ok(["y", "yes"].contains(&answer.trim().to_lowercase().as_str()))
+        confirm(question)
     }
 }

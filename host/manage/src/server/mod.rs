@@ -1,0 +1,12 @@
+//! Adding the user's other MCP servers, by hand or from an IDE's settings, and removing them.
+
+mod add;
+mod adopt;
+mod draft;
+mod entry;
+mod grant;
+mod secret;
+
+pub use self::add::{Add, remove};
+pub use self::adopt::{Adopt, Adopted, Adoption, Left, Plan};
+pub use self::draft::{Draft, NewCredential, NewGrant};
