@@ -27,11 +27,17 @@ NODE := target/node
 WITH_NODE := PATH="$(CURDIR)/$(NODE)/bin:$$PATH"
 # Claude Code, Codex and Gemini CLI.
 HOSTS := target/hosts
+# MCP's reference servers, and Playwright's.
+SERVERS := target/servers
+CAN_CONFINE = $(shell unshare -Urnpf --mount-proc true 2>/dev/null && echo yes)
+HAS_SERVERS = $(and $(CAN_CONFINE),$(wildcard $(SERVERS)/node_modules))
 CHROMIUM = $(shell command -v chromium)
 # The suites that lack what they need. Each word is in the names of its tests. With NO_SKIP=1, any is a failure.
 SKIPPED = $(strip \
 	$(if $(wildcard $(OPENVINO)),,openvino) \
 	$(if $(wildcard $(NODE)/suite/node_modules),,nodejs) \
+	$(if $(CAN_CONFINE),,gateway::confined gateway::adopting) \
+	$(if $(HAS_SERVERS),,reference_servers) \
 	$(if $(CHROMIUM),,chromium) \
 	$(if $(shell git rev-parse --quiet --verify '3ef6371^{commit}' 2>/dev/null),,released_commit) \
 	$(if $(shell command -v docker-registry),,from_a_registry) \
@@ -40,7 +46,7 @@ SKIPPED = $(strip \
 # Setup uses pip, which the system's Python may lack.
 WITH_PIP := PATH="$(CURDIR)/$(VENV)/bin:$$PATH"
 
-.PHONY: run build test hosts kubernetes nodejs openvino package dist release-check soak fuzz lint examples bench bench-search bench-filter bench-workbooks bench-scale bench-indexing bench-git-add wasm-target
+.PHONY: run build test hosts playwright servers kubernetes nodejs openvino package dist release-check soak fuzz lint examples bench bench-search bench-filter bench-workbooks bench-scale bench-indexing bench-git-add wasm-target
 
 run: build $(VENV)/.tests
 	$(WITH_PIP) "$(TOOLBAY)" setup || echo "Without the model, search matches words only."
@@ -53,7 +59,7 @@ test: wasm-target $(VENV)/.tests $(if $(CHROMIUM),$(VENV)/.browser)
 	cargo test --locked --workspace --no-run
 	$(ASSETS) $(WITH_PIP) "$(TARGET)/debug/toolbay" setup $(if $(wildcard $(OPENVINO)),--accelerator)
 	$(WITH_NODE) cargo test --locked --workspace -- --include-ignored $(SKIPPED:%=--skip %)
-	$(VENV)/bin/pytest -q -p no:cacheprovider tests/client $(if $(CHROMIUM),tests/browser)
+	$(VENV)/bin/pytest -q -p no:cacheprovider tests/client $(if $(CHROMIUM),tests/browser) $(if $(HAS_SERVERS),tests/servers)
 	@$(if $(SKIPPED),echo "Skipped: $(SKIPPED). docs/architecture.md says what each needs."; test -z "$(NO_SKIP)")
 
 # It takes Linux with user namespaces, for a real disk that is full.
@@ -76,6 +82,15 @@ hosts: wasm-target $(VENV)/.tests $(NODE)/bin/node
 	$(WITH_NODE) npm install --silent --prefix $(HOSTS)
 	PATH="$(CURDIR)/$(HOSTS)/node_modules/.bin:$(CURDIR)/$(NODE)/bin:$$PATH" \
 		unshare --map-root-user --net $(VENV)/bin/pytest -q -p no:cacheprovider tests/hosts
+
+# It takes Chromium, and Linux with user namespaces.
+playwright: wasm-target servers $(VENV)/.tests
+	cargo build --locked --package toolbay
+	$(VENV)/bin/pytest -q -p no:cacheprovider tests/servers/browsing.py
+
+servers: $(NODE)/bin/node
+	mkdir -p $(SERVERS) && cp tests/servers/package.json $(SERVERS)/
+	$(WITH_NODE) npm install --silent --prefix $(SERVERS)
 
 kubernetes:
 	test -x $(KUBERNETES)/bin/kube-apiserver || \
@@ -129,7 +144,7 @@ examples: wasm-target
 		mv examples/$$name/$$name.wasm target/examples/ || exit 1; \
 	done
 
-bench: build examples kubernetes $(VENV)/.bench
+bench: build examples kubernetes servers $(VENV)/.bench
 	$(ASSETS) $(WITH_PIP) "$(TOOLBAY)" setup
 	cargo build --locked --profile plugin --target $(WASM) --target-dir $(PLUGINS) -p probe
 	npm install --silent --prefix target/bench kubernetes-mcp-server@0.0.67

@@ -2,12 +2,14 @@
 
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 from mcp import StdioServerParameters
 
 TARGET = Path(os.environ.get("CARGO_TARGET_DIR", Path(__file__).parents[1] / "target"))
+INSTALLED = Path(__file__).parents[1] / "target"
 TOOLBAY = str(TARGET.resolve() / "debug" / "toolbay")
 
 
@@ -57,3 +59,13 @@ def home(tmp_path):
 @pytest.fixture
 def anyio_backend():
     return "asyncio"
+
+
+@pytest.fixture
+def programs(home):
+    """The folder of the servers that `make servers` installs. Node.js and uv are on the home's PATH."""
+    folders = [INSTALLED / "node/bin", Path(sys.executable).parent, home.env["PATH"]]
+    home.env["PATH"] = os.pathsep.join(map(str, folders))
+    reaching = ["SSL_CERT_FILE", "HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy"]
+    home.env |= {name: os.environ[name] for name in reaching if name in os.environ}
+    return INSTALLED / "servers/node_modules/.bin"

@@ -128,6 +128,17 @@ async def test_a_context_scopes_a_clients_search_and_names_stay_text(home, page)
         assert await searched() == [MARKUP, "Cider"]
 
 
+async def test_a_server_that_cannot_start_is_shown_with_its_reason_as_text(home, page):
+    home.config.write_text(
+        f"[servers.broken]\ncommand = '{MARKUP}'\n[personas.developer]\nadd_modules = ['broken']\n"
+    )
+    repo = home.repo("app")
+    async with window(home, repo):
+        await page.goto(console(home, repo))
+        await expect(page.locator("#servers")).to_contain_text(f"{MARKUP} is not on this window's PATH")
+        await expect(page.get_by_role("switch", name="broken for developer")).to_be_checked()
+
+
 async def test_another_origin_is_refused_even_with_the_token(home, page):
     url = console(home, home.repo("app"))
     origin, token = url.split("/?")[0], url.split("token=")[1].split("&")[0]

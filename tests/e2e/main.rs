@@ -15,6 +15,7 @@ mod faults;
 mod files;
 mod files_property;
 mod filter;
+mod gateway;
 mod git;
 mod http;
 mod installing;
