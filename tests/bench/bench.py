@@ -5,19 +5,19 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 from statistics import median
 
 import fixtures
 import footprint
+import gateway
 import neighbours
 import server
 
 TARGET = Path(__file__).resolve().parents[2] / "target"
 PEERS = Path(sys.executable).parent
-ROUNDS = 20
 CONFIG = f"""
 [plugins.echo]
 path = "{TARGET}/examples/echo.wasm"
@@ -33,21 +33,6 @@ add_modules = ["echo"]
 add_modules = ["probe"]
 """
 
-Timer = Callable[[], float]
-
-
-def compare(label: str, ours: Timer, peer_name: str, peer: Timer, calls: int, most: float) -> bool:
-    """Prints a row, and says whether the ratio of medians is at most `most`.
-
-    The two take turns in rounds, so that a busy moment of the machine falls on both.
-    """
-    times: tuple[list[float], list[float]] = ([], [])
-    for round_number in range(ROUNDS + 1):
-        for timer, taken in zip((ours, peer), times, strict=True):
-            batch = [timer() for _ in range(calls // ROUNDS)]
-            taken.extend(batch if round_number > 0 else [])
-    return server.report(label, median(times[0]), peer_name, median(times[1]), most)
-
 
 def bench_echo(toolbay: Path, folder: Path, component: Path, environment: Mapping[str, str]) -> bool:
     with (
@@ -55,7 +40,7 @@ def bench_echo(toolbay: Path, folder: Path, component: Path, environment: Mappin
         server.start([PEERS / "act", "run", "--mcp", component], environment) as act,
     ):
         mine, theirs = (partial(each.time_call, "echo", {"text": "hello"}, "hello") for each in (ours, act))
-        return compare("echo", mine, "ACT", theirs, 10_000, 1)
+        return server.compare("echo", mine, "ACT", theirs, 10_000, 1)
 
 
 def bench_start(toolbay: Path, folder: Path, component: Path, environment: Mapping[str, str]) -> bool:
@@ -66,7 +51,7 @@ def bench_start(toolbay: Path, folder: Path, component: Path, environment: Mappi
             return (time.perf_counter() - started) * 1000
 
     ours = partial(first_result, toolbay, "serve", "--workspace", folder)
-    return compare(
+    return server.compare(
         "start to first result",
         ours,
         "ACT",
@@ -98,7 +83,7 @@ def bench_git(
             # Both list ten commits by default.
             mine = partial(ours.time_call, tool, {}, expected)
             theirs = partial(peer.time_call, tool, {"repo_path": str(repo)}, expected)
-            met.append(compare(f"{tool}, {size}", mine, "mcp-server-git", theirs, calls, target))
+            met.append(server.compare(f"{tool}, {size}", mine, "mcp-server-git", theirs, calls, target))
         return all(met)
 
 
@@ -144,6 +129,7 @@ def main() -> int:
             server.stop_daemon(toolbay, environment)
         # Only now: another daemon would take a share of the program's pages.
         met.append(footprint.bench(toolbay, home / "ten"))
+        met.append(gateway.bench(toolbay, home / "servers"))
     return 0 if all(met) else 1
 
 

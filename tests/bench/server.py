@@ -3,10 +3,14 @@
 import json
 import subprocess
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from statistics import median
 from typing import IO, Any
+
+ROUNDS = 20
+Timer = Callable[[], float]
 
 
 class Server:
@@ -88,3 +92,16 @@ def report(label: str, ours: float, peer_name: str, theirs: float, most: float) 
         f"| {label} | {ours:.3f} | {peer_name} | {theirs:.3f} | {ours / theirs:.2f} | {verdict} |", flush=True
     )
     return met
+
+
+def compare(label: str, ours: Timer, peer_name: str, peer: Timer, calls: int, most: float) -> bool:
+    """Prints a row, and says whether the ratio of medians is at most `most`.
+
+    The two take turns in rounds, so that a busy moment of the machine falls on both.
+    """
+    times: tuple[list[float], list[float]] = ([], [])
+    for round_number in range(ROUNDS + 1):
+        for timer, taken in zip((ours, peer), times, strict=True):
+            batch = [timer() for _ in range(calls // ROUNDS)]
+            taken.extend(batch if round_number > 0 else [])
+    return report(label, median(times[0]), peer_name, median(times[1]), most)

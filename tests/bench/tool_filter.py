@@ -8,6 +8,7 @@ EVAL_DIR has tools.json, queries.jsonl and queries_multi.jsonl. CROWD_WASM is a 
 import asyncio
 import json
 import os
+import random
 import subprocess
 import sys
 import tempfile
@@ -24,6 +25,8 @@ import server
 Ranker = Callable[[str], list[str]]
 RECALL_TARGETS = {5: 80, 10: 85}
 MOST_INFERENCES = 1.5
+# Recall@5 on so many of the last requests, when each is learned from.
+LEARNED_TARGET, LEARNED_REQUESTS = 88, 400
 
 
 @contextmanager
@@ -101,6 +104,23 @@ def quality(toolbay: Path, labels: Path, environment: Mapping[str, str]) -> bool
     return all(scores["toolbay"][0][k] >= target for k, target in RECALL_TARGETS.items())
 
 
+def learning(toolbay: Path, labels: Path, environment: Mapping[str, str]) -> bool:
+    """Each request is answered before it is learned from. The mean is over five shuffled orders."""
+    command: list[str | Path] = [toolbay, "filter", "--tools", labels / "tools.json", "--limit", "5"]
+    rows, scores = read_rows(labels / "queries.jsonl"), []
+    for seed in range(5):
+        random.Random(seed).shuffle(rows)
+        lines = "".join(json.dumps({"query": row["query"], "used": row["relevant"]}) + "\n" for row in rows)
+        answers = subprocess.check_output(command, input=lines, env=environment, text=True).splitlines()
+        hits = [
+            row["relevant"][0] in json.loads(line)["tools"] for row, line in zip(rows, answers, strict=True)
+        ]
+        scores.append(100 * mean(hits[-LEARNED_REQUESTS:]))
+    each = ", ".join(f"{score:.1f}" for score in scores)
+    print(f"\nWith learning, Recall@5 on the last {LEARNED_REQUESTS}: {mean(scores):.1f} ({each})")
+    return mean(scores) >= LEARNED_TARGET
+
+
 def speed(toolbay: Path, queries: Sequence[str], home: Path, environment: Mapping[str, str]) -> bool:
     """The three take turns on each query, and none sees one twice."""
     bare = bare_inference()
@@ -139,7 +159,8 @@ def main() -> int:
         environment = {**os.environ, "TOOLBAY_HOME": temporary}
         queries = [row["query"] for row in read_rows(labels / "queries.jsonl")]
         try:
-            met = quality(toolbay, labels, environment) & speed(toolbay, queries, home, environment)
+            met = quality(toolbay, labels, environment) & learning(toolbay, labels, environment)
+            met &= speed(toolbay, queries, home, environment)
         finally:
             server.stop_daemon(toolbay, environment)
     print("\nEvery target is met." if met else "\nA target was MISSED.")
