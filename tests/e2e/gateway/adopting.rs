@@ -98,9 +98,31 @@ fn servers_and_their_secrets_move_and_what_cannot_stays_with_its_reason() {
         home.root.join(".claude.json"),
         json!({"mcpServers": {"git": servers["git"]}}).to_string(),
     );
-    home.ok(&["server", "adopt", "claude-code", "--persona", "reviewer"]);
-    assert_eq!(config_of(&home)["personas"]["reviewer"]["add_modules"], json!(["git_server"]));
+    home.configure(&(home.config() + "\n[personas.devops.grants.git_server]\nserver = 'read'"));
+    let personas = ["--persona", "reviewer", "--persona", "devops"];
+    let plan = home.ok(&[&["server", "adopt", "claude-code"][..], &personas].concat());
+    assert_contains(&plan, "reviewer will have all its tools");
+    assert_contains(&plan, "It may write");
+    let personas = &config_of(&home)["personas"];
+    assert_eq!(personas["reviewer"]["add_modules"], json!(["git_server"]));
+    assert_eq!(
+        personas["devops"],
+        json!({"add_modules": ["git_server"], "grants": {"git_server": {"server": "read"}}})
+    );
     assert_contains(home.ok(&["server", "adopt", "cursor"]), "There is no server to adopt");
+}
+
+#[test]
+fn only_a_server_that_cannot_be_confined_is_adopted_without() {
+    let home = Home::new("");
+    let servers = json!({"boxed": {"command": "/absent/docker"}, "plain": {"command": "absent"}});
+    write(home.root.join(".cursor/mcp.json"), json!({"mcpServers": servers}).to_string());
+    let plan = home.ok(&["server", "adopt", "cursor", "--no-confine"]);
+    assert_eq!(plan.matches("all of your own authority").count(), 1);
+    assert_eq!(
+        config_of(&home)["servers"],
+        json!({"boxed": {"command": "/absent/docker", "confine": false}, "plain": servers["plain"]})
+    );
 }
 
 #[test]

@@ -23,7 +23,7 @@ pub struct Adopt {
     pub workspace: Option<PathBuf>,
     /// The personas that get the servers. If empty, that of the project, or the default one.
     pub personas: Vec<String>,
-    /// False runs the local ones with all of the user's authority.
+    /// False runs those that cannot be confined with all of the user's authority.
     pub confine: bool,
 }
 
@@ -53,8 +53,10 @@ pub struct Plan {
 pub struct Adoption {
     /// Its name in the IDE.
     pub entry: String,
-    /// Whether the configuration has just this server already, which keeps the grants that it has.
+    /// Whether the configuration has just this server already.
     pub is_known: bool,
+    /// The personas that get the draft's grant. The others keep the one that they have.
+    pub granted_by: Vec<String>,
     /// What it becomes.
     #[serde(flatten)]
     pub draft: Draft,
@@ -119,11 +121,12 @@ impl Adopt {
                 .flatten()
                 .and_then(|draft| draft.check(places).map(|()| draft))
             {
-                Ok(draft) => servers.push(Adoption {
-                    entry: entry.clone(),
-                    is_known: is_known(&draft, &config),
-                    draft,
-                }),
+                Ok(draft) => {
+                    let is_known = is_known(&draft, &config);
+                    let mut granted_by = personas.clone();
+                    granted_by.retain(|it| !(is_known && has_grant(&policy, it, &draft.name)));
+                    servers.push(Adoption { entry: entry.clone(), is_known, granted_by, draft });
+                }
                 Err(reason) => {
                     left.push(Left { entry: entry.clone(), reason: format!("{reason:#}") })
                 }
@@ -164,6 +167,12 @@ fn is_known(draft: &Draft, config: &Value) -> bool {
         })
 }
 
+/// A persona that has the module and no table for it has chosen the default grant.
+fn has_grant(policy: &Policy, persona: &str, server: &str) -> bool {
+    let mut named = policy.personas().filter(|it| it.name == persona);
+    named.any(|it| it.has_module(server) || it.grants.contains_key(server))
+}
+
 fn is_unused(draft: &Draft, policy: &Policy) -> bool {
     !policy.has_module_like(&draft.name)
         && draft.credentials.iter().all(|new| policy.credential(&new.name).is_none())
@@ -188,12 +197,12 @@ impl Plan {
             );
             draft.insert(&mut config, &self.personas)?;
         }
-        for Adoption { draft, .. } in self.servers.iter().filter(|server| server.is_known) {
-            let lacks_it = |name: &&String| {
-                before.personas().any(|it| it.name == **name && !it.has_module(&draft.name))
-            };
-            for persona in self.personas.iter().filter(lacks_it) {
-                draft.give_to(&mut config, persona)?;
+        for Adoption { draft, granted_by, .. } in self.servers.iter().filter(|it| it.is_known) {
+            for persona in &self.personas {
+                match granted_by.contains(persona) {
+                    true => draft.give_to(&mut config, persona)?,
+                    false => config.switch_module(persona, &draft.name, true)?,
+                }
             }
         }
         let policy =

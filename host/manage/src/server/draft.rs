@@ -6,7 +6,6 @@ use anyhow::{Context, anyhow, ensure};
 use indexmap::IndexSet;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
-use toolbay_os::try_confinement;
 use toolbay_policy::{Access, ConfigFile, Places, Policy, paths, suggestion};
 
 /// All that is written for one server.
@@ -83,7 +82,7 @@ impl Draft {
         self.name == other.name || self.credentials.iter().any(is_shared)
     }
 
-    /// Says why it could not run: its table is invalid, or this system cannot confine it.
+    /// Says why its table is invalid.
     pub(super) fn check(&self, places: &Places) -> anyhow::Result<()> {
         let credentials = self.credentials.iter().map(|it| (&it.name, json!({ "env": "ANY" })));
         let alone = json!({
@@ -92,10 +91,6 @@ impl Draft {
         });
         Policy::parse(&toml::to_string(&alone)?, places)
             .map_err(|error| anyhow!("{}", error.message.trim_end_matches('.')))?;
-        if self.table.contains_key("command") && !self.table.contains_key("confine") {
-            try_confinement(!self.grant.write.is_empty())
-                .map_err(|error| anyhow!("{error}, as adopting with --no-confine does"))?;
-        }
         Ok(())
     }
 

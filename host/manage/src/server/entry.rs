@@ -7,9 +7,11 @@ use std::path::Path;
 use anyhow::{Context, bail, ensure};
 use heck::ToSnakeCase;
 use serde_json::{Map, Value, json};
-use toolbay_policy::{Access, Places, paths};
+use toolbay_os::try_confinement;
+use toolbay_policy::{Access, Places};
 use toolbay_provider_gateway::WORKSPACE_FOLDER;
 
+use super::command_line::{CommandLine, PROGRAM_OPTIONS};
 use super::draft::{Draft, NewCredential, NewGrant};
 use super::secret::is_secret;
 use crate::call::plain;
@@ -19,8 +21,6 @@ use crate::ides::Ide;
 const KNOWN_KEYS: &str = "type transport command args env env_vars cwd url httpUrl headers http_headers \
     env_http_headers bearer_token_env_var enabled disabled timeout tool_timeout_sec startup_timeout_sec \
     startup_timeout_ms description source gallery version trust autoApprove alwaysAllow required";
-/// These options name the folder of the server's own program.
-const PROGRAM_OPTIONS: [&str; 3] = ["--directory", "--project", "--from"];
 
 pub(super) struct Converter<'a> {
     ide: Ide,
@@ -116,53 +116,32 @@ impl<'a> Converter<'a> {
         };
         let command =
             self.filled(command.as_str().context("it has neither a command nor a url")?)?;
-        let mut words: Vec<String> =
-            given["args"].as_array().into_iter().flatten().map(plain).collect();
-        // Cursor takes a whole command line.
-        match shlex::split(&command).filter(|line| line.len() > 1 && !Path::new(&command).exists())
-        {
-            Some(line) => drop(words.splice(..0, line)),
-            None => words.insert(0, command),
-        }
-        let is_engine = ["docker", "podman"].iter().any(|it| Path::new(&words[0]).ends_with(it));
-        ensure!(
-            !(is_engine && self.confine),
-            "a container engine cannot run confined. Adopt it with --no-confine"
-        );
-        let base = match (entry["cwd"].as_str(), self.project) {
+        let arguments = given["args"].as_array().into_iter().flatten().map(plain);
+        let folder = match (entry["cwd"].as_str(), self.project) {
             (Some(folder), _) => self.filled(folder)?,
             (None, Some(project)) => project.display().to_string(),
             (None, None) => WORKSPACE_FOLDER.into(),
         };
-        let names_own_code = |word: &String| {
-            word.starts_with(['/', '~'])
-                || anchored(word, &base) != *word
-                || word.starts_with(WORKSPACE_FOLDER)
-        };
-        let is_downloaded = ["npx", "uvx"].iter().any(|it| Path::new(&words[0]).ends_with(it));
+        let mut line = CommandLine::new(command, arguments, folder);
+        line.name_uv_project(self.project)?;
         ensure!(
-            entry["cwd"].is_null()
-                || is_downloaded
-                || is_engine
-                || words[1..].iter().any(names_own_code)
-                || words.len() == 1,
+            entry["cwd"].is_null() || line.can_start_anywhere(),
             "it seems to need its cwd, and a server starts in a folder of its own. Name its \
              script by its path, and adopt again"
         );
-        let command =
-            if words[0].contains('/') { anchored(&words[0], &base) } else { words[0].clone() };
-        self.set("command", command.into());
+        let words = line.anchored();
+        self.set("command", words[0].as_str().into());
 
         self.draft.grant.hosts.insert("*".into());
         let mut arguments = Vec::new();
         for pair in words.windows(2) {
-            let (before, word) = (pair[0].as_str(), anchored(&pair[1], &base));
+            let (before, word) = (pair[0].as_str(), &pair[1]);
             let option = [word.split('=').next().filter(|_| word.contains('=')), Some(before)];
             let option = option.into_iter().flatten().find(|option| option.starts_with('-'));
             let label = option.filter(|_| !word.starts_with('-') || word.contains('='));
-            arguments.push(self.value(label.unwrap_or("argument"), &word)?);
+            arguments.push(self.value(label.unwrap_or("argument"), word)?);
             if !PROGRAM_OPTIONS.contains(&before) {
-                self.grant_for(label.unwrap_or_default(), &word);
+                self.grant_for(label.unwrap_or_default(), word);
             }
         }
         self.set("args", arguments.into());
@@ -179,7 +158,20 @@ impl<'a> Converter<'a> {
             variables.insert(name.into(), self.credential(name, Some(name.into()), ""));
         }
         self.set("env", variables.into());
-        if !self.confine {
+        self.confine_if_possible(&line)
+    }
+
+    fn confine_if_possible(&mut self, line: &CommandLine) -> anyhow::Result<()> {
+        let obstacle = match line.starts_a_container() {
+            true => {
+                Some("a container engine cannot run confined. Adopt it with --no-confine".into())
+            }
+            false => try_confinement(!self.draft.grant.write.is_empty())
+                .err()
+                .map(|error| format!("{error}, as adopting with --no-confine does")),
+        };
+        if let Some(obstacle) = obstacle {
+            ensure!(!self.confine, obstacle);
             self.set("confine", false.into());
             self.draft.grant = NewGrant::of(Access::Write);
         }
@@ -254,23 +246,5 @@ impl<'a> Converter<'a> {
         if ![Value::Null, json!([]), json!({})].contains(&value) {
             self.draft.table.insert(key.into(), value);
         }
-    }
-}
-
-/// A server starts in its private folder, so a relative path gets the folder that the IDE used.
-fn anchored(word: &str, base: &str) -> String {
-    let is_relative = word == "."
-        || word.starts_with("./")
-        || word.starts_with("../")
-        || !word.starts_with(['/', '~', '$', '-'])
-            && base.starts_with('/')
-            && Path::new(base).join(word).is_file();
-    match is_relative {
-        true if base.starts_with('/') => {
-            paths::expand(word.as_ref(), base.as_ref()).display().to_string()
-        }
-        true if word == "." => base.into(),
-        true => format!("{base}/{}", word.trim_start_matches("./")),
-        false => word.into(),
     }
 }

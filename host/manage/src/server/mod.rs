@@ -2,6 +2,7 @@
 
 mod add;
 mod adopt;
+mod command_line;
 mod draft;
 mod entry;
 mod grant;

@@ -32,10 +32,16 @@ pub(super) fn is_secret(label: &str, text: &str) -> bool {
             .is_some_and(|(name, rest)| is_secret_name(name) && !rest.is_empty() && !is_path(rest))
     };
     is_secret_name(label)
-        || text.split([';', '?', '&']).any(names_secret)
-        || Url::parse(text).is_ok_and(|url| url.password().is_some())
+        || text.split([';', ',', '?', '&']).any(names_secret)
+        || Url::parse(text).is_ok_and(|url| has_secret_part(&url))
         || text.contains("Bearer ")
         || looks_random(text)
+}
+
+/// Some services give each user a path with a token in it.
+fn has_secret_part(url: &Url) -> bool {
+    let is_web = url.scheme().starts_with("http");
+    url.password().is_some() || is_web && url.path().split('/').any(looks_random)
 }
 
 fn is_secret_name(name: &str) -> bool {
@@ -73,6 +79,8 @@ mod tests {
             ("--header", "X-API-Key: a", true),
             ("CONNECTION", "Server=a;Password=b", true),
             ("url", "https://example.com/mcp?tavilyApiKey=a", true),
+            ("url", "https://example.com/s/a1b2c3d4e5f6g7h8i9j0k1/mcp", true),
+            ("HEADERS", "X-Team=a,X-Api-Key=b", true),
             ("argument", "ghp_a1b2c3d4e5f6g7h8i9j0k1", true),
             ("url", "https://auth.example.com:8443/mcp?team=a", false),
             ("KEY_FILE", "/etc/key.json", false),

@@ -20,7 +20,7 @@ pub struct Adopt {
     /// A persona that gets the servers; may be repeated [default: the workspace's]
     #[arg(long = "persona", value_name = "NAME")]
     personas: Vec<String>,
-    /// Run the local servers with all of your own authority
+    /// Run the servers that cannot be confined with all of your own authority
     #[arg(long)]
     no_confine: bool,
     /// Only show the plan
@@ -120,12 +120,18 @@ fn check_each(
 }
 
 /// Values are shown as JSON, so that none can pass for a line of the plan.
-fn describe(Adoption { entry, is_known, draft }: &Adoption, is_of_project: bool) -> String {
-    if *is_known {
-        return format!("\n{entry:?} is the server {} already.", draft.name);
-    }
-    let mut lines =
-        vec![format!("\n{entry:?} becomes the server {}, with all its tools.", draft.name)];
+fn describe(server: &Adoption, is_of_project: bool) -> String {
+    let Adoption { entry, is_known, granted_by, draft } = server;
+    let name = &draft.name;
+    let mut lines = vec![match (is_known, granted_by.join(", ")) {
+        (false, _) => format!("\n{entry:?} becomes the server {name}, with all its tools."),
+        (true, personas) if personas.is_empty() => {
+            return format!("\n{entry:?} is the server {name} already, and keeps its grants.");
+        }
+        (true, personas) => {
+            format!("\n{entry:?} is the server {name} already. {personas} will have all its tools.")
+        }
+    }];
     lines.extend(draft.table.iter().map(|(key, value)| format!("  {key}: {value}")));
     lines.extend(draft.credentials.iter().map(|credential| match &credential.env {
         Some(variable) => {
