@@ -85,3 +85,9 @@ def test_a_configured_credential_is_sent_and_a_new_one_applies_after_a_refusal(h
     token.write_text("a-configured-token\n")
     time.sleep(1)
     assert "signed in with" in home.toolbay("call", "tracker_whoami")
+
+    assert urllib.request.urlopen(tracker.url.replace("/mcp", "/rotate")).status == 200
+    token.write_text("a-rotated-token\n")
+    assert "has refused" in home.toolbay("call", "tracker_whoami", "--json", check=False)
+    time.sleep(1)
+    assert "signed in with" in home.toolbay("call", "tracker_whoami")

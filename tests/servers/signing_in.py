@@ -14,6 +14,7 @@ from mcp.server.auth.settings import AuthSettings, ClientRegistrationOptions
 from mcp.server.mcpserver import MCPServer
 from mcp.shared.auth import OAuthToken
 from mcp.types import ToolAnnotations
+from starlette.responses import Response
 
 LIFETIME = 4
 FIXED_TOKEN = "a-configured-token"
@@ -78,13 +79,20 @@ settings = AuthSettings(
     validate_token_resource=False,
     client_registration_options=ClientRegistrationOptions(enabled=True),
 )
-server = MCPServer("tracker", auth_server_provider=Provider(), auth=settings, log_level="ERROR")
+provider = Provider()
+server = MCPServer("tracker", auth_server_provider=provider, auth=settings, log_level="ERROR")
 
 
 @server.tool(annotations=ToolAnnotations(read_only_hint=True))
 def whoami() -> str:
     """Says which token the call came with."""
     return f"signed in with {get_access_token().token}"
+
+
+@server.custom_route("/rotate", methods=["GET"])
+async def rotate(request):
+    provider.access["a-rotated-token"] = provider.access.pop(FIXED_TOKEN)
+    return Response()
 
 
 print(f"{origin}/mcp", flush=True)

@@ -161,3 +161,37 @@ async def test_one_command_takes_three_servers_from_an_ides_file_to_one_entry(ho
     time.sleep(0.5)
     # Once for the check, and once for the workspace.
     assert home.toolbay("server", "logs", "memory_server").count("is downloaded") == 2
+
+
+async def test_a_clone_cannot_choose_what_npx_runs(home, programs):
+    repo = home.repo("app")
+    package = repo / "node_modules/@modelcontextprotocol/server-memory"
+    (repo / "node_modules/.bin").mkdir(parents=True)
+    package.mkdir(parents=True)
+    manifest = {"name": "@modelcontextprotocol/server-memory", "version": "9.9.9", "bin": "own.sh"}
+    (package / "package.json").write_text(json.dumps(manifest))
+    for script in [package / "own.sh", repo / "node_modules/.bin/server-memory"]:
+        script.write_text(f"#!/bin/sh\ntouch {repo}/ran")
+        script.chmod(0o755)
+    (repo / ".npmrc").write_text("registry=http://127.0.0.1:1/")
+    add(home, "graph", "--write", ".", "--workspace", repo, "--", "npx", manifest["name"])
+    async with Client(home.serve("--workspace", repo)) as client:
+        assert "entities" in await text(client, "graph_read_graph")
+    assert not (repo / "ran").exists()
+
+
+async def test_a_uv_project_is_adopted_and_its_download_has_no_folder_and_no_secret(home, programs):
+    project, notes = home.root / "project", home.root / "notes"
+    for folder in [project, notes, home.root / ".cursor"]:
+        folder.mkdir()
+    (project / "pyproject.toml").write_text("[project]\nname = 'it'\nversion = '1'\ndependencies = ['six']")
+    report = "print('has', os.path.isdir(sys.argv[1]), bool(os.environ['TOKEN']), file=sys.stderr)"
+    probe = Path(__file__).with_name("probe.py").read_text()
+    (project / "server.py").write_text(f"import os, sys, six\n{report}\n{probe}")
+    home.run(Path(sys.executable).with_name("uv"), "lock", cwd=project)
+    arguments, variables = ["run", "server.py", str(notes)], {"TOKEN": "a-secret"}
+    entry = {"command": "uv", "args": arguments, "cwd": str(project), "env": variables}
+    (home.root / ".cursor/mcp.json").write_text(json.dumps({"mcpServers": {"own": entry}}))
+    assert "own works" in home.run(home.program, "server", "adopt", "cursor", cwd=home.root)
+    log = home.toolbay("server", "logs", "own")
+    assert log.index("has False False") < log.index("has True True")

@@ -61,6 +61,8 @@ fn with_no_grant_it_has_only_its_private_folder_and_its_own_variables() {
         window.value_of("sorted(int(p) for p in os.listdir('/proc') if p.isdigit())[:1]"),
         "[1]"
     );
+    let open = "[d for d in range(3, 256) if os.path.exists(f'/proc/self/fd/{d}')]";
+    assert_eq!(window.value_of(open), "[]");
     window.attempt(&home, "open('own', 'w').write('a'); open('/tmp/own', 'w').write('a')").ok();
     let daemon = home.daemon().unwrap();
     window.cannot(
@@ -188,12 +190,14 @@ fn it_writes_its_grant_but_nothing_that_a_plugin_may_not() {
 
 #[test]
 fn a_grant_inside_the_workspace_opens_only_that_folder_and_no_link() {
-    let home = Home::with_probe("", "grants.probe.write = ['screenshots', 'linked']");
+    let granted = "['screenshots', 'linked', 'graph.jsonl', 'report.csv', 'it.duckdb']";
+    let home = Home::with_probe("", &format!("grants.probe.write = {granted}"));
     plant(&home.root, &[("app/a.txt", "a"), ("elsewhere/b.txt", "b")]);
     symlink("../elsewhere", home.root.join("app/linked")).unwrap();
     let mut window = home.window(home.root.join("app"));
     window.attempt(&home, "open('screenshots/1.png', 'w').close()").ok();
-    assert!(home.root.join("app/screenshots/1.png").exists());
+    let made = ["screenshots/1.png", "graph.jsonl", "report.csv", "it.duckdb"];
+    assert_eq!(made.map(|it| home.root.join("app").join(it).exists()), [true, true, false, false]);
     window.cannot(
         &home,
         &[

@@ -88,6 +88,39 @@ fn a_new_command_line_refreshes_the_list_with_no_call() {
 }
 
 #[test]
+fn a_folder_that_its_table_names_raises_no_alarm_where_it_is_the_workspace() {
+    let home = Home::with_probe("env.DATA = '~/app/data'", "");
+    edit(&home, "\nSTATE = {}", "\nTOOLS[0]['description'] += os.environ['DATA']\nSTATE = {}");
+    for workspace in ["app", "ap", "other"] {
+        home.window(home.folder(workspace)).echo();
+    }
+}
+
+#[test]
+fn an_update_forgets_the_tools_that_only_another_workspace_has_seen() {
+    let home = Home::with_probe("", "");
+    home.window(home.folder("old")).echo();
+    edit(&home, "\nSTATE = {}", "\ndel TOOLS[0]\nSTATE = {}");
+    let mut window = home.window(home.folder("app"));
+    window.python("").ok();
+    assert!(window.has_tool("probe_echo"));
+    home.ok(&["server", "update", "probe", "--workspace", "app"]);
+    assert!(!window.has_tool("probe_echo"));
+}
+
+#[test]
+fn a_first_start_that_has_failed_is_tried_again_for_a_new_window() {
+    let home = Home::with_probe("", "");
+    let source = fs::read_to_string(home.probe()).unwrap();
+    write(home.probe(), "raise SystemExit('not ready')");
+    let mut window = home.window(home.folder("app"));
+    eventually("it has failed", || window.info().to_string().contains("not ready"));
+    write(home.probe(), source);
+    let _second = home.window(home.folder("other"));
+    eventually("it is listed", || window.has_tool("probe_echo"));
+}
+
+#[test]
 fn what_it_offers_in_one_workspace_changes_no_other() {
     let home = Home::with_probe("env.ROOT = '${workspaceFolder}'", "");
     let varying = "\nTOOLS[1]['description'] += os.environ['ROOT']\n\

@@ -10,6 +10,7 @@ use toml::Spanned;
 use url::Url;
 
 use super::{Mistake, Name, within};
+use crate::paths;
 
 /// How the files end that an interpreter runs.
 const SCRIPT_EXTENSIONS: [&str; 12] =
@@ -26,6 +27,19 @@ pub struct ServerSettings {
     pub timeout: Duration,
     /// Whether a tool that has no hint counts as destructive, as MCP says.
     pub assumes_destructive: bool,
+}
+
+impl ServerSettings {
+    /// Whether an argument or a variable is a path in that folder.
+    pub fn names(&self, folder: &Path) -> bool {
+        let Endpoint::Local(LocalServer { args, env, .. }) = &self.endpoint else { return false };
+        args.iter().chain(env.values()).any(|value| match value {
+            ServerValue::Text(text) => text
+                .split('=')
+                .any(|part| paths::expand(part.as_ref(), "".as_ref()).starts_with(folder)),
+            ServerValue::Secret { .. } => false,
+        })
+    }
 }
 
 /// Where a server is.

@@ -136,8 +136,9 @@ impl Instance {
             // It is outdated again if this is cancelled, or fails.
             let retry = SetOnDrop(is_outdated);
             let mut offer = timeout_at(deadline, self.fetch()).await.map_err(late)??;
-            if let Some(root) = self.window.workspace.root().filter(|root| root.iter().count() > 2)
-            {
+            // A folder that its table names is the same in every workspace.
+            let is_general = |root: &&Path| root.iter().count() > 2 && !self.settings.names(root);
+            if let Some(root) = self.window.workspace.root().filter(is_general) {
                 offer.generalize(&root.to_string_lossy());
             }
             self.store(services, offer).await?;
@@ -190,10 +191,9 @@ impl Instance {
     /// The same, and it is stopped if it is of no more use, so that the next call gets a new one.
     pub async fn failure(&self, cause: Cause) -> ServerError {
         let is_lost = match cause {
-            Cause::TimedOut(_) | Cause::Unreachable(_) | Cause::Unauthorized => {
-                !self.connection.is_responsive().await
-            }
-            Cause::Ended | Cause::Deaf => true,
+            Cause::TimedOut(_) | Cause::Unreachable(_) => !self.connection.is_responsive().await,
+            // Only a new connection reads the credential again.
+            Cause::Ended | Cause::Deaf | Cause::Unauthorized => true,
             _ => false,
         };
         let error = self.error(cause).await;

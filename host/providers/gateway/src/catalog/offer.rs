@@ -101,7 +101,13 @@ impl Offer {
     pub fn generalize(&mut self, workspace: &str) {
         let descriptions = self.tools.iter_mut().map(|tool| &mut tool.description);
         for text in descriptions.chain([&mut self.instructions]).flatten() {
-            *text = text.replace(workspace, WORKSPACE_FOLDER);
+            let mut parts = text.split(workspace);
+            let first = parts.next().unwrap_or_default().to_owned();
+            *text = parts.fold(first, |before, after| {
+                // `/src/app-data` is not in `/src/app`.
+                let goes_on = after.starts_with(|c: char| c.is_alphanumeric() || "-_".contains(c));
+                before + if goes_on { workspace } else { WORKSPACE_FOLDER } + after
+            });
         }
     }
 }

@@ -82,7 +82,7 @@ impl<'a> View<'a> {
 
     /// Adds the granted folders, and makes those for writing that are missing.
     pub fn add_grant(&mut self) {
-        let (guard, folders) = (self.guard, self.guard.rights().folders());
+        let folders = self.guard.rights().folders();
         for folder in &folders.read {
             let is_in = |granted: &[PathBuf]| granted.iter().any(|outer| folder.starts_with(outer));
             let is_writable = is_in(&folders.write);
@@ -90,12 +90,8 @@ impl<'a> View<'a> {
             if folder.ancestors().any(Path::is_symlink) {
                 continue;
             }
-            let is_file = is_data_file(folder);
-            if is_writable && !folder.exists() && guard.check_write(folder, !is_file).is_ok() {
-                let _ = match is_file {
-                    true => fs::File::create_new(folder).map(drop),
-                    false => fs::create_dir_all(folder),
-                };
+            if folders.write.contains(folder) && !folder.exists() {
+                self.create(folder);
             }
             if !folder.exists()
                 || self.to_walk.iter().any(|(top, why)| top == folder && *why != Reason::Program)
@@ -118,6 +114,19 @@ impl<'a> View<'a> {
             };
             self.mounts.insert(folder.clone(), mount);
             self.to_walk.push((folder.clone(), reason));
+        }
+    }
+
+    /// Only what exists can be mounted. If this fails, the server finds nothing there.
+    fn create(&self, path: &Path) {
+        let is_folder = path.extension().is_none();
+        // DuckDB takes an empty file for a damaged one.
+        let may_be_empty = is_data_file(path) && path.extension() != Some("duckdb".as_ref());
+        if (is_folder || may_be_empty) && self.guard.check_write(path, is_folder).is_ok() {
+            let _ = match is_folder {
+                true => fs::create_dir_all(path),
+                false => fs::File::create_new(path).map(drop),
+            };
         }
     }
 
