@@ -66,14 +66,17 @@ pub fn lower_thread_priority() {
 }
 
 /// Bounds the freed memory that each thread's heap keeps. glibc raises that bound to twice the largest block that
-/// has been freed, which is the model's weights. Call it before any thread is started.
+/// has been freed, which is the model's weights. Its fast bins are switched off, because blocks that wait in
+/// them pin a thread's whole heap, even through `malloc_trim`. Call it before any thread is started.
 pub fn keep_little_free_memory() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    for threshold in [libc::M_MMAP_THRESHOLD, libc::M_TRIM_THRESHOLD] {
+    for (setting, bytes) in
+        [(libc::M_MMAP_THRESHOLD, 4 << 20), (libc::M_TRIM_THRESHOLD, 4 << 20), (libc::M_MXFAST, 0)]
+    {
         #[expect(unsafe_code, reason = "std has no such function")]
         // SAFETY: it changes one number, which only says when memory goes back to the system.
         unsafe {
-            libc::mallopt(threshold, 4 << 20);
+            libc::mallopt(setting, bytes);
         }
     }
 }
