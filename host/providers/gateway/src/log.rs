@@ -115,3 +115,10 @@ impl Log {
         let _ = self.file.clone().write_all(unwritten.as_bytes());
     }
 }
+
+impl Drop for Log {
+    /// Lines are left only when the daemon stops before their batch is due.
+    fn drop(&mut self) {
+        self.flush();
+    }
+}
