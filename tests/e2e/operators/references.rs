@@ -131,7 +131,7 @@ fn the_reference_of_commands_has_each_command_and_option_and_no_other() {
         .map(|row| row.split(" | ").next().unwrap());
     let options = |text: &str| -> BTreeSet<String> {
         let words = text.split([' ', '[', ']']).filter(|word| {
-            word.starts_with("--") && !["--help", "--json", "--workspace"].contains(word)
+            word.starts_with("--") && !["--", "--help", "--json", "--workspace"].contains(word)
         });
         words.map(str::to_owned).collect()
     };
