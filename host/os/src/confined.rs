@@ -1,11 +1,15 @@
 //! The one way that the host reads a workspace's file. A cloned repository decides what its names
 //! lead to: a link, a pipe, a device or a file of any size.
 
-use std::io::{self, Read};
+use std::ffi::{OsStr, OsString};
+use std::fs::{File, Metadata};
+use std::io::{self, Read, Take};
+use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use cap_fs_ext::{DirExt, FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
 use cap_std::fs::{Dir, OpenOptions};
+use rustix::fs::{AtFlags, FileType, Mode, OFlags, openat, statat};
 
 /// The start of a file.
 pub struct FileHead {
@@ -22,32 +26,106 @@ impl FileHead {
     }
 }
 
+/// An open folder, which was reached through no link. Its methods block.
+pub struct ConfinedFolder(Dir);
+
+/// What a name in a folder is.
+#[derive(Clone, Copy, PartialEq)]
+pub enum EntryKind {
+    /// A regular file.
+    File,
+    /// A folder.
+    Folder,
+    /// A link, a pipe, a socket or a device.
+    Other,
+}
+
+/// An open regular file. It ends where it ended when it was opened.
+pub struct ConfinedFile {
+    /// As of then.
+    pub metadata: Metadata,
+    content: Take<File>,
+}
+
+impl ConfinedFolder {
+    /// Opens a folder below `root`.
+    pub fn open(root: &Path, relative: &Path) -> io::Result<Self> {
+        let top = Self(Dir::open_ambient_dir(root, cap_std::ambient_authority())?);
+        relative.iter().try_fold(top, |folder, name| folder.open_folder(name.as_ref()))
+    }
+
+    /// Opens one of its entries.
+    pub fn open_folder(&self, name: &Path) -> io::Result<Self> {
+        self.0.open_dir_nofollow(name).map(Self)
+    }
+
+    /// Opens one of its entries.
+    pub fn open_file(&self, name: &Path) -> io::Result<ConfinedFile> {
+        // Opening a pipe would wait for a writer.
+        let mut options = OpenOptions::new();
+        options.read(true).follow(FollowSymlinks::No).nonblock(true);
+        let file = self.0.open_with(name, &options)?.into_std();
+        let metadata = file.metadata()?;
+        if !metadata.is_file() {
+            return Err(io::Error::new(io::ErrorKind::InvalidInput, "it is not a regular file"));
+        }
+        Ok(ConfinedFile { content: file.take(metadata.len()), metadata })
+    }
+
+    /// The name and the kind of each entry.
+    pub fn entries(&self) -> io::Result<impl Iterator<Item = (OsString, EntryKind)>> {
+        // cap-std's own listing opens the folder twice, which a walk of many small folders feels.
+        let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::CLOEXEC;
+        let listing = rustix::fs::Dir::new(openat(&self.0, ".", flags, Mode::empty())?)?;
+        Ok(listing.map_while(Result::ok).filter_map(|entry| {
+            let name = OsStr::from_bytes(entry.file_name().to_bytes());
+            let kind = match entry.file_type() {
+                // Some file systems do not list the kind.
+                FileType::Unknown => {
+                    let stat = statat(&self.0, name, AtFlags::SYMLINK_NOFOLLOW).ok()?;
+                    FileType::from_raw_mode(stat.st_mode)
+                }
+                listed => listed,
+            };
+            let kind = match kind {
+                FileType::RegularFile => EntryKind::File,
+                FileType::Directory => EntryKind::Folder,
+                _ => EntryKind::Other,
+            };
+            (name != "." && name != "..").then(|| (name.to_owned(), kind))
+        }))
+    }
+}
+
+impl ConfinedFile {
+    /// Opens a regular file below `root`. No link is followed. This blocks.
+    pub fn open(root: &Path, relative: &Path) -> io::Result<Self> {
+        let (folder, name) = open_parent(root, relative)?;
+        folder.open_file(name)
+    }
+}
+
+impl Read for ConfinedFile {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.content.read(buffer)
+    }
+}
+
 /// Reads up to `max_bytes` of a regular file below `root`. No link is followed. This blocks.
 pub fn read_confined(root: &Path, relative: &Path, max_bytes: u64) -> io::Result<FileHead> {
-    let (folder, name) = open_parent(root, relative)?;
-    // Opening a pipe would wait for a writer.
-    let mut options = OpenOptions::new();
-    let file =
-        folder.open_with(name, options.read(true).follow(FollowSymlinks::No).nonblock(true))?;
-    let metadata = file.metadata()?;
-    if !metadata.is_file() {
-        return Err(io::Error::new(io::ErrorKind::InvalidInput, "it is not a regular file"));
-    }
+    let ConfinedFile { metadata, content } = ConfinedFile::open(root, relative)?;
     let mut bytes = Vec::with_capacity(metadata.len().min(max_bytes) as usize + 1);
-    file.take(max_bytes).read_to_end(&mut bytes)?;
+    content.into_inner().take(max_bytes).read_to_end(&mut bytes)?;
     Ok(FileHead { bytes, is_cut: metadata.len() > max_bytes })
 }
 
 /// What a link below `root` says. No link on the way to it is followed. This blocks.
 pub fn read_link_confined(root: &Path, relative: &Path) -> io::Result<std::path::PathBuf> {
     let (folder, name) = open_parent(root, relative)?;
-    folder.read_link_contents(name)
+    folder.0.read_link_contents(name)
 }
 
-fn open_parent<'a>(root: &Path, relative: &'a Path) -> io::Result<(Dir, &'a Path)> {
-    let mut folder = Dir::open_ambient_dir(root, cap_std::ambient_authority())?;
-    for name in relative.parent().into_iter().flatten() {
-        folder = folder.open_dir_nofollow(name)?;
-    }
+fn open_parent<'a>(root: &Path, relative: &'a Path) -> io::Result<(ConfinedFolder, &'a Path)> {
+    let folder = ConfinedFolder::open(root, relative.parent().unwrap_or(relative))?;
     Ok((folder, relative.file_name().ok_or(io::ErrorKind::InvalidInput)?.as_ref()))
 }
