@@ -25,6 +25,8 @@ pub struct DenyPaths {
     patterns: Vec<String>,
     #[serde(skip)]
     matcher: Gitignore,
+    #[serde(skip)]
+    is_anchored: bool,
 }
 
 impl DenyPaths {
@@ -48,12 +50,13 @@ impl DenyPaths {
             all.push(pattern);
         }
         let matcher = builder.build().map_err(|error| (0, error.into()))?;
-        Ok(Self { patterns: all, matcher })
+        let is_anchored = all.iter().any(|pattern| pattern.trim_end_matches('/').contains('/'));
+        Ok(Self { patterns: all, matcher, is_anchored })
     }
 
     /// Whether some pattern depends on the folder that it is matched from.
     pub fn is_anchored(&self) -> bool {
-        self.patterns.iter().any(|pattern| pattern.trim_end_matches('/').contains('/'))
+        self.is_anchored
     }
 
     /// Whether a pattern spells out an absolute path. To git, `/home/me/app/key` would be a path in
