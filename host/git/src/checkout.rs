@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use gix::bstr::ByteSlice;
 use gix::sec::Permission;
-use toolbay_os::{path_of, read_confined};
+use toolbay_os::{path_of, read_confined, version_of};
 use toolbay_policy::{Folder, LinkedWorktree, PathFilter, Rights, paths};
 
 use crate::error::{Result, fail};
@@ -77,6 +77,18 @@ impl Checkout {
         let name = head.strip_prefix(b"ref: refs/heads/")?.trim_end().to_str_lossy();
         // What a repository with reftables keeps here for old programs.
         (name != ".invalid").then(|| name.into_owned())
+    }
+
+    /// Changes whenever HEAD names another commit. It is much quicker than opening the repository.
+    pub fn head_stamp(&self) -> Vec<u8> {
+        let head = read_line(&self.git_folder.join("HEAD")).unwrap_or_default();
+        let branch = head.strip_prefix(b"ref: ").map(|name| path_of(name.trim_end()));
+        let loose = branch.and_then(|name| read_confined(&self.common_folder, name, 4096).ok());
+        let packed = || {
+            let file = self.common_folder.join("packed-refs").metadata();
+            file.iter().flat_map(version_of).flat_map(u64::to_le_bytes).collect()
+        };
+        [loose.map_or_else(packed, |file| file.bytes), head].concat()
     }
 
     /// Whether the git folders belong to this tree. A `.git` file can name any repository of the

@@ -177,7 +177,7 @@ fn access_for(operation: &Operation) -> GitAccess {
     }
 }
 
-fn require(rights: &Rights, access: GitAccess) -> Result<()> {
+pub(crate) fn require(rights: &Rights, access: GitAccess) -> Result<()> {
     if rights.git() < Some(access) {
         refuse!(
             "this tool has no git \"{access}\" access. It is read-only, or does not declare the \
