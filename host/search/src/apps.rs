@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, HashSet};
 
 use globset::GlobSet;
 
-use crate::files::{Role, ancestors, is_under, parent};
+use crate::files::{ancestors, is_under, parent};
+use crate::role::Role;
 
 /// How deep detection looks, as in `src/services/billing/api`.
 const MAX_DEPTH: usize = 4;

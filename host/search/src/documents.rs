@@ -191,6 +191,7 @@ impl Collection {
             files: Some(files.collect()),
             limit,
             min_score: 0.0,
+            uses_history: false,
             visibility: Arc::new(|_, _| true),
         };
         let mut answer = self.index.search(&query, &AtomicBool::new(false))?;

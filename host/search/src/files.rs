@@ -1,5 +1,6 @@
 //! Which files of a workspace are searched, and reading them.
 
+use std::borrow::Cow;
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
@@ -9,8 +10,13 @@ use globset::GlobSet;
 use memchr::memchr;
 use toolbay_os::read_confined;
 
+use crate::notebook;
+use crate::syntax::has_grammar;
+
 /// How much of a file is read.
 const MAX_BYTES: u64 = 8 << 20;
+/// Most of a notebook is its images, and a part of it is no JSON.
+const MAX_NOTEBOOK_BYTES: u64 = 64 << 20;
 
 /// Whether an absolute path, a folder or not, may be seen.
 pub type Visibility = Arc<dyn Fn(&Path, bool) -> bool + Send + Sync>;
@@ -28,9 +34,24 @@ pub struct Rules {
     pub fingerprint: String,
 }
 
+/// Whether a workspace's `ignore` leaves out a path. `**/build/**` is meant to exclude the folder
+/// too, and `*.png` or `build` to apply at any depth.
+pub(crate) fn is_ignored(ignore: &GlobSet, path: &str, is_folder: bool) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    !ignore.is_empty()
+        && (ignore.is_match(path)
+            || ignore.is_match(name)
+            || is_folder && ignore.is_match(format!("{path}/")))
+}
+
+pub(crate) fn is_version_control(name: &str) -> bool {
+    matches!(name, ".git" | ".hg" | ".svn" | ".jj")
+}
+
 /// Folders that hold only what tools have put there, whether or not a `.gitignore` says so.
 pub(crate) fn is_generated_folder(folder: &Path, name: &str) -> bool {
-    matches!(name, ".git" | ".hg" | ".svn" | ".jj" | "node_modules" | "__pycache__" | ".tox" | ".gradle" | ".next")
+    is_version_control(name)
+        || matches!(name, "node_modules" | "__pycache__" | ".tox" | ".gradle" | ".next")
         // Cargo, pytest, mypy and others mark their folders so, and Python its environments.
         || ["CACHEDIR.TAG", "pyvenv.cfg"].iter().any(|marker| folder.join(marker).exists())
 }
@@ -50,68 +71,43 @@ pub(crate) fn is_noise(name: &str) -> bool {
             .any(|ending| name.ends_with(ending))
 }
 
-/// What a file is for, the most useful to a search first.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Role {
-    Source,
-    /// Documentation, configuration and data.
-    Text,
-    /// Tests, examples and benchmarks, which mention everything and define little.
-    Test,
-    /// Other people's code, and change logs.
-    Peripheral,
+/// A file's text as it is indexed.
+#[derive(Default)]
+pub(crate) struct Decoded {
+    /// None if it is not text.
+    pub text: Option<String>,
+    /// It seems to be in another encoding, so that some or all of its text is lost.
+    pub is_misread: bool,
 }
 
-impl Role {
-    pub fn of(path: &str) -> Self {
-        let (folders, name) = path.rsplit_once('/').unwrap_or(("", path));
-        let is_in = |names: &[&str]| {
-            folders
-                .split('/')
-                .any(|folder| names.iter().any(|name| folder.eq_ignore_ascii_case(name)))
-        };
-        let (stem, ending) = name.rsplit_once('.').unwrap_or((name, ""));
-        let is_any =
-            |word: &str, names: &[&str]| names.iter().any(|name| word.eq_ignore_ascii_case(name));
-        // These languages' test runners go by the prefix. Elsewhere it names helpers just as often.
-        let is_test_name = stem.starts_with("test_")
-            && is_any(ending, &["py", "rb", "c", "cc", "cpp"])
-            || is_any(stem, &["test", "tests", "conftest"])
-            || ["_test", "_tests", ".test", ".spec", "_spec", "Test", "Tests", ".stories"]
-                .iter()
-                .any(|end| stem.ends_with(end));
-
-        if is_in(&["vendor", "third_party", "third-party", "dist"])
-            || is_any(stem, &["changelog", "changes", "license", "copying"])
-        {
-            Self::Peripheral
-        } else if is_test_name || is_in(TEST_FOLDERS) {
-            Self::Test
-        } else if is_any(
-            ending,
-            &["md", "mdx", "rst", "txt", "adoc", "json", "yaml", "yml", "xml", "csv", "tsv", "po"],
-        ) {
-            Self::Text
-        } else {
-            Self::Source
-        }
-    }
-}
-
-#[rustfmt::skip]
-const TEST_FOLDERS: &[&str] = &[
-    "test", "tests", "__tests__", "__mocks__", "spec", "e2e", "testdata", "fixtures", "selftests",
-    "example", "examples", "samples", "bench", "benches", "benchmarks",
-];
-
-/// The text of the first 8 MiB of a file below a folder. None if it is not text.
+/// The text of the first 8 MiB of a file below a folder, or a notebook's cells. None if it is not
+/// text.
 pub fn read_text(root: &Path, path: &str) -> io::Result<Option<String>> {
-    Ok(text_of(&read_confined(root, path.as_ref(), MAX_BYTES)?.bytes))
+    Ok(decode(root, path)?.text)
+}
+
+pub(crate) fn decode(root: &Path, path: &str) -> io::Result<Decoded> {
+    let is_notebook = notebook::is_notebook(path);
+    let max_bytes = if is_notebook { MAX_NOTEBOOK_BYTES } else { MAX_BYTES };
+    let file = read_confined(root, path.as_ref(), max_bytes)?;
+    let (text, _, has_errors) = UTF_8.decode(&file.bytes);
+    let text = with_plain_lines(text);
+    let is_misread = if text.is_some() { has_errors && !file.is_cut } else { has_grammar(path) };
+    let cells = text.as_deref().filter(|_| is_notebook).and_then(notebook::script_of);
+    Ok(Decoded { text: cells.or(text), is_misread })
+}
+
+/// The note on a file in another encoding.
+pub fn not_utf8(path: &str) -> String {
+    format!("{path} is not UTF-8, so some of its text is misread. Save it as UTF-8.")
 }
 
 /// With `\n` between its lines. None if the bytes are not text.
 pub(crate) fn text_of(bytes: &[u8]) -> Option<String> {
-    let (text, ..) = UTF_8.decode(bytes);
+    with_plain_lines(UTF_8.decode(bytes).0)
+}
+
+fn with_plain_lines(text: Cow<'_, str>) -> Option<String> {
     if memchr(0, &text.as_bytes()[..text.len().min(8000)]).is_some() {
         return None;
     }

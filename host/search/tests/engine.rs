@@ -69,6 +69,7 @@ fn a_cancelled_search_does_not_go_on() {
         files: None,
         limit: 10,
         min_score: 0.0,
+        uses_history: false,
         visibility,
     };
     assert!(matches!(index.search(&query, &AtomicBool::new(true)), Err(SearchError::Cancelled)));

@@ -239,7 +239,6 @@ mod git {
 
     /// Creates a branch and switches to it.
     #[tool(
-        everyday,
         needs(git = "write"),
         examples = [
             "start a new branch for this feature",
@@ -262,7 +261,6 @@ mod git {
 
     /// Switches to a branch, or to a commit with a detached HEAD. Never discards changes.
     #[tool(
-        everyday,
         needs(git = "write"),
         examples = [
             "switch to the main branch",

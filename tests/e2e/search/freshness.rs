@@ -89,7 +89,7 @@ fn a_damaged_or_deleted_index_is_built_again() {
     for (ending, damage) in damages {
         window.expect_files("apple", &["a.py"]);
         home.run(&["daemon", "stop"]);
-        let files = fs::read_dir(indexes(&home)[0].join("segments"))
+        let files = fs::read_dir(indexes(&home)[0].join("segments-v2"))
             .unwrap()
             .map(|entry| entry.unwrap().path());
         for file in files.filter(|file| file.extension().is_some_and(|end| end == ending)) {

@@ -124,7 +124,8 @@ fn node_modules_is_neither_walked_nor_watched() {
     let descriptors = fs::read_dir(format!("/proc/{}/fdinfo", home.daemon().unwrap())).unwrap();
     let details: String =
         descriptors.filter_map(|entry| fs::read_to_string(entry.ok()?.path()).ok()).collect();
-    assert_eq!(details.matches("inotify wd:").count(), 2);
+    // The root, `src`, and a folder of the index's own.
+    assert_eq!(details.matches("inotify wd:").count(), 3);
 }
 
 #[test]

@@ -37,7 +37,7 @@ pub struct Search {
 
 #[derive(clap::Args)]
 pub struct Index {
-    /// Wait until the files are indexed and the vectors are made, on battery too
+    /// Wait until the files and the history are indexed and the vectors are made, on battery too
     #[arg(long)]
     wait: bool,
     #[command(flatten)]
@@ -76,6 +76,7 @@ impl Index {
             }
             let (step, done, pending) = match status.busy {
                 true => ("Indexing files", status.files, status.files_pending),
+                false if status.embeddings_pending == 0 => ("Reading commits", 0, 0),
                 false => ("Embedding chunks", status.embedded, status.embeddings_pending),
             };
             if status.busy || pending < best.0 {
@@ -88,7 +89,8 @@ impl Index {
             // A file that never stops changing never has all its vectors.
             let is_outrun =
                 best.1.elapsed() > Duration::from_secs(5) && status.files_read > best.2 + 3;
-            if !self.wait || !status.busy && (pending == 0 || is_outrun && pending < 50) {
+            let is_embedded = pending == 0 || is_outrun && pending < 50;
+            if !self.wait || !status.busy && !status.commits_pending && is_embedded {
                 bar.finish_and_clear();
                 return self.format.print(&status, || describe_status(&status));
             }
@@ -106,7 +108,8 @@ fn describe_hit(hit: &Value) -> String {
             .map(|key| plain(&hit[key]));
     let preview: String =
         preview.lines().map(|line| format!("    {line}").trim_end().to_owned() + "\n").collect();
-    format!("{path}:{start}-{end}  {score} ({reason})\n{preview}\n")
+    let symbol = hit["symbol"].as_str().map(|name| format!("  in {name}")).unwrap_or_default();
+    format!("{path}:{start}-{end}  {score} ({reason}){symbol}\n{preview}\n")
 }
 
 fn describe_status(status: &Status) -> String {

@@ -1,4 +1,6 @@
-//! CODEOWNERS, as GitHub reads it, with GitLab's sections.
+//! CODEOWNERS, as GitHub or GitLab reads it.
+
+use std::path::Path;
 
 use globset::{GlobBuilder, GlobSet};
 use indexmap::{IndexMap, IndexSet};
@@ -9,32 +11,72 @@ const MAX_PATTERN_BYTES: usize = 1000;
 /// How many bytes of patterns are compiled for one path. Few lines of a real file come close to it.
 const MAX_COMPILED_BYTES: usize = 20_000;
 
-/// A path's owners, and the numbers of the lines that name them. In each section the last match
-/// decides.
-pub(crate) fn owners_of(text: &str, path: &str, is_folder: bool) -> (Vec<String>, Vec<usize>) {
+/// The same file means different things to the two.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Dialect {
+    GitHub,
+    /// A pattern with no leading `/` matches at any depth, and `!` excludes.
+    GitLab,
+}
+
+impl Dialect {
+    /// `file` is the path of the CODEOWNERS in its repository. This blocks.
+    pub fn of(top: &Path, file: &str, text: &str) -> Self {
+        let is_gitlabs = |line: &str| line.starts_with('!') || section_of(line).is_some();
+        let is_gitlab = text.lines().map(str::trim).any(is_gitlabs)
+            || !file.starts_with(".github/")
+                && [".gitlab", ".gitlab-ci.yml"].iter().any(|name| top.join(name).exists());
+        if is_gitlab { Self::GitLab } else { Self::GitHub }
+    }
+}
+
+/// The line that decides in one section.
+struct Match<'a> {
+    number: usize,
+    /// The owners on that line, and those of its section.
+    own: &'a str,
+    defaults: &'a str,
+    /// No later line of the section takes an exclusion back.
+    is_exclusion: bool,
+}
+
+/// A path's owners, and the numbers of the lines that decide. In each section the last match does.
+pub(crate) fn owners_of(
+    text: &str,
+    dialect: Dialect,
+    path: &str,
+    is_folder: bool,
+) -> (Vec<String>, Vec<usize>) {
     let (mut section, mut defaults) = (String::new(), "");
     let mut allowance = MAX_COMPILED_BYTES;
-    let mut deciding: IndexMap<String, (usize, &str, &str)> = IndexMap::new();
+    let mut matched: IndexMap<String, Match<'_>> = IndexMap::new();
     for (line, number) in text.lines().map(str::trim).zip(1..) {
-        if let Some((name, rest)) =
-            line.trim_start_matches('^').strip_prefix('[').and_then(|rest| rest.split_once(']'))
-            && (rest.is_empty() || rest.starts_with([' ', '\t', '[']))
-        {
+        if let Some((name, rest)) = section_of(line) {
             (section, defaults) =
                 (name[..name.floor_char_boundary(MAX_PATTERN_BYTES)].to_lowercase(), rest);
-        } else if let Some((_, rest)) = split_pattern(line)
-            .filter(|(pattern, _)| matches(pattern, path, is_folder, &mut allowance))
-        {
-            deciding.insert(section.clone(), (number, rest, defaults));
+        } else if let Some((pattern, own)) = split_pattern(line) {
+            let excluded = pattern.strip_prefix('!');
+            if matches(excluded.unwrap_or(pattern), dialect, path, is_folder, &mut allowance)
+                && matched.get(&section).is_none_or(|earlier| !earlier.is_exclusion)
+            {
+                let is_exclusion = excluded.is_some();
+                matched.insert(section.clone(), Match { number, own, defaults, is_exclusion });
+            }
         }
     }
-    let named = deciding.values().flat_map(|(_, own, defaults)| {
-        Some(owners(own)).filter(|own| !own.is_empty()).unwrap_or_else(|| owners(defaults))
+    let named = matched.values().filter(|it| !it.is_exclusion).flat_map(|it| {
+        Some(owners(it.own)).filter(|own| !own.is_empty()).unwrap_or_else(|| owners(it.defaults))
     });
     (
         IndexSet::<&str>::from_iter(named).into_iter().map(str::to_owned).collect(),
-        deciding.values().map(|(number, ..)| *number).collect(),
+        matched.values().map(|it| it.number).collect(),
     )
+}
+
+/// A section's name, and the rest of its line.
+fn section_of(line: &str) -> Option<(&str, &str)> {
+    let (name, rest) = line.trim_start_matches('^').strip_prefix('[')?.split_once(']')?;
+    (rest.is_empty() || rest.starts_with([' ', '\t', '['])).then_some((name, rest))
 }
 
 /// At the first space that no backslash protects.
@@ -50,7 +92,13 @@ fn owners(rest: &str) -> Vec<&str> {
 }
 
 /// As in `.gitignore`, except that `docs/*` ends at the folder's own files and brackets are plain.
-fn matches(pattern: &str, path: &str, is_folder: bool, allowance: &mut usize) -> bool {
+fn matches(
+    pattern: &str,
+    dialect: Dialect,
+    path: &str,
+    is_folder: bool,
+    allowance: &mut usize,
+) -> bool {
     let body = pattern.trim_matches('/');
     if matches!(body, "" | "**") || pattern == "*" {
         return true;
@@ -62,7 +110,8 @@ fn matches(pattern: &str, path: &str, is_folder: bool, allowance: &mut usize) ->
         return false;
     }
     *allowance -= pattern.len();
-    let anywhere = if pattern.starts_with('/') || body.contains('/') { "" } else { "**/" };
+    let is_anchored = pattern.starts_with('/') || dialect == Dialect::GitHub && body.contains('/');
+    let anywhere = if is_anchored { "" } else { "**/" };
     let plain: String = body
         .replace("\\[", "[")
         .replace("\\]", "]")
@@ -88,6 +137,8 @@ fn matches(pattern: &str, path: &str, is_folder: bool, allowance: &mut usize) ->
 
 #[cfg(test)]
 mod tests {
+    use super::*;
+
     #[test]
     fn the_last_match_of_each_section_decides() {
         let text = "# all\n* @all\n*.js @js # inline @no\n/build/logs/ @logs\ndocs/* d@example.com\napps/ @apps\n\
@@ -111,7 +162,7 @@ mod tests {
             ("a.sql", "@all @a"),
         ] {
             let (owners, _) =
-                super::owners_of(text, path.trim_end_matches('/'), path.ends_with('/'));
+                owners_of(text, Dialect::GitHub, path.trim_end_matches('/'), path.ends_with('/'));
             assert_eq!(owners.join(" "), expected, "{path}");
         }
     }

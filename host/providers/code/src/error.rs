@@ -4,7 +4,7 @@ use std::io;
 
 use serde::{Deserialize, Serialize};
 use toolbay_dispatch::Failure;
-use toolbay_search::SearchError;
+use toolbay_search::{ScanError, SearchError};
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum CodeError {
@@ -23,6 +23,20 @@ pub(crate) enum CodeError {
     EmptyQuery,
     #[error(transparent)]
     Search(#[from] SearchError),
+    #[error(transparent)]
+    Scan(#[from] ScanError),
+    #[error("The pattern is empty. Give a text, or a regular expression with regex.")]
+    EmptyPattern,
+    #[error("The name is empty. Give one such as parse, or Parser.parse.")]
+    EmptyName,
+    #[error("There is no kind {given}. Give one of: method, {known}.")]
+    UnknownKind { given: String, known: String },
+    #[error("end_line {end} is before start_line {start}. Lines count from 1.")]
+    EndBeforeStart { start: usize, end: usize },
+    #[error("{path} has only {total} line(s). Give a lower start_line.")]
+    StartPastEnd { path: String, total: usize },
+    #[error("{0} is a folder. Give a file; workspace_grep finds one by its text.")]
+    IsFolder(String),
     #[error("{0} is outside the workspace. workspace_list_roots shows its apps.")]
     AppOutside(String),
     #[error("Several apps are named {name}. Give one of: {}.", paths.join(", "))]
@@ -35,7 +49,7 @@ pub(crate) enum CodeError {
     PathOutside(String),
     #[error("{path} is withheld from the persona {persona}, by deny_paths or its grants.")]
     Withheld { path: String, persona: String },
-    #[error("{0} is not a file. To find a symbol by its name, use workspace_search_semantic.")]
+    #[error("{0} is not a file. To find a symbol by its name, use workspace_find_symbol.")]
     NotFile(String),
     #[error("{0} cannot be read: {1}.")]
     Unreadable(String, io::Error),

@@ -85,7 +85,7 @@ fn rules(filter: &Arc<PathFilter>) -> Rules {
     }
 }
 
-fn visibility(filter: Arc<PathFilter>, action: Arc<Action>) -> Visibility {
+pub(crate) fn visibility(filter: Arc<PathFilter>, action: Arc<Action>) -> Visibility {
     Arc::new(move |path: &Path, is_folder| {
         let reaches = |granted: &std::path::PathBuf| {
             path.starts_with(granted) || is_folder && granted.starts_with(path)

@@ -10,6 +10,7 @@ mod error;
 mod indexing;
 mod module;
 mod provider;
+mod related_tests;
 mod shared;
 mod tools;
 mod upkeep;

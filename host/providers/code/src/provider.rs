@@ -20,7 +20,7 @@ use crate::shared::{ProviderState, Sources, WorkspaceState};
 use crate::tools;
 use crate::tools::lookup::Request;
 use crate::tools::search::relevant_code;
-use crate::upkeep::{follow_changes, open_index, start_update};
+use crate::upkeep::{follow_changes, history_access, open_index, start_update};
 
 /// Provides the module `workspace`, and keeps the indexes and capsules fresh.
 pub struct Code {
@@ -70,7 +70,12 @@ impl Code {
             };
             let (workspace, rights) = (&window.workspace, permit.redeem().into());
             let view = open_index(&self.shared, workspace, rights).await?;
-            let answer = workspace.threads().run(move || ask(&view.index)).await;
+            let history = history_access(&self.shared, window, &view).await;
+            let asking = workspace.threads().run(move || {
+                view.index.set_history_access(history);
+                ask(&view.index)
+            });
+            let answer = asking.await;
             if gate.is_current(&context).await {
                 return Ok(answer);
             }

@@ -6,11 +6,12 @@ use std::sync::atomic::Ordering;
 use toolbay_dispatch::{Window, Workspace};
 use toolbay_os::blocking;
 use toolbay_policy::{Rights, Route};
+use toolbay_search::{HistoryAccess, Index};
 
 use crate::capsules::queue::start_queue;
 use crate::error::Result;
 use crate::indexing::IndexView;
-use crate::module::INDEXING;
+use crate::module::{GIT_MODULE, INDEXING, READING_HISTORY};
 use crate::shared::{ProviderState, WorkspaceState};
 
 /// Opens a workspace's index under these rights, and starts keeping its capsules fresh.
@@ -22,6 +23,18 @@ pub(crate) async fn open_index(
     let view = IndexView::open(shared, workspace, rights).await?;
     start_queue(shared, workspace);
     Ok(view)
+}
+
+/// None if a window's persona may not read the history.
+pub(crate) async fn history_access(
+    shared: &ProviderState,
+    window: &Window,
+    view: &IndexView,
+) -> Option<HistoryAccess> {
+    let (_, permit) = shared.gate.permit(window, &READING_HISTORY, Route::Direct).await.ok()?;
+    let rights = Arc::new(permit.redeem());
+    let pins = rights.policy().pins_fingerprint(GIT_MODULE).concat();
+    Some(HistoryAccess { fingerprint: format!("{}{pins}", view.rules.fingerprint), rights })
 }
 
 /// Runs [`update_index`] in a task of its own, so that a hung folder holds up no other workspace.
@@ -44,15 +57,20 @@ async fn update_index(shared: &Arc<ProviderState>, workspace: &Arc<Workspace>) {
     loop {
         let context = shared.gate.context(&window).await;
         match shared.gate.permit(&window, &INDEXING, Route::Direct).await {
-            Ok((_, permit)) => {
-                if let Err(error) = open_index(shared, workspace, permit.redeem().into()).await {
-                    tracing::warn!("{error}");
+            Ok((_, permit)) => match open_index(shared, workspace, permit.redeem().into()).await {
+                Ok(view) => {
+                    let access = history_access(shared, &window, &view).await;
+                    blocking(move || view.index.set_history_access(access)).await;
                 }
-            }
+                Err(error) => tracing::warn!("{error}"),
+            },
             Err(_) => {
                 let local = WorkspaceState::of(workspace);
-                blocking(move || local.index.lock().iter().for_each(|index| index.set_rules(None)))
-                    .await;
+                let stop = |index: &Arc<Index>| {
+                    index.set_rules(None);
+                    index.set_history_access(None);
+                };
+                blocking(move || local.index.lock().iter().for_each(stop)).await;
             }
         }
         // If the persona changed meanwhile, the rules that were just set are already outdated.

@@ -1,20 +1,18 @@
 //! Cutting a file into chunks that follow its definitions.
 
 mod outline;
-mod parser;
+mod preview;
 mod symbols;
-mod syntax;
 
 use std::ops::Range;
 
-use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-pub(crate) use self::parser::Parser;
-pub use self::parser::{PARSER_COMMAND, ParseFault, serve_parser};
-use self::symbols::Kind;
-pub use self::symbols::{Outline, Symbol};
-use crate::terms;
+pub use self::outline::{Outline, OutlineEntry};
+use self::symbols::MAX_SYMBOLS;
+pub(crate) use self::symbols::{ChunkSymbols, Symbol};
+use crate::role::is_code;
+use crate::syntax::{Definition, MAX_PARSED_BYTES, guess, has_grammar};
 
 /// About what the model reads of a chunk.
 const MAX_BYTES: usize = 1400;
@@ -36,16 +34,7 @@ pub(crate) struct Chunk {
     pub lines: Range<usize>,
     /// What it defines.
     pub names: Vec<String>,
-}
-
-/// Something that a file defines.
-#[derive(Serialize, Deserialize)]
-pub(crate) struct Definition {
-    lines: Range<usize>,
-    name: Option<String>,
-    /// The line that has the name, which attributes may stand before.
-    name_line: usize,
-    kind: Kind,
+    pub symbols: ChunkSymbols,
 }
 
 /// How good a place the start of a line is for a cut.
@@ -59,16 +48,17 @@ enum Seam {
 
 /// A file's text, by lines.
 pub(crate) struct Source<'a> {
-    path: &'a str,
-    text: &'a str,
+    pub path: &'a str,
+    pub text: &'a str,
     /// How many lines stand before `lines`.
     skipped: usize,
     lines: Vec<&'a str>,
 }
 
 /// A chunk that was read again.
-pub(crate) struct Found {
-    pub text: String,
+pub(crate) struct Found<'a> {
+    /// It has only the chunk's lines.
+    pub source: Source<'a>,
     pub approved: String,
 }
 
@@ -77,8 +67,8 @@ impl<'a> Source<'a> {
         Self { path, text, skipped: 0, lines: text.split_terminator('\n').collect() }
     }
 
-    /// What [`Self::text`] gives for a chunk, if the file still has it. It splits no other line.
-    pub fn find(path: &'a str, text: &'a str, lines: Range<u32>, key: u64) -> Option<Found> {
+    /// A chunk, if the file still has it. It splits no other line.
+    pub fn find(path: &'a str, text: &'a str, lines: Range<u32>, key: u64) -> Option<Found<'a>> {
         let lines = lines.start as usize..lines.end as usize;
         let start = match lines.start.checked_sub(1) {
             Some(before) => memchr::memchr_iter(b'\n', text.as_bytes()).nth(before)? + 1,
@@ -86,22 +76,33 @@ impl<'a> Source<'a> {
         };
         let own = text[start..].split_terminator('\n').take(lines.len()).collect();
         let source = Self { path, text, skipped: lines.start, lines: own };
-        let text = source.text(lines);
-        let approved = source.approved(&text);
-        (Self::key(&approved) == key).then_some(Found { text, approved })
+        let approved = source.approved(&source.text(lines));
+        (Self::key(&approved) == key).then_some(Found { source, approved })
     }
 
-    /// In the order of their first lines. For a file that was not parsed, they are guessed.
-    fn definitions(&self, parsed: Option<Vec<Definition>>) -> Vec<Definition> {
-        let mut definitions =
-            parsed.unwrap_or_else(|| outline::definitions(self.path, &self.lines));
-        definitions.sort_by_key(|definition| definition.lines.start);
-        definitions
+    /// For a file that was not parsed.
+    fn guessed_definitions(&self) -> Vec<Definition> {
+        guess::definitions(self.path, &self.lines)
     }
 
-    /// `parsed` is what a [`Parser`] has found in it.
+    /// `parsed` is what the parser has found in it.
+    pub fn symbols(&self, parsed: Option<Vec<Definition>>) -> impl Iterator<Item = Symbol> + use<> {
+        let guessed = || is_code(self.path).then(|| self.guessed_definitions());
+        Symbol::all(parsed.or_else(guessed).unwrap_or_default())
+    }
+
+    /// Whether it is too large for [`Self::symbols`] to have them all, although it has a grammar.
+    pub fn has_too_many_symbols(&self, parsed: Option<&[Definition]>) -> bool {
+        self.text.len() > MAX_PARSED_BYTES && has_grammar(self.path)
+            || parsed.is_some_and(|definitions| definitions.len() > MAX_SYMBOLS)
+    }
+
+    /// `parsed` is what the parser has found in it.
     pub fn chunks(&self, parsed: Option<Vec<Definition>>) -> Vec<Chunk> {
-        let definitions = self.definitions(parsed);
+        let definitions = match parsed.as_ref().filter(|_| !self.is_large()) {
+            Some(parsed) => parsed.iter().filter(|it| !it.is_minor).cloned().collect(),
+            None => self.guessed_definitions(),
+        };
         let seams = self.seams(&definitions);
 
         let mut definitions = definitions.into_iter().peekable();
@@ -117,10 +118,12 @@ impl<'a> Source<'a> {
             let names = inside.filter_map(|definition| definition.name).collect();
             let mut filled = (start..end).filter(|&line| !self.line(line).trim().is_empty());
             if let Some(first) = filled.next() {
-                chunks.push(Chunk { lines: first..filled.next_back().unwrap_or(first) + 1, names });
+                let lines = first..filled.next_back().unwrap_or(first) + 1;
+                chunks.push(Chunk { lines, names, symbols: ChunkSymbols::default() });
             }
             start = end;
         }
+        symbols::distribute(self.symbols(parsed), &mut chunks);
         chunks
     }
 
@@ -159,11 +162,18 @@ impl<'a> Source<'a> {
 
     /// A line as it is indexed: below the head of a large file, all but signatures count as empty.
     fn line(&self, number: usize) -> &'a str {
-        let line = self.lines.get(number - self.skipped).copied().unwrap_or_default();
-        if self.is_large() && number >= HEAD_LINES && outline::defined_name(line).is_none() {
+        let line = self.whole_line(number);
+        if self.is_large() && number >= HEAD_LINES && guess::defined_name(line).is_none() {
             return "";
         }
-        &line[..line.floor_char_boundary(MAX_LINE_BYTES)]
+        let line = &line[..line.floor_char_boundary(MAX_LINE_BYTES)];
+        // An image may be written into a page or a notebook.
+        let before_image = (line.len() > 200).then(|| line.split_once(";base64,")).flatten();
+        before_image.map_or(line, |(before, _)| before)
+    }
+
+    fn whole_line(&self, number: usize) -> &'a str {
+        self.lines.get(number - self.skipped).copied().unwrap_or_default()
     }
 
     fn seams(&self, definitions: &[Definition]) -> Vec<Seam> {
@@ -177,7 +187,7 @@ impl<'a> Source<'a> {
         for Definition { lines, .. } in definitions {
             // Its comments and attributes belong to it.
             let above = self.lines.get(floor..lines.start).unwrap_or_default();
-            let preamble = above.iter().rev().take_while(|line| outline::is_preamble(line)).count();
+            let preamble = above.iter().rev().take_while(|line| guess::is_preamble(line)).count();
             raise(lines.start - preamble, Seam::BeforeDefinition);
             if lines.len() > 1 {
                 raise(lines.end, Seam::AfterDefinition);
@@ -209,25 +219,6 @@ impl<'a> Source<'a> {
     }
 }
 
-/// The lines of a chunk around the first that has the most of some terms.
-pub(crate) fn preview<'t>(text: &str, terms: impl Iterator<Item = &'t str>) -> String {
-    const LINES: usize = 10;
-    let lines: Vec<&str> = text.lines().collect();
-    let folded = terms::fold(text).to_lowercase();
-    let ends: Vec<usize> = memchr::memchr_iter(b'\n', folded.as_bytes()).collect();
-    let mut counts = vec![0; ends.len() + 1];
-    for term in terms {
-        let mut last = None;
-        for at in memchr::memmem::find_iter(folded.as_bytes(), term) {
-            let line = ends.partition_point(|end| *end < at);
-            counts[line] += usize::from(last.replace(line) != Some(line));
-        }
-    }
-    let best = (0..counts.len()).rev().max_by_key(|line| counts[*line]).unwrap_or(0);
-    let start = best.saturating_sub(2).min(lines.len().saturating_sub(LINES));
-    lines[start..].iter().take(LINES).map(|line| shortened(line)).collect::<Vec<_>>().join("\n")
-}
-
 fn shortened(line: &str) -> String {
     match line.char_indices().nth(200) {
         Some((end, _)) => format!("{}…", &line[..end]),
@@ -238,6 +229,7 @@ fn shortened(line: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::syntax::Trees;
 
     /// Three definitions of a language, each with a comment and long enough to stand alone.
     #[test]
@@ -254,18 +246,17 @@ mod tests {
             ("a.cpp", "// About", "void Outer::NAME() {", "call();", "}"),
             ("a.sh", "# About", "NAME() {", "call now", "}"),
             ("a.rb", "# About", "def NAME", "call()", "end"),
+            ("a.lua", "-- About", "function NAME()", "call()", "end"),
         ] {
             let body = format!("    {statement}\n\n").repeat(80);
             let define = |name: &str| {
                 format!("{comment}\n{}\n{body}{close}\n\n", open.replace("NAME", name))
             };
             let text = ["first", "second", "third"].map(define).concat();
-            let chunk = |start: usize, name: &str| Chunk {
-                lines: start..start + 163,
-                names: vec![name.into()],
-            };
+            let chunk = |start: usize, name: &str| (start..start + 163, vec![name.to_owned()]);
+            let chunks = Source::new(file, &text).chunks(Trees::default().definitions(file, &text));
             assert_eq!(
-                Source::new(file, &text).chunks(syntax::definitions(file, &text)),
+                Vec::from_iter(chunks.into_iter().map(|chunk| (chunk.lines, chunk.names))),
                 [chunk(0, "first"), chunk(164, "second"), chunk(328, "third")],
                 "{file}"
             );
@@ -277,7 +268,7 @@ mod tests {
         let text =
             format!("fn long() {{\n{}}}\n{}\n", "    step();\n".repeat(2000), "x".repeat(100_000));
         let source = Source::new("a.rs", &text);
-        let chunks = source.chunks(syntax::definitions("a.rs", &text));
+        let chunks = source.chunks(Trees::default().definitions("a.rs", &text));
         assert!(chunks.iter().flat_map(|chunk| chunk.lines.clone()).eq(0..2003));
         assert!(
             chunks.iter().all(

@@ -1,87 +1,77 @@
-//! Definitions by the look of single lines, for languages without a grammar and very large files.
+//! A file's head and its definitions, for a reader who will not open it.
 
-use super::Definition;
-use super::symbols::{Kind, kind_of};
+use serde::Serialize;
 
-#[rustfmt::skip]
-const KEYWORDS: &[&str] = &[
-    "class", "def", "defmodule", "defp", "enum", "fn", "fun", "func", "function", "interface", "message",
-    "module", "object", "protocol", "record", "service", "struct", "sub", "trait", "type",
-];
-#[rustfmt::skip]
-const MODIFIERS: &[&str] = &[
-    "abstract", "async", "case", "data", "default", "export", "final", "internal", "local", "open", "override",
-    "partial", "private", "protected", "pub", "pub(crate)", "public", "sealed", "static", "suspend", "unsafe",
-];
+use super::{Source, shortened};
+use crate::syntax::{Definition, Kind, ParseFault, Parser};
 
-pub(super) fn definitions(path: &str, lines: &[&str]) -> Vec<Definition> {
-    let is_prose =
-        [".md", ".mdx", ".rst", ".txt", ".adoc"].iter().any(|ending| path.ends_with(ending));
-    let definition = |(number, line): (usize, &&str)| {
-        // A heading is a good place to cut, but defines nothing.
-        let is_heading = line.starts_with('#') && line.trim_start_matches('#').starts_with(' ');
-        let name = if is_prose {
-            is_heading.then_some(None)?
-        } else {
-            Some(defined_name(line)?.to_owned())
+const HEAD_LINES: usize = 40;
+const MAX_ENTRIES: usize = 400;
+
+/// What a file starts with, and what it defines.
+#[derive(Debug)]
+pub struct Outline {
+    /// Its first lines.
+    pub head: String,
+    /// In order. If there are too many, those at the top level are kept first.
+    pub defs: Vec<OutlineEntry>,
+    /// How many more there are.
+    pub defs_left_out: usize,
+    /// Why the definitions were only guessed from single lines, although the language has a grammar.
+    pub fault: Option<ParseFault>,
+}
+
+/// One definition.
+#[derive(Debug, Serialize)]
+pub struct OutlineEntry {
+    name: String,
+    kind: Kind,
+    /// Counted from 1.
+    line: usize,
+    /// Known only where the file was parsed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    end_line: Option<usize>,
+    /// The definition that it is in.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    parent: Option<String>,
+    signature: String,
+}
+
+impl Outline {
+    /// The path's ending tells the language. This blocks.
+    pub fn of(path: &str, text: &str) -> Self {
+        let source = Source::new(path, text);
+        let parsed = Parser::default().definitions(path, text);
+        let (fault, parsed) = (parsed.as_ref().err().copied(), parsed.unwrap_or_default());
+        let mut definitions = parsed.unwrap_or_else(|| source.guessed_definitions());
+        definitions.retain(|definition| definition.name.is_some() && !definition.is_minor);
+        let defs_left_out = definitions.len().saturating_sub(MAX_ENTRIES);
+        definitions.sort_by_key(|definition| definition.depth);
+        definitions.truncate(MAX_ENTRIES);
+        definitions.sort_by_key(|definition| definition.name_line);
+
+        let entry =
+            |Definition { lines, name, name_line, kind, parent, is_guessed, .. }| OutlineEntry {
+                name: shortened(&name.unwrap_or_default()),
+                kind,
+                line: name_line + 1,
+                end_line: (!is_guessed).then_some(lines.end),
+                parent,
+                signature: shortened(source.lines.get(name_line).map_or("", |line| line.trim())),
+            };
+        let head = Vec::from_iter(source.lines.iter().take(HEAD_LINES).map(|line| shortened(line)));
+        let defs = definitions.into_iter().map(entry).collect();
+        Self { head: head.join("\n"), defs, defs_left_out, fault }
+    }
+
+    /// The names that other files would use.
+    pub fn top_level_names(&self) -> impl Iterator<Item = &str> {
+        let is_member = |entry: &OutlineEntry| {
+            let is_module = |outer: &OutlineEntry| outer.kind == Kind::Module;
+            entry.parent.as_ref().is_some_and(|parent| {
+                !self.defs.iter().any(|outer| outer.name == *parent && is_module(outer))
+            })
         };
-        let keyword = line.split_whitespace().find(|word| !MODIFIERS.contains(word));
-        let kind = keyword
-            .filter(|word| KEYWORDS.contains(word) && !line.contains('*'))
-            .map_or(Kind::Function, kind_of);
-        Some(Definition { lines: number..number + 1, name, name_line: number, kind })
-    };
-    lines.iter().enumerate().filter_map(definition).collect()
-}
-
-/// The name after a keyword such as `def`, or before the parameters of a C-like signature.
-pub(super) fn defined_name(line: &str) -> Option<&str> {
-    let is_name = |c: char| c.is_alphanumeric() || c == '_';
-    let mut words = line.split_whitespace().skip_while(|word| MODIFIERS.contains(word));
-    let first = words.next()?;
-    let name = match line.split_once('(') {
-        Some((head, _))
-            if !KEYWORDS.contains(&first)
-                || head.split_whitespace().count() > 2 && !head.contains([':', '=', '<']) =>
-        {
-            let is_declared =
-                line.starts_with(char::is_alphabetic) || !line.trim_start().starts_with(first);
-            let is_signature = is_declared
-                && head.trim().contains(' ')
-                && !head.contains('=')
-                && !line.ends_with([';', '.']);
-            head.rsplit(|c| !is_name(c)).next().filter(|_| is_signature)?
-        }
-        _ if KEYWORDS.contains(&first) && !line.ends_with([';', ',']) => {
-            words.next()?.trim_start_matches("self.").split(|c| !is_name(c)).next()?
-        }
-        _ => return None,
-    };
-    Some(name).filter(|name| !name.is_empty())
-}
-
-/// A comment, attribute or decorator.
-pub(super) fn is_preamble(line: &str) -> bool {
-    let line = line.trim_start();
-    ["//", "/*", "* ", "*/", "# ", "#[", "@", "-- "].iter().any(|start| line.starts_with(start))
-        || matches!(line, "*" | "#")
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn tells_signatures_from_other_lines() {
-        for (line, name) in [
-            ("  def self.find(id)", Some("find")),
-            ("data class User(val id: Int)", Some("User")),
-            ("    public async Task<int> Load(int id)", Some("Load")),
-            ("static struct page *alloc_page(int order)", Some("alloc_page")),
-            ("\tstruct page *page;", None),
-            ("    return load(id)", None),
-            ("total = sum(items)", None),
-            ("#define SHIFT(x) 1", None),
-        ] {
-            assert_eq!(super::defined_name(line), name, "{line}");
-        }
+        self.defs.iter().filter(move |entry| !is_member(entry)).map(|entry| entry.name.as_str())
     }
 }

@@ -1,114 +1,90 @@
-//! A file's head and its definitions, for a reader who will not open it.
+//! The symbols that the index keeps with each chunk.
+
+use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::{ParseFault, Parser, Source, shortened};
+use super::Chunk;
+use crate::syntax::{Definition, Kind, qualified};
 
-const HEAD_LINES: usize = 40;
-const MAX_SYMBOLS: usize = 400;
+/// A file with more is generated.
+pub(crate) const MAX_SYMBOLS: usize = 10_000;
+/// Of the symbols that a chunk starts inside, only the innermost are kept with it.
+const MAX_ENCLOSING: usize = 8;
 
-/// What a file starts with, and what it defines.
-#[derive(Debug)]
-pub struct Outline {
-    /// Its first lines.
-    pub head: String,
-    /// In order. If there are too many, those at the top level are kept first.
-    pub defs: Vec<Symbol>,
-    /// How many more there are.
-    pub defs_left_out: usize,
-    /// Why the definitions were only guessed from single lines, although the language has a grammar.
-    pub fault: Option<ParseFault>,
+/// A definition with a name.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(from = "Stored", into = "Stored")]
+pub(crate) struct Symbol {
+    pub name: String,
+    pub kind: Kind,
+    /// Counted from 0. Empty if the symbol was guessed from one line, which is then its start.
+    pub lines: Range<usize>,
+    pub parent: Option<String>,
 }
 
-/// One definition.
-#[derive(Debug, Serialize)]
-pub struct Symbol {
-    name: String,
-    kind: Kind,
-    /// Counted from 1.
-    line: usize,
-    /// Known only where the file was parsed.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    end_line: Option<usize>,
-    /// The definition that it is in.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    parent: Option<String>,
-    signature: String,
-    #[serde(skip)]
-    depth: usize,
-}
+/// A large workspace has millions, so they are stored without keys.
+type Stored = (String, Kind, usize, usize, Option<String>);
 
-/// What a definition defines.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(super) enum Kind {
-    Class,
-    Enum,
-    Function,
-    Interface,
-    Macro,
-    Module,
-    Struct,
-    Type,
-    Variable,
-}
-
-impl Outline {
-    /// The path's ending tells the language. This blocks.
-    pub fn of(path: &str, text: &str) -> Self {
-        let source = Source::new(path, text);
-        let (parsed, fault) = match Parser::default().parse(&source) {
-            Ok(parsed) => (parsed, None),
-            Err(fault) => (None, Some(fault)),
-        };
-        let is_parsed = parsed.is_some();
-        let (mut defs, mut open) = (Vec::new(), Vec::<(usize, String, Kind)>::new());
-        for definition in source.definitions(parsed) {
-            let Some(name) = definition.name else { continue };
-            open.retain(|(end, ..)| definition.lines.start + 1 < *end);
-            let parent = open.last();
-            // What a function defines for itself is nobody else's business.
-            if definition.kind != Kind::Variable
-                || parent.is_none_or(|(.., kind)| *kind != Kind::Function)
-            {
-                defs.push(Symbol {
-                    name: shortened(&name),
-                    kind: definition.kind,
-                    line: definition.name_line + 1,
-                    end_line: is_parsed.then_some(definition.lines.end),
-                    parent: parent.map(|(_, name, _)| shortened(name)),
-                    signature: shortened(
-                        source.lines.get(definition.name_line).map_or("", |line| line.trim()),
-                    ),
-                    depth: open.len(),
-                });
-            }
-            open.push((definition.lines.end, name, definition.kind));
-        }
-        let defs_left_out = defs.len().saturating_sub(MAX_SYMBOLS);
-        defs.sort_by_key(|symbol| symbol.depth);
-        defs.truncate(MAX_SYMBOLS);
-        defs.sort_by_key(|symbol| symbol.line);
-        let head: Vec<String> =
-            source.lines.iter().take(HEAD_LINES).map(|line| shortened(line)).collect();
-        Self { head: head.join("\n"), defs, defs_left_out, fault }
+impl From<Stored> for Symbol {
+    fn from((name, kind, start, length, parent): Stored) -> Self {
+        Self { name, kind, lines: start..start + length, parent }
     }
 }
 
-/// The kind that a grammar's node or a keyword stands for.
-pub(super) fn kind_of(node: &str) -> Kind {
-    let kind = |word| match word {
-        "macro" | "preproc" => Some(Kind::Macro),
-        "function" | "method" | "constructor" | "def" | "defp" | "fn" | "fun" | "func" | "sub" => {
-            Some(Kind::Function)
-        }
-        "class" | "object" | "record" => Some(Kind::Class),
-        "struct" | "union" | "message" => Some(Kind::Struct),
-        "interface" | "trait" | "protocol" | "service" => Some(Kind::Interface),
-        "mod" | "module" | "defmodule" => Some(Kind::Module),
-        "enum" => Some(Kind::Enum),
-        "type" => Some(Kind::Type),
-        _ => None,
-    };
-    node.split('_').find_map(kind).unwrap_or(Kind::Variable)
+impl From<Symbol> for Stored {
+    fn from(Symbol { name, kind, lines, parent }: Symbol) -> Self {
+        (name, kind, lines.start, lines.len(), parent)
+    }
+}
+
+impl Symbol {
+    pub fn all(definitions: Vec<Definition>) -> impl Iterator<Item = Self> {
+        let symbol = |Definition { lines, name, kind, parent, is_guessed, .. }| {
+            let lines = if is_guessed { lines.start..lines.start } else { lines };
+            Some(Self { name: name?, kind, lines, parent })
+        };
+        definitions.into_iter().filter_map(symbol).take(MAX_SYMBOLS)
+    }
+}
+
+/// The symbols of one chunk, each list in the order in which they start.
+#[derive(Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct ChunkSymbols {
+    /// Those that it starts inside.
+    #[serde(rename = "e")]
+    enclosing: Vec<Symbol>,
+    /// Those that start in it, or between it and the next chunk.
+    #[serde(rename = "o")]
+    pub own: Vec<Symbol>,
+}
+
+impl ChunkSymbols {
+    pub fn is_empty(&self) -> bool {
+        self.enclosing.is_empty() && self.own.is_empty()
+    }
+
+    /// The innermost that holds a line, as in `Class.method`. A field is too small to say where a
+    /// hit is.
+    pub fn name_at(&self, line: usize) -> Option<String> {
+        let holds = |symbol: &&Symbol| {
+            symbol.lines.contains(&line) && !matches!(symbol.kind, Kind::Field | Kind::Variant)
+        };
+        let symbol = self.enclosing.iter().chain(&self.own).rfind(holds)?;
+        Some(qualified(symbol.parent.as_deref(), &symbol.name))
+    }
+}
+
+/// Gives each chunk its symbols.
+pub(super) fn distribute(symbols: impl Iterator<Item = Symbol>, chunks: &mut [Chunk]) {
+    let (mut symbols, mut open) = (symbols.peekable(), Vec::<Symbol>::new());
+    for number in 0..chunks.len() {
+        let next = chunks.get(number + 1).map_or(usize::MAX, |next| next.lines.start);
+        let own =
+            Vec::from_iter(std::iter::from_fn(|| symbols.next_if(|it| it.lines.start < next)));
+        let enclosing = open[open.len().saturating_sub(MAX_ENCLOSING)..].to_vec();
+        open.extend(own.iter().filter(|symbol| symbol.lines.end > next).cloned());
+        open.retain(|symbol| symbol.lines.end > next);
+        chunks[number].symbols = ChunkSymbols { enclosing, own };
+    }
 }

@@ -1,16 +1,17 @@
 //! One workspace's index: its handle, and the state that the handle shares with its thread.
 
-mod ignore_rules;
+mod barrier;
+mod flaws;
 mod listing;
 mod outer_rules;
 mod status;
 pub(crate) mod storage;
-mod unparsed;
 pub(crate) mod view;
 mod walk;
 mod watch;
 mod worker;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -19,14 +20,21 @@ use std::time::{Duration, Instant};
 use parking_lot::{Condvar, Mutex, MutexGuard};
 use toolbay_os::DetachedRead;
 
+use self::barrier::Barrier;
+use self::flaws::Flaw;
 pub use self::listing::{Listed, Listing};
 use self::outer_rules::OuterRules;
 pub use self::status::Status;
 use self::view::View;
 use self::walk::Changes;
-use crate::chunk::ParseFault;
+use crate::chunk::Source;
 use crate::embed::Batch;
+use crate::files::is_under;
+use crate::history::{History, HistoryAccess};
+use crate::navigate::LastReferences;
 use crate::rank::{self, Answer, Mode, Purposes, Query, SearchError};
+use crate::scan::Scope;
+use crate::syntax::ParseFault;
 use crate::{Engine, Rules};
 
 /// In an index's folder, names the workspace that it is for.
@@ -38,7 +46,7 @@ const MAX_CHANGES: usize = 10_000;
 const RECENT_APPS: usize = 8;
 
 /// A workspace's index. It keeps itself fresh until it is dropped.
-pub struct Index(Arc<Shared>);
+pub struct Index(pub(crate) Arc<Shared>);
 
 /// Hears of relative paths as they change, before the index has looked at them.
 pub(crate) type Listener = Box<dyn Fn(&[String]) + Send + Sync>;
@@ -46,9 +54,12 @@ pub(crate) type Listener = Box<dyn Fn(&[String]) + Send + Sync>;
 pub(crate) struct Shared {
     pub root: PathBuf,
     pub engine: Arc<Engine>,
-    folder: PathBuf,
+    pub folder: PathBuf,
     on_change: Listener,
     outer_rules: OuterRules,
+    barrier: Arc<Barrier>,
+    pub history: History,
+    pub last_references: Mutex<LastReferences>,
     pub state: Mutex<State>,
     changed: Condvar,
     /// The texts that are embedded next.
@@ -89,8 +100,10 @@ pub(crate) struct State {
     unwatched: Option<String>,
     /// A folder whose ignore rules were passed over.
     with_too_many_rules: Option<String>,
-    /// The files that the parser has failed on.
-    unparsed: Vec<(String, ParseFault)>,
+    /// The note on repositories that git ignores.
+    on_hidden_clones: Option<String>,
+    /// By path.
+    flaws: BTreeMap<String, Flaw>,
     failure: Option<String>,
 }
 
@@ -138,6 +151,37 @@ impl Shared {
     /// Has relative paths looked at again.
     pub fn invalidate(&self, paths: impl IntoIterator<Item = String>) {
         self.update(|state| state.invalidate(paths));
+    }
+
+    /// The index, and whether it has every edit that was made before this call. This blocks.
+    pub fn current_view(&self, cancelled: &AtomicBool) -> (Arc<View>, bool) {
+        let is_watched = {
+            let state = self.state.lock();
+            state.is_listed && state.unwatched.is_none()
+        };
+        let has_heard_all = !is_watched || self.barrier.pass();
+        let asked = self.hurry();
+        let state = self.catch_up(asked, cancelled);
+        let is_whole = state.rules.is_some() && state.is_listed && !state.is_cut_off;
+        (state.view.clone(), has_heard_all && is_whole && !state.is_behind(asked))
+    }
+
+    /// How the parser has failed on this very text before.
+    pub fn known_fault(&self, path: &str, text: &str) -> Option<ParseFault> {
+        let flaw = *self.state.lock().flaws.get(path)?;
+        let is_its_own = |fault: &ParseFault| *fault != ParseFault::NotStarted;
+        flaw.fault.filter(is_its_own).filter(|_| flaw.digest == Source::new(path, text).digest())
+    }
+
+    /// The files whose symbols are guessed, or cut off, although their language has a grammar.
+    pub fn files_lacking_symbols(&self, scope: &Scope) -> Vec<String> {
+        let flaws = self.state.lock().flaws.clone();
+        let lacking = flaws.into_iter().filter(|(path, flaw)| {
+            (flaw.lacks_symbols || flaw.fault.is_some())
+                && is_under(path, &scope.path)
+                && (scope.visibility)(&self.root.join(path), false)
+        });
+        lacking.map(|(path, _)| path).collect()
     }
 
     fn update(&self, change: impl FnOnce(&mut State)) {
@@ -223,12 +267,16 @@ impl Index {
             suggested_globs: Vec::new(),
             unwatched: None,
             with_too_many_rules: None,
-            unparsed: Vec::new(),
+            on_hidden_clones: None,
+            flaws: BTreeMap::new(),
             failure: None,
         };
         let shared = Arc::new(Shared {
             root: root.to_owned(),
             engine,
+            barrier: Barrier::new(folder.join("markers")).into(),
+            history: History::default(),
+            last_references: Mutex::default(),
             folder,
             on_change,
             outer_rules,
@@ -252,6 +300,11 @@ impl Index {
                 state.invalidate([String::new()]);
             });
         }
+    }
+
+    /// Says whether search may rank by the workspace's history. This blocks.
+    pub fn set_history_access(&self, access: Option<HistoryAccess>) {
+        self.0.history.set_access(access, &self.0);
     }
 
     /// Has relative paths looked at again, without waiting for the watcher to report them.
@@ -328,6 +381,7 @@ impl Index {
             (state.is_awaited, state.last_used) = (true, Instant::now());
         }
         drop(state);
+        self.0.history.refresh(&self.0);
         self.0.engine.wake_embedder();
         self.status_with(&self.0.engine.model(true), is_behind)
     }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use ignore::gitignore::gitconfig_excludes_path;
 
 use crate::files;
+use crate::ignore_rules::{folders_above, repository_top};
 
 pub(super) struct OuterRules(Vec<PathBuf>);
 
@@ -22,14 +23,4 @@ impl OuterRules {
             .filter_map(|file| file.metadata().ok())
             .fold(0, |sum, file| sum ^ files::stamp(&file))
     }
-}
-
-pub(super) fn repository_top(root: &Path) -> Option<&Path> {
-    root.ancestors().find(|folder| folder.join(".git").exists())
-}
-
-/// Up to the top of its repository.
-pub(super) fn folders_above(root: &Path) -> impl Iterator<Item = &Path> {
-    let top = repository_top(root).unwrap_or(root);
-    root.ancestors().skip(1).take_while(move |folder| folder.starts_with(top))
 }

@@ -4,13 +4,11 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::ignore_rules::MAX_RULE_BYTES;
 use super::walk::MAX_FILES;
 use super::{Index, State};
 use crate::embed::{Model, ModelError, Progress};
-
-/// How many of the files that were not parsed are named.
-const NAMED_FILES: usize = 10;
+use crate::ignore_rules::MAX_RULE_BYTES;
+use crate::notes::note_each;
 
 /// How complete an index is.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -33,6 +31,12 @@ pub struct Status {
     pub embedded: usize,
     /// Those that will get one.
     pub embeddings_pending: usize,
+    /// The commits that count for the ranking.
+    #[serde(default)]
+    pub commits: usize,
+    /// More of them are still to be read.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub commits_pending: bool,
     /// How many files have been read since the index was opened.
     pub files_read: usize,
     /// What limits the results, and what to do about it.
@@ -73,8 +77,10 @@ impl Index {
                 MAX_RULE_BYTES >> 10
             ));
         }
-        notes.extend(unparsed_notes(&state));
+        notes.extend(state.on_hidden_clones.clone().filter(|_| state.is_listed));
+        notes.extend(flaw_notes(&state));
         drop(state);
+        let (commits, commits_pending) = self.0.history.progress();
 
         let cap = self.0.engine.settings().max_embedded_chunks;
         let Progress { embedded, pending: embeddings_pending } = match model {
@@ -109,21 +115,17 @@ impl Index {
             chunks: view.chunk_count,
             embedded,
             embeddings_pending,
+            commits,
+            commits_pending,
             files_read,
             notes,
         }
     }
 }
 
-fn unparsed_notes(state: &State) -> Vec<String> {
+fn flaw_notes(state: &State) -> Vec<String> {
     // A listing under other rules may have files that the persona must not hear of.
     let is_current = state.is_under(&state.listing.fingerprint);
-    let mut files = state.unparsed.iter().filter(|(path, _)| is_current && state.listing.has(path));
-    let named = files.by_ref().take(NAMED_FILES);
-    let mut notes: Vec<String> =
-        named.map(|(path, fault)| format!("{path} is indexed as plain text: {fault}.")).collect();
-    if let others @ 1.. = files.count() {
-        notes.push(format!("So are {others} more files, which daemon.log names."));
-    }
-    notes
+    let files = state.flaws.iter().filter(|(path, _)| is_current && state.listing.has(path));
+    note_each(files.filter_map(|(path, flaw)| flaw.note(path)))
 }

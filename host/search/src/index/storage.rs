@@ -2,16 +2,18 @@
 //!
 //! It holds no text, and it is its own list of files, so that the two cannot disagree after a crash.
 
+use std::collections::HashSet;
 use std::fs;
 use std::path::Path;
 
 use tantivy::directory::MmapDirectory;
 use tantivy::indexer::{IndexWriterOptions, LogMergePolicy};
 use tantivy::schema::{
-    FAST, Field, IndexRecordOption, STRING, Schema, TextFieldIndexing, TextOptions,
+    FAST, Field, IndexRecordOption, STORED, STRING, Schema, TextFieldIndexing, TextOptions,
 };
 use tantivy::{
-    IndexReader, IndexWriter, ReloadPolicy, SegmentReader, TantivyDocument, TantivyError, Term,
+    IndexReader, IndexSettings, IndexWriter, ReloadPolicy, SegmentReader, TantivyDocument,
+    TantivyError, Term,
 };
 
 use crate::chunk::{Chunk, Source};
@@ -28,6 +30,10 @@ pub(crate) const PATH: Field = Field::from_field_id(3);
 const FILE: Field = Field::from_field_id(4);
 /// The columns that follow, in this order.
 pub(super) const NUMBERS: [&str; 5] = ["stamp", "start", "end", "length", "key"];
+/// The keys of its other symbols, such as fields, which do not count for the ranking.
+pub(crate) const MEMBERS: Field = Field::from_field_id(10);
+/// Its [`ChunkSymbols`](crate::chunk::ChunkSymbols), as JSON.
+pub(super) const STORED_SYMBOLS: Field = Field::from_field_id(11);
 pub(super) const FILE_COLUMN: &str = "file";
 
 const WRITER_BYTES: usize = 48 << 20;
@@ -54,14 +60,28 @@ fn schema() -> Schema {
     for name in NUMBERS {
         schema.add_u64_field(name, FAST);
     }
+    schema.add_text_field("members", analyzed);
+    schema.add_bytes_field("stored_symbols", STORED);
     schema.build()
+}
+
+/// What a name is looked up by. Ruby's `<=>` has no letter.
+pub(crate) fn symbol_key(name: &str) -> String {
+    Some(terms::symbol(name)).filter(|key| !key.is_empty()).unwrap_or_else(|| name.into())
 }
 
 impl Storage {
     /// Opens or creates the index. A damaged one is an error.
     pub fn open(folder: &Path) -> tantivy::Result<Self> {
         fs::create_dir_all(folder)?;
-        let index = tantivy::Index::open_or_create(MmapDirectory::open(folder)?, schema())?;
+        // Each hit reads one block.
+        let settings = IndexSettings {
+            docstore_blocksize: 4 << 10,
+            docstore_compress_dedicated_thread: false,
+            ..IndexSettings::default()
+        };
+        let builder = tantivy::Index::builder().schema(schema()).settings(settings);
+        let index = builder.open_or_create(MmapDirectory::open(folder)?)?;
         if let Some(file) = index.validate_checksum()?.iter().next() {
             return Err(TantivyError::InternalError(format!(
                 "{} fails its checksum",
@@ -135,6 +155,13 @@ impl Writer {
             document.add_text(BODY, body.text);
             document.add_text(NAMES, analyzer.terms(&chunk.names.join(" ")).text);
             chunk.names.iter().for_each(|name| document.add_text(SYMBOLS, terms::symbol(name)));
+            let ranked: HashSet<String> = chunk.names.iter().map(|it| terms::symbol(it)).collect();
+            let keys = chunk.symbols.own.iter().map(|symbol| symbol_key(&symbol.name));
+            keys.filter(|key| !ranked.contains(key))
+                .for_each(|key| document.add_text(MEMBERS, key));
+            if !chunk.symbols.is_empty() {
+                document.add_bytes(STORED_SYMBOLS, &serde_json::to_vec(&chunk.symbols)?);
+            }
             if number == 0 {
                 document.add_text(
                     PATH,

@@ -5,12 +5,15 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
-use tantivy::schema::{Field, IndexRecordOption};
-use tantivy::{SegmentReader, TantivyError, Term};
+use tantivy::schema::{Field, IndexRecordOption, Value};
+use tantivy::store::StoreReader;
+use tantivy::{SegmentReader, TantivyDocument, TantivyError, Term};
 
-use super::storage::{FILE_COLUMN, NUMBERS};
+use super::storage::{FILE_COLUMN, NUMBERS, STORED_SYMBOLS};
+use crate::chunk::ChunkSymbols;
 use crate::embed::{Model, Vector};
-use crate::files::{Role, ancestors};
+use crate::files::ancestors;
+use crate::role::Role;
 
 /// Chunks are numbered through all segments, deleted ones included.
 #[derive(Default)]
@@ -57,6 +60,7 @@ struct Table {
     files: Vec<(Arc<str>, Role)>,
     chunks: Vec<Chunk>,
     stamps: Vec<u64>,
+    store: StoreReader,
     /// With the model that they are of.
     vectors: Mutex<Option<(Arc<Model>, Slots)>>,
 }
@@ -88,7 +92,13 @@ impl Table {
             (Chunk { file, lines: start as u32..end as u32, length: length as u32, key }, stamp)
         };
         let (chunks, stamps) = (0..reader.max_doc()).map(row).unzip();
-        Ok(Self { files, chunks, stamps, vectors: Mutex::default() })
+        Ok(Self {
+            files,
+            chunks,
+            stamps,
+            store: reader.get_store_reader(4)?,
+            vectors: Mutex::default(),
+        })
     }
 
     fn vectors(&self, model: &Arc<Model>) -> Slots {
@@ -163,16 +173,37 @@ impl View {
     }
 
     pub fn chunk(&self, number: u32) -> &Chunk {
-        let segment =
-            &self.segments[self.segments.partition_point(|segment| segment.base <= number) - 1];
-        &segment.table.chunks[(number - segment.base) as usize]
+        let (table, document) = self.locate(number);
+        &table.chunks[document as usize]
+    }
+
+    pub fn symbols(&self, chunk: u32) -> tantivy::Result<ChunkSymbols> {
+        let (table, document) = self.locate(chunk);
+        let stored: TantivyDocument = table.store.get(document)?;
+        let json = stored.get_first(STORED_SYMBOLS).and_then(|value| value.as_bytes());
+        Ok(json.map(serde_json::from_slice).transpose()?.unwrap_or_default())
+    }
+
+    /// A chunk's segment, and its number there.
+    fn locate(&self, chunk: u32) -> (&Table, u32) {
+        let segment = &self.segments[self.segments.partition_point(|it| it.base <= chunk) - 1];
+        (&segment.table, chunk - segment.base)
     }
 
     pub fn file(&self, path: &str) -> Option<&File> {
-        self.files
-            .binary_search_by(|file| (*file.path).cmp(path))
-            .ok()
-            .map(|number| &self.files[number])
+        self.file_number(path).map(|number| &self.files[number])
+    }
+
+    pub fn file_number(&self, path: &str) -> Option<usize> {
+        self.files.binary_search_by(|file| (*file.path).cmp(path)).ok()
+    }
+
+    /// Whether it has a file of this path, or one below it.
+    pub fn has_files_under(&self, path: &str) -> bool {
+        let folder = format!("{path}/");
+        let first = self.files.partition_point(|file| *file.path < *folder);
+        self.file(path).is_some()
+            || self.files.get(first).is_some_and(|it| it.path.starts_with(&folder))
     }
 
     /// Calls `visit` with the number of each chunk that has a term, the chunk, the number of its

@@ -8,11 +8,12 @@ use std::fs::{DirEntry, ReadDir};
 use std::path::Path;
 use std::time::UNIX_EPOCH;
 
-use super::ignore_rules::IgnoreRules;
 use super::listing::Listed;
 use super::watch::Watches;
 use crate::apps::Folders;
-use crate::files::{Rules, ancestors, is_generated_folder, is_noise, parent};
+use crate::clones;
+use crate::files::{Rules, ancestors, is_generated_folder, is_ignored, is_noise, parent};
+use crate::ignore_rules::IgnoreRules;
 
 /// A workspace with more is not a project. The walk ends there.
 pub(super) const MAX_FILES: usize = 500_000;
@@ -35,6 +36,8 @@ pub(super) struct Found {
     pub folders: Folders,
     /// Those of them whose ignore rules were passed over, because there are too many.
     pub with_too_many_rules: Vec<String>,
+    /// Some of the folders in them that git ignores.
+    pub gitignored_folders: Vec<String>,
 }
 
 struct Walk<'a> {
@@ -90,13 +93,17 @@ impl Walk<'_> {
         let path = absolute.strip_prefix(self.root).ok()?.to_str()?;
         let name = path.rsplit('/').next()?;
         if self.ignore_rules.is_gitignored(&absolute, kind.is_dir()) {
+            let ignored = &mut self.found.gitignored_folders;
+            ignored.extend(
+                (kind.is_dir() && ignored.len() < clones::MAX_FOLDERS).then(|| path.into()),
+            );
             return None;
         }
         self.found.folders.get_mut(parent(path))?.note(name, kind.is_file());
 
         let is_covered = self.changes.covers(path);
         let is_wanted = || {
-            !self.is_ignored(path, kind.is_dir())
+            !is_ignored(&self.rules.ignore, path, kind.is_dir())
                 && !self.ignore_rules.is_left_out_by_hints(&absolute, kind.is_dir())
                 && (self.rules.visibility)(&absolute, kind.is_dir())
         };
@@ -115,16 +122,6 @@ impl Walk<'_> {
             self.enter(&absolute, path);
         }
         Some(())
-    }
-
-    /// `**/build/**` is meant to exclude the folder too, and `*.png` or `build` to apply at any depth.
-    fn is_ignored(&self, path: &str, is_folder: bool) -> bool {
-        let ignore = &self.rules.ignore;
-        let name = path.rsplit('/').next().unwrap_or(path);
-        !ignore.is_empty()
-            && (ignore.is_match(path)
-                || ignore.is_match(name)
-                || is_folder && ignore.is_match(format!("{path}/")))
     }
 
     /// Watches a folder before it is listed, so that nothing can slip in between.

@@ -2,10 +2,12 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use notify::{Config, Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 
+use super::barrier::Barrier;
 use crate::files::{is_noise, parent};
 use crate::{Hints, os};
 
@@ -36,9 +38,15 @@ pub(super) struct Watches {
 
 impl Watches {
     /// `changed` gets relative paths. The empty one means that anything may have changed.
-    pub fn new(root: &Path, limit: usize, changed: impl Fn(Vec<String>) + Send + 'static) -> Self {
-        let base = root.to_owned();
+    pub fn new(
+        root: &Path,
+        limit: usize,
+        barrier: Arc<Barrier>,
+        changed: impl Fn(Vec<String>) + Send + 'static,
+    ) -> Self {
+        let (base, markers) = (root.to_owned(), barrier.folder.clone());
         let handle = move |event: notify::Result<Event>| match event {
+            Ok(event) if event.paths.first().is_some_and(|path| barrier.note(path)) => {}
             Ok(event) if !event.need_rescan() => {
                 changed(event.paths.iter().filter_map(|path| affected(&base, path)).collect())
             }
@@ -47,7 +55,11 @@ impl Watches {
         // Not accesses: indexing itself opens every file.
         let config =
             Config::default().with_event_kinds(EventKindMask::CORE).with_follow_symlinks(false);
-        let watcher = RecommendedWatcher::new(handle, config).map_err(WatchError::Start);
+        let mut watcher = RecommendedWatcher::new(handle, config).map_err(WatchError::Start);
+        if let (Ok(watcher), Ok(())) = (&mut watcher, std::fs::create_dir_all(&markers)) {
+            // Without it, a lookup of a symbol only takes longer.
+            let _ = watcher.watch(&markers, RecursiveMode::NonRecursive);
+        }
         Self {
             root: root.to_owned(),
             watcher,

@@ -10,16 +10,19 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use tantivy::TantivyError;
 
+use super::flaws::Flaws;
 use super::storage::{Storage, Writer};
-use super::unparsed::Unparsed;
 use super::view::View;
 use super::walk::{Changes, MAX_FILES, walk};
 use super::watch::Watches;
 use super::{Shared, State};
 use crate::apps::{self, Folders};
-use crate::chunk::{Parser, Source};
-use crate::files::{self, Role, Rules};
+use crate::chunk::Source;
+use crate::clones;
+use crate::files::{self, Rules};
 use crate::os;
+use crate::role::Role;
+use crate::syntax::Parser;
 use crate::terms::Analyzer;
 
 /// A save or a checkout is a burst of events.
@@ -33,6 +36,9 @@ const LATER_COMMITS: Duration = Duration::from_secs(5);
 const SHORTEST_BATCH: Duration = Duration::from_millis(400);
 /// How long the writer, with its threads and memory, is kept for the next change.
 const WRITER_KEPT: Duration = Duration::from_secs(10);
+/// The folder of the stored index, and that of the version before.
+const SEGMENTS: &str = "segments-v2";
+const OLD_SEGMENTS: &str = "segments";
 const RETRY: Duration = Duration::from_secs(30);
 
 /// Runs until the index is closed. Whatever goes wrong with the stored index, it is built anew.
@@ -42,7 +48,7 @@ pub(super) fn run(shared: &Arc<Shared>) {
         let attempt = catch_unwind(AssertUnwindSafe(|| {
             let _lock = lock(shared)?;
             if last_failure.is_some() {
-                let _ = fs::remove_dir_all(shared.folder.join("segments"));
+                let _ = fs::remove_dir_all(shared.folder.join(SEGMENTS));
             }
             Worker::new(shared)?.run()
         }));
@@ -79,7 +85,8 @@ fn lock(shared: &Shared) -> std::io::Result<File> {
 
 fn watches(shared: &Arc<Shared>) -> Watches {
     let listener = Arc::downgrade(shared);
-    Watches::new(&shared.root, shared.engine.settings().max_watches, move |paths| {
+    let limit = shared.engine.settings().max_watches;
+    Watches::new(&shared.root, limit, shared.barrier.clone(), move |paths| {
         if let Some(shared) = listener.upgrade() {
             (shared.on_change)(&paths);
             shared.invalidate(paths);
@@ -95,19 +102,22 @@ struct Worker<'a> {
     view: Arc<View>,
     folders: Folders,
     with_too_many_rules: BTreeSet<String>,
-    unparsed: Unparsed,
+    /// Repositories in folders that git ignores.
+    hidden_clones: BTreeSet<String>,
+    flaws: Flaws,
     /// Files to read, with their stamps. The last is the next.
     queue: Vec<(String, u64)>,
 }
 
 impl<'a> Worker<'a> {
     fn new(shared: &'a Arc<Shared>) -> tantivy::Result<Self> {
-        let storage = Storage::open(&shared.folder.join("segments"))?;
+        let _ = fs::remove_dir_all(shared.folder.join(OLD_SEGMENTS));
+        let storage = Storage::open(&shared.folder.join(SEGMENTS))?;
         let view = Arc::new(View::new(storage.segments()?, &[], &View::default())?);
-        let unparsed = Unparsed::open(&shared.folder);
+        let flaws = Flaws::open(&shared.folder);
         shared.update(|state| {
             (state.was_stored, state.view) = (!view.files.is_empty(), view.clone());
-            state.unparsed = unparsed.faults();
+            state.flaws = flaws.all();
         });
         Ok(Self {
             shared,
@@ -117,7 +127,8 @@ impl<'a> Worker<'a> {
             view,
             folders: Folders::new(),
             with_too_many_rules: BTreeSet::new(),
-            unparsed,
+            hidden_clones: BTreeSet::new(),
+            flaws,
             queue: Vec::new(),
         })
     }
@@ -172,6 +183,9 @@ impl<'a> Worker<'a> {
                     state.busy_since = state.changed_since;
                 }
             });
+            if self.queue.is_empty() {
+                self.shared.history.find_checkouts(&apps, self.shared);
+            }
             last_update = Instant::now();
             self.shared.engine.wake_embedder();
         }
@@ -198,6 +212,11 @@ impl<'a> Worker<'a> {
             self.folders.contains_key(folder) && !found.folders.contains_key(folder)
         });
         self.with_too_many_rules.extend(found.with_too_many_rules);
+        let root = &self.shared.root;
+        self.hidden_clones.retain(|clone| !changes.covers(clone));
+        let ignored = found.gitignored_folders.iter().filter(|folder| changes.covers(folder));
+        self.hidden_clones
+            .extend(ignored.filter_map(|folder| clones::first_in(root, folder, &rules.visibility)));
         self.folders.append(&mut found.folders);
         let apps = apps::discover(&self.folders, &rules.app_globs);
         self.shared.update(|state| {
@@ -218,7 +237,7 @@ impl<'a> Worker<'a> {
         // A file that an event names is read in any case: two edits can fall into one tick of the clock.
         let is_current = |path: &str, stamp| {
             !changes.0.contains(path)
-                && !self.unparsed.should_retry(path)
+                && !self.flaws.should_retry(path)
                 && self.view.file(path).is_some_and(|file| file.stamp == stamp)
         };
         found.files.retain(|(path, file)| !is_current(path, file.stamp));
@@ -240,6 +259,7 @@ impl<'a> Worker<'a> {
             state.is_cut_off = self.view.files.len() + new >= MAX_FILES;
             state.unwatched = unwatched;
             state.with_too_many_rules = self.with_too_many_rules.first().cloned();
+            state.on_hidden_clones = clones::note(self.hidden_clones.iter().cloned());
             state.suggested_globs =
                 suggested_globs.unwrap_or(std::mem::take(&mut state.suggested_globs));
         });
@@ -266,7 +286,7 @@ impl<'a> Worker<'a> {
         };
         for path in removed {
             writer.remove(path);
-            self.unparsed.remove(path);
+            self.flaws.remove(path);
         }
 
         let (shared, started) = (self.shared, Instant::now());
@@ -285,10 +305,10 @@ impl<'a> Worker<'a> {
             let (mut analyzer, mut parser) = (Analyzer::default(), Parser::default());
             shared.engine.budget.in_turns(std::iter::from_fn(next)).try_for_each(|(path, stamp)| {
                 // One that has just gone, or cannot be read, counts as empty until it changes.
-                let text = files::read_text(&shared.root, &path).ok().flatten();
+                let file = files::decode(&shared.root, &path).unwrap_or_default();
                 shared.state.lock().files_read += 1;
-                let source = Source::new(&path, text.as_deref().unwrap_or_default());
-                let chunks = self.unparsed.chunks_of(&path, &source, &mut parser);
+                let source = Source::new(&path, file.text.as_deref().unwrap_or_default());
+                let chunks = self.flaws.chunks_of(&source, !file.is_misread, &mut parser);
                 writer.put(&path, stamp, &source, chunks, &mut analyzer)
             })
         };
@@ -298,8 +318,8 @@ impl<'a> Worker<'a> {
                 .into_iter()
                 .try_for_each(|worker| worker.join().unwrap_or(Err(TantivyError::Poisoned)))
         })?;
-        self.unparsed.save_if_changed();
-        shared.state.lock().unparsed = self.unparsed.faults();
+        self.flaws.save_if_changed();
+        shared.state.lock().flaws = self.flaws.all();
         writer.commit()
     }
 

@@ -8,8 +8,8 @@ use super::lexical::{Lexical, greatest};
 use super::purposes::Purposes;
 use super::words::Words;
 use crate::embed::{self, Model};
-use crate::files::Role;
 use crate::index::view::{File, View};
+use crate::role::Role;
 
 /// The share of meaning in a chunk's score, for a sentence and for a name. The rest is its words.
 const MEANING: f32 = 0.6;
@@ -22,6 +22,9 @@ const NEXT_CHUNKS: f32 = 0.2;
 const WHOLE_FILE: f32 = 0.4;
 const PATH: f32 = 0.5;
 const PATH_WITH_VECTORS: f32 = 0.3;
+/// A name is asked for to find its definition, and not the files that were changed with it.
+const HISTORY: f32 = 0.8;
+const HISTORY_OF_NAME: f32 = 0.25;
 /// How much more an app counts when the query has its name.
 const NAMED_APP: f32 = 1.3;
 /// How much is added to that when the whole query is in its purpose, and in no other app's.
@@ -73,6 +76,8 @@ pub(super) struct Ranker<'a> {
     pub purposes: &'a Purposes,
     pub lexical: Option<Lexical>,
     pub semantic: Option<Semantic>,
+    /// By file: how well the subjects of its commits fit.
+    pub history: Option<Vec<f32>>,
 }
 
 #[derive(Clone, Copy)]
@@ -156,6 +161,8 @@ impl<'a> Ranker<'a> {
             };
             score += path * lexical.paths[number] + WHOLE_FILE * lexical.files[number];
         }
+        let history = if self.words.is_name { HISTORY_OF_NAME } else { HISTORY };
+        score += history * self.by_history(number);
         score *= match file.role {
             Role::Source => 1.0,
             Role::Test if self.words.wants_tests => 0.9,
@@ -163,6 +170,10 @@ impl<'a> Ranker<'a> {
             Role::Test | Role::Peripheral => 0.4,
         };
         (score > 0.0).then_some(Ranked { file, number, chunk: best, score })
+    }
+
+    fn by_history(&self, file: usize) -> f32 {
+        self.history.as_ref().map_or(0.0, |history| history[file])
     }
 
     /// An app with several good files is more likely the one that is meant than one with a stray hit.
@@ -201,6 +212,7 @@ impl<'a> Ranker<'a> {
             ("path", lexical.is_some_and(|lexical| lexical.paths[ranked.number] > 0.0)),
             ("words", lexical.is_some_and(|lexical| lexical.chunks[chunk] > 0.0)),
             ("meaning", self.cosine(ranked.chunk).is_some_and(|cosine| cosine > 2.0 * UNRELATED)),
+            ("history", self.by_history(ranked.number) > 0.1),
         ];
         let found: Vec<&str> =
             signals.into_iter().filter_map(|(name, is_there)| is_there.then_some(name)).collect();

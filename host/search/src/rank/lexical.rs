@@ -140,7 +140,7 @@ fn postings(
 }
 
 /// BM25's inverse document frequency.
-fn rarity(having: usize, total: f32) -> f32 {
+pub(super) fn rarity(having: usize, total: f32) -> f32 {
     (1.0 + (total - having as f32 + 0.5) / (having as f32 + 0.5)).ln()
 }
 
@@ -148,7 +148,7 @@ pub(super) fn greatest(scores: &[f32]) -> f32 {
     scores.iter().fold(0.0, |greatest, &score| if score > greatest { score } else { greatest })
 }
 
-fn normalized(mut scores: Vec<f32>) -> Vec<f32> {
+pub(super) fn normalized(mut scores: Vec<f32>) -> Vec<f32> {
     let greatest = greatest(&scores).max(f32::MIN_POSITIVE);
     scores.iter_mut().for_each(|score| *score /= greatest);
     scores

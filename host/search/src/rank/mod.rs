@@ -1,6 +1,7 @@
 //! Answering a query: scoring chunks, ranking their files, and reading the hits from disk.
 
 mod fuse;
+mod history;
 mod lexical;
 mod purposes;
 mod words;
@@ -17,7 +18,7 @@ pub(crate) use self::purposes::Purposes;
 use self::words::Words;
 pub(crate) use self::words::is_stop_word;
 use crate::Status;
-use crate::chunk::{self, Found, Source};
+use crate::chunk::{Found, Source};
 use crate::embed::{Model, ModelError};
 use crate::files::{self, Visibility, is_under};
 use crate::index::Shared;
@@ -50,6 +51,8 @@ pub struct Query {
     pub limit: usize,
     /// The least score of a hit.
     pub min_score: f32,
+    /// Whether the caller may read git's history.
+    pub uses_history: bool,
     /// What the caller may see now, which the index may not have caught up with.
     pub visibility: Visibility,
 }
@@ -74,6 +77,10 @@ pub struct Hit {
     pub end_line: u32,
     /// Up to ten of its lines.
     pub preview: String,
+    /// The first of those.
+    pub preview_start_line: u32,
+    /// The definition that the best of them is in, as in `Class.method`.
+    pub symbol: Option<String>,
     /// Which signals found it.
     pub reason: String,
 }
@@ -102,7 +109,7 @@ pub enum SearchError {
 }
 
 pub(crate) fn search(
-    index: &Shared,
+    index: &Arc<Shared>,
     view: &View,
     model: Result<&Option<Arc<Model>>, &ModelError>,
     query: &Query,
@@ -130,7 +137,10 @@ pub(crate) fn search(
     };
 
     let purposes = index.state.lock().purposes.clone();
-    let ranker = Ranker { view, words: &words, purposes: &purposes, lexical, semantic };
+    let subjects =
+        (query.uses_history && lexical.is_some()).then(|| index.history.subjects(index)).flatten();
+    let history = subjects.map(|subjects| history::score(view, &subjects, &words, &searched));
+    let ranker = Ranker { view, words: &words, purposes: &purposes, lexical, semantic, history };
     let mut hits = Vec::new();
     for ranked in ranker
         .rank(&searched, query.limit)
@@ -154,10 +164,14 @@ fn read_hit(index: &Shared, ranker: &Ranker<'_>, ranked: &Ranked<'_>) -> Option<
     let (path, chunk) = (&*ranked.file.path, ranker.view.chunk(ranked.chunk));
     let text = files::read_text(&index.root, path);
     let text = text.ok().flatten().unwrap_or_default();
-    let Some(Found { text, .. }) = Source::find(path, &text, chunk.lines.clone(), chunk.key) else {
+    let Some(Found { source, .. }) = Source::find(path, &text, chunk.lines.clone(), chunk.key)
+    else {
         index.invalidate([path.to_owned()]);
         return None;
     };
+    let terms = ranker.words.terms.iter().map(|term| term.text.as_str());
+    let preview = source.preview(chunk.lines.start as usize..chunk.lines.end as usize, terms);
+    let symbols = ranker.view.symbols(ranked.chunk).unwrap_or_default();
     Some(Hit {
         path: path.to_owned(),
         app: ranker.view.apps[ranked.file.app].clone(),
@@ -168,7 +182,9 @@ fn read_hit(index: &Shared, ranker: &Ranker<'_>, ranked: &Ranked<'_>) -> Option<
         semantic: rounded(ranker.cosine(ranked.chunk).unwrap_or(0.0)),
         start_line: chunk.lines.start + 1,
         end_line: chunk.lines.end,
-        preview: chunk::preview(&text, ranker.words.terms.iter().map(|term| term.text.as_str())),
+        preview_start_line: preview.start as u32 + 1,
+        symbol: symbols.name_at(preview.subject),
+        preview: preview.text,
         reason: ranker.reason(ranked),
     })
 }

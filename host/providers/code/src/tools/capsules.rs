@@ -6,13 +6,13 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use toolbay_dispatch::NoArguments;
-use toolbay_os::blocking;
-use toolbay_search::{Hit, Mode, Query, read_text};
+use toolbay_search::{Hit, Query, Scope};
 
 use crate::apps::{Apps, ROOT, folder_of, spelled};
 use crate::capsules::capsule::Capsule;
 use crate::capsules::job::{CapsuleJob, Reason};
 use crate::error::{CodeError, Result};
+use crate::related_tests::tests_of;
 use crate::shared::WorkspaceState;
 use crate::tools::files;
 use crate::tools::lookup::{Lookup, Request, given};
@@ -137,7 +137,7 @@ pub(crate) async fn tests_for(request: Request, of: TestsFor) -> Result<Value> {
     }
 
     let file = match given(&of.app) {
-        Some(path) => lookup.resolve_path(path).await.ok().filter(|path| apps.listing.has(path)),
+        Some(path) => lookup.files.resolve(path).await.ok().filter(|path| apps.listing.has(path)),
         None => None,
     };
     let app = match &file {
@@ -145,26 +145,12 @@ pub(crate) async fn tests_for(request: Request, of: TestsFor) -> Result<Value> {
         None => chosen(lookup, &apps, &of.app).await?,
     };
     let (mut capsule, _) = job(lookup).await?.capsule(folder_of(&app), Reason::Query).await?;
-    if let Some(file) = &file {
-        let mut names = file.rsplit('/').map(|name| name.split('.').next().unwrap_or(name));
-        let name =
-            names.find(|name| !matches!(*name, "mod" | "index" | "__init__")).unwrap_or_default();
-        let query =
-            Query { mode: Mode::Bm25, limit: 50, ..lookup.query(name.into(), apps.scope(&app)) };
-        let hits = lookup.search(query).await?.hits;
-        let is_named_for_it = |test: &String| {
-            test.rsplit('/')
-                .next()
-                .is_some_and(|test| test.to_lowercase().contains(&name.to_lowercase()))
-        };
-        capsule
-            .tests_hot
-            .retain(|test| is_named_for_it(test) || hits.iter().any(|hit| hit.path == *test));
-        capsule.tests_hot.sort_by_key(|test| !is_named_for_it(test));
-        if has_inline_tests(lookup, file).await {
-            capsule.tests_hot.insert(0, file.clone());
-        }
-        capsule.test_count = capsule.tests_hot.len();
+    if let Some(file) = file {
+        let (index, listing) = (lookup.index(), apps.listing.clone());
+        let find = move |scope: &Scope| Ok(tests_of(&file, &index, &listing, scope)?);
+        let tests = lookup.files.work_in(None, find).await?;
+        capsule.test_count = tests.len();
+        capsule.tests_hot = tests.into_iter().take(MAX_TESTS).collect();
     }
     Ok(json!({
         "app": app,
@@ -181,13 +167,6 @@ async fn job(lookup: &Lookup) -> Result<CapsuleJob> {
         lookup.context.window.caller.persona.as_deref(),
     )
     .await
-}
-
-/// Rust keeps a file's tests in the file.
-async fn has_inline_tests(lookup: &Lookup, file: &str) -> bool {
-    let (root, path) = (lookup.root.clone(), file.to_owned());
-    let read = move || read_text(&root, &path).ok().flatten();
-    file.ends_with(".rs") && blocking(read).await.is_some_and(|text| text.contains("#[cfg(test)]"))
 }
 
 async fn chosen(lookup: &Lookup, apps: &Apps, app: &Option<String>) -> Result<String> {

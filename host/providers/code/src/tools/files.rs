@@ -1,18 +1,19 @@
 //! The tools about one path: `workspace_describe_symbol` and `workspace_owners`.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use toolbay_git::{Checkout, path_filter};
-use toolbay_os::{KeyedSemaphore, blocking};
-use toolbay_search::{Hints, Outline, ancestors, read_text};
+use toolbay_os::blocking;
+use toolbay_search::{Hints, Outline, Scope, ancestors, read_text};
 
 use crate::apps::spelled;
-use crate::codeowners;
+use crate::codeowners::{self, Dialect};
 use crate::error::{CodeError, Result};
 use crate::tools::lookup::{Lookup, Request, given};
+use crate::tools::workspace_files::WorkspaceFiles;
 
 /// Where GitHub and GitLab look, in their order.
 const CODEOWNERS: [&str; 4] =
@@ -45,18 +46,13 @@ pub(crate) struct Ownership {
 }
 
 pub(crate) async fn describe(request: Request, describe: Describe) -> Result<Value> {
-    let lookup = &Lookup::open(request).await?;
-    let (root, path) = (lookup.root.clone(), lookup.resolve_path(&describe.path).await?);
-    // Each takes a parser's worker, which may use much memory.
-    static OUTLINES: KeyedSemaphore<PathBuf, 2> = KeyedSemaphore::new();
-    let permit = OUTLINES.lock(root.clone()).await;
-    blocking(move || {
-        let _permit = permit;
-        let file = root.join(&path).metadata().ok().filter(|file| file.is_file());
-        let file = file.ok_or_else(|| CodeError::NotFile(spelled(&path).into()))?;
+    let files = WorkspaceFiles::open(&request.rights).await?;
+    let described = files.work_in(Some(&describe.path), |Scope { root, path, .. }| {
+        let file = root.join(path).metadata().ok().filter(|file| file.is_file());
+        let file = file.ok_or_else(|| CodeError::NotFile(spelled(path).into()))?;
         let text =
-            read_text(&root, &path).map_err(|error| CodeError::Unreadable(path.clone(), error))?;
-        let outline = Outline::of(&path, &text.ok_or_else(|| CodeError::NotText(path.clone()))?);
+            read_text(root, path).map_err(|error| CodeError::Unreadable(path.clone(), error))?;
+        let outline = Outline::of(path, &text.ok_or_else(|| CodeError::NotText(path.clone()))?);
         let mut result = json!({
             "path": path,
             "bytes": file.len(),
@@ -75,13 +71,13 @@ pub(crate) async fn describe(request: Request, describe: Describe) -> Result<Val
             result["notes"] = notes.into_iter().flatten().collect();
         }
         Ok(result)
-    })
-    .await
+    });
+    described.await
 }
 
 pub(crate) async fn owners(request: Request, of: Owners) -> Result<Value> {
     let lookup = &Lookup::open(request).await?;
-    let path = lookup.resolve_path(given(&of.path).unwrap_or(".")).await?;
+    let path = lookup.files.resolve(given(&of.path).unwrap_or(".")).await?;
     let Ownership { owners, source, lines } = ownership(lookup, &path).await;
     Ok(json!({ "path": spelled(&path), "owners": owners, "source": source, "lines": lines }))
 }
@@ -101,7 +97,8 @@ pub(crate) async fn ownership(lookup: &Lookup, path: &str) -> Ownership {
             let real =
                 file.canonicalize().ok().filter(|real| is_visible(&file) && is_visible(real))?;
             let text = read_text(&top, real.strip_prefix(&top).ok()?.to_str()?).ok()??;
-            let (owners, lines) = codeowners::owners_of(&text, &within, target.is_dir());
+            let dialect = Dialect::of(&top, name, &text);
+            let (owners, lines) = codeowners::owners_of(&text, dialect, &within, target.is_dir());
             Some(Ownership { owners, source: Some(name.into()), lines })
         };
         let from_hints = |folder: &str| {

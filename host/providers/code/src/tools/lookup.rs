@@ -1,19 +1,19 @@
 //! What one call of the module may look at.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use toolbay_dispatch::RequestContext;
 use toolbay_os::blocking;
-use toolbay_policy::{Rights, paths};
-use toolbay_search::{Answer, Mode, Query};
+use toolbay_policy::Rights;
+use toolbay_search::{Answer, Index, Mode, Query};
 
 use crate::apps::{Apps, app_folders, spelled};
 use crate::error::{CodeError, Result};
 use crate::indexing::IndexView;
 use crate::shared::ProviderState;
-use crate::upkeep::open_index;
+use crate::tools::workspace_files::WorkspaceFiles;
+use crate::upkeep::{history_access, open_index};
 
 /// One call, as the gate has allowed it.
 pub(crate) struct Request {
@@ -28,16 +28,20 @@ pub(crate) struct Lookup {
     pub context: RequestContext,
     pub rights: Arc<Rights>,
     pub root: PathBuf,
+    pub files: WorkspaceFiles,
     view: IndexView,
-    /// Tells the blocking work of a call that was dropped to stop.
-    cancelled: Arc<AtomicBool>,
 }
 
 impl Lookup {
     pub async fn open(Request { shared, context, rights }: Request) -> Result<Self> {
         let root = rights.workspace().ok_or(CodeError::NoFolder)?.to_owned();
         let view = open_index(&shared, context.workspace(), rights.clone()).await?;
-        Ok(Self { shared, context, rights, root, view, cancelled: Arc::default() })
+        let files = WorkspaceFiles::new(&rights, view.visibility.clone())?;
+        Ok(Self { shared, context, rights, root, files, view })
+    }
+
+    pub fn index(&self) -> Arc<Index> {
+        self.view.index.clone()
     }
 
     pub async fn apps(&self) -> Result<Apps> {
@@ -54,42 +58,33 @@ impl Lookup {
         blocking(move || apps.resolve(&app, &root, |folder| view.is_visible(folder, true))).await
     }
 
-    /// Where a path leads, relative to the workspace, if the persona may see both. It need not
-    /// exist.
-    pub async fn resolve_path(&self, given: &str) -> Result<String> {
-        let (given, root, view, rights) =
-            (given.to_owned(), self.root.clone(), self.view.clone(), self.rights.clone());
-        blocking(move || {
-            let spelled = paths::expand(Path::new(given.trim()), &root);
-            let real = paths::resolve(&spelled);
-            let Ok(relative) = real.strip_prefix(&root) else {
-                return Err(CodeError::PathOutside(given));
-            };
-            let is_visible =
-                |path: &Path| !path.starts_with(&root) || view.is_visible(path, real.is_dir());
-            if !is_visible(&real) || !paths::spellings(&spelled).all(|path| is_visible(&path)) {
-                return Err(CodeError::Withheld { path: given, persona: rights.persona().into() });
-            }
-            Ok(relative.to_string_lossy().into_owned())
-        })
-        .await
-    }
-
     /// A query with no limits but the usual number of hits.
     pub fn query(&self, text: String, app: Option<String>) -> Query {
         let visibility = self.view.visibility.clone();
-        Query { text, mode: Mode::Hybrid, app, files: None, limit: 10, min_score: 0.0, visibility }
+        Query {
+            text,
+            mode: Mode::Hybrid,
+            app,
+            files: None,
+            limit: 10,
+            min_score: 0.0,
+            uses_history: true,
+            visibility,
+        }
     }
 
-    pub async fn search(&self, query: Query) -> Result<Answer> {
-        let (index, cancelled) = (self.view.index.clone(), self.cancelled.clone());
-        Ok(blocking(move || index.search(&query, &cancelled)).await?)
-    }
-}
-
-impl Drop for Lookup {
-    fn drop(&mut self) {
-        self.cancelled.store(true, Ordering::Relaxed);
+    pub async fn search(&self, mut query: Query) -> Result<Answer> {
+        let (index, cancelled) = (self.index(), self.files.scope.cancelled.clone());
+        let history = history_access(&self.shared, &self.context.window, &self.view).await;
+        query.uses_history &= history.is_some();
+        let search = move || {
+            // A caller with a narrower persona takes the history from no other.
+            if history.is_some() {
+                index.set_history_access(history);
+            }
+            index.search(&query, &cancelled)
+        };
+        Ok(blocking(search).await?)
     }
 }
 

@@ -4,14 +4,18 @@ mod apps;
 mod capsules;
 mod files;
 pub(crate) mod lookup;
+mod page;
 pub(crate) mod search;
+mod symbols;
+mod text;
+mod workspace_files;
 
 use toolbay_dispatch::{NativeModule, ToolSpec};
 
 use crate::module::{MODULE, SEARCH_TOOL, needs};
 use crate::tools::lookup::Request;
 
-/// Only three are everyday tools, because those return most of what the others do.
+/// The everyday tools return most of what the others do.
 pub(crate) fn module() -> NativeModule<Request> {
     let mut module = NativeModule::new(MODULE, needs());
 
@@ -23,9 +27,47 @@ pub(crate) fn module() -> NativeModule<Request> {
     .examples([
         "where is authentication handled?",
         "find the code that parses the configuration",
-        "where is this function defined?",
+        "how does this project retry failed requests?",
     ]);
     module.add(spec.read_only().everyday(), search::search);
+
+    let spec = ToolSpec::new("workspace_grep", "Finds every line with an exact text or a regex.")
+        .examples([
+            "grep for TODO",
+            "which files contain this exact error message?",
+            "find every occurrence of this string",
+        ]);
+    module.add(spec.read_only().everyday(), text::grep);
+
+    let spec =
+        ToolSpec::new("workspace_read_file", "Reads a text file, or some of its lines.").examples(
+            ["show me lines 40 to 80 of that file", "open the source file", "what is in main.py?"],
+        );
+    module.add(spec.read_only().everyday(), text::read_file);
+
+    let spec = ToolSpec::new(
+        "workspace_find_symbol",
+        "Finds where a function, class or other symbol is defined. Goes by name, and resolves no \
+         types.",
+    )
+    .examples([
+        "where is this function defined?",
+        "go to the definition of the class",
+        "show the body of that method",
+    ]);
+    module.add(spec.read_only().everyday(), symbols::find_symbol);
+
+    let spec = ToolSpec::new(
+        "workspace_find_references",
+        "Finds where an identifier is used, but not in comments or strings. \
+         Goes by name, and resolves no types.",
+    )
+    .examples([
+        "who calls this function?",
+        "find all usages of the class",
+        "what breaks if I rename this method?",
+    ]);
+    module.add(spec.read_only().everyday(), symbols::find_references);
 
     let spec = ToolSpec::new("workspace_list_roots", "Lists the folders of this workspace's apps.")
         .examples([
@@ -66,7 +108,7 @@ pub(crate) fn module() -> NativeModule<Request> {
         "summarize the payment service",
         "get me up to speed on this project",
     ]);
-    module.add(spec.read_only().everyday(), capsules::bootstrap);
+    module.add(spec.read_only(), capsules::bootstrap);
 
     let spec = ToolSpec::new("workspace_list_entrypoints", "Lists the files where an app starts.")
         .examples([

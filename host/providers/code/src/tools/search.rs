@@ -79,5 +79,7 @@ pub(crate) fn brief(hit: &Hit) -> Value {
         "end_line": hit.end_line,
         "score": hit.score,
         "preview": hit.preview,
+        "preview_start_line": hit.preview_start_line,
+        "symbol": hit.symbol,
     })
 }

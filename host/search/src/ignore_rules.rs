@@ -1,25 +1,27 @@
 //! What `.gitignore` and `.capsule.json` files leave out, from a repository's top down to the
 //! folder that a walk is in.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use toolbay_git::Checkout;
 use toolbay_os::read_confined;
 
-use super::outer_rules::{folders_above, repository_top};
 use crate::Hints;
 use crate::files::text_of;
 use crate::hints::MAX_PATTERN_BYTES;
 
 /// Of all the files that apply to one folder. Compiled, they take a hundred times as much.
-pub(super) const MAX_RULE_BYTES: u64 = 256 << 10;
+pub(crate) const MAX_RULE_BYTES: u64 = 256 << 10;
 
-pub(super) struct IgnoreRules {
+#[derive(Clone)]
+pub(crate) struct IgnoreRules {
     /// The outermost first.
-    levels: Vec<Level>,
+    levels: Vec<Arc<Level>>,
     /// The user's own.
-    global: Gitignore,
+    global: Arc<Gitignore>,
     is_in_repository: bool,
     heeds_gitignore: bool,
 }
@@ -76,7 +78,7 @@ impl IgnoreRules {
     pub fn above(root: &Path) -> Self {
         let mut rules = Self {
             levels: Vec::new(),
-            global: GitignoreBuilder::new(root).build_global().0,
+            global: GitignoreBuilder::new(root).build_global().0.into(),
             is_in_repository: repository_top(root).is_some(),
             heeds_gitignore: true,
         };
@@ -96,6 +98,11 @@ impl IgnoreRules {
         };
         rules.heeds_gitignore = rules.is_in_repository || !ignores_all();
         rules
+    }
+
+    /// Whether an entry of this name may give its folder rules. Few folders have one.
+    pub fn may_come_from(name: &OsStr) -> bool {
+        [".gitignore", ".git", Hints::FILE].iter().any(|known| name.eq_ignore_ascii_case(known))
     }
 
     /// Adds a folder's rules. False if some were passed over, because there are too many.
@@ -123,7 +130,8 @@ impl IgnoreRules {
             true => allowance.read(folder, &folder.join(".gitignore")),
             false => Gitignore::empty(),
         };
-        self.levels.push(Level { folder: folder.into(), gitignore, exclude, hints, allowance });
+        self.levels
+            .push(Level { folder: folder.into(), gitignore, exclude, hints, allowance }.into());
         !allowance.is_exceeded
     }
 
@@ -134,16 +142,27 @@ impl IgnoreRules {
         let levels = self.levels[top.filter(|_| self.is_in_repository).unwrap_or(0)..].iter().rev();
         let gitignores = levels.clone().map(|level| &level.gitignore);
         let excludes = levels.filter_map(|level| level.exclude.as_ref());
-        let files = gitignores.chain(excludes).chain([&self.global]);
+        let files = gitignores.chain(excludes).chain([&*self.global]);
         let mut verdicts = files.map(|file| file.matched(path, is_folder));
         verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
     }
 
     /// The same for the lists in `.capsule.json`.
     pub fn is_left_out_by_hints(&self, path: &Path, is_folder: bool) -> bool {
-        self.levels.iter().any(|Level { folder, hints, .. }| {
+        self.levels.iter().any(|level| {
+            let Level { folder, hints, .. } = &**level;
             let relative = || path.strip_prefix(folder).unwrap_or(path);
             hints.as_ref().is_some_and(|hints| hints.leaves_out(relative(), is_folder))
         })
     }
+}
+
+pub(crate) fn repository_top(root: &Path) -> Option<&Path> {
+    root.ancestors().find(|folder| folder.join(".git").exists())
+}
+
+/// Up to the top of its repository.
+pub(crate) fn folders_above(root: &Path) -> impl Iterator<Item = &Path> {
+    let top = repository_top(root).unwrap_or(root);
+    root.ancestors().skip(1).take_while(move |folder| folder.starts_with(top))
 }

@@ -1,0 +1,48 @@
+//! The few lines of a chunk that a hit shows.
+
+use std::ops::Range;
+
+use super::{Source, shortened};
+use crate::syntax::guess;
+use crate::terms;
+
+const LINES: usize = 10;
+
+pub(crate) struct Preview {
+    pub text: String,
+    /// Its first line, counted from 0.
+    pub start: usize,
+    /// The line that it is about. A comment is about the line after it.
+    pub subject: usize,
+}
+
+impl Source<'_> {
+    /// The lines of a chunk around the first that has the most of some terms.
+    pub fn preview<'t>(
+        &self,
+        lines: Range<usize>,
+        terms: impl Iterator<Item = &'t str>,
+    ) -> Preview {
+        let indexed = Vec::from_iter(lines.clone().map(|line| self.line(line))).join("\n");
+        let folded = terms::fold(&indexed).to_lowercase();
+        let ends: Vec<usize> = memchr::memchr_iter(b'\n', folded.as_bytes()).collect();
+        let mut counts = vec![0; ends.len() + 1];
+        for term in terms {
+            let mut last = None;
+            for at in memchr::memmem::find_iter(folded.as_bytes(), term) {
+                let line = ends.partition_point(|end| *end < at);
+                counts[line] += usize::from(last.replace(line) != Some(line));
+            }
+        }
+        let best = (0..counts.len()).rev().max_by_key(|line| counts[*line]).unwrap_or(0);
+        let start = lines.start + best.saturating_sub(2).min(lines.len().saturating_sub(LINES));
+        let shown = (start..lines.end).take(LINES).map(|line| shortened(self.whole_line(line)));
+        let mut from_best = lines.start + best..lines.end;
+        let subject = from_best.find(|line| !guess::is_preamble(self.line(*line)));
+        Preview {
+            text: Vec::from_iter(shown).join("\n"),
+            start,
+            subject: subject.unwrap_or(lines.start + best),
+        }
+    }
+}
