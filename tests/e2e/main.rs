@@ -23,6 +23,7 @@ mod isolation;
 mod kubernetes;
 mod limits;
 mod memory;
+mod navigation;
 mod operators;
 mod plugins;
 mod protocol;

@@ -83,7 +83,7 @@ fn a_file_is_outlined_with_real_definitions_at_any_size() {
     for (path, why) in [
         ("a.bin", "not text"),
         ("src", "not a file"),
-        ("Press", "workspace_search_semantic"),
+        ("Press", "workspace_find_symbol"),
         (".env", "withheld"),
         ("innocent.py", "withheld"),
         ("out.py", "outside"),
@@ -131,4 +131,87 @@ fn owners_come_from_the_codeowners_of_the_repository() {
         window.data("workspace_owners", json!({})),
         json!({"path": ".", "owners": [], "source": null, "lines": []})
     );
+}
+
+#[test]
+fn gitlab_reads_a_path_at_any_depth_and_has_exclusions() {
+    let home = Home::new("");
+    let rules = "* @all\ninternal/README.md @docs\n";
+    let excluding = format!("{rules}!pom.xml\n*.xml @xml\n[Build]\n/api/pom.xml @build");
+    for (number, (files, path, expected)) in [
+        (vec![("CODEOWNERS", rules)], "a/internal/README.md", "@all"),
+        (vec![(".gitlab/CODEOWNERS", rules)], "a/internal/README.md", "@docs"),
+        (vec![("CODEOWNERS", rules), (".gitlab-ci.yml", "")], "a/internal/README.md", "@docs"),
+        (vec![("CODEOWNERS", &excluding)], "a/internal/README.md", "@docs"),
+        (vec![("CODEOWNERS", &excluding)], "web/pom.xml", ""),
+        (vec![("CODEOWNERS", &excluding)], "api/pom.xml", "@build"),
+    ]
+    .into_iter()
+    .enumerate()
+    {
+        let repo = home.repo(&format!("repo-{number}"));
+        plant(&repo.path, &files);
+        let owners = home.window(&repo).data("workspace_owners", json!({"path": path}));
+        assert_eq!(owners["owners"], Value::from_iter(expected.split_whitespace()), "{number}");
+    }
+}
+
+#[test]
+fn a_files_tests_are_named_for_it_import_it_or_use_its_symbols_in_any_package() {
+    let home = Home::new("");
+    let root = home.folder("mono");
+    plant(
+        &root,
+        &[
+            ("packages/client/package.json", "{}"),
+            ("packages/client/src/loader.ts", "export class Fetcher {}\nexport function load() {}"),
+            ("packages/client/src/image-loader.ts", ""),
+            ("packages/client/test/image-loader.test.ts", ""),
+            (
+                "packages/client/test/preloader.test.ts",
+                "// The loader's Fetcher\nyaml.load('loader')",
+            ),
+            ("packages/server/package.json", "{}"),
+            ("packages/server/src/loader.ts", ""),
+            ("packages/server/test/loader.test.ts", "import x from '../src/loader'"),
+            ("packages/server/test/boot.test.ts", "const x = require('../src/loader.js')"),
+            ("packages/tests/package.json", "{}"),
+            ("packages/tests/loader.test.ts", "import { load } from '../client/src/loader'"),
+            (
+                "packages/tests/start.test.ts",
+                "import {\n  load,\n} from \"../client/src/loader.js\"",
+            ),
+            ("packages/tests/whole.test.ts", "import * as all from 'client'\nnew all.Fetcher()"),
+            ("packages/tests/other.test.ts", "import { loader } from 'webpack'"),
+        ],
+    );
+    let mut window = home.window(&root);
+    let found = window.data("workspace_tests_for", json!({"app": "packages/client/src/loader.ts"}));
+    let expected =
+        ["loader", "start", "whole"].map(|name| format!("packages/tests/{name}.test.ts"));
+    assert_eq!(found["tests"], json!(expected));
+}
+
+#[test]
+fn a_dot_in_a_files_name_is_no_ending_and_a_folder_may_be_named_for_its_tests() {
+    let home = Home::new("");
+    let root = home.folder("app");
+    plant(
+        &root,
+        &[
+            ("src/user.ts", ""),
+            ("src/user.model.ts", ""),
+            ("tests/a.test.ts", "import { x } from '../src/user.model'"),
+            ("Shop/Cart.cs", "class Cart {}"),
+            ("Shop.Tests/Facts.cs", "class Facts { Cart cart; }"),
+        ],
+    );
+    let mut window = home.window(&root);
+    for (file, expected) in [
+        ("src/user.ts", json!([])),
+        ("src/user.model.ts", json!(["tests/a.test.ts"])),
+        ("Shop/Cart.cs", json!(["Shop.Tests/Facts.cs"])),
+    ] {
+        assert_eq!(window.data("workspace_tests_for", json!({"app": file}))["tests"], expected);
+    }
 }

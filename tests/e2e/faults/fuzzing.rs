@@ -21,7 +21,13 @@ const SAMPLES: &[(&str, &str)] = &[
     ("c", "#if A\n#define M(x) x \\\n  + 1\n#endif\ntypedef struct s { int a : 1; } t;\nstatic int *(*f(void))[2] {\n  do { goto a; } while (L'a');\n}\n"),
     ("cpp", "namespace n { template <class T> struct A : B<T> {\n  auto operator()(T&& a) -> int { return [&] { R\"d(x)d\"; }; }\n}; }\nvoid A::B::~f() {}\n"),
     ("sh", "f() {\n  cat <<-'EOF' <<B | a\n  $(b `c` ${d:-$((1 + 2))})\nEOF\nB\n  case $a in (x|y) [[ a =~ ^(b)$ ]] ;; esac\n}\na=(1 \"${b[@]}\" {1..2})\n"),
-    ("rb", "# A\nmodule M\n  def self.f(a)\n  end\n  public static int g(int b)\nend\n"),
+    ("rb", "module M\n  def self.f(a) = <<~A + %w[b #{c}]\n    x#{ /y/ }\n  A\n  attr_reader :d\nend\n=begin\n=end\n"),
+    ("cs", "namespace N;\n#if A\nrecord struct R(int A);\n#endif\nclass C<T> { int F() => $$\"\"\"{{a}}\"\"\".Length + @$\"{b:c}\"; }\n"),
+    ("kt", "@A data class C<T>(val a: T) {\n  fun B.f() = \"\"\"${a} $b\"\"\" /* c /* d */ */\n  val e get() = when { else -> 1 }\n}\n"),
+    ("php", "<p><?php\n#[A] enum E: int { case A = 1; }\nfunction f(&$a) { return <<<X\n  {$a->b} ${c}\n  X; } ?>\n"),
+    ("swift", "extension A: B where T == C {\n  func f() async -> some D { #\"\\#(a)\"# ?? \"\\(b)\" /* c /* d */ */ }\n}\n#if A\n#endif\n"),
+    ("ipynb", "{\"cells\": [\n{\"cell_type\": \"code\", \"source\": [\n\"def f():\\n\",\n\" pass\"]},\n{\"cell_type\": \"markdown\", \"source\": \"a\\nb\"}]}"),
+    ("lua", "-- A\nlocal function f(a)\nend\npublic static int g(int b)\n"),
     ("md", "# A\n\ntext\n## B\n"),
 ];
 

@@ -2,7 +2,9 @@
 
 mod apps;
 mod embeddings;
+mod formats;
 mod freshness;
+mod history;
 mod results;
 mod scope;
 mod setup;
