@@ -46,7 +46,7 @@ SKIPPED = $(strip \
 # Setup uses pip, which the system's Python may lack.
 WITH_PIP := PATH="$(CURDIR)/$(VENV)/bin:$$PATH"
 
-.PHONY: run build test hosts playwright servers kubernetes nodejs openvino package dist release-check soak fuzz lint examples bench bench-search bench-filter bench-workbooks bench-scale bench-indexing bench-git-add wasm-target
+.PHONY: run build test hosts playwright servers kubernetes nodejs openvino package dist release-check soak fuzz lint examples bench bench-search bench-filter bench-workbooks bench-scale bench-navigation bench-indexing bench-git-add wasm-target
 
 run: build $(VENV)/.tests
 	$(WITH_PIP) "$(TOOLBAY)" setup || echo "Without the model, search matches words only."
@@ -155,6 +155,7 @@ bench-search: build $(VENV)/.bench
 	@test -d "$(EVAL)" || { echo "Usage: make bench-search EVAL=DIR"; exit 1; }
 	$(ASSETS) $(WITH_PIP) "$(TOOLBAY)" setup
 	$(ASSETS) $(VENV)/bin/python tests/bench/search_quality.py "$(TOOLBAY)" "$(EVAL)" $(WORK)
+	$(ASSETS) $(VENV)/bin/python tests/bench/search_history.py "$(TOOLBAY)" "$(EVAL)" $(WORK)
 	$(ASSETS) $(VENV)/bin/python tests/bench/search_speed.py "$(TOOLBAY)" "$(EVAL)" $(WORK)
 
 bench-filter: build $(VENV)/.bench
@@ -169,6 +170,11 @@ bench-workbooks: build
 bench-scale: build
 	@test -d "$(TREE)" || { echo "Usage: make bench-scale TREE=DIR"; exit 1; }
 	$(PYTHON) tests/bench/search_scale.py "$(TOOLBAY)" "$(TREE)"
+
+# It takes ripgrep.
+bench-navigation: build
+	@test -d "$(TREE)" || { echo "Usage: make bench-navigation TREE=DIR"; exit 1; }
+	$(PYTHON) tests/bench/navigation.py "$(TOOLBAY)" "$(TREE)"
 
 # OTHER is another build of toolbay, such as the last release.
 bench-indexing: build
