@@ -194,7 +194,7 @@ fn every_link_between_the_pages_leads_somewhere() {
                         .trim_start_matches(['#', ' '])
                         .to_lowercase()
                         .replace(' ', "-")
-                        .replace(['.', '`', ','], "")
+                        .replace(['.', '`', ',', '\''], "")
                         == anchor
             };
             assert!(
