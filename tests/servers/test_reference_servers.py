@@ -193,5 +193,7 @@ async def test_a_uv_project_is_adopted_and_its_download_has_no_folder_and_no_sec
     entry = {"command": "uv", "args": arguments, "cwd": str(project), "env": variables}
     (home.root / ".cursor/mcp.json").write_text(json.dumps({"mcpServers": {"own": entry}}))
     assert "own works" in home.run(home.program, "server", "adopt", "cursor", cwd=home.root)
+    # That writes out the lines which are still in a batch.
+    home.toolbay("daemon", "stop")
     log = home.toolbay("server", "logs", "own")
     assert log.index("has False False") < log.index("has True True")
