@@ -12,6 +12,12 @@ import threading
 FAMILY = os.environ.get("FAMILY", "legacy")
 READ_ONLY = {"readOnlyHint": True}
 TEXT = {"type": "object", "properties": {"text": {"type": "string"}}, "required": ["text"]}
+# As Zod writes a parameter that has a default.
+SCALED = {
+    "type": "object",
+    "properties": {"text": {"type": "string"}, "scale": {"type": "integer", "default": 1}},
+    "required": ["text", "scale"],
+}
 ANY = {"type": "object"}
 TOOLS = [
     {"name": "echo", "description": "Repeats a text.", "inputSchema": TEXT, "annotations": READ_ONLY},
@@ -23,7 +29,7 @@ TOOLS = [
         "inputSchema": TEXT,
         "annotations": {"destructiveHint": False},
     },
-    {"name": "unmarked", "description": "Has no hints.", "inputSchema": TEXT},
+    {"name": "unmarked", "description": "Has no hints.", "inputSchema": SCALED},
 ]
 LISTS = {
     "prompts/list": {"prompts": [{"name": "greet", "arguments": [{"name": "who", "required": True}]}]},

@@ -24,7 +24,9 @@ fn only_read_only_tools_are_offered_until_the_grant_says_write() {
     let exec = |tool: &str| json!({"tool_name": tool, "args": note});
     assert_eq!(window.call("tool_exec", exec("probe_save_note")).ok().text(), "a note");
     window.call("tool_exec", exec("probe_unmarked")).fails_with("is destructive");
+    // Its `scale` is required too, but has a default.
     window.call("probe_unmarked", note.clone()).ok();
+    window.call("probe_unmarked", json!({"scale": 2})).fails_with("\"text\" is a required");
     window.call("probe_echo", json!({})).fails_with("It takes: text");
     home.configure_probe("assume_destructive = false", WRITE);
     window.call("tool_exec", exec("probe_unmarked")).ok();

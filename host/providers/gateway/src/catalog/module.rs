@@ -104,7 +104,7 @@ fn tool_manifest(pin: &Pin, settings: &ServerSettings) -> ToolManifest {
     let (tool, hints) = (&pin.definition, pin.definition.annotations.unwrap_or_default());
     let read_only = hints.read_only_hint == Some(true);
     let (input_schema, output_schema) = match pin.has_valid_schemas {
-        true => (tool.input_schema.clone(), tool.output_schema.clone()),
+        true => (without_required_defaults(tool.input_schema.clone()), tool.output_schema.clone()),
         false => (loosened(&tool.input_schema), None),
     };
     ToolManifest {
@@ -116,6 +116,16 @@ fn tool_manifest(pin: &Pin, settings: &ServerSettings) -> ToolManifest {
         destructive: !read_only && hints.destructive_hint.unwrap_or(settings.assumes_destructive),
         ..ToolManifest::default()
     }
+}
+
+/// Zod lists a parameter that has a default as required, although its server does without it.
+fn without_required_defaults(mut schema: Value) -> Value {
+    if let Some(mut required) = schema["required"].as_array().cloned() {
+        let has_default = |name: &str| schema["properties"][name].get("default").is_some();
+        required.retain(|name| !name.as_str().is_some_and(has_default));
+        schema["required"] = required.into();
+    }
+    schema
 }
 
 /// The names, descriptions and plain types of an invalid schema's parameters.
