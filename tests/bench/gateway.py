@@ -22,6 +22,12 @@ SERVERS = {
     "graph": NODE / "mcp-server-memory",
 }
 ARGUMENTS = {"timezone": "Asia/Tokyo"}
+# toolbay speaks 2026-07-28 to a server that knows it, and that costs the server more than 2025-11-25.
+STATELESS = {
+    "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+    "io.modelcontextprotocol/clientInfo": {"name": "bench", "version": "1"},
+    "io.modelcontextprotocol/clientCapabilities": {},
+}
 
 
 def with_descendants(processes: list[int]) -> list[int]:
@@ -62,7 +68,14 @@ def bench_call(toolbay: Path, folder: Path, environment: Mapping[str, str]) -> b
     ):
         mine = partial(ours.time_call, "time_get_current_time", ARGUMENTS, "+09:00")
         theirs = partial(direct.time_call, "get_current_time", ARGUMENTS, "+09:00")
-        return server.compare("mcp-server-time, confined", mine, "a direct call", theirs, 4000, 1.3)
+        met = server.compare("mcp-server-time, confined", mine, "a direct call", theirs, 4000, 1.3)
+        with server.launch([SERVERS["time"]], environment) as stateless:
+            call = {"name": "get_current_time", "arguments": ARGUMENTS, "_meta": STATELESS}
+
+            def alike() -> float:
+                return stateless.request("tools/call", call)[1]
+
+            return met & server.compare("the same", mine, "a direct call on 2026-07-28", alike, 4000, 1.3)
 
 
 def bench_memory(toolbay: Path, folders: list[Path], environment: Mapping[str, str]) -> bool:

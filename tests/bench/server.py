@@ -55,23 +55,29 @@ class Server:
 
 
 @contextmanager
-def start(command: Sequence[str | Path], environment: Mapping[str, str]) -> Iterator[Server]:
+def launch(command: Sequence[str | Path], environment: Mapping[str, str]) -> Iterator[Server]:
+    """With no handshake."""
     pipe = subprocess.PIPE
     with subprocess.Popen(
         command, env=environment, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL
     ) as process:
         assert process.stdin and process.stdout
         try:
-            server = Server(process.pid, process.stdin, process.stdout)
-            client = {"name": "bench", "version": "1"}
-            server.request(
-                "initialize", {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client}
-            )
-            process.stdin.write(b'{"jsonrpc": "2.0", "method": "notifications/initialized"}\n')
-            process.stdin.flush()
-            yield server
+            yield Server(process.pid, process.stdin, process.stdout)
         finally:
             process.terminate()
+
+
+@contextmanager
+def start(command: Sequence[str | Path], environment: Mapping[str, str]) -> Iterator[Server]:
+    with launch(command, environment) as server:
+        client = {"name": "bench", "version": "1"}
+        server.request(
+            "initialize", {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client}
+        )
+        server.stdin.write(b'{"jsonrpc": "2.0", "method": "notifications/initialized"}\n')
+        server.stdin.flush()
+        yield server
 
 
 def index(toolbay: Path, folder: Path, environment: Mapping[str, str]) -> Any:
