@@ -26,7 +26,8 @@ async def test_a_confined_browser_opens_the_granted_page_and_no_other(home, prog
     (first / ".env").write_text("SECRET")
     with site(home.root / "granted", "Lanterns") as granted, site(home.root / "other", "Private") as other:
         options = ["--headless", "--no-sandbox", "--executable-path", shutil.which("chromium")]
-        grant = ["--all-tools", "--host", granted, "--write", ".playwright-mcp", "--workspace", str(first)]
+        # Unless it may write the workspace's root, it keeps its pictures in its own temporary folder.
+        grant = ["--all-tools", "--host", granted, "--write", ".", "--workspace", str(first)]
         home.toolbay("server", "add", "web", *grant, "--", str(programs / "playwright-mcp"), *options)
         async with (
             Client(home.serve("--workspace", first)) as one,
