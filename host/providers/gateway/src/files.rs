@@ -35,7 +35,9 @@ impl ServerFiles {
 
     /// Deletes its definitions, its sign-in and its log. What it has stored itself stays.
     pub fn forget(&self) -> io::Result<()> {
-        match fs::remove_dir_all(&self.state) {
+        // A process that has not stopped yet may write a batch of its log in the midst of it.
+        let remove = || fs::remove_dir_all(&self.state);
+        match remove().or_else(|_| remove()) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
             removed => removed,
         }
