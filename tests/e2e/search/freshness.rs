@@ -103,7 +103,10 @@ fn a_damaged_or_deleted_index_is_built_again() {
 
     home.run(&["daemon", "stop"]);
     window.expect_files("apple", &["a.py"]);
-    fs::remove_dir_all(home.toolbay.join("cache/search-v1")).unwrap();
+    // The daemon may be writing there.
+    eventually("it is deleted", || {
+        fs::remove_dir_all(home.toolbay.join("cache/search-v1")).is_ok()
+    });
     plant(&root, &[("b.py", "apple\n")]);
     window.expect_files("apple", &["a.py", "b.py"]);
 }
