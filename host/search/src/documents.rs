@@ -52,7 +52,7 @@ pub struct Section {
     pub text: String,
 }
 
-/// A approved that a query has found.
+/// A passage that a query has found.
 pub struct Found {
     /// Its document's.
     pub key: String,
@@ -60,7 +60,7 @@ pub struct Found {
     pub label: Option<String>,
     /// From 0 to 1.
     pub score: f64,
-    /// The approved.
+    /// The passage.
     pub text: String,
 }
 

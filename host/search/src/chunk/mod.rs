@@ -59,7 +59,7 @@ pub(crate) struct Source<'a> {
 pub(crate) struct Found<'a> {
     /// It has only the chunk's lines.
     pub source: Source<'a>,
-    pub approved: String,
+    pub passage: String,
 }
 
 impl<'a> Source<'a> {
@@ -76,8 +76,8 @@ impl<'a> Source<'a> {
         };
         let own = text[start..].split_terminator('\n').take(lines.len()).collect();
         let source = Self { path, text, skipped: lines.start, lines: own };
-        let approved = source.approved(&source.text(lines));
-        (Self::key(&approved) == key).then_some(Found { source, approved })
+        let passage = source.passage(&source.text(lines));
+        (Self::key(&passage) == key).then_some(Found { source, passage })
     }
 
     /// For a file that was not parsed.
@@ -136,14 +136,14 @@ impl<'a> Source<'a> {
 
     /// What the model gets for a chunk's text. The last folders say much about it, and unlike the
     /// whole path they are the same from any worktree or parent folder.
-    pub fn approved(&self, text: &str) -> String {
+    pub fn passage(&self, text: &str) -> String {
         let path = crate::files::telling_part(self.path);
         let start = path.rmatch_indices('/').nth(2).map_or(0, |(slash, _)| slash + 1);
-        let mut approved = String::with_capacity(self.path.len() + text.len() + 1);
-        approved.push_str(&path[start..]);
+        let mut passage = String::with_capacity(self.path.len() + text.len() + 1);
+        passage.push_str(&path[start..]);
         let separators = std::iter::once("\n").chain(std::iter::repeat(" "));
-        approved.extend(separators.zip(text.split_ascii_whitespace()).flat_map(<[&str; 2]>::from));
-        approved
+        passage.extend(separators.zip(text.split_ascii_whitespace()).flat_map(<[&str; 2]>::from));
+        passage
     }
 
     /// Names the whole file by its content.
@@ -152,8 +152,8 @@ impl<'a> Source<'a> {
     }
 
     /// Names a chunk by its content.
-    pub fn key(approved: &str) -> u64 {
-        xxh3_64(approved.as_bytes())
+    pub fn key(passage: &str) -> u64 {
+        xxh3_64(passage.as_bytes())
     }
 
     fn is_large(&self) -> bool {

@@ -37,7 +37,7 @@ impl Batch {
                     index.invalidate([path.to_string()]);
                     break;
                 };
-                texts.push((number, found.approved));
+                texts.push((number, found.passage));
             }
             if texts.len() == room {
                 break;

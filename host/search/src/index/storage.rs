@@ -150,7 +150,7 @@ impl Writer {
                 start,
                 end,
                 body.length.into(),
-                Source::key(&source.approved(&text)),
+                Source::key(&source.passage(&text)),
             ]);
             document.add_text(BODY, body.text);
             document.add_text(NAMES, analyzer.terms(&chunk.names.join(" ")).text);
