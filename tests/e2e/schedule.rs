@@ -36,6 +36,24 @@ fn a_poll_runs_its_skill_for_each_new_item_with_no_window_open() {
 }
 
 #[test]
+fn the_items_of_a_run_that_fails_come_again_until_one_succeeds() {
+    let home = Home::new(DEVOPS);
+    install(&home, "read", "steps: [{tool: memory_read, args: {key: ready}}]");
+    let repo = home.repo("app");
+    repo.commit("one", &[]);
+    let window = &mut home.window(&repo);
+    let job = json!({"name": "j", "skill": "read", "poll_interval": "1h", "poll_tool": "git_log", "enabled": false});
+    window.data("cron_add", job);
+    let run_twice = |window: &mut Client| {
+        (0..2).for_each(|_| drop(window.call("cron_run_now", json!({"name": "j"}))))
+    };
+    run_twice(window);
+    window.data("memory_write", json!({"key": "ready", "content": "a: 1"}));
+    run_twice(window);
+    assert_eq!(column(&runs(window, "j"), "status"), ["ok", "failed", "failed"]);
+}
+
+#[test]
 fn a_job_keeps_its_persona_and_is_judged_at_each_run() {
     let home = Home::new(DEVOPS);
     install(&home, "branch", "steps: [{tool: git_branch_create, args: {branch_name: sneaked}}]");

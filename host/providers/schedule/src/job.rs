@@ -39,7 +39,7 @@ pub(crate) struct Job {
     pub next_run: Option<Timestamp>,
     /// The latest first.
     pub history: Vec<Run>,
-    /// When each polled item last fired, by its digest.
+    /// When a run last handled each polled item, by its digest.
     pub fired: BTreeMap<String, Timestamp>,
 }
 

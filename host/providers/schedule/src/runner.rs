@@ -20,7 +20,7 @@ use crate::store::JobStore;
 
 /// Timers stand still while the machine sleeps, so the clock is read at least this often.
 const LONGEST_SLEEP: Duration = Duration::from_secs(30);
-/// An item fires once in this time.
+/// An item that a run has handled does not fire again for so long.
 const QUIET_PERIOD: Duration = Duration::from_secs(24 * 3600);
 /// How many items one run is given. The others come with the next polls.
 const MAX_ITEMS: usize = 100;
@@ -31,6 +31,13 @@ pub(crate) struct Scheduler {
     pub store: Arc<JobStore>,
     pub workflows: Arc<dyn Workflows>,
     pub running: Mutex<HashSet<JobId>>,
+}
+
+/// A run that has ended well.
+struct Success {
+    output: String,
+    /// The identities of the polled items that it has handled.
+    items: Vec<String>,
 }
 
 /// Marks a job as running until it is dropped, so that its runs never overlap.
@@ -99,27 +106,33 @@ impl Scheduler {
         now: Timestamp,
     ) -> Option<Run> {
         let started = Instant::now();
-        let (status, mut output) = match guard {
-            None => (Status::Skipped, "The run before it had not ended.".into()),
-            Some(_) => match self.perform(&job, now).await {
-                Ok(output) => (Status::Ok, output?),
-                Err(error) => (Status::Failed, error.to_string()),
+        let (status, mut output, handled) = match guard {
+            None => (Status::Skipped, "The run before it had not ended.".into(), Vec::new()),
+            Some(_) => match self.perform(&job, now).await.transpose()? {
+                Ok(Success { output, items }) => (Status::Ok, output, items),
+                Err(error) => (Status::Failed, error.to_string(), Vec::new()),
             },
         };
         output.truncate(output.floor_char_boundary(KEPT_OUTPUT_BYTES));
         let run =
             Run { started: now, status, duration_ms: started.elapsed().as_millis() as u64, output };
         let noted = run.clone();
-        self.store.note(&job.id, true, |job| job.record(noted)).await;
+        let conclude = move |job: &mut Job| {
+            job.fired.retain(|_, fired| is_recent(*fired, now));
+            job.fired.extend(handled.into_iter().map(|item| (item, now)));
+            job.record(noted);
+        };
+        self.store.note(&job.id, true, conclude).await;
         self.announce_if_other_persona(&job).await;
         Some(run)
     }
 
+    /// None if it polled, and found nothing to do.
     async fn perform(
         self: &Arc<Self>,
         job: &Job,
         now: Timestamp,
-    ) -> Result<Option<String>, RunError> {
+    ) -> Result<Option<Success>, RunError> {
         let window = self.window_of(job).await?;
         let mut inputs = job.inputs.clone();
         let mut found = Vec::new();
@@ -135,10 +148,8 @@ impl Scheduler {
                 return Ok(None);
             }
         }
-        let fired: Vec<_> = found.iter().map(|item| (condition::identity(item), now)).collect();
+        let items = found.iter().map(condition::identity).collect();
         let begin = move |job: &mut Job| {
-            job.fired.retain(|_, fired| is_recent(*fired, now));
-            job.fired.extend(fired);
             job.record(Run {
                 started: now,
                 status: Status::Running,
@@ -159,7 +170,8 @@ impl Scheduler {
                 (workflow.runner.clone(), workflow.arguments(inputs.into()))
             }
         };
-        Ok(Some(self.gate.call(&window, &tool, arguments).await?.into_result()?.0))
+        let (output, _) = self.gate.call(&window, &tool, arguments).await?.into_result()?;
+        Ok(Some(Success { output, items }))
     }
 
     /// The job's window, if its workspace may still have its persona, and that persona may still
