@@ -15,8 +15,11 @@ use crate::schema::coerce::coerce;
 use crate::schema::contract::{Contract, Mismatch};
 use crate::schema::portable::{Direction, portable};
 
+/// The name of the tool that passes a client's call on to another.
+pub const TOOL_RUNNER: &str = "tool_exec";
+
 /// A tool, with schemas in the form that every client accepts.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Clone, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Tool {
     /// The name that it is listed under.
@@ -42,10 +45,13 @@ pub struct Tool {
     pub examples: Vec<String>,
     #[serde(skip)]
     action: Arc<Action>,
+    /// The arguments that make a call destructive.
     #[serde(skip)]
-    input: Contract,
+    destructive_with: Vec<String>,
     #[serde(skip)]
-    output: Option<Contract>,
+    input: Arc<Contract>,
+    #[serde(skip)]
+    output: Option<Arc<Contract>>,
 }
 
 /// Whether a client would see a difference.
@@ -94,8 +100,9 @@ impl Tool {
             action: action.into(),
             input_schema: Arc::new(portable(&manifest.input_schema, Direction::Input)),
             output_schema,
-            input: Contract::new(manifest.input_schema),
-            output: manifest.output_schema.map(Contract::new),
+            destructive_with: manifest.destructive_with,
+            input: Contract::new(manifest.input_schema).into(),
+            output: manifest.output_schema.map(|schema| Contract::new(schema).into()),
         }
     }
 
@@ -119,6 +126,16 @@ impl Tool {
     /// What the gate decides on.
     pub fn action(&self) -> &Arc<Action> {
         &self.action
+    }
+
+    /// The same for one call, which its arguments may make destructive.
+    pub(crate) fn action_for(&self, arguments: &Value) -> Arc<Action> {
+        // The arguments may not have been converted yet.
+        let is_off = |value: &Value| value.is_null() || value == false || value == "false";
+        if self.destructive_with.iter().all(|name| is_off(&arguments[name])) {
+            return self.action.clone();
+        }
+        Arc::new(Action { destructive: true, ..Action::clone(&self.action) })
     }
 
     /// The arguments as the tool wants them, or why they will not do.

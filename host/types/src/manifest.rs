@@ -50,6 +50,8 @@ pub struct ToolManifest {
     pub read_only: bool,
     /// It may lose data.
     pub destructive: bool,
+    /// A call may lose data if it gives one of these arguments, other than as false.
+    pub destructive_with: Vec<String>,
     /// It stays listed when there are too many tools to list.
     pub everyday: bool,
     /// Requests that it serves, in a user's words.

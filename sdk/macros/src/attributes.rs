@@ -18,6 +18,7 @@ pub(crate) struct PluginOptions {
 pub(crate) struct ToolOptions {
     pub read_only: bool,
     pub destructive: bool,
+    pub destructive_with: Vec<syn::LitStr>,
     pub everyday: bool,
     pub examples: Vec<syn::LitStr>,
     pub acts_as: Vec<syn::LitStr>,

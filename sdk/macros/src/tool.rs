@@ -3,7 +3,7 @@
 use darling::Error;
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
-use syn::{FnArg, Ident, ItemFn, Pat, ReturnType, Type, ext::IdentExt};
+use syn::{FnArg, Ident, ItemFn, LitStr, Pat, ReturnType, Type, ext::IdentExt};
 
 use crate::attributes::{self, ToolOptions, description};
 
@@ -12,8 +12,15 @@ pub(crate) fn extract(function: &mut ItemFn, marker: &str) -> darling::Result<Op
     let Some(options) = attributes::take(&mut function.attrs, marker) else {
         return Ok(None);
     };
-    let ToolOptions { read_only, destructive, everyday, examples, acts_as, needs } =
-        attributes::parse(options)?;
+    let ToolOptions {
+        read_only,
+        destructive,
+        destructive_with,
+        everyday,
+        examples,
+        acts_as,
+        needs,
+    } = attributes::parse(options)?;
     let ident = function.sig.ident.clone();
     let name = ident.unraw().to_string();
     let description = description(&function.attrs);
@@ -27,7 +34,7 @@ pub(crate) fn extract(function: &mut ItemFn, marker: &str) -> darling::Result<Op
     if description.is_empty() {
         return mistake("a tool needs a doc comment: it tells the model when to use the tool");
     }
-    if read_only && destructive {
+    if read_only && (destructive || !destructive_with.is_empty()) {
         return mistake("a tool cannot be both `read_only` and `destructive`");
     }
     if function.sig.asyncness.is_some() {
@@ -39,6 +46,11 @@ pub(crate) fn extract(function: &mut ItemFn, marker: &str) -> darling::Result<Op
 
     let parameters = function.sig.inputs.iter_mut().map(Parameter::extract);
     let parameters = parameters.collect::<darling::Result<Vec<_>>>()?;
+    let is_parameter =
+        |name: &LitStr| parameters.iter().any(|parameter| parameter.name.unraw() == name.value());
+    if let Some(unknown) = destructive_with.iter().find(|name| !is_parameter(name)) {
+        return Err(Error::custom("the tool has no such parameter").with_span(unknown));
+    }
     let names = parameters.iter().map(|parameter| &parameter.name);
     let fields = parameters.iter().map(|parameter| &parameter.field);
     let defaults = parameters.iter().map(|parameter| &parameter.default);
@@ -59,6 +71,7 @@ pub(crate) fn extract(function: &mut ItemFn, marker: &str) -> darling::Result<Op
             description: #description,
             read_only: #read_only,
             destructive: #destructive,
+            destructive_with: &[#(#destructive_with),*],
             everyday: #everyday,
             examples: &[#(#examples),*],
             acts_as: &[#(#acts_as),*],
@@ -103,8 +116,7 @@ impl Parameter {
                 let function = format_ident!("__default_{}", name);
                 let path = function.to_string();
                 // A string literal should do for a `String`; a number's `into` would be ambiguous.
-                let convert =
-                    syn::parse2::<syn::LitStr>(value.clone()).ok().map(|_| quote!(.into()));
+                let convert = syn::parse2::<LitStr>(value.clone()).ok().map(|_| quote!(.into()));
                 (
                     quote!(#[serde(default = #path)]),
                     quote!(fn #function() -> #ty { #value #convert }),

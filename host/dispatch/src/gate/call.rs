@@ -160,7 +160,7 @@ impl Work for CallByName<'_> {
         let tool = context.tool(self.name)?;
         Ok(Some(Resolved {
             target: tool.clone(),
-            action: tool.action().clone(),
+            action: tool.action_for(&self.arguments),
             route: self.route,
         }))
     }
