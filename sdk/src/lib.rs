@@ -27,8 +27,8 @@
 //! ```
 //!
 //! Files are plain [`std::fs`], with relative paths starting at the workspace's root. The other
-//! capabilities are the modules [`host`], [`client`], [`git`], [`http`], [`cluster`], [`data`],
-//! [`search`], [`model`] and [`toolbox`].
+//! capabilities are the modules [`host`], [`client`], [`git`], [`checkout`], [`http`], [`cluster`],
+//! [`data`], [`search`], [`model`] and [`toolbox`].
 
 /// The bindings of one optional export.
 macro_rules! optional_export {
@@ -59,7 +59,7 @@ mod output;
 pub mod page;
 pub mod resources;
 
-pub use bindings::toolbay::plugin::{cluster, git, model, search, toolbox};
+pub use bindings::toolbay::plugin::{checkout, cluster, git, model, search, toolbox};
 pub use definition::Plugin;
 pub use exports::{advisor, briefing, completions, extractor, prompts, watcher, workflows};
 pub use output::Output;

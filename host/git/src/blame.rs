@@ -12,8 +12,8 @@ use gix::objs::tree::EntryKind;
 use gix::objs::{Data, Find, FindHeader, Header, Kind};
 use gix::{ObjectId, oid};
 
+use crate::content::{MAX_FILE_BYTES, is_binary};
 use crate::delta::{Side, check_stored_attributes};
-use crate::diff::{MAX_FILE_BYTES, is_binary};
 use crate::error::{Result, fail};
 use crate::types;
 use crate::view::View;

@@ -1,8 +1,10 @@
 //! Where a working tree's git folders are, and whether they really are its own.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use gix::bstr::ByteSlice;
 use gix::sec::Permission;
@@ -10,11 +12,14 @@ use toolbay_os::{path_of, read_confined, version_of};
 use toolbay_policy::{Folder, LinkedWorktree, PathFilter, Rights, paths};
 
 use crate::error::{Result, fail};
+use crate::reftable::{self, Target};
 
 /// Those that git runs in a working tree, from githooks(5).
 const HOOKS: &str = "applypatch-msg commit-msg fsmonitor-watchman post-applypatch post-checkout post-commit \
     post-index-change post-merge post-rewrite pre-applypatch pre-auto-gc pre-commit pre-merge-commit \
     pre-push pre-rebase prepare-commit-msg reference-transaction sendemail-validate";
+
+const MAX_WORKTREES: usize = 1000;
 
 /// A git working tree. Its methods block.
 #[derive(Debug, Clone)]
@@ -73,14 +78,50 @@ impl Checkout {
 
     /// The branch that is checked out now, unless HEAD is detached.
     pub fn branch(&self) -> Option<String> {
-        let head = read_line(&self.git_folder.join("HEAD"))?;
-        let name = head.strip_prefix(b"ref: refs/heads/")?.trim_end().to_str_lossy();
-        // What a repository with reftables keeps here for old programs.
-        (name != ".invalid").then(|| name.into_owned())
+        let name = if self.has_reftables() {
+            match reftable::read(&self.git_folder).ok()?.remove(b"HEAD".as_bstr())? {
+                Target::Symbolic(name) => name,
+                Target::Object(_) => return None,
+            }
+        } else {
+            read_line(&self.git_folder.join("HEAD"))?.strip_prefix(b"ref: ")?.trim_end().into()
+        };
+        Some(name.strip_prefix(b"refs/heads/")?.to_str_lossy().into_owned())
+    }
+
+    /// When another branch was last checked out. With reftables, when any ref last changed.
+    pub fn switched_at(&self) -> Option<SystemTime> {
+        let file = if self.has_reftables() { "reftable/tables.list" } else { "HEAD" };
+        self.git_folder.join(file).metadata().ok()?.modified().ok()
+    }
+
+    /// For a linked worktree, the name that its repository knows it by. That survives a move.
+    pub fn worktree_name(&self) -> Option<String> {
+        let name = self.git_folder.file_name().filter(|_| self.is_linked())?;
+        Some(name.to_string_lossy().into_owned())
+    }
+
+    /// The name and the top of each linked worktree of its repository. A top may be gone.
+    pub fn linked_worktrees(&self) -> BTreeMap<String, PathBuf> {
+        let folders = fs::read_dir(self.common_folder.join("worktrees")).into_iter().flatten();
+        let worktree = |folder: fs::DirEntry| {
+            let marker = read_line(&folder.path().join("gitdir"))?;
+            let top = paths::resolve(folder.path().join(path_of(marker.trim_end())).parent()?);
+            Some((folder.file_name().to_string_lossy().into_owned(), top))
+        };
+        folders.flatten().take(MAX_WORKTREES).filter_map(worktree).collect()
+    }
+
+    pub(crate) fn has_reftables(&self) -> bool {
+        self.common_folder.join("reftable/tables.list").is_file()
     }
 
     /// Changes whenever HEAD names another commit. It is much quicker than opening the repository.
     pub fn head_stamp(&self) -> Vec<u8> {
+        if self.has_reftables() {
+            let lists = [&self.git_folder, &self.common_folder].map(|at| reftable::table_list(at));
+            return lists.into_iter().flatten().flatten().collect();
+        }
         let head = read_line(&self.git_folder.join("HEAD")).unwrap_or_default();
         let branch = head.strip_prefix(b"ref: ").map(|name| path_of(name.trim_end()));
         let loose = branch.and_then(|name| read_confined(&self.common_folder, name, 4096).ok());

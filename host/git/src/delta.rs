@@ -6,7 +6,6 @@ use gix::ObjectId;
 use gix::bstr::{BStr, BString, ByteSlice};
 use gix::diff::Rewrites;
 use gix::diff::index::ChangeRef as IndexChange;
-use gix::index::State;
 use gix::index::entry::Mode;
 use gix::object::tree::diff::ChangeDetached as TreeChange;
 use gix::objs::tree::EntryKind;
@@ -14,10 +13,11 @@ use gix::status::tree_index::TrackRenames;
 use gix::worktree::stack::state::attributes::Source;
 
 use crate::error::Result;
+use crate::inert::is_partial_clone;
 use crate::pattern_files::PatternFiles;
 use crate::tree_size::TreeChanges;
-use crate::types;
 use crate::view::{View, literal_pathspec};
+use crate::{sparse, types};
 
 /// One version of a file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -47,7 +47,7 @@ pub(crate) struct Worktree {
 }
 
 impl Side {
-    fn stored(kind: impl Into<EntryKind>, id: ObjectId) -> Option<Self> {
+    pub fn stored(kind: impl Into<EntryKind>, id: ObjectId) -> Option<Self> {
         Some(Self { kind: kind.into(), id: Some(id) }).filter(|side| side.kind != EntryKind::Tree)
     }
 
@@ -185,10 +185,8 @@ impl View {
 
     fn diff_trees(&self, old: Option<ObjectId>, new: Option<ObjectId>) -> Result<Vec<TreeChange>> {
         check_stored_attributes(&self.git)?;
-        let exact_renames = Rewrites { percentage: None, ..Rewrites::default() };
-        let options = TreeChanges::measure(&self.git, old, new)?
-            .is_too_large_to_compare(&self.git)
-            .then(|| gix::diff::Options::default().with_rewrites(Some(exact_renames)));
+        let options = (!TreeChanges::measure(&self.git, old, new)?.can_be_compared(&self.git))
+            .then(|| gix::diff::Options::default().with_rewrites(Some(exact_renames())));
         let [old, new] = [old, new].map(|id| id.map(|id| self.git.find_tree(id)).transpose());
         Ok(self.git.diff_tree_to_tree(old?.as_ref(), new?.as_ref(), options)?)
     }
@@ -212,83 +210,86 @@ pub(crate) fn pathspecs(under: &BStr) -> Option<BString> {
     (!under.is_empty()).then(|| literal_pathspec(under))
 }
 
+/// The renames that are found without reading any file.
+fn exact_renames() -> Rewrites {
+    Rewrites { percentage: None, ..Rewrites::default() }
+}
+
 pub(crate) fn staged(git: &gix::Repository, under: &BStr) -> Result<Vec<Delta>> {
+    index_against(git, git.head_tree_id_or_empty()?.detach(), under)
+}
+
+/// The differences under a path between a tree and the index.
+pub(crate) fn index_against(
+    git: &gix::Repository,
+    tree: ObjectId,
+    under: &BStr,
+) -> Result<Vec<Delta>> {
     let stored = git.index_or_empty()?;
-    let head = git.head_tree_id_or_empty()?;
     // The index remembers the tree that it stands for, until something is staged.
-    if stored.tree().is_some_and(|tree| tree.num_entries.is_some() && head == tree.id) {
+    if stored.tree().is_some_and(|cached| cached.num_entries.is_some() && cached.id == tree) {
         return Ok(Vec::new());
     }
-    TreeChanges::measure(git, None, Some(head.detach()))?;
+    TreeChanges::measure(git, None, Some(tree))?;
     check_stored_attributes(git)?;
-    let expanded = stored.is_sparse().then(|| expand_sparse(git, &stored)).transpose()?;
-    let index = expanded.as_ref().unwrap_or(&stored);
+    let expanded =
+        stored.is_sparse().then(|| sparse::expand(git, &stored, |_| true)).transpose()?;
+    let compare =
+        |renames| compare(git, tree, expanded.as_ref().unwrap_or(&stored), under, renames);
+    match compare(TrackRenames::AsConfigured) {
+        Err(_) if is_partial_clone(git) => compare(TrackRenames::Given(exact_renames())),
+        deltas => deltas,
+    }
+}
+
+fn compare(
+    git: &gix::Repository,
+    tree: ObjectId,
+    index: &gix::index::State,
+    under: &BStr,
+    renames: TrackRenames,
+) -> Result<Vec<Delta>> {
     let mut pathspec = git.pathspec(false, pathspecs(under), false, index, Source::IdMapping)?;
     let mut deltas = Vec::new();
     let side = |mode, id: &gix::oid| Side::indexed(mode, Some(id.to_owned()));
-    git.tree_index_status(
-        &head,
-        index,
-        Some(&mut pathspec),
-        TrackRenames::AsConfigured,
-        |change, _, _| {
-            deltas.push(match change {
-                IndexChange::Addition { location, entry_mode, id, .. } => {
-                    Delta::at(location.into_owned(), None, side(entry_mode, &id))
-                }
-                IndexChange::Deletion { location, entry_mode, id, .. } => {
-                    Delta::at(location.into_owned(), side(entry_mode, &id), None)
-                }
-                IndexChange::Modification {
-                    location,
-                    previous_entry_mode,
-                    previous_id,
-                    entry_mode,
-                    id,
-                    ..
-                } => Delta::at(
-                    location.into_owned(),
-                    side(previous_entry_mode, &previous_id),
-                    side(entry_mode, &id),
-                ),
-                IndexChange::Rewrite {
-                    source_location,
-                    source_entry_mode,
-                    source_id,
-                    location,
-                    entry_mode,
-                    id,
-                    copy,
-                    ..
-                } => Delta {
-                    path: location.into_owned(),
-                    old_path: (!copy).then(|| source_location.into_owned()),
-                    old: side(source_entry_mode, &source_id).filter(|_| !copy),
-                    new: side(entry_mode, &id),
-                },
-            });
-            Ok(ControlFlow::Continue(()))
-        },
-    )?;
+    git.tree_index_status(&tree, index, Some(&mut pathspec), renames, |change, _, _| {
+        deltas.push(match change {
+            IndexChange::Addition { location, entry_mode, id, .. } => {
+                Delta::at(location.into_owned(), None, side(entry_mode, &id))
+            }
+            IndexChange::Deletion { location, entry_mode, id, .. } => {
+                Delta::at(location.into_owned(), side(entry_mode, &id), None)
+            }
+            IndexChange::Modification {
+                location,
+                previous_entry_mode,
+                previous_id,
+                entry_mode,
+                id,
+                ..
+            } => Delta::at(
+                location.into_owned(),
+                side(previous_entry_mode, &previous_id),
+                side(entry_mode, &id),
+            ),
+            IndexChange::Rewrite {
+                source_location,
+                source_entry_mode,
+                source_id,
+                location,
+                entry_mode,
+                id,
+                copy,
+                ..
+            } => Delta {
+                path: location.into_owned(),
+                old_path: (!copy).then(|| source_location.into_owned()),
+                old: side(source_entry_mode, &source_id).filter(|_| !copy),
+                new: side(entry_mode, &id),
+            },
+        });
+        Ok(ControlFlow::Continue(()))
+    })?;
     deltas.sort_by(|a, b| a.path.cmp(&b.path));
     Ok(deltas)
-}
-
-/// A sparse index has one entry for a whole folder that is not checked out, which gix cannot diff.
-fn expand_sparse(git: &gix::Repository, sparse: &State) -> Result<State> {
-    let mut full = State::new(git.object_hash());
-    for entry in sparse.entries() {
-        let path = entry.path(sparse);
-        if !entry.mode.is_sparse() {
-            full.dangerously_push_entry(entry.stat, entry.id, entry.flags, entry.mode, path);
-            continue;
-        }
-        let folder = git.index_from_tree(&entry.id)?;
-        for file in folder.entries() {
-            let path = [path.as_bytes(), file.path(&folder)].concat();
-            full.dangerously_push_entry(file.stat, file.id, file.flags, file.mode, path.as_bstr());
-        }
-    }
-    full.sort_entries();
-    Ok(full)
 }

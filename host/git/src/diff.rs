@@ -1,22 +1,24 @@
 //! `diff` and `show`.
 
-use std::io::Read;
+use std::collections::BTreeMap;
 
-use gix::bstr::{BStr, ByteSlice};
-use gix::objs::tree::EntryKind;
+use gix::ObjectId;
+use gix::bstr::{BStr, BString};
+use gix::objs::{Kind, compute_hash};
 use gix::worktree::stack::state::attributes::Source;
-use toolbay_os::{bytes_of, path_of, read_confined, read_link_confined};
 
-use crate::delta::{Delta, Side, Worktree};
+use crate::content::is_binary;
+use crate::delta::{Delta, Side, Worktree, index_against};
 use crate::error::{Result, fail};
 use crate::pattern_files::PatternFiles;
+use crate::refs::Range;
+use crate::relevance::Relevance;
 use crate::view::View;
 use crate::{patch, types};
 
-/// The largest file that is compared or blamed.
-pub(crate) const MAX_FILE_BYTES: u64 = 8 << 20;
 /// The largest diff, whatever a guest asks for.
-const MAX_BUDGET: types::Budget = types::Budget { skip: 0, files: 10_000, patch_bytes: 8 << 20 };
+const MAX_FILES: u32 = 10_000;
+const MAX_PATCH_BYTES: u32 = 8 << 20;
 
 impl View {
     pub fn diff(
@@ -37,20 +39,13 @@ impl View {
                 changed
             }
             types::Sides::Staged => self.staged(under.as_ref())?,
-            types::Sides::Range(text) => {
-                let Some(range) = self.range(text)? else {
-                    fail!(
-                        "{text:?} is not a range. Write A..B, or A...B to start from their merge \
-                         base."
-                    );
-                };
-                let from = if range.symmetric {
-                    self.merge_base(range.from, range.to)?
-                } else {
-                    range.from
-                };
-                self.between(Some(from), Some(range.to), under.as_ref())?
-            }
+            types::Sides::Range(text) => match self.range(text)? {
+                Some(Range { from, to, symmetric }) => {
+                    let from = if symmetric { self.merge_base(from, to)? } else { from };
+                    self.between(Some(from), Some(to), under.as_ref())?
+                }
+                None => self.worktree_against(self.commit(text)?, under.as_ref())?,
+            },
         };
         if deltas.is_empty() {
             self.expect_on_disk(under.as_ref())?;
@@ -81,9 +76,51 @@ impl View {
         Ok((self.describe(id, &self.mailmap())?, self.render(&deltas, budget)?))
     }
 
+    /// The differences under a path between a commit and the tracked files on disk.
+    pub fn worktree_against(&self, commit: ObjectId, under: &BStr) -> Result<Vec<Delta>> {
+        let tree = self.git.find_commit(commit)?.tree_id()?.detach();
+        let indexed = index_against(&self.git, tree, under)?.into_iter();
+        let mut deltas: BTreeMap<BString, Delta> =
+            indexed.map(|delta| (delta.path.clone(), delta)).collect();
+        let Worktree { changed, conflicted, .. } = self.worktree(under, None)?;
+        for Delta { path, new, .. } in changed.into_iter().chain(conflicted) {
+            let mut delta = match deltas.remove(&path) {
+                Some(indexed) if indexed.old_path.is_some() => Delta { new, ..indexed },
+                _ => {
+                    let entry = self.entry(Some(commit), path.as_ref())?;
+                    Delta::at(path, entry.and_then(|(kind, id)| Side::stored(kind, id)), new)
+                }
+            };
+            // A file that was renamed and then deleted is missing under its old name.
+            if let Some(old_path) = delta.old_path.take_if(|_| new.is_none()) {
+                delta.path = old_path;
+            }
+            if delta.old_path.is_some() || !self.is_changed_back(&delta)? {
+                deltas.insert(delta.path.clone(), delta);
+            }
+        }
+        Ok(deltas.into_values().collect())
+    }
+
+    /// Whether a file that differs from the index is, on disk, as the older side has it.
+    fn is_changed_back(&self, delta: &Delta) -> Result<bool> {
+        Ok(match (delta.old, delta.new) {
+            (None, None) => true,
+            (Some(old), Some(new)) if old.kind == new.kind && new.id.is_none() => {
+                let hash =
+                    |bytes: Vec<u8>| compute_hash(self.git.object_hash(), Kind::Blob, &bytes);
+                self.content(delta.path.as_ref(), delta.new)?.map(hash).transpose()? == old.id
+            }
+            _ => false,
+        })
+    }
+
     fn render(&self, deltas: &[Delta], budget: types::Budget) -> Result<types::Diff> {
-        let visible: Vec<&Delta> = deltas.iter().filter(|delta| self.may_show(delta)).collect();
-        let mut bytes_left = budget.patch_bytes.min(MAX_BUDGET.patch_bytes) as usize;
+        let mut visible: Vec<&Delta> = deltas.iter().filter(|delta| self.may_show(delta)).collect();
+        if budget.source_first {
+            visible.sort_by_cached_key(|delta| Relevance::of(&self.display(delta.path.as_ref())));
+        }
+        let mut bytes_left = budget.patch_bytes.min(MAX_PATCH_BYTES) as usize;
         let index = self.git.index_or_empty()?;
         let mut attributes = self.git.attributes_only(&index, Source::WorktreeThenIdMapping)?;
         let mut diff_attribute = attributes.selected_attribute_matches(["diff"]);
@@ -93,7 +130,7 @@ impl View {
 
         let mut files = Vec::new();
         let rest = visible.get(budget.skip as usize..).unwrap_or_default();
-        for delta in rest.iter().take(budget.files.min(MAX_BUDGET.files) as usize) {
+        for delta in rest.iter().take(budget.files.min(MAX_FILES) as usize) {
             self.keep_going()?;
             let path = delta.path.as_ref();
             pattern_files.check_above(path)?;
@@ -123,46 +160,4 @@ impl View {
         let (omitted, withheld) = (rest.len() - files.len(), deltas.len() - visible.len());
         Ok(types::Diff { files, omitted: omitted as u32, withheld: withheld as u32 })
     }
-
-    /// The bytes of one side, as git would store them; none if there are too many.
-    pub fn content(&self, path: &BStr, side: Option<Side>) -> Result<Option<Vec<u8>>> {
-        Ok(match side {
-            None | Some(Side { kind: EntryKind::Commit, id: None }) => Some(Vec::new()),
-            Some(Side { kind: EntryKind::Commit, id: Some(id) }) => {
-                Some(format!("Subproject commit {id}\n").into())
-            }
-            Some(Side { id: Some(id), .. }) => match self.git.try_find_header(id)? {
-                Some(header) if header.size() > MAX_FILE_BYTES => None,
-                Some(_) => Some(self.git.find_blob(id)?.take_data()),
-                None => fail!(
-                    "This clone lacks a version of {}, and a read never fetches. Running the \
-                     same git command in a terminal gets it.",
-                    self.display(path)
-                ),
-            },
-            Some(Side { id: None, .. }) => self.working_file(path)?,
-        })
-    }
-
-    /// Follows no link: a link's content is its target's name.
-    fn working_file(&self, path: &BStr) -> Result<Option<Vec<u8>>> {
-        let (top, relative) = (self.checkout.top(), path_of(path));
-        if let Ok(target) = read_link_confined(top, relative) {
-            return Ok(Some(bytes_of(&target).to_vec()));
-        }
-        let Some(stored) = read_confined(top, relative, MAX_FILE_BYTES)?.whole() else {
-            return Ok(None);
-        };
-        // With the drivers gone, this only converts line endings, encodings and `$Id$`.
-        let (mut filters, index) = self.git.filter_pipeline(None)?;
-        PatternFiles::attributes(&self.git, &index).check_above(path)?;
-        let mut bytes = Vec::new();
-        filters.convert_to_git(&*stored, relative, &index)?.read_to_end(&mut bytes)?;
-        Ok(Some(bytes))
-    }
-}
-
-/// Git's own test.
-pub(crate) fn is_binary(bytes: &[u8]) -> bool {
-    bytes[..bytes.len().min(8000)].find_byte(0).is_some()
 }

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashSet};
 
 use gix::ObjectId;
-use gix::bstr::BStr;
+use gix::bstr::{BStr, ByteSlice};
 use jiff::civil::{Date, Time};
 
 use crate::error::{Result, fail};
@@ -43,6 +43,7 @@ impl View {
         let since = query.since.as_deref().map(|text| seconds(text, Time::MIN)).transpose()?;
         let until = query.until.as_deref().map(|text| seconds(text, Time::MAX)).transpose()?;
         let author = query.author.as_ref().map(|author| author.to_lowercase());
+        let words = query.message.as_ref().map(|words| words.to_lowercase());
         let selection = self.select(query.revisions.as_deref())?;
         let (mailmap, shallow) = (self.mailmap(), self.git.shallow_commits()?);
 
@@ -69,6 +70,11 @@ impl View {
                     continue;
                 }
             }
+            if let Some(words) = &words
+                && !commit.message_raw()?.to_lowercase().contains_str(words)
+            {
+                continue;
+            }
             if to_skip > 0 {
                 to_skip -= 1;
             } else if commits.len() < query.limit.min(MAX_COMMITS) as usize {
@@ -80,7 +86,7 @@ impl View {
         if commits.is_empty()
             && to_skip == query.skip
             && since.or(until).is_none()
-            && author.is_none()
+            && author.or(words).is_none()
         {
             self.expect_on_disk(path.as_ref())?;
         }

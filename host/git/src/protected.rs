@@ -58,6 +58,28 @@ impl Protected {
         self.check_among(rights, path, &Vec::from_iter(above))
     }
 
+    /// The same for a folder that is to be filled with any files. This blocks.
+    pub fn check_new_folder(&self, rights: &Rights, folder: &Path) -> Result<(), Protection> {
+        self.check(rights, folder)?;
+        let holds = |file: &PathBuf| is_under_any(file, &[folder.to_owned()]);
+        let own = rights.own_files();
+        // A setting counts only if the folder completes its name, as `.cursor` does for `mcp.json`.
+        let mut settings = IDE_SETTINGS
+            .iter()
+            .flat_map(|name| name.match_indices('/').map(|(slash, _)| &name[..slash]));
+        if own.frozen.iter().chain(&own.hidden).any(holds) {
+            Err(Protection::Program)
+        } else if settings.any(|above| ends_with(folder, above))
+            || self.linked_settings.get().into_iter().flatten().any(holds)
+        {
+            Err(Protection::IdeSettings)
+        } else if self.git_controls.lock().values().flatten().flatten().any(holds) {
+            Err(Protection::GitControl)
+        } else {
+            Ok(())
+        }
+    }
+
     /// The same for one of many paths, given the checkouts that it or the workspace lies in.
     pub fn check_among(
         &self,

@@ -1,12 +1,18 @@
-//! HEAD, branches and revisions.
+//! HEAD, branches, tags and revisions.
+
+use std::path::PathBuf;
 
 use gix::ObjectId;
+use gix::bstr::ByteSlice;
 use gix::refs::FullNameRef;
 use gix::remote::Direction;
 
+use crate::checkout::Checkout;
 use crate::error::{Result, fail};
 use crate::types;
 use crate::view::View;
+
+const MAX_SUBJECT_BYTES: usize = 300;
 
 /// Two revisions with `..` or `...` between them.
 pub(crate) struct Range {
@@ -44,6 +50,9 @@ impl View {
         let Ok(id) = self.git.rev_parse_single(revision) else {
             if self.head_commit()?.is_none() {
                 fail!("There is no revision {revision:?}: the current branch has no commits yet.");
+            }
+            if self.checkout.has_reftables() && revision.contains("@{") {
+                fail!("The reflog is not read from reftables. Give {revision:?} as a hash.");
             }
             fail!(
                 "There is no revision {revision:?}. git_branch_list and git_log show what exists."
@@ -119,5 +128,64 @@ impl View {
             }
         }
         Ok(branches)
+    }
+
+    /// The branch that work is merged into: the one that a remote's HEAD names, or else the first
+    /// with a usual name. A local branch is preferred to a remote's.
+    pub fn default_branch(&self) -> Option<String> {
+        let remote = self.git.remote_default_name(Direction::Fetch);
+        let remote = remote.map_or("origin".into(), |name| name.to_string());
+        let prefix = format!("refs/remotes/{remote}/");
+        let announced = self.git.find_reference(&format!("{prefix}HEAD")).ok().and_then(|head| {
+            Some(head.target().try_name()?.as_bstr().to_string().strip_prefix(&prefix)?.to_owned())
+        });
+        let configured = self.git.config_snapshot().string("init.defaultBranch");
+        let names = announced.into_iter().chain(["main", "master"].map(String::from));
+        let names = names.chain(configured.map(|name| name.to_string()));
+        let names = names.chain(["trunk", "develop"].map(String::from));
+        let mut spellings =
+            names.flat_map(|name| [format!("refs/heads/{name}"), format!("{prefix}{name}")]);
+        let found = spellings.find_map(|name| self.git.find_reference(&name).ok())?;
+        Some(found.name().shorten().to_string())
+    }
+
+    /// By name.
+    pub fn tags(&self) -> Result<Vec<types::Tag>> {
+        let mut tags = Vec::new();
+        for mut reference in self.git.references()?.tags()?.flatten() {
+            self.keep_going()?;
+            let annotation =
+                reference.try_id().and_then(|id| id.object().ok()?.try_into_tag().ok());
+            let subject = annotation.and_then(|tag| {
+                let line = tag.decode().ok()?.message.lines().next()?;
+                Some(line[..line.len().min(MAX_SUBJECT_BYTES)].to_str_lossy().into_owned())
+            });
+            tags.push(types::Tag {
+                name: reference.name().shorten().to_string(),
+                commit: reference.peel_to_commit().ok().map(|commit| commit.id.to_string()),
+                subject,
+            });
+        }
+        Ok(tags)
+    }
+
+    /// The main checkout, unless the repository is bare, and then the linked worktrees.
+    pub fn worktrees(&self) -> Vec<types::Worktree> {
+        let main = self.checkout.main_top().unwrap_or(self.checkout.top());
+        let main = Checkout::at(main).map(|main| main.top().to_owned());
+        let describe = |top: PathBuf| {
+            let found = Checkout::at(&top);
+            let found = found.filter(|found| found.common_folder == self.checkout.common_folder);
+            types::Worktree {
+                path: self.display_folder(&top),
+                current: top == self.checkout.top(),
+                missing: found.is_none(),
+                branch: found.and_then(|found| found.branch()),
+            }
+        };
+        main.into_iter()
+            .chain(self.checkout.linked_worktrees().into_values())
+            .map(describe)
+            .collect()
     }
 }

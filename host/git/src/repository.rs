@@ -9,9 +9,11 @@ use toolbay_os::{Environment, KeyGuard, KeyedMutex, blocking};
 use toolbay_policy::{GitAccess, Rights, paths};
 
 use crate::checkout::{Checkout, path_filter};
-use crate::error::{Result, fail, refuse};
+use crate::error::{Error, Result, fail, refuse};
+use crate::inert::is_partial_clone;
 use crate::types::{
-    Blame, Branch, Budget, Commit, Diff, History, LogQuery, Operation, Outcome, Sides, Status,
+    Blame, Branch, Budget, Commit, Diff, File, History, LogQuery, Operation, Outcome, Sides,
+    Status, Tag, Worktree,
 };
 use crate::view::{View, workspace_of};
 
@@ -57,6 +59,14 @@ impl Repository {
         self.read(rights, move |view| view.status(limit)).await
     }
 
+    /// Where the workspace is one folder of the repository, how many paths outside it have changed.
+    pub async fn changes_outside(&self, rights: Arc<Rights>) -> Result<u32> {
+        if self.checkout.top().starts_with(workspace_of(&rights)?) {
+            return Ok(0);
+        }
+        self.read(rights, View::changes_outside).await
+    }
+
     /// Compares two states, optionally only under `path`.
     pub async fn diff(
         &self,
@@ -100,6 +110,31 @@ impl Repository {
         self.read(rights, move |view| view.branches(with_remote)).await
     }
 
+    /// The branch that work is merged into, if one can be told.
+    pub async fn default_branch(&self, rights: Arc<Rights>) -> Result<Option<String>> {
+        self.read(rights, |view| Ok(view.default_branch())).await
+    }
+
+    /// The tags, by name.
+    pub async fn tags(&self, rights: Arc<Rights>) -> Result<Vec<Tag>> {
+        self.read(rights, View::tags).await
+    }
+
+    /// The main checkout and the linked worktrees.
+    pub async fn worktrees(&self, rights: Arc<Rights>) -> Result<Vec<Worktree>> {
+        self.read(rights, |view| Ok(view.worktrees())).await
+    }
+
+    /// A file as a revision has it.
+    pub async fn read_file(
+        &self,
+        rights: Arc<Rights>,
+        revision: String,
+        path: String,
+    ) -> Result<File> {
+        self.read(rights, move |view| view.read_file(&revision, &path)).await
+    }
+
     /// Waits until no other call changes this checkout. Rights that cannot do the operation are
     /// refused at once.
     pub async fn lock_for(&self, rights: &Rights, operation: &Operation) -> Result<WriteLock> {
@@ -116,7 +151,17 @@ impl Repository {
     ) -> Result<T> {
         let stop = StopOnDrop::default();
         let (Self { folder, checkout }, stopped) = (self.clone(), stop.0.clone());
-        blocking(move || work(&View::open(rights, folder, checkout, stopped)?)).await
+        blocking(move || {
+            let view = View::open(rights, folder, checkout, stopped)?;
+            work(&view).map_err(|error| match error {
+                // gix says in many ways that an object is missing.
+                Error::Unreadable(_) if is_partial_clone(&view.git) => {
+                    Error::Invalid(format!("{error}.\n{}", view.lacks("some objects")))
+                }
+                error => error,
+            })
+        })
+        .await
     }
 
     fn locate(rights: &Arc<Rights>, project: &str, named: Option<&str>) -> Result<Self> {

@@ -21,8 +21,11 @@ use toolbay_os::{path_of, read_confined};
 use crate::checkout::Checkout;
 use crate::delta::{Delta, Side, Worktree, pathspecs, staged};
 use crate::error::{Error, Result, fail};
+use crate::inert::InertRepository;
+use crate::lfs::LfsFiles;
 use crate::pattern_files::PatternFiles;
-use crate::view::{View, open_inert};
+use crate::sparse;
+use crate::view::View;
 
 /// With fewer, starting threads takes longer than looking at the files.
 const FILES_WORTH_THREADS: usize = 1000;
@@ -65,7 +68,8 @@ impl Scan<'_> {
         untracked: Option<EmissionMode>,
     ) -> Result<Worktree> {
         let index = git.index_or_empty()?;
-        let (shared, index) = (git.clone().into_sync(), &**index);
+        let widened = sparse::with_files_on_disk(git, &index, self.top)?;
+        let (shared, index) = (git.clone().into_sync(), widened.as_ref().unwrap_or(&index));
         let walk =
             || untracked.map(|mode| self.untracked(&shared.to_thread_local(), index, under, mode));
         let (tracked, untracked) = if index.entries().len() < FILES_WORTH_THREADS {
@@ -176,6 +180,16 @@ impl Scan<'_> {
             }
         }
         worktree.changed.sort_by(|a, b| a.path.cmp(&b.path));
+        if !worktree.changed.is_empty() {
+            let mut lfs = LfsFiles::new(git, index, self.top, self.stopped)?;
+            // One that cannot be read any more has changed.
+            worktree.changed.retain(|delta| match (delta.old, delta.new) {
+                (Some(Side { kind, id: Some(stored) }), Some(new)) if new.kind == kind => {
+                    !lfs.is_unchanged(delta.path.as_ref(), stored).unwrap_or(false)
+                }
+                _ => true,
+            });
+        }
         worktree.conflicted.sort_by(|a, b| a.path.cmp(&b.path));
         Ok(worktree)
     }
@@ -243,7 +257,7 @@ impl Submodules<'_> {
         let Some(checkout) = Checkout::at(&top).filter(|_| ignore != Ignore::All) else {
             return Ok(None);
         };
-        let git = open_inert(&checkout, self.scan.workspace)?;
+        let git = InertRepository::open(&checkout, self.scan.workspace)?;
         let head = git.head_id()?.detach();
         if head != recorded || ignore == Ignore::Dirty || self.scan.depth == MAX_SUBMODULE_DEPTH {
             return Ok((head != recorded).then_some(head));

@@ -1,12 +1,16 @@
 //! `status`.
 
+use std::collections::HashSet;
+
+use gix::bstr::BStr;
+use gix::config::tree::Status;
 use gix::dir::walk::EmissionMode;
-use gix::state::InProgress;
+use gix::status::UntrackedFiles;
 
 use crate::delta::Delta;
 use crate::error::Result;
 use crate::types;
-use crate::view::View;
+use crate::view::{View, is_under};
 
 /// The most paths in a list, whatever a guest asks for.
 const MAX_PATHS: u32 = 10_000;
@@ -38,8 +42,7 @@ impl View {
         let mut changes = |deltas: &[Delta]| {
             tally.list(deltas, |delta| self.may_show(delta), |delta| self.change(delta))
         };
-        let worktree =
-            self.worktree(self.subtree.as_ref(), Some(EmissionMode::CollapseDirectory))?;
+        let worktree = self.worktree(self.subtree.as_ref(), self.untracked_mode()?)?;
         let staged = changes(&self.staged(self.subtree.as_ref())?);
         let unstaged = changes(&worktree.changed);
         let conflicted =
@@ -66,16 +69,48 @@ impl View {
         })
     }
 
-    pub fn in_progress(&self) -> Option<&'static str> {
-        Some(match self.git.state()? {
-            InProgress::ApplyMailbox => "am",
-            InProgress::Bisect => "bisect",
-            InProgress::CherryPick | InProgress::CherryPickSequence => "cherry-pick",
-            InProgress::Merge => "merge",
-            InProgress::ApplyMailboxRebase | InProgress::Rebase | InProgress::RebaseInteractive => {
-                "rebase"
-            }
-            InProgress::Revert | InProgress::RevertSequence => "revert",
+    /// How many paths have changed in the rest of the repository.
+    pub fn changes_outside(&self) -> Result<u32> {
+        let (worktree, staged) =
+            (self.worktree("".into(), self.untracked_mode()?)?, self.staged("".into())?);
+        let tracked = staged.iter().chain(&worktree.changed).chain(&worktree.conflicted);
+        let untracked =
+            worktree.untracked.iter().map(|(path, is_folder)| (path.as_ref(), *is_folder));
+        let subtree = self.subtree.as_ref();
+        let counts = |&(path, is_folder): &(&BStr, bool)| {
+            !is_under(path, subtree)
+                && !is_under(subtree, path)
+                && self.filter.check(&self.on_disk(path), is_folder).is_ok()
+        };
+        let paths = tracked.flat_map(Delta::paths).map(|path| (path, false)).chain(untracked);
+        Ok(paths.filter(counts).collect::<HashSet<_>>().len() as u32)
+    }
+
+    /// By `status.showUntrackedFiles`.
+    fn untracked_mode(&self) -> Result<Option<EmissionMode>> {
+        let key = &Status::SHOW_UNTRACKED_FILES;
+        let value = self.git.config_snapshot().string(key);
+        Ok(match value.map(|value| key.try_into_show_untracked_files(value)).transpose()? {
+            Some(UntrackedFiles::None) => None,
+            Some(UntrackedFiles::Files) => Some(EmissionMode::Matching),
+            Some(UntrackedFiles::Collapsed) | None => Some(EmissionMode::CollapseDirectory),
         })
+    }
+
+    /// The operation that has stopped halfway, if any.
+    pub fn in_progress(&self) -> Option<&'static str> {
+        // With reftables, the refs are in another folder than the files.
+        let (files, refs) = (self.checkout.git_folder.as_path(), self.git.git_dir());
+        let signs = [
+            (files, "rebase-apply/applying", "am"),
+            (files, "rebase-apply", "rebase"),
+            (files, "rebase-merge", "rebase"),
+            (refs, "CHERRY_PICK_HEAD", "cherry-pick"),
+            (files, "MERGE_HEAD", "merge"),
+            (refs, "REVERT_HEAD", "revert"),
+            (files, "BISECT_LOG", "bisect"),
+        ];
+        let mut found = signs.into_iter().filter(|(folder, name, _)| folder.join(name).exists());
+        found.next().map(|(.., operation)| operation)
     }
 }

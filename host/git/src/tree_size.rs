@@ -9,6 +9,7 @@ use gix::bstr::BString;
 use gix::objs::tree::EntryMode;
 
 use crate::error::{Result, fail};
+use crate::inert::is_partial_clone;
 
 /// Roughly the memory that the list may take: a million files with paths of 100 bytes.
 const MAX_LIST_BYTES: usize = 300 << 20;
@@ -73,15 +74,20 @@ impl TreeChanges {
         Ok(changes)
     }
 
-    /// Whether the files are too large to look for renames among them by their content.
-    pub fn is_too_large_to_compare(&self, git: &gix::Repository) -> bool {
-        let mut bytes = 0;
-        let exceeds = |id: &ObjectId| {
-            bytes += git.try_find_header(*id).ok().flatten().map_or(0, |header| header.size());
-            bytes > MAX_COMPARED_BYTES
+    /// Whether renames among the files can be found by their content. They may be too large for
+    /// that, and a partial clone may lack some.
+    pub fn can_be_compared(&self, git: &gix::Repository) -> bool {
+        let (mut bytes, may_lack_some) = (0, is_partial_clone(git));
+        let fits = |id: &ObjectId| match git.try_find_header(*id).ok().flatten() {
+            Some(header) => {
+                bytes += header.size();
+                bytes <= MAX_COMPARED_BYTES
+            }
+            // Otherwise it is the commit of a submodule.
+            None => !may_lack_some,
         };
-        !self.added.is_empty()
-            && !self.removed.is_empty()
-            && self.added.iter().chain(&self.removed).any(exceeds)
+        self.added.is_empty()
+            || self.removed.is_empty()
+            || self.added.iter().chain(&self.removed).all(fits)
     }
 }

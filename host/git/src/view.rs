@@ -8,13 +8,12 @@ use gix::bstr::{BStr, BString, ByteSlice};
 use toolbay_os::{bytes_of, path_of};
 use toolbay_policy::{PathFilter, Rights, paths};
 
-use crate::checkout::{Checkout, open_options, path_filter};
+use crate::checkout::{Checkout, path_filter};
 use crate::error::{Error, Result, fail, refuse};
-
-const OBJECT_CACHE_BYTES: usize = 8 << 20;
+use crate::inert::InertRepository;
 
 pub(crate) struct View {
-    pub git: gix::Repository,
+    pub git: InertRepository,
     /// The workspace's folder within the repository; empty if the whole repository is inside it.
     pub subtree: BString,
     /// The folders in it whose own persona does not allow the call.
@@ -23,55 +22,11 @@ pub(crate) struct View {
     pub checkout: Checkout,
     pub workspace: PathBuf,
     folder: PathBuf,
-    filter: PathFilter,
+    pub filter: PathFilter,
 }
 
 pub(crate) fn workspace_of(rights: &Rights) -> Result<&Path> {
     rights.workspace().ok_or_else(|| Error::Invalid("This window has no folder.".into()))
-}
-
-/// Opens a checkout so that reading it can run no program and reach no other working tree.
-pub(crate) fn open_inert(checkout: &Checkout, workspace: &Path) -> Result<gix::Repository> {
-    let top = checkout.top();
-    checkout.check_own_files()?;
-    if !checkout.is_genuine(workspace) {
-        refuse!(
-            "{0}/.git leads to a repository outside the workspace that does not name this folder as its own. \
-             If it should, run `git worktree repair` there, or `git config core.worktree {0}`.",
-            top.display()
-        );
-    }
-    if checkout.common_folder.join("reftable").is_dir() {
-        fail!(
-            "This repository keeps its refs in reftables, which toolbay cannot read. `git refs \
-             migrate --ref-format=files` converts it."
-        );
-    }
-    let mut git = gix::open_opts(top, open_options())?;
-    if git.workdir().and_then(|folder| folder.canonicalize().ok()).as_deref() != Some(top) {
-        refuse!(
-            "core.worktree or core.bare says that {} is not this repository's working tree.",
-            top.display()
-        );
-    }
-
-    // Filter and diff drivers are the only settings through which gix starts a program on a read.
-    let config = git.config_snapshot();
-    let sections = ["filter", "diff"]
-        .into_iter()
-        .filter_map(|name| config.plumbing().sections_and_ids_by_name(name));
-    let drivers =
-        sections.flatten().filter(|(section, _)| section.header().subsection_name().is_some());
-    let drivers: Vec<_> = drivers.map(|(_, id)| id).collect();
-    if !drivers.is_empty() {
-        let mut config = git.config_snapshot_mut();
-        for id in drivers {
-            config.remove_section_by_id(id);
-        }
-        config.commit()?;
-    }
-    git.object_cache_size(OBJECT_CACHE_BYTES);
-    Ok(git)
 }
 
 impl View {
@@ -89,7 +44,7 @@ impl View {
         check_pins(&filter, &workspace, &folder, &checkout)?;
         let mut pinned = pinned_folders(&filter, checkout.top());
         pinned.retain(|folder| is_under(folder.as_ref(), subtree.as_ref()));
-        let git = open_inert(&checkout, &workspace)?;
+        let git = InertRepository::open(&checkout, &workspace)?;
         Ok(Self { git, subtree, pinned, stopped, checkout, workspace, folder, filter })
     }
 
@@ -97,6 +52,19 @@ impl View {
     pub fn check_pin(&self, folder: &Path) -> Result<()> {
         let pinned = self.filter.pinned_rights(self.filter.rights().action(), folder);
         pinned.map(drop).map_err(|hidden| Error::Denied(format!("{} {hidden}.", folder.display())))
+    }
+
+    /// The text of a path anywhere on this machine: from the workspace, if it lies inside.
+    pub fn display_folder(&self, folder: &Path) -> String {
+        match folder.strip_prefix(&self.workspace) {
+            Ok(inner) if inner.as_os_str().is_empty() => ".".into(),
+            inner => inner.unwrap_or(folder).display().to_string(),
+        }
+    }
+
+    /// A path for a message, which must not name a file that the call may not see.
+    pub fn name_or_withheld(&self, path: &BStr) -> String {
+        if self.is_visible(path, false) { self.display(path) } else { "A withheld file".into() }
     }
 
     /// Ends long work once nobody waits for it.
@@ -205,6 +173,11 @@ fn pinned_folders(filter: &PathFilter, top: &Path) -> Vec<BString> {
 pub(crate) fn is_under(path: &BStr, folder: &BStr) -> bool {
     let rest = path.strip_prefix(folder.as_bytes());
     folder.is_empty() || rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(b"/"))
+}
+
+/// Each folder above a path, from the top, and then the path.
+pub(crate) fn with_folders(path: &BStr) -> impl Iterator<Item = &BStr> {
+    path.find_iter("/").map(|slash| &path[..slash]).chain([path])
 }
 
 /// A pathspec that matches exactly this file or folder, whatever characters its name has.

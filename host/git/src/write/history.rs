@@ -1,9 +1,11 @@
-//! Operations that move HEAD: branching, switching, resetting, merging and rebasing.
+//! Operations that move HEAD: branching, switching, resetting, merging, rebasing and cherry-picking.
 
-use super::branch_ref;
+use gix::ObjectId;
+
+use super::refs::branch_ref;
 use crate::command::{Git, Plan};
-use crate::error::{Result, fail};
-use crate::types;
+use crate::error::{Result, fail, refuse};
+use crate::types::{self, Step};
 use crate::view::View;
 
 impl View {
@@ -28,25 +30,11 @@ impl View {
 
     pub(crate) fn plan_checkout(&self, target: &str) -> Result<Plan> {
         // Like git: a local branch, else a revision, else a remote's branch of that name.
-        let branch = branch_ref(target).ok();
-        let local = branch.as_ref().and_then(|name| self.commit(name).ok());
+        let local = branch_ref(target).and_then(|name| self.commit(&name)).ok();
         let (commit, by_name) = match (local, self.commit(target)) {
             (Some(tip), _) => (tip, true),
             (None, Ok(commit)) => (commit, false),
-            (None, Err(error)) => {
-                let remotes = self.git.remote_names();
-                let tips = remotes.iter().filter_map(|remote| {
-                    self.commit(&format!("refs/remotes/{remote}/{target}")).ok()
-                });
-                match tips.collect::<Vec<_>>()[..] {
-                    [tip] if branch.is_some() => (tip, true),
-                    [_, _, ..] => fail!(
-                        "Several remotes have a branch {target}. Use git_branch_create with one \
-                         of them as base."
-                    ),
-                    _ => return Err(error),
-                }
-            }
+            (None, Err(error)) => (self.remote_branch_named(target)?.ok_or(error)?.1, true),
         };
         self.confine(self.head_commit()?, commit)?;
         let command = if by_name {
@@ -55,6 +43,22 @@ impl View {
             switch().argument("--detach").argument(commit.to_string())
         };
         Ok(Plan::from(command).saying(format!("Switched to {target}.")))
+    }
+
+    /// The full name and the tip of the remote's branch that git would guess for a short name.
+    pub(super) fn remote_branch_named(&self, name: &str) -> Result<Option<(String, ObjectId)>> {
+        let remotes = self.git.remote_names();
+        let names = remotes.iter().map(|remote| format!("refs/remotes/{remote}/{name}"));
+        let mut found = names
+            .filter(|_| branch_ref(name).is_ok())
+            .filter_map(|full| Some((self.commit(&full).ok()?, full)));
+        match (found.next(), found.next()) {
+            (only, None) => Ok(only.map(|(tip, full)| (full, tip))),
+            _ => fail!(
+                "Several remotes have a branch {name}. Use git_branch_create with one of them as \
+                 base."
+            ),
+        }
     }
 
     pub(crate) fn plan_reset(&self, target: &str, mode: types::ResetMode) -> Result<Plan> {
@@ -87,12 +91,8 @@ impl View {
         Ok(Plan::new(commands, format!("Reset to {target}.")))
     }
 
-    pub(crate) fn plan_merge(&self, step: types::Step) -> Result<Plan> {
-        let revision = match step {
-            types::Step::Start(revision) => revision,
-            types::Step::Resume => return self.plan_step("merge", "--continue"),
-            types::Step::Abort => return self.plan_step("merge", "--abort"),
-        };
+    pub(crate) fn plan_merge(&self, step: Step) -> Result<Plan> {
+        let Step::Start(revision) = step else { return self.plan_step("merge", &step) };
         let theirs = self.commit(&revision)?;
         let base = self.head_commit()?.map(|head| self.merge_base(head, theirs)).transpose()?;
         self.confine_merge(base, theirs)?;
@@ -103,12 +103,9 @@ impl View {
         Ok(merge.argument("--").argument(revision).into())
     }
 
-    pub(crate) fn plan_rebase(&self, step: types::Step) -> Result<Plan> {
-        let onto = match step {
-            types::Step::Start(revision) => self.commit(&revision)?,
-            types::Step::Resume => return self.plan_step("rebase", "--continue"),
-            types::Step::Abort => return self.plan_step("rebase", "--abort"),
-        };
+    pub(crate) fn plan_rebase(&self, step: Step) -> Result<Plan> {
+        let Step::Start(revision) = step else { return self.plan_step("rebase", &step) };
+        let onto = self.commit(&revision)?;
         if self.is_partial() {
             let head = self.commit("HEAD")?;
             let base = self.merge_base(head, onto)?;
@@ -120,8 +117,36 @@ impl View {
         Ok(Plan::from(rebase.argument(onto.to_string())).saying("Rebased."))
     }
 
+    pub(crate) fn plan_cherry_pick(&self, step: Step) -> Result<Plan> {
+        let Step::Start(revision) = step else {
+            if self.is_partial() && self.checkout.git_folder.join("sequencer").exists() {
+                refuse!(
+                    "this cherry-pick has several commits, which may affect files that this \
+                     workspace may not change. Finish it in a terminal."
+                );
+            }
+            return self.plan_step("cherry-pick", &step);
+        };
+        if self.range(&revision)?.is_some() {
+            fail!("{revision:?} is a range. Pick one commit at a time, the oldest first.");
+        }
+        let commit = self.commit(&revision)?;
+        let parent = match self.parents(&self.git.find_commit(commit)?, None)[..] {
+            [] => None,
+            [parent] => Some(parent),
+            _ => fail!("{revision} is a merge. Pick the commits that it brought in, or merge it."),
+        };
+        let changed = self.merged_paths(parent, commit)?;
+        self.confine_paths(changed.iter().map(AsRef::as_ref))?;
+        if !changed.iter().all(|path| self.is_visible(path.as_ref(), false)) {
+            refuse!("{revision} changes a file that deny_paths withholds. Pick it in a terminal.");
+        }
+        self.keep_untracked(parent, commit)?;
+        Ok(Git::new(&["cherry-pick"]).argument(commit.to_string()).into())
+    }
+
     /// Goes on with, or aborts, an operation that someone else may have started.
-    fn plan_step(&self, operation: &'static str, flag: &'static str) -> Result<Plan> {
+    fn plan_step(&self, operation: &'static str, step: &Step) -> Result<Plan> {
         if self.in_progress() != Some(operation) {
             fail!("No {operation} is in progress.");
         }
@@ -130,6 +155,10 @@ impl View {
         if is_rebase && self.is_partial() {
             self.confine(self.head_commit()?, self.commit("ORIG_HEAD")?)?;
         }
+        if matches!(step, Step::Resume) {
+            self.check_conflict_markers()?;
+        }
+        let flag = if matches!(step, Step::Abort) { "--abort" } else { "--continue" };
         Ok(Git::new(&[operation, flag]).into())
     }
 }

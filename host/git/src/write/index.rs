@@ -1,17 +1,16 @@
-//! Staging, committing and stashing.
+//! Staging and stashing.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
-use gix::bstr::{BStr, BString, ByteSlice};
+use gix::bstr::{BStr, BString};
 use gix::dir::walk::EmissionMode;
 use gix::index::entry::{Flags, Stage};
 
 use crate::command::{Git, Plan};
 use crate::delta::Delta;
-use crate::error::{Result, fail, refuse};
+use crate::error::{Result, fail};
 use crate::types;
-use crate::view::View;
+use crate::view::{View, with_folders};
 
 /// So many paths are given to git one by one.
 const FEW_NAMES: usize = 100;
@@ -51,7 +50,10 @@ impl View {
             deltas.map(|delta| delta.path.as_ref()).filter(&mut choose).collect()
         };
         let (removed, mut present) = (changed(false), changed(true));
-        present.extend(untracked().filter(&mut choose));
+        // Git would record a worktree inside its repository as a submodule that nobody can clone.
+        let worktrees = Vec::from_iter(self.checkout.linked_worktrees().into_values());
+        let is_worktree = |path: &&BStr| worktrees.iter().any(|top| *top == self.on_disk(path));
+        present.extend(untracked().filter(|path| !is_worktree(path)).filter(&mut choose));
         // Not `git add`: it would compare every file with every name, and descend into a tracked
         // file that has become a folder.
         let steps = [
@@ -80,59 +82,6 @@ impl View {
         Ok(Plan::new(Vec::from_iter(reset), summary))
     }
 
-    /// Commits the staged changes that the call can see. Others stay staged.
-    pub(crate) fn plan_commit(&self, message: String) -> Result<Plan> {
-        if message.trim().is_empty() {
-            fail!("A commit needs a message.");
-        }
-        let commit = Git::new(&["commit", "--quiet", "--file=-"]).input(message);
-        if matches!(self.in_progress(), Some("merge" | "cherry-pick" | "revert")) {
-            // Such a commit must record the whole result.
-            self.confine_uncommitted(false)?;
-            return Ok(Plan::from(commit)
-                .saying("Committed all that was staged, as concluding it requires."));
-        }
-        let own = self.staged(self.subtree.as_ref())?;
-        let visible: BTreeSet<&BStr> =
-            own.iter().filter(|delta| self.may_show(delta)).flat_map(Delta::paths).collect();
-        if visible.is_empty() {
-            fail!("Nothing is staged. Stage the changes with git_add first.");
-        }
-        let summary = format!("Committed {} path(s).", visible.len());
-        let all = self.staged("".into())?;
-        let others: BTreeSet<&BStr> =
-            all.iter().flat_map(Delta::paths).filter(|path| !visible.contains(path)).collect();
-        if others.is_empty() {
-            return Ok(Plan::from(commit).saying(summary));
-        }
-
-        if others.iter().flat_map(|path| with_folders(path)).any(|path| visible.contains(path)) {
-            refuse!(
-                "A staged file replaces a folder that holds withheld files. Commit it in a \
-                 terminal."
-            );
-        }
-        // `git commit -- paths` would take them from the working tree, unstaged edits included.
-        // So commit from a copy of the index that lacks the others, then catch up with any hook.
-        let copy = Arc::new(
-            tempfile::Builder::new()
-                .prefix("index-")
-                .tempfile_in(&self.checkout.git_folder)?
-                .into_temp_path(),
-        );
-        std::fs::copy(self.git.index_path(), &*copy)?;
-        let summary = format!(
-            "{summary} Left {} staged that this workspace or persona cannot see.",
-            others.len()
-        );
-        let commands = vec![
-            self.reset(&others)?.index(copy.clone()),
-            commit.index(copy),
-            self.reset(&visible)?,
-        ];
-        Ok(Plan::new(commands, summary))
-    }
-
     pub(crate) fn plan_stash(&self, action: types::StashAction) -> Result<Plan> {
         let (verb, number, summary) = match action {
             types::StashAction::List => {
@@ -152,13 +101,24 @@ impl View {
             types::StashAction::Drop(number) => ("drop", number, "Dropped"),
         };
         let name = format!("stash@{{{number}}}");
-        let Ok(entry) = self.commit(&format!("refs/{name}")) else {
-            fail!("There is no {name}. The action \"list\" shows the entries.");
-        };
-        // Its parents are the commit that it was made on, the index, and any untracked files.
-        let parents = self.parents(&self.git.find_commit(entry)?, None);
-        self.confine_merge(parents.first().copied(), entry)?;
-        parents.get(2).map(|&untracked| self.confine(None, untracked)).transpose()?;
+        let revision = if number == 0 { "refs/stash".into() } else { format!("refs/{name}") };
+        match self.commit(&revision) {
+            Ok(entry) => {
+                // Its parents are the commit that it was made on, the index, and any untracked files.
+                let parents = self.parents(&self.git.find_commit(entry)?, None);
+                self.confine_merge(parents.first().copied(), entry)?;
+                parents.get(2).map(|&untracked| self.confine(None, untracked)).transpose()?;
+            }
+            // The older entries are in the reflog, which only git reads from reftables.
+            Err(_) if number > 0 && self.checkout.has_reftables() => {
+                if self.is_partial() {
+                    fail!(
+                        "With reftables, this workspace can use only the newest entry of the stash."
+                    );
+                }
+            }
+            Err(_) => fail!("There is no {name}. The action \"list\" shows the entries."),
+        }
         Ok(Plan::from(Git::new(&["stash", verb, "--quiet"]).argument(&name))
             .saying(format!("{summary} {name}.")))
     }
@@ -167,7 +127,7 @@ impl View {
     ///
     /// Git's time grows with the number of names, so this names whole folders where it can. If that
     /// leaves more names than there are paths to leave staged, it names those instead.
-    fn reset(&self, chosen: &BTreeSet<&BStr>) -> Result<Git> {
+    pub(super) fn reset(&self, chosen: &BTreeSet<&BStr>) -> Result<Git> {
         let (staged, index) = (self.staged("".into())?, self.git.index_or_empty()?);
         let unsettled = index.entries().iter().filter(|entry| {
             entry.stage() != Stage::Unconflicted || entry.flags.contains(Flags::INTENT_TO_ADD)
@@ -184,7 +144,7 @@ impl View {
         })
     }
 
-    fn paths(&self, given: &[String]) -> Result<Vec<BString>> {
+    pub(super) fn paths(&self, given: &[String]) -> Result<Vec<BString>> {
         if given.is_empty() || given.iter().any(String::is_empty) {
             fail!("Name at least one file or folder; \".\" is everything.");
         }
@@ -193,7 +153,10 @@ impl View {
 }
 
 /// For each of `paths`, the highest folder that holds none of `others`, if there are many.
-fn widest<'a>(paths: &BTreeSet<&'a BStr>, others: &BTreeSet<&BStr>) -> BTreeSet<&'a BStr> {
+pub(super) fn widest<'a>(
+    paths: &BTreeSet<&'a BStr>,
+    others: &BTreeSet<&BStr>,
+) -> BTreeSet<&'a BStr> {
     if paths.len() <= FEW_NAMES {
         return paths.clone();
     }
@@ -204,11 +167,6 @@ fn widest<'a>(paths: &BTreeSet<&'a BStr>, others: &BTreeSet<&BStr>) -> BTreeSet<
     paths.iter().map(widen).collect()
 }
 
-fn is_under_any(path: &BStr, folders: &BTreeSet<&BStr>) -> bool {
+pub(super) fn is_under_any(path: &BStr, folders: &BTreeSet<&BStr>) -> bool {
     with_folders(path).chain(["".into()]).any(|folder| folders.contains(folder))
-}
-
-/// A path, and each folder above it.
-pub(super) fn with_folders(path: &BStr) -> impl Iterator<Item = &BStr> {
-    path.find_iter("/").map(|slash| &path[..slash]).chain([path])
 }

@@ -1,10 +1,11 @@
 //! Fetching, pulling and pushing, with the remotes that the repository names and no others.
 
+use gix::refs::FullNameRef;
 use gix::remote::Direction;
 use toolbay_os::path_of;
 use toolbay_policy::paths;
 
-use super::branch_ref;
+use super::refs::branch_ref;
 use crate::checkout::push_targets;
 use crate::command::{Git, Plan};
 use crate::error::{Result, fail, refuse};
@@ -33,13 +34,8 @@ impl View {
         Ok(self.download(Git::new(&["pull", "--no-edit", "--no-stat"]), source)?.into())
     }
 
-    pub(crate) fn plan_push(&self, target: &types::RemoteBranch) -> Result<Plan> {
-        let Some(name) = target.branch.clone().or(self.head()?.branch) else {
-            fail!("HEAD is detached. Name the branch to push.");
-        };
-        let branch = branch_ref(&name)?;
-        let is_new = self.upstream_name(branch.as_str().try_into()?).is_none();
-        let push = Git::new(&["push"]).flag_if(is_new, "--set-upstream").argument("--");
+    pub(crate) fn plan_push(&self, publication: &types::Publication) -> Result<Plan> {
+        let types::Publication { target, tag, force_with_lease } = publication;
         let remote = self.remote(target, Direction::Push)?;
         for url in self.git.find_remote(remote.as_str())?.urls(Direction::Push) {
             if url.scheme == gix::url::Scheme::File {
@@ -47,7 +43,37 @@ impl View {
                 push_targets(&folder).try_for_each(|target| self.check_pin(&target))?;
             }
         }
-        Ok(push.argument(remote).argument(format!("{branch}:{branch}")).into())
+        // Each refspec has both sides, so that no `+` in the configuration can force it.
+        let (mut push, mut refspecs) = (Git::new(&["push"]), Vec::new());
+        if tag.is_none() || target.branch.is_some() {
+            let Some(name) = target.branch.clone().or(self.head()?.branch) else {
+                fail!("HEAD is detached. Name the branch to push.");
+            };
+            let branch = branch_ref(&name)?;
+            let full_name = branch.as_str().try_into()?;
+            let destination =
+                self.upstream_to_push_to(full_name, &remote).unwrap_or(branch.clone());
+            push = push.flag_if(self.upstream_name(full_name).is_none(), "--set-upstream");
+            if *force_with_lease {
+                push = push.argument(format!("--force-with-lease={destination}"));
+            }
+            refspecs.push(format!("{branch}:{destination}"));
+        } else if *force_with_lease {
+            fail!("A tag has no lease, so it is never pushed by force. Give it a new name.");
+        }
+        if let Some(tag) = tag {
+            refspecs.push(format!("{0}:{0}", self.existing_tag(tag)?));
+        }
+        Ok(refspecs.iter().fold(push.argument("--").argument(remote), Git::argument).into())
+    }
+
+    /// With `push.default = upstream`, the branch of this remote that a local one follows.
+    fn upstream_to_push_to(&self, branch: &FullNameRef, remote: &str) -> Option<String> {
+        let mode = self.git.config_snapshot().string("push.default")?;
+        let followed = self.git.branch_remote_name(branch.shorten(), Direction::Fetch)?;
+        let applies = (mode == "upstream" || mode == "tracking") && followed.as_bstr() == remote;
+        let upstream = self.git.branch_remote_ref_name(branch, Direction::Fetch)?.ok()?;
+        applies.then(|| upstream.as_bstr().to_string())
     }
 
     fn download(&self, command: Git, source: &types::RemoteBranch) -> Result<Git> {

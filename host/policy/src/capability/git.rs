@@ -1,5 +1,7 @@
 //! The git capability: typed operations on the workspace's repositories.
 
+use std::path::{Path, PathBuf};
+
 use toml_edit::{TableLike, value};
 
 use super::{Remedy, Rules, Unmet, granted_if};
@@ -50,5 +52,13 @@ impl Rights {
     pub fn git(&self) -> Option<GitAccess> {
         let Need::Git(access) = self.need(Capability::Git)? else { return None };
         Some(access)
+    }
+
+    /// Where git may add and remove worktrees: in the workspace, whose working tree it changes
+    /// anyway, and in the folders of the module's `write`. This blocks.
+    pub fn worktree_folders(&self) -> Vec<PathBuf> {
+        let granted = self.grant().write.iter().flatten();
+        let granted = granted.filter_map(|folder| self.policy().locate(folder));
+        self.workspace().map(Path::to_owned).into_iter().chain(granted).collect()
     }
 }

@@ -1,11 +1,12 @@
 //! The adapter for `toolbay:plugin@0.2.0`.
 
+mod checkout;
 mod client;
 #[path = "common/exports.rs"]
 mod exports;
 #[path = "common/git.rs"]
 mod git;
-mod git_pages;
+mod git_functions;
 #[path = "common/imports.rs"]
 mod imports;
 #[path = "common/link.rs"]
@@ -16,10 +17,15 @@ use wasmtime::component::{HasSelf, InstancePre, Linker};
 use super::adapter::Adapter;
 use crate::guest::Guest;
 
-super::bindings::bindings!("../../wit/0.2.0", "toolbay:plugin/client.ask");
+super::bindings::bindings!(
+    "../../wit/0.2.0",
+    "toolbay:plugin/checkout",
+    "toolbay:plugin/client.ask"
+);
 
 pub(super) fn link(linker: &mut Linker<Guest>) -> wasmtime::Result<()> {
     link::link_common(linker)?;
+    bindings::toolbay::plugin::checkout::add_to_linker::<_, HasSelf<_>>(linker, |guest| guest)?;
     bindings::toolbay::plugin::client::add_to_linker::<_, HasSelf<_>>(linker, |guest| guest)
 }
 

@@ -19,7 +19,6 @@ records! {
     git::FileDiff => wit::FileDiff { change, content }
     git::Diff => wit::Diff { files, omitted, withheld }
     git::Commit => wit::Commit { id, parents, author, email, date, subject, body }
-    wit::LogQuery => git::LogQuery { revisions, path, author, since, until, skip, limit }
     git::History => wit::History { commits, more }
     git::BlameHunk => wit::BlameHunk { commit, start, lines }
     git::Blame => wit::Blame { hunks, total_lines }
@@ -38,16 +37,45 @@ variants! {
         Push(value), Pop(value), Apply(value), Drop(value), List
     }
     wit::Step => git::Step { Start(value), Resume, Abort }
-    wit::Operation => git::Operation {
-        Add(value), Unstage(value), Commit(value), CreateBranch(value), Checkout(value),
-        Reset(value), Stash(value), Merge(value), Rebase(value), Fetch(value), Pull(value),
-        Push(value)
-    }
 }
 
 impl Convert<git::Budget> for wit::Budget {
     fn convert(self) -> git::Budget {
-        git::Budget { skip: 0, files: self.files, patch_bytes: self.patch_bytes }
+        let Self { files, patch_bytes } = self;
+        git::Budget { source_first: false, skip: 0, files, patch_bytes }
+    }
+}
+
+impl Convert<git::LogQuery> for wit::LogQuery {
+    fn convert(self) -> git::LogQuery {
+        let Self { revisions, path, author, since, until, skip, limit } = self;
+        git::LogQuery { revisions, path, author, message: None, since, until, skip, limit }
+    }
+}
+
+impl Convert<git::Operation> for wit::Operation {
+    fn convert(self) -> git::Operation {
+        use git::Operation;
+        match self {
+            Self::Add(paths) => Operation::Add(paths),
+            Self::Unstage(paths) => Operation::Unstage(paths),
+            Self::Commit(message) => {
+                Operation::Commit(git::NewCommit { message: Some(message), ..Default::default() })
+            }
+            Self::CreateBranch(branch) => Operation::CreateBranch(branch.convert()),
+            Self::Checkout(target) => Operation::Checkout(target),
+            Self::Reset(reset) => Operation::Reset(reset.convert()),
+            Self::Stash(action) => Operation::Stash(action.convert()),
+            Self::Merge(step) => Operation::Merge(step.convert()),
+            Self::Rebase(step) => Operation::Rebase(step.convert()),
+            Self::Fetch(source) => Operation::Fetch(source.convert()),
+            Self::Pull(source) => Operation::Pull(source.convert()),
+            Self::Push(target) => Operation::Push(git::Publication {
+                target: target.convert(),
+                tag: None,
+                force_with_lease: false,
+            }),
+        }
     }
 }
 

@@ -1,4 +1,4 @@
-//! What the operations take and return.
+//! What the reads take and return.
 
 /// What HEAD points to.
 #[derive(Debug, Clone)]
@@ -78,13 +78,15 @@ pub enum Sides {
     Unstaged,
     /// HEAD and the index.
     Staged,
-    /// `A..B`, or `A...B` to start from their merge base.
+    /// `A..B`, or `A...B` to start from their merge base, or `A` and the working tree.
     Range(String),
 }
 
 /// How large a diff may be.
 #[derive(Debug, Clone, Copy)]
 pub struct Budget {
+    /// Whether source files come before the others, and so get the patch text first.
+    pub source_first: bool,
     /// The files to pass over.
     pub skip: u32,
     /// The most files to list.
@@ -129,7 +131,7 @@ pub struct FileDiff {
 /// The difference between two states.
 #[derive(Debug, Clone)]
 pub struct Diff {
-    /// By path.
+    /// By path, unless the budget puts source first.
     pub files: Vec<FileDiff>,
     /// Files beyond the budget.
     pub omitted: u32,
@@ -165,6 +167,8 @@ pub struct LogQuery {
     pub path: Option<String>,
     /// Part of `Name <address>`, in any letter case.
     pub author: Option<String>,
+    /// Part of the message, in any letter case.
+    pub message: Option<String>,
     /// The earliest commit date, such as `2026-03-01` or `2 weeks ago`.
     pub since: Option<String>,
     /// The latest commit date.
@@ -219,97 +223,35 @@ pub struct Branch {
     pub upstream: Option<String>,
 }
 
-/// A branch to create.
+/// A file at a revision.
 #[derive(Debug, Clone)]
-pub struct NewBranch {
-    /// Its name.
+pub struct File {
+    /// As results spell it.
+    pub path: String,
+    /// As git stores it.
+    pub content: Vec<u8>,
+}
+
+/// A tag.
+#[derive(Debug, Clone)]
+pub struct Tag {
+    /// For example `v1.0`.
     pub name: String,
-    /// Where it starts; HEAD by default.
-    pub base: Option<String>,
-    /// Whether to switch to it.
-    pub checkout: bool,
+    /// The full hash of its commit. None if it names something else.
+    pub commit: Option<String>,
+    /// The first line of its message, if it has one.
+    pub subject: Option<String>,
 }
 
-/// What a reset changes besides the branch.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum ResetMode {
-    /// Nothing.
-    Soft,
-    /// The index.
-    Mixed,
-    /// The index and the working tree.
-    Hard,
-}
-
-/// What to do with the stash. A number counts entries from the newest, 0.
+/// A working tree of the repository.
 #[derive(Debug, Clone)]
-pub enum StashAction {
-    /// Saves the uncommitted changes of tracked files, with a message.
-    Push(Option<String>),
-    /// Applies an entry and drops it.
-    Pop(u32),
-    /// Applies an entry and keeps it.
-    Apply(u32),
-    /// Forgets an entry.
-    Drop(u32),
-    /// Lists the entries.
-    List,
-}
-
-/// A step of a merge or a rebase.
-#[derive(Debug, Clone)]
-pub enum Step {
-    /// Begins, with this revision.
-    Start(String),
-    /// Goes on once the conflicts are resolved and staged.
-    Resume,
-    /// Returns to the state before it began.
-    Abort,
-}
-
-/// A branch of a configured remote.
-#[derive(Debug, Clone)]
-pub struct RemoteBranch {
-    /// The remote's name, never a URL; by default the upstream's, else `origin`.
-    pub remote: Option<String>,
-    /// By default the current branch, or its upstream.
+pub struct Worktree {
+    /// From the workspace if it lies inside, else absolute.
+    pub path: String,
+    /// None when its HEAD is detached.
     pub branch: Option<String>,
-}
-
-/// A change to a repository.
-#[derive(Debug, Clone)]
-pub enum Operation {
-    /// Stages the changes under these paths.
-    Add(Vec<String>),
-    /// Takes the changes under these paths out of the index.
-    Unstage(Vec<String>),
-    /// Commits the staged changes with this message.
-    Commit(String),
-    /// Creates a branch.
-    CreateBranch(NewBranch),
-    /// Switches to a branch, or detaches HEAD at a revision.
-    Checkout(String),
-    /// Moves the current branch to a revision.
-    Reset((String, ResetMode)),
-    /// Uses the stash.
-    Stash(StashAction),
-    /// Merges into the current branch.
-    Merge(Step),
-    /// Replays the current branch on another.
-    Rebase(Step),
-    /// Updates remote-tracking branches.
-    Fetch(RemoteBranch),
-    /// Fetches and integrates.
-    Pull(RemoteBranch),
-    /// Publishes a branch, never by force.
-    Push(RemoteBranch),
-}
-
-/// The result of an operation.
-#[derive(Debug, Clone)]
-pub struct Outcome {
-    /// HEAD afterwards.
-    pub head: Head,
-    /// What git and its hooks printed, shortened if long.
-    pub output: String,
+    /// Whether it is the one that was opened.
+    pub current: bool,
+    /// Whether its folder is gone.
+    pub missing: bool,
 }

@@ -1,0 +1,126 @@
+//! Keeping a write to the part of the repository that the call may change.
+
+use gix::ObjectId;
+use gix::bstr::{BStr, BString, ByteSlice};
+
+use crate::command::Git;
+use crate::delta::Delta;
+use crate::error::{Result, fail, refuse};
+use crate::inert::is_partial_clone;
+use crate::view::{View, is_under, with_folders};
+
+impl View {
+    /// Whether the call may change only a part of the repository: the workspace is one folder of
+    /// it, or has a pinned folder.
+    pub(super) fn is_partial(&self) -> bool {
+        !self.subtree.is_empty() || !self.pinned.is_empty()
+    }
+
+    /// Limits a command that restores files to that part.
+    pub(super) fn in_own_part(&self, command: Git) -> Result<Git> {
+        let index = self.git.index_or_empty()?;
+        let is_file = |path: &&BStr| {
+            index.entry_by_path(path).is_some_and(|entry| !entry.mode.is_submodule())
+        };
+        let above = self.pinned.iter().flat_map(|folder| with_folders(folder.as_ref()));
+        self.confine_paths(above.filter(is_file))?;
+        Ok(command.paths([self.subtree.as_ref()], self.pinned.iter().map(AsRef::as_ref)))
+    }
+
+    /// Refuses to go from one commit to another if that changes anything outside that part.
+    pub(super) fn confine(&self, from: Option<ObjectId>, to: ObjectId) -> Result<()> {
+        if !self.is_partial() {
+            return Ok(());
+        }
+        self.confine_paths(
+            self.between(from, Some(to), "".into())?.iter().flat_map(|delta| delta.paths()),
+        )
+    }
+
+    /// The same for merging what changed from `base` to `theirs` into HEAD.
+    pub(super) fn confine_merge(&self, base: Option<ObjectId>, theirs: ObjectId) -> Result<()> {
+        if !self.is_partial() {
+            return Ok(());
+        }
+        self.confine_paths(self.merged_paths(base, theirs)?.iter().map(AsRef::as_ref))
+    }
+
+    /// The paths that such a merge changes. Git follows renames, so a change lands elsewhere if HEAD
+    /// has moved its file or its folder.
+    pub(super) fn merged_paths(
+        &self,
+        base: Option<ObjectId>,
+        theirs: ObjectId,
+    ) -> Result<Vec<BString>> {
+        let incoming = self.between(base, Some(theirs), "".into())?;
+        let incoming = || incoming.iter().flat_map(Delta::paths);
+        let head = self.head_commit()?;
+        let follows = |old: &BString| {
+            let folder = old.rsplit_once_str("/").map_or(&b""[..], |(folder, _)| folder).as_bstr();
+            let is_gone = || self.entry(head, folder).is_ok_and(|entry| entry.is_none());
+            incoming().any(|path| path == old)
+                || incoming().any(|path| is_under(path, folder)) && is_gone()
+        };
+        let ours = self.between(base, head, "".into())?;
+        let moved = ours.iter().filter(|delta| delta.old_path.as_ref().is_some_and(follows));
+        // Git fetches what a partial clone lacks, and may then find that a deleted file was moved.
+        let may_have_moved = is_partial_clone(&self.git)
+            && ours.iter().any(|delta| delta.new.is_none() && follows(&delta.path));
+        let added = ours.iter().filter(|delta| may_have_moved && delta.old.is_none());
+        let elsewhere = moved.chain(added).map(|delta| delta.path.as_ref());
+        Ok(incoming().chain(elsewhere).map(BString::from).collect())
+    }
+
+    /// Git overwrites an ignored file, such as a `.env`, when a commit brings one of its name.
+    pub(super) fn keep_untracked(&self, base: Option<ObjectId>, theirs: ObjectId) -> Result<()> {
+        let index = self.git.index_or_empty()?;
+        for delta in
+            self.between(base, Some(theirs), "".into())?.iter().filter(|delta| delta.new.is_some())
+        {
+            let path = delta.path.as_ref();
+            let is_file = self.on_disk(path).symlink_metadata().is_ok_and(|file| !file.is_dir());
+            if is_file && index.entry_by_path(path).is_none() {
+                let name = self.name_or_withheld(path);
+                fail!("{name} is not tracked, and would be overwritten. Move it away first.");
+            }
+        }
+        Ok(())
+    }
+
+    /// Refuses while anything outside that part is staged, or with `worktree`, changed at all.
+    pub(super) fn confine_uncommitted(&self, worktree: bool) -> Result<()> {
+        if !self.is_partial() {
+            return Ok(());
+        }
+        self.confine_paths(self.staged("".into())?.iter().flat_map(|delta| delta.paths()))?;
+        let scanned = self.worktree("".into(), None)?;
+        let changed = scanned.changed.iter().filter(|_| worktree).chain(&scanned.conflicted);
+        self.confine_paths(changed.flat_map(|delta| delta.paths()))
+    }
+
+    pub(super) fn confine_paths<'a>(&self, paths: impl Iterator<Item = &'a BStr>) -> Result<()> {
+        let (inside, outside): (Vec<_>, Vec<_>) =
+            paths.partition(|path| is_under(path, self.subtree.as_ref()));
+        // A file that takes the place of a folder above it removes it.
+        let is_affected = |folder: &&BString| {
+            inside
+                .iter()
+                .any(|path| is_under(path, folder.as_ref()) || is_under(folder.as_ref(), path))
+        };
+        if let Some(folder) = self.pinned.iter().find(is_affected) {
+            refuse!(
+                "this would affect files in {}, where the configuration sets a persona that does not \
+                 allow it. Do it in a terminal.",
+                self.display(folder.as_ref())
+            );
+        }
+        let outside = outside.len();
+        if outside > 0 {
+            refuse!(
+                "this would affect {outside} file(s) outside the workspace, which is one folder of the repository. \
+                 Do it from a window on the repository's root, or in a terminal."
+            );
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,140 @@
+//! Adding and removing linked worktrees.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use gix::ObjectId;
+use gix::bstr::ByteSlice;
+use toolbay_os::{bytes_of, path_of};
+use toolbay_policy::{Access, Hidden, paths};
+
+use super::refs::branch_ref;
+use crate::checkout::Checkout;
+use crate::command::{Git, Plan};
+use crate::error::{Result, fail, refuse};
+use crate::inert::InertRepository;
+use crate::protected::Protected;
+use crate::types::NewWorktree;
+use crate::view::View;
+
+impl View {
+    pub(crate) fn plan_worktree(&self, NewWorktree { path, branch }: &NewWorktree) -> Result<Plan> {
+        let top = self.worktree_folder(path)?;
+        if fs::read_dir(&top).map_or(top.exists(), |mut entries| entries.next().is_some()) {
+            fail!("{path} exists, and is not an empty folder. Name a new one.");
+        }
+        if let Err(protection) = Protected::default().check_new_folder(self.filter.rights(), &top) {
+            refuse!("{path} could get a file that {protection}.");
+        }
+        let of_folder = || top.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let name = branch.clone().unwrap_or_else(of_folder);
+        let create = |add: Git| branch_ref(&name).map(|_| add.argument("-b").argument(&name));
+
+        // Like git: a local branch, else a revision, else a remote's branch, else a new one.
+        let add = Git::new(&["worktree", "add", "--quiet"]);
+        let local = branch_ref(&name).and_then(|full| self.commit(&full)).ok();
+        let revision = self.commit(&name).ok().filter(|_| branch.is_some());
+        let (add, start, commit) = match (local, revision) {
+            (Some(tip), _) => (add, name.clone(), tip),
+            (None, Some(commit)) => (add.argument("--detach"), commit.to_string(), commit),
+            (None, None) => match self.remote_branch_named(&name)? {
+                Some((full, tip)) => (create(add.argument("--track"))?, full, tip),
+                None => (create(add)?, "HEAD".into(), self.commit("HEAD")?),
+            },
+        };
+        self.check_copies_stay_hidden(commit)?;
+        let add = add.argument("--").argument(&top).argument(start);
+        Ok(Plan::from(add).saying(format!("Checked out {name} in {}.", self.display_folder(&top))))
+    }
+
+    pub(crate) fn plan_worktree_removal(&self, path: &str) -> Result<Plan> {
+        let top = self.worktree_folder(path)?;
+        if !self.checkout.linked_worktrees().values().any(|linked| *linked == top) {
+            fail!(
+                "{path} is not a linked worktree of this repository. The action \"list\" shows them."
+            );
+        }
+        if self.workspace.starts_with(&top) || top == self.checkout.top() {
+            fail!("{path} is the worktree that this call is in. Remove it from another one.");
+        }
+        if let Some(checkout) = Checkout::at(&top) {
+            self.check_nothing_hidden_is_lost(&checkout)?;
+        }
+        let remove = Git::new(&["worktree", "remove", "--"]).argument(&top);
+        Ok(Plan::from(remove).saying(format!("Removed {}.", self.display_folder(&top))))
+    }
+
+    /// Where a path leads, if the call may create and delete a whole checkout there.
+    fn worktree_folder(&self, given: &str) -> Result<PathBuf> {
+        if self.is_partial() {
+            refuse!(
+                "a worktree holds the whole repository, of which this workspace may change only a \
+                 part. Do it from a window that may change all, or in a terminal."
+            );
+        }
+        let top = paths::resolve(&paths::expand(Path::new(given), &self.workspace));
+        let rights = self.filter.rights();
+        if !rights.worktree_folders().iter().any(|folder| top.starts_with(folder)) {
+            refuse!(
+                "{given} is outside the folders that the persona may write. Name one in the \
+                 workspace, or the user can add its folder to write under [personas.{}.grants.{}].",
+                rights.persona(),
+                rights.action().module
+            );
+        }
+        if let Err(hidden) = self.filter.check_for(rights.action(), Access::Write, &top, true) {
+            refuse!("{given} {hidden}.");
+        }
+        self.filter.closed_folders(&top).iter().try_for_each(|folder| self.check_pin(folder))?;
+        Ok(top)
+    }
+
+    /// `deny_paths` match from the top of every checkout, so most of them hide the copies too.
+    fn check_copies_stay_hidden(&self, commit: ObjectId) -> Result<()> {
+        let deny_paths = self.filter.rights().deny_paths();
+        for delta in self.between(None, Some(commit), "".into())? {
+            self.keep_going()?;
+            let is_hidden = matches!(
+                self.filter.check(&self.on_disk(delta.path.as_ref()), false),
+                Err(Hidden::Denied | Hidden::Own)
+            );
+            if is_hidden && !deny_paths.denies(path_of(&delta.path), false) {
+                refuse!(
+                    "the worktree would hold a copy of a file that is withheld only where it lies \
+                     now. Add the worktree in a terminal."
+                );
+            }
+        }
+        Ok(())
+    }
+
+    /// Git refuses to remove changed and untracked files, but deletes ignored ones, such as `.env`.
+    fn check_nothing_hidden_is_lost(&self, worktree: &Checkout) -> Result<()> {
+        let top = worktree.top();
+        let index = InertRepository::open(worktree, &self.workspace)?.index_or_empty()?;
+        let deny_paths = self.filter.rights().deny_paths();
+        let mut folders = vec![top.to_owned()];
+        while let Some(folder) = folders.pop() {
+            self.keep_going()?;
+            for entry in fs::read_dir(folder)? {
+                let (is_folder, path) =
+                    entry.and_then(|entry| Ok((entry.file_type()?.is_dir(), entry.path())))?;
+                let relative = path.strip_prefix(top)?;
+                let is_hidden = || {
+                    deny_paths.denies(relative, false) || self.filter.check(&path, false).is_err()
+                };
+                let is_tracked = index.entry_by_path(bytes_of(relative).as_bstr()).is_some();
+                if is_folder {
+                    folders.push(path);
+                } else if relative != ".git" && !is_tracked && is_hidden() {
+                    refuse!(
+                        "{} holds an untracked file that is withheld, and would be lost. Remove the \
+                         worktree in a terminal.",
+                        self.display_folder(top)
+                    );
+                }
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,17 @@
+//! The `checkout` interface.
+
+use super::bindings::toolbay::plugin::checkout as wit;
+use crate::capability::git::CheckoutState;
+use crate::guest::Guest;
+use crate::wit::convert::{Convert, records};
+
+records! {
+    CheckoutState => wit::State { branch, worktree, worktrees }
+}
+
+impl wit::Host for Guest {
+    async fn current(&mut self) -> wasmtime::Result<Option<wit::State>> {
+        let Some(call) = self.call.clone() else { return Ok(None) };
+        Ok(call.checkout_state().await.convert())
+    }
+}
