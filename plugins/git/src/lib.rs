@@ -1,25 +1,37 @@
 //! The git tools. The host's git capability does the work and enforces the grant; this crate gives
 //! it names, parameters and compact results that suit a model.
+//!
+//! A destructive tool is in every tool list. Those that return a `Value` keep an output schema out
+//! of it.
 
 mod diff;
+mod file;
 mod parameters;
 mod results;
 
 /// Reads and changes the workspace's git repository.
 #[toolbay_sdk::plugin(name = "git", needs(git = "read"))]
 mod git {
-    use toolbay_sdk::git::{self, LogQuery, NewBranch, Operation, RemoteBranch, Sides};
+    use serde_json::{Value, json};
+    use toolbay_sdk::git::{
+        self, Action, BranchDeletion, Interrupted, LogQuery, NewBranch, NewCommit, NewTag,
+        NewWorktree, Operation, Publication, RemoteBranch, Restoration, Sides, Step,
+    };
     use toolbay_sdk::page::fit;
     use toolbay_sdk::{Result, given};
 
     use crate::diff::{self, Diff, Shown};
-    use crate::parameters::{self, Files, Lines, ResetMode, StashAction, StepAction, open};
-    use crate::results::{Blame, Branches, Log, Outcome, Status};
+    use crate::file::Excerpt;
+    use crate::parameters::{
+        self, Files, Lines, ResetMode, StashAction, StepAction, TagAction, WorktreeAction, open,
+        required,
+    };
+    use crate::results::{self, Blame, Branches, Log, Outcome, Status};
 
     const STATUS_PATHS: u32 = 300;
     const LOG_COMMITS: u32 = 200;
     const BLAME_LINES: u32 = 400;
-    const BRANCHES: usize = 300;
+    const REFS: usize = 300;
 
     /// Shows the current branch and the staged, unstaged, untracked and conflicted files.
     #[tool(
@@ -32,14 +44,17 @@ mod git {
         ]
     )]
     fn git_status(
-        /// A folder of the workspace, or its project name.
+        /// A repository's folder in the workspace.
         repo: Option<String>,
         /// A result's next_skip.
         skip: Option<u32>,
     ) -> Result<Status> {
         let skip = skip.unwrap_or(0);
-        let status = open(repo)?.status(skip.saturating_add(STATUS_PATHS))?;
-        Ok(fit(STATUS_PATHS as usize, |count| Status::new(&status, skip as usize, count)))
+        let repository = open(repo)?;
+        let status = repository.status(skip.saturating_add(STATUS_PATHS))?;
+        // What cannot be read in the rest of the repository must not cost the workspace its status.
+        let outside = git::changes_outside(&repository).unwrap_or(0);
+        Ok(fit(STATUS_PATHS as usize, |count| Status::new(&status, outside, skip as usize, count)))
     }
 
     /// Shows changed lines: the unstaged ones, the staged ones, or those between two revisions.
@@ -50,18 +65,18 @@ mod git {
             "show my uncommitted changes",
             "what is different from main?",
             "review what I am about to commit",
+            "how many lines changed in each file?",
         ]
     )]
     fn git_diff(
         repo: Option<String>,
-        /// What is staged for the next commit.
-        #[default(false)]
-        staged: bool,
+        #[default(false)] staged: bool,
         /// Only this file or folder.
         file: Option<String>,
-        /// Revisions: "v1..v2", or "main...HEAD" for a branch's work.
+        /// "v1..v2", "main...HEAD" for a branch's work, or "main" against the working tree.
         range_spec: Option<String>,
-        /// A result's next_skip.
+        /// Only count the lines.
+        stat: Option<bool>,
         skip: Option<u32>,
     ) -> Result<Diff> {
         let sides = match (given(range_spec), staged) {
@@ -73,8 +88,10 @@ mod git {
         let (repository, file) = (open(repo)?, given(file));
         let read =
             |skip, budget| git::diff_from(&repository, &sides, file.as_deref(), skip, budget);
-        let diff = diff::read_page(skip, read)?;
-        Ok(fit(diff.files.len(), |count| Diff::new(&diff, skip, count)))
+        if stat == Some(true) {
+            return Ok(diff::counts(skip.unwrap_or(0), read)?);
+        }
+        Ok(diff::fit_page(&diff::read_page(skip, read)?, skip, |page| page))
     }
 
     /// Lists commits, newest first.
@@ -85,6 +102,7 @@ mod git {
             "show the recent commits",
             "what landed last week?",
             "what is the history of this file?",
+            "find the commit whose message mentions this ticket",
         ]
     )]
     #[expect(clippy::too_many_arguments, reason = "they are the tool's parameters")]
@@ -95,18 +113,18 @@ mod git {
         limit: u32,
         /// Part of a name or address.
         author: Option<String>,
+        /// Part of the message.
+        grep: Option<String>,
         /// A date, or "2 weeks ago".
         since: Option<String>,
         until: Option<String>,
-        /// A branch or revision. Default: HEAD.
+        /// Default: HEAD.
         branch: Option<String>,
         /// Such as "main..feature".
         range_spec: Option<String>,
         /// Only commits to this file or folder.
         file: Option<String>,
-        /// A result's next_skip.
-        #[default(0)]
-        skip: u32,
+        #[default(0)] skip: u32,
     ) -> Result<Log> {
         let revisions = match (given(branch), given(range_spec)) {
             (Some(_), Some(_)) => return Err("Give either branch or range_spec, not both.".into()),
@@ -121,7 +139,10 @@ mod git {
             skip,
             limit: limit.min(LOG_COMMITS),
         };
-        let history = open(repo)?.log(&query)?;
+        let history = match given(grep) {
+            Some(text) => git::log_containing(&open(repo)?, &query, &text)?,
+            None => open(repo)?.log(&query)?,
+        };
         Ok(fit(history.commits.len(), |count| Log::new(&history, skip, count)))
     }
 
@@ -153,7 +174,29 @@ mod git {
             Ok(diff)
         })?;
         let commit = commit.ok_or("The commit was not read.")?;
-        Ok(fit(diff.files.len(), |count| Shown::new(commit.clone(), Diff::new(&diff, skip, count))))
+        Ok(diff::fit_page(&diff, skip, |page| Shown::new(commit.clone(), page)))
+    }
+
+    /// Reads an earlier version of a file: its content as it was at a commit, branch or tag.
+    #[tool(
+        read_only,
+        examples = [
+            "what did this file look like in the last release?",
+            "how was it written a few commits ago?",
+            "read the file as it is on the main branch",
+        ]
+    )]
+    fn git_read_file(
+        repo: Option<String>,
+        file: String,
+        /// A hash, branch, tag or expression such as "HEAD~2".
+        commit: String,
+        /// Counted from 1.
+        start_line: Option<usize>,
+        end_line: Option<usize>,
+    ) -> Result<Excerpt> {
+        let file = git::read_file(&open(repo)?, commit.trim(), &file)?;
+        Excerpt::of(&file, start_line.unwrap_or(1).max(1), end_line.unwrap_or(usize::MAX))
     }
 
     /// Shows which commit last changed each line of a file.
@@ -179,7 +222,7 @@ mod git {
         }))
     }
 
-    /// Lists branches.
+    /// Lists branches, and names the default one.
     #[tool(
         read_only,
         examples = [
@@ -198,11 +241,13 @@ mod git {
         /// A result's next_skip.
         skip: Option<usize>,
     ) -> Result<Branches> {
-        let mut branches = open(repo)?.branches(all_branches)?;
+        let repository = open(repo)?;
+        let (mut branches, default) =
+            (repository.branches(all_branches)?, git::default_branch(&repository)?);
         if let Some(part) = given(contains) {
             branches.retain(|branch| branch.name.contains(&part));
         }
-        Ok(fit(BRANCHES, |count| Branches::new(&branches, skip.unwrap_or(0), count)))
+        Ok(fit(REFS, |count| Branches::new(&branches, default.clone(), skip.unwrap_or(0), count)))
     }
 
     /// Stages changes for the next commit.
@@ -223,18 +268,48 @@ mod git {
         apply(repo, Operation::Add(files.into()))
     }
 
-    /// Commits the staged changes.
+    /// Commits the staged changes, or amends the last commit.
     #[tool(
         everyday,
+        destructive_with = ["amend"],
         needs(git = "write"),
         examples = [
             "commit my changes",
             "save my work with a message",
             "check this in",
+            "add this to my previous commit, or fix its message",
         ]
     )]
-    fn git_commit(repo: Option<String>, message: String) -> Result<Outcome> {
-        apply(repo, Operation::Commit(message))
+    fn git_commit(
+        repo: Option<String>,
+        /// Optional with amend.
+        message: Option<String>,
+        amend: Option<bool>,
+        allow_conflict_markers: Option<bool>,
+    ) -> Result<Outcome> {
+        let (amend, allow_conflict_markers) =
+            (amend == Some(true), allow_conflict_markers == Some(true));
+        perform(repo, Action::Commit(NewCommit { message, amend, allow_conflict_markers }))
+    }
+
+    /// Discards the unstaged changes in files, or takes them from a revision.
+    #[tool(
+        destructive,
+        needs(git = "write"),
+        examples = [
+            "undo my edits to this file",
+            "bring back the file that I deleted",
+            "revert this file to how it was on main",
+        ]
+    )]
+    fn git_restore(
+        repo: Option<String>,
+        files: Files,
+        /// A revision.
+        source: Option<String>,
+    ) -> Result<Value> {
+        let restoration = Restoration { paths: files.into(), source: given(source) };
+        Ok(json!(perform(repo, Action::Restore(restoration))?))
     }
 
     /// Creates a branch and switches to it.
@@ -257,6 +332,97 @@ mod git {
     ) -> Result<Outcome> {
         let branch = NewBranch { name: branch_name, base: given(base), checkout };
         apply(repo, Operation::CreateBranch(branch))
+    }
+
+    /// Deletes a local branch.
+    #[tool(
+        destructive,
+        needs(git = "write"),
+        examples = [
+            "remove the old branch",
+            "clean up merged branches",
+            "get rid of my feature branch",
+        ]
+    )]
+    fn git_branch_delete(
+        repo: Option<String>,
+        branch_name: String,
+        /// Even if it is not merged.
+        force: Option<bool>,
+    ) -> Result<Value> {
+        let deletion = BranchDeletion { name: branch_name, force: force == Some(true) };
+        Ok(json!(perform(repo, Action::DeleteBranch(deletion))?))
+    }
+
+    /// Lists, creates or deletes tags.
+    #[tool(
+        destructive,
+        needs(git = "write"),
+        examples = [
+            "mark this commit as release v1.2",
+            "which versions have been released?",
+            "remove the wrong version tag",
+        ]
+    )]
+    fn git_tag(
+        repo: Option<String>,
+        action: Option<TagAction>,
+        name: Option<String>,
+        /// Default: HEAD.
+        target: Option<String>,
+        message: Option<String>,
+        skip: Option<usize>,
+    ) -> Result<Value> {
+        let (name, target, message) = (given(name), given(target), given(message));
+        let action = match action {
+            Some(TagAction::Create) => {
+                Action::CreateTag(NewTag { name: required("name", name)?, target, message })
+            }
+            Some(TagAction::Delete) => Action::DeleteTag(required("name", name)?),
+            _ if target.or(message).is_some() => {
+                return Err("To make a tag, give the action \"create\".".into());
+            }
+            Some(TagAction::List) | None => {
+                let tags = git::tags(&open(repo)?)?;
+                return Ok(fit(REFS, |count| {
+                    results::tags(&tags, name.as_deref(), skip.unwrap_or(0), count)
+                }));
+            }
+        };
+        Ok(json!(perform(repo, action)?))
+    }
+
+    /// Lists, adds or removes worktrees: more checkouts in other folders.
+    #[tool(
+        destructive,
+        needs(git = "write"),
+        examples = [
+            "check out another branch in a separate folder",
+            "work on two branches at the same time",
+            "remove that second checkout",
+        ]
+    )]
+    fn git_worktree(
+        repo: Option<String>,
+        action: Option<WorktreeAction>,
+        path: Option<String>,
+        /// Created if it is new.
+        branch: Option<String>,
+    ) -> Result<Value> {
+        let (path, branch) = (given(path), given(branch));
+        let action = match action {
+            Some(WorktreeAction::Add) => {
+                Action::AddWorktree(NewWorktree { path: required("path", path)?, branch })
+            }
+            Some(WorktreeAction::Remove) => Action::RemoveWorktree(required("path", path)?),
+            None if path.or(branch).is_some() => {
+                return Err("With a path, give the action \"add\" or \"remove\".".into());
+            }
+            Some(WorktreeAction::List) | None => {
+                return Ok(results::worktrees(&git::worktrees(&open(repo)?)?));
+            }
+        };
+        Ok(json!(perform(repo, action)?))
     }
 
     /// Switches to a branch, or to a commit with a detached HEAD. Never discards changes.
@@ -284,9 +450,9 @@ mod git {
     )]
     fn git_reset(
         repo: Option<String>,
-        /// The commit to move to. Default: HEAD.
+        /// Default: HEAD.
         target: Option<String>,
-        /// soft keeps the index, mixed (default) resets it, hard also discards changes.
+        /// Default: mixed. hard discards changes.
         mode: Option<ResetMode>,
         /// Only unstage these files or folders.
         files: Option<Files>,
@@ -332,8 +498,10 @@ mod git {
         branch: Option<String>,
         /// What to do with a merge that stopped on conflicts.
         action: Option<StepAction>,
+        allow_conflict_markers: Option<bool>,
     ) -> Result<Outcome> {
-        apply(repo, Operation::Merge(parameters::step("branch", given(branch), action)?))
+        let step = parameters::step("branch", given(branch), action)?;
+        take_step(repo, Interrupted::Merge, step, allow_conflict_markers)
     }
 
     /// Replays the current branch's commits on top of another branch.
@@ -348,12 +516,34 @@ mod git {
     )]
     fn git_rebase(
         repo: Option<String>,
-        /// The branch or revision to build on.
         onto: Option<String>,
-        /// What to do with a rebase that stopped on conflicts.
+        /// After a conflict.
         action: Option<StepAction>,
+        allow_conflict_markers: Option<bool>,
     ) -> Result<Outcome> {
-        apply(repo, Operation::Rebase(parameters::step("onto", given(onto), action)?))
+        let step = parameters::step("onto", given(onto), action)?;
+        take_step(repo, Interrupted::Rebase, step, allow_conflict_markers)
+    }
+
+    /// Applies one commit of another branch to this one.
+    #[tool(
+        destructive,
+        needs(git = "write"),
+        examples = [
+            "backport that fix to the release branch",
+            "copy just this commit onto my branch",
+            "take a single change from the other branch",
+        ]
+    )]
+    fn git_cherry_pick(
+        repo: Option<String>,
+        commit: Option<String>,
+        /// After a conflict.
+        action: Option<StepAction>,
+        allow_conflict_markers: Option<bool>,
+    ) -> Result<Value> {
+        let step = parameters::step("commit", given(commit), action)?;
+        Ok(json!(take_step(repo, Interrupted::CherryPick, step, allow_conflict_markers)?))
     }
 
     /// Downloads new commits from a remote, without changing any local branch.
@@ -392,7 +582,7 @@ mod git {
         apply(repo, Operation::Pull(remote_branch(remote, branch)))
     }
 
-    /// Publishes a branch to a remote, under the same name. Never forces.
+    /// Publishes a branch or a tag to a remote.
     #[tool(
         destructive,
         needs(git = "remote"),
@@ -400,6 +590,7 @@ mod git {
             "push my branch",
             "publish these commits",
             "upload my work to the remote",
+            "force push after the rebase",
         ]
     )]
     fn git_push(
@@ -408,8 +599,30 @@ mod git {
         remote: Option<String>,
         /// Default: the current branch.
         branch: Option<String>,
+        /// A tag's name. A branch then goes along only if it is named.
+        tag: Option<String>,
+        /// Replaces the remote's branch, unless it has moved since the last fetch.
+        force_with_lease: Option<bool>,
     ) -> Result<Outcome> {
-        apply(repo, Operation::Push(remote_branch(remote, branch)))
+        let (target, force_with_lease) =
+            (remote_branch(remote, branch), force_with_lease == Some(true));
+        perform(repo, Action::Push(Publication { target, tag: given(tag), force_with_lease }))
+    }
+
+    fn take_step(
+        repo: Option<String>,
+        operation: Interrupted,
+        step: Step,
+        allow_conflict_markers: Option<bool>,
+    ) -> Result<Outcome> {
+        match (operation, step) {
+            (_, Step::Resume) if allow_conflict_markers == Some(true) => {
+                perform(repo, Action::ResumeWithMarkers(operation))
+            }
+            (Interrupted::Merge, step) => apply(repo, Operation::Merge(step)),
+            (Interrupted::Rebase, step) => apply(repo, Operation::Rebase(step)),
+            (Interrupted::CherryPick, step) => perform(repo, Action::CherryPick(step)),
+        }
     }
 
     fn remote_branch(remote: Option<String>, branch: Option<String>) -> RemoteBranch {
@@ -418,5 +631,9 @@ mod git {
 
     fn apply(repo: Option<String>, operation: Operation) -> Result<Outcome> {
         Ok(open(repo)?.apply(&operation)?.into())
+    }
+
+    fn perform(repo: Option<String>, action: Action) -> Result<Outcome> {
+        Ok(git::perform(&open(repo)?, &action)?.into())
     }
 }

@@ -9,6 +9,11 @@ pub(crate) fn open(repo: Option<String>) -> Result<Repository> {
     Ok(Repository::open(given(repo).as_deref())?)
 }
 
+/// An argument that the chosen action cannot do without.
+pub(crate) fn required(name: &str, argument: Option<String>) -> Result<String> {
+    Ok(argument.ok_or_else(|| format!("This action needs a {name}."))?)
+}
+
 #[derive(Deserialize, JsonSchema)]
 #[serde(untagged)]
 pub(crate) enum Files {
@@ -121,4 +126,20 @@ pub(crate) fn step(
             Err(format!("Give either {parameter}, to start, or action, to go on or abort.").into())
         }
     }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum TagAction {
+    List,
+    Create,
+    Delete,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum WorktreeAction {
+    List,
+    Add,
+    Remove,
 }

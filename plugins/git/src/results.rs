@@ -5,6 +5,7 @@
 
 use schemars::JsonSchema;
 use serde::Serialize;
+use serde_json::{Value, json};
 use toolbay_sdk::git::{self, ChangeKind};
 
 const LINE_CHARACTERS: usize = 300;
@@ -61,7 +62,12 @@ pub(crate) struct Change {
 
 impl Status {
     /// With up to `count` paths of each list, after its first `skip`.
-    pub(crate) fn new(status: &git::Status, skip: usize, count: usize) -> Self {
+    pub(crate) fn new(
+        status: &git::Status,
+        changes_outside: u32,
+        skip: usize,
+        count: usize,
+    ) -> Self {
         let git::Status { staged, unstaged, untracked, conflicted, .. } = status;
         let lengths = [staged.len(), unstaged.len(), untracked.len(), conflicted.len()];
         let beyond = lengths.iter().map(|length| length.saturating_sub(skip).saturating_sub(count));
@@ -70,6 +76,9 @@ impl Status {
         let has_more = omitted > 0 && lengths.iter().any(|length| *length > skip);
         let note = (omitted > 0).then(|| {
             format!("{omitted} more paths are not listed. Give next_skip as skip; git_diff with file shows one folder.")
+        });
+        let outside = (changes_outside > 0).then(|| {
+            format!("Changed paths outside this workspace, which is one folder of the repository: {changes_outside}.")
         });
         let upstream = status.upstream.clone();
         Self {
@@ -86,7 +95,7 @@ impl Status {
             untracked: part_of(untracked, skip, count),
             conflicted: part_of(conflicted, skip, count),
             next_skip: has_more.then(|| skip + count),
-            notes: note.into_iter().chain(withheld(status.withheld)).collect(),
+            notes: note.into_iter().chain(withheld(status.withheld)).chain(outside).collect(),
         }
     }
 }
@@ -191,6 +200,10 @@ impl Blame {
 #[derive(Serialize, JsonSchema)]
 pub(crate) struct Branches {
     branches: Vec<Branch>,
+    // The branch that work is merged into.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "String")]
+    default_branch: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(with = "usize")]
     next_skip: Option<usize>,
@@ -210,13 +223,19 @@ struct Branch {
 }
 
 impl Branches {
-    pub(crate) fn new(branches: &[git::Branch], skip: usize, count: usize) -> Self {
+    pub(crate) fn new(
+        branches: &[git::Branch],
+        default_branch: Option<String>,
+        skip: usize,
+        count: usize,
+    ) -> Self {
         let omitted = branches.len().saturating_sub(skip).saturating_sub(count);
         let note = format!(
             "{omitted} more branches are not listed. Give contains to find them, or next_skip as skip."
         );
         Self {
             branches: part_of(branches, skip, count),
+            default_branch,
             next_skip: (omitted > 0).then(|| skip + count),
             notes: Vec::from_iter((omitted > 0).then_some(note)),
         }
@@ -227,6 +246,23 @@ impl From<git::Branch> for Branch {
     fn from(git::Branch { name, commit, current, remote, upstream }: git::Branch) -> Self {
         Self { name, commit, current, remote, upstream }
     }
+}
+
+/// Up to `count` of the tags whose names contain `part`, after the first `skip`.
+pub(crate) fn tags(tags: &[git::Tag], part: Option<&str>, skip: usize, count: usize) -> Value {
+    let mut rest = tags.iter().filter(|tag| tag.name.contains(part.unwrap_or_default())).skip(skip);
+    let describe =
+        |tag: &git::Tag| json!({ "name": tag.name, "commit": tag.commit, "message": tag.subject });
+    let mut page = json!({ "tags": rest.by_ref().take(count).map(describe).collect::<Value>() });
+    if rest.next().is_some() {
+        page["next_skip"] = (skip + count).into();
+    }
+    page
+}
+
+pub(crate) fn worktrees(worktrees: &[git::Worktree]) -> Value {
+    let describe = |git::Worktree { path, branch, current, missing }: &git::Worktree| json!({ "path": path, "branch": branch, "current": current, "missing": missing });
+    json!({ "worktrees": worktrees.iter().map(describe).collect::<Value>() })
 }
 
 #[derive(Serialize, JsonSchema)]

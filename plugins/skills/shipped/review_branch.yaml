@@ -4,28 +4,35 @@ description: Review the current branch. Gathers its commits and changes against 
 inputs:
   - name: base
     type: string
-    default: main
-    description: The branch that this one will be merged into
+    description: The branch that this one will be merged into. By default, the repository's default branch
 
 steps:
+  - name: branches
+    condition: not inputs.base
+    tool: git_branch_list
+
+  - name: choose_base
+    set:
+      base: inputs.base or branches.default_branch or 'main'
+
   - name: status
     tool: git_status
 
   - name: history
     tool: git_log
     args:
-      range_spec: "{{ inputs.base }}..HEAD"
+      range_spec: "{{ base }}..HEAD"
       limit: 50
 
   - name: stop_if_empty
     condition: not history.commits
     then:
-      - return: "{{ status.branch or 'HEAD' }} has no commits beyond {{ inputs.base }}."
+      - return: "{{ status.branch or 'HEAD' }} has no commits beyond {{ base }}."
 
   - name: diff
     tool: git_diff
     args:
-      range_spec: "{{ inputs.base }}...HEAD"
+      range_spec: "{{ base }}...HEAD"
 
   - name: measure
     set:
@@ -40,7 +47,7 @@ steps:
 outputs:
   - name: summary
     value: |
-      {{ status.branch or 'HEAD' }} against {{ inputs.base }}: {{ diff.files | length }} file(s), +{{ added }} -{{ removed }}.
+      {{ status.branch or 'HEAD' }} against {{ base }}: {{ diff.files | length }} file(s), +{{ added }} -{{ removed }}.
       {% if not status.clean %}Uncommitted changes are not part of this.
       {% endif %}{% for commit in history.commits %}{{ commit.id[:8] }} {{ commit.subject }} ({{ commit.author }})
       {% endfor %}{% for note in diff.notes %}{{ note }}
