@@ -1,7 +1,10 @@
 //! From a step's templates to the arguments that its tool's schema wants.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Map, Value};
 use toolbay_sdk::Result;
+use toolbay_yaml::{loss_warning, losses, quote_hash_words};
 
 use crate::inputs::converted;
 use crate::skill::parse_yaml;
@@ -11,16 +14,18 @@ use crate::template::Templates;
 const OPEN: char = '\u{e000}';
 const CLOSE: char = '\u{e001}';
 
+/// `warnings` is told of any value that the YAML around it drops.
 pub(crate) fn render(
     templates: &Templates,
     args: &Map<String, Value>,
     schema: &Value,
+    warnings: &mut BTreeSet<String>,
 ) -> Result<Value> {
     let argument = |(name, template): (&String, &Value)| {
         let schema = &schema["properties"][name];
         let value = match (schema["type"].as_str(), template) {
             (_, Value::String(template)) if schema["contentMediaType"] == "application/yaml" => {
-                as_yaml(templates, template)?
+                as_yaml(templates, template, warnings)?
             }
             (Some("string"), _) => templates.render(template)?,
             _ => templates.render_typed(template)?,
@@ -43,7 +48,11 @@ pub(crate) fn render(
 }
 
 /// The template gives the structure, and no value can add to it: a quote or a colon in one stays text.
-fn as_yaml(templates: &Templates, template: &str) -> Result<Value> {
+fn as_yaml(
+    templates: &Templates,
+    template: &str,
+    warnings: &mut BTreeSet<String>,
+) -> Result<Value> {
     let (text, ranges) = templates.text_with_values(template)?;
     if ranges.is_empty() {
         return Ok(text.into());
@@ -58,8 +67,19 @@ fn as_yaml(templates: &Templates, template: &str) -> Result<Value> {
     }
     skeleton += &text[done..];
     let is_one_line = !skeleton.trim().contains('\n');
-    let structure = match parse_yaml(&skeleton) {
-        Ok(structure) if !(is_one_line && skeleton.contains(" #")) => structure,
+    let is_text = |rest: &str| rest.starts_with(char::is_alphanumeric) || rest.contains(OPEN);
+    let source = quote_hash_words(&skeleton, is_text);
+    let mut lost = losses(&source);
+    let structure = match parse_yaml(&source) {
+        _ if is_one_line && skeleton.contains(" #") => skeleton.trim().into(),
+        Ok(structure) if structure.is_object() || structure.is_array() => {
+            // The other comments are the author's own.
+            lost.retain(|part| part.contains(OPEN));
+            let lost: Vec<String> = lost.iter().map(|part| fill(part, &values)).collect();
+            warnings.extend(loss_warning(&lost));
+            structure
+        }
+        Ok(scalar) if lost.is_empty() => scalar,
         Err(error) if !is_one_line => {
             return Err(format!("the argument is not valid YAML: {error}").into());
         }
@@ -69,27 +89,34 @@ fn as_yaml(templates: &Templates, template: &str) -> Result<Value> {
     Ok(filled(structure, &values).to_string().into())
 }
 
+fn value_of<'a>(number: &str, values: &[(&'a str, bool)]) -> Option<(&'a str, bool)> {
+    values.get(number.parse::<usize>().ok()?).copied()
+}
+
+fn fill(text: &str, values: &[(&str, bool)]) -> String {
+    let mut parts = text.split(OPEN);
+    let start = parts.next().unwrap_or_default().to_owned();
+    parts.fold(start, |done, part| {
+        let (number, rest) = part.split_once(CLOSE).unwrap_or(("", part));
+        done + value_of(number, values).map_or("", |(value, _)| value) + rest
+    })
+}
+
 fn filled(structure: Value, values: &[(&str, bool)]) -> Value {
-    let value_of = |number: &str| values.get(number.parse::<usize>().ok()?).copied();
-    let fill = |text: &str| {
-        let mut parts = text.split(OPEN);
-        let start = parts.next().unwrap_or_default().to_owned();
-        parts.fold(start, |done, part| {
-            let (number, rest) = part.split_once(CLOSE).unwrap_or(("", part));
-            done + value_of(number).map_or("", |(value, _)| value) + rest
-        })
-    };
     match structure {
         Value::String(text) => {
-            match text.strip_prefix(OPEN).and_then(|rest| value_of(rest.strip_suffix(CLOSE)?)) {
+            match text
+                .strip_prefix(OPEN)
+                .and_then(|rest| value_of(rest.strip_suffix(CLOSE)?, values))
+            {
                 Some((value, false)) => unquoted(value),
-                _ => fill(&text).into(),
+                _ => fill(&text, values).into(),
             }
         }
         Value::Array(items) => items.into_iter().map(|item| filled(item, values)).collect(),
         Value::Object(members) => members
             .into_iter()
-            .map(|(name, member)| (fill(&name), filled(member, values)))
+            .map(|(name, member)| (fill(&name, values), filled(member, values)))
             .collect(),
         other => other,
     }
@@ -139,14 +166,18 @@ mod tests {
                 as_json(json!({"a": 5, "b": "5", "c": "1.10"})),
             ),
             (yaml.clone(), json!("{{ v.odd }}"), as_json(json!(odd))),
+            (
+                yaml.clone(),
+                json!("a: see #{{ v.n }}\nb: 1"),
+                as_json(json!({"a": "see #5", "b": 1})),
+            ),
+            (yaml.clone(), json!("# {{ v.n }}\nDone"), as_json(json!("# 5\nDone"))),
             (yaml, json!("see #{{ v.n }}"), as_json(json!("see #5"))),
         ] {
             let args = Map::from_iter([("x".into(), template.clone())]);
-            assert_eq!(
-                render(&templates, &args, &json!({"properties": {"x": schema}})).unwrap()["x"],
-                expected,
-                "{template}"
-            );
+            let (schema, mut warnings) = (json!({"properties": {"x": schema}}), BTreeSet::new());
+            let rendered = render(&templates, &args, &schema, &mut warnings).unwrap();
+            assert_eq!((&rendered["x"], warnings.len()), (&expected, 0), "{template}");
         }
     }
 }

@@ -31,7 +31,7 @@ mod skills {
     fn skill_run(
         skill_name: String,
         inputs: Option<Map<String, Value>>,
-        /// With false, it only shows what it would do.
+        /// False only shows what it would do.
         #[default(true)]
         execute: bool,
     ) -> Result<Report> {

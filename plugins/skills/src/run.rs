@@ -201,7 +201,12 @@ impl<'a> Run<'a> {
                     let planned = if is_open {
                         args.clone().into()
                     } else {
-                        arguments::render(&self.templates, args, &schema)?
+                        arguments::render(
+                            &self.templates,
+                            args,
+                            &schema,
+                            &mut self.report.warnings,
+                        )?
                     };
                     details.insert("args".into(), planned);
                 }
@@ -239,8 +244,8 @@ impl<'a> Run<'a> {
         let described = toolbox::describe(tool).ok();
         let schema =
             described.as_ref().map(|tool| serde_json::from_str(&tool.input_schema)).transpose()?;
-        let arguments =
-            arguments::render(&self.templates, args, &schema.unwrap_or_default())?.to_string();
+        let (schema, warnings) = (schema.unwrap_or_default(), &mut self.report.warnings);
+        let arguments = arguments::render(&self.templates, args, &schema, warnings)?.to_string();
         let may_repeat =
             step.on_error == OnError::AutoHeal && described.is_some_and(|tool| tool.read_only);
         let answer = toolbox::call(tool, &arguments)
@@ -255,7 +260,14 @@ impl<'a> Run<'a> {
                 format!("{shown}{}", if shown == answer.text { "" } else { "… (cut)" }).into(),
             );
         }
-        self.templates.variables.insert(step.output.clone(), StepResult::of(answer));
+        let result = StepResult::of(answer);
+        // The caller may see nothing else of this step's result.
+        if let Some(warning) =
+            result.get_attr("warning").ok().as_ref().and_then(|found| found.as_str())
+        {
+            self.report.warnings.insert(format!("{}: {warning}", step.name));
+        }
+        self.templates.variables.insert(step.output.clone(), result);
         Ok(())
     }
 

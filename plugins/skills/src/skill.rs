@@ -4,6 +4,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use toolbay_sdk::Result;
+use toolbay_yaml::quote_hash_words;
 
 use crate::inputs::Input;
 use crate::template::Templates;
@@ -133,8 +134,10 @@ impl Skill {
         {
             return Err("a skill's file needs a name of up to 64 letters, digits, _ and -".into());
         }
-        let file = parse_yaml(text.trim_start_matches('\u{feff}'))
-            .map_err(|error| format!("it is not valid YAML: {error}"))?;
+        // In `Fixed #{{ inputs.number }}`, YAML would drop the input as a comment.
+        let text =
+            quote_hash_words(text.trim_start_matches('\u{feff}'), |rest| rest.starts_with("{{"));
+        let file = parse_yaml(&text).map_err(|error| format!("it is not valid YAML: {error}"))?;
         let mut file = mapping(file, "it")?;
         let steps = list(&mut file, "steps")?;
         if let Some((number, step)) =

@@ -1,5 +1,8 @@
 //! Reading YAML that people and models write, for the memory and skills plugins.
 
+mod losses;
+
+pub use losses::{loss_warning, losses, quote_hash_words};
 use serde_json::Value;
 use toolbay_sdk::Result;
 
