@@ -21,6 +21,9 @@ use crate::{Engine, Index, Mode, Query, Rules, SearchError};
 const LINE_CHARACTERS: usize = 180;
 /// Well below the size at which a file is cut down to its signatures.
 const LINES_PER_FILE: usize = 600;
+/// A search waits for so many vectors, so that what was just written is found by its meaning too.
+const FEW_VECTORS: usize = 300;
+const VECTOR_PATIENCE: Duration = Duration::from_secs(10);
 
 /// The documents of one plugin in one data folder, by keys of the caller's choosing, in hexadecimal.
 pub struct Collection {
@@ -197,6 +200,13 @@ impl Collection {
         let mut answer = self.index.search(&query, &AtomicBool::new(false))?;
         while answer.status.busy && !answer.status.failed && Instant::now() < deadline {
             std::thread::sleep(Duration::from_millis(100));
+            answer = self.index.search(&query, &AtomicBool::new(false))?;
+        }
+        if (1..=FEW_VECTORS).contains(&answer.status.embeddings_pending) {
+            let deadline = deadline.min(Instant::now() + VECTOR_PATIENCE);
+            while self.index.status(true).embeddings_pending > 0 && Instant::now() < deadline {
+                std::thread::sleep(Duration::from_millis(10));
+            }
             answer = self.index.search(&query, &AtomicBool::new(false))?;
         }
         let found = |hit: &crate::Hit| {

@@ -1,11 +1,14 @@
 //! The short form of what is remembered, for the start of a session and for each message.
 
 use serde_json::{Map, Value, json};
-use toolbay_sdk::Result;
 use toolbay_sdk::briefing::Occasion;
+use toolbay_sdk::{Result, checkout};
 
-use crate::knowledge;
-use crate::store::{CURRENT_WORK, Memory};
+use crate::keys::CURRENT_WORK;
+use crate::store::Memory;
+use crate::{fixes, knowledge, log};
+
+const LOG_ENTRIES: usize = 5;
 
 pub(crate) fn brief(occasion: Occasion) -> Result<Value> {
     let memory = Memory::open()?;
@@ -14,12 +17,32 @@ pub(crate) fn brief(occasion: Occasion) -> Result<Value> {
         return Ok(json!({ "current_work": shortened(&work, 1500) }));
     }
     let known = knowledge::document(&memory)?.read()?.unwrap_or_default();
-    let list = |name: &str, budget| {
-        Some(shortened(&known[name], budget)).filter(Value::is_array).unwrap_or(json!([]))
+    let list = |items: &Value, budget| {
+        Some(shortened(items, budget)).filter(Value::is_array).unwrap_or(json!([]))
     };
-    Ok(
-        json!({ "current_work": shortened(&work, 4000), "gotchas": list("gotchas", 3000), "lessons": list("learned_from_tasks", 1500) }),
-    )
+    // These files are every project's, and a damaged one must not cost each its briefing.
+    let (logged, fixes) =
+        (log::latest(&memory, LOG_ENTRIES), fixes::of_project(&memory.context.project));
+    let mut briefing = json!({
+        "current_work": shortened(&work, 4000),
+        "gotchas": list(&known["gotchas"], 3000),
+        "lessons": list(&known["learned_from_tasks"], 1500),
+        "session_log": list(&logged.unwrap_or_default().into(), 1500),
+        "known_fixes": list(&fixes.unwrap_or_default().into(), 1500),
+    });
+    if let Some(note) = branch_note(&work) {
+        briefing["branch_note"] = note.into();
+    }
+    Ok(briefing)
+}
+
+/// Says so if the branch that `wrap_up` has stored is no longer checked out.
+fn branch_note(work: &Value) -> Option<String> {
+    let stored = work["last_session"]["branch"].as_str().filter(|name| !name.is_empty())?;
+    let real = checkout::current()?.branch.filter(|real| real != stored)?;
+    Some(format!(
+        "The last session ended on the branch {stored:.250}, but {real} is checked out now."
+    ))
 }
 
 /// At most about `budget` bytes: without empty members, with long texts cut, and with the latest items of each list.

@@ -1,10 +1,11 @@
-//! Known fixes for tools' errors. They are for all projects.
+//! Known fixes for tools' errors. Each says which project it is from, and serves all.
 
 use serde_json::{Value, json};
-use toolbay_sdk::{Result, data};
+use toolbay_sdk::{Result, data, host};
 
+use crate::document::Document;
 use crate::dotted::{self, items, text};
-use crate::store::{Document, Memory, now};
+use crate::store::{Memory, now};
 
 const LIST: &str = "tool_fixes";
 const MAX_ATTACHED: usize = 3;
@@ -33,17 +34,43 @@ pub(crate) fn learn(tool: &str, pattern: &str, cause: &str, fix: &str) -> Result
     if [tool, pattern, fix].iter().any(|given| given.trim().is_empty()) {
         return Err("Give the tool's name, a part of its error, and the fix.".into());
     }
+    let project = host::context().project;
+    let is_same = |known: &Value| {
+        is_for(known, tool, pattern)
+            && contains(text(&known["error_pattern"]), pattern)
+            && origin(known).is_none_or(|origin| origin == project)
+    };
     document()?.change(|content| {
         let fixes = dotted::list(content, LIST)?;
-        let known = fixes.iter().position(|known| is_for(known, tool, pattern) && contains(text(&known["error_pattern"]), pattern));
-        let index = known.unwrap_or_else(|| {
-            fixes.push(json!({ "tool_name": spelled(tool), "error_pattern": pattern.trim(), "root_cause": "", "fix_applied": "", "date_learned": "", "times_prevented": 0 }));
+        let index = fixes.iter().position(is_same).unwrap_or_else(|| {
+            fixes.push(json!({ "tool_name": spelled(tool), "error_pattern": pattern.trim() }));
             fixes.len() - 1
         });
         let entry = &mut fixes[index];
-        (entry["root_cause"], entry["fix_applied"], entry["date_learned"]) = (cause.into(), fix.into(), now().0.into());
+        for (key, value) in [
+            ("root_cause", cause),
+            ("fix_applied", fix),
+            ("date_learned", &now().0),
+            ("project", &project),
+        ] {
+            entry[key] = value.into();
+        }
+        entry["times_prevented"] = entry["times_prevented"].as_u64().unwrap_or(0).into();
         Ok(json!({ "learned": entry }))
     })
+}
+
+/// Its project. A fix from version 1 names none.
+fn origin(fix: &Value) -> Option<&str> {
+    fix["project"].as_str()
+}
+
+/// Those that were learned in this project, the oldest first.
+pub(crate) fn of_project(project: &str) -> Result<Vec<Value>> {
+    let content = document()?.read()?.unwrap_or_default();
+    let own = items(&content[LIST]).iter().filter(|fix| origin(fix) == Some(project));
+    let shown = ["tool_name", "error_pattern", "fix_applied", "project"];
+    Ok(own.map(|fix| shown.iter().map(|key| (*key, fix[key].clone())).collect()).collect())
 }
 
 pub(crate) fn matching(tool: Option<&str>, error: Option<&str>) -> Result<Vec<Value>> {
@@ -56,32 +83,41 @@ pub(crate) fn matching(tool: Option<&str>, error: Option<&str>) -> Result<Vec<Va
     Ok(items(&content[LIST]).iter().filter(matches).cloned().collect())
 }
 
+/// The positions of the fixes that an error gets, this project's first.
+fn attached(fixes: &[Value], tool: &str, error: &str, project: &str) -> Vec<usize> {
+    let mut found: Vec<usize> =
+        (0..fixes.len()).filter(|&index| is_for(&fixes[index], tool, error)).collect();
+    found.sort_by_key(|&index| origin(&fixes[index]) != Some(project));
+    found.truncate(MAX_ATTACHED);
+    found
+}
+
 /// A line for each fix that an error has. Each is counted, where the persona may write.
 pub(crate) fn advice(tool: &str, error: &str) -> Result<Vec<String>> {
-    let document = document()?;
+    let (document, project) = (document()?, host::context().project);
     let content = document.read()?.unwrap_or_default();
-    let describe = |fix: &Value| match text(&fix["root_cause"]) {
-        "" => format!("Known fix: {}", text(&fix["fix_applied"])),
-        cause => format!("Known fix: {} (Cause: {cause})", text(&fix["fix_applied"])),
+    let fixes = items(&content[LIST]);
+    let describe = |fix: &Value| {
+        let mut line = format!("Known fix: {}", text(&fix["fix_applied"]));
+        if let Some(cause) = fix["root_cause"].as_str().filter(|cause| !cause.is_empty()) {
+            line += &format!(" (Cause: {cause})");
+        }
+        if let Some(other) = origin(fix).filter(|origin| *origin != project) {
+            line += &format!(" (Learned in the project {other}.)");
+        }
+        line
     };
-    let lines: Vec<String> = items(&content[LIST])
-        .iter()
-        .filter(|fix| is_for(fix, tool, error))
-        .take(MAX_ATTACHED)
-        .map(describe)
-        .collect();
-    if !lines.is_empty() && data::is_writable() {
+    let found = attached(fixes, tool, error, &project);
+    if !found.is_empty() && data::is_writable() {
         // The advice matters more than its count.
         let _ = document.change(|content| {
-            for fix in dotted::list(content, LIST)?
-                .iter_mut()
-                .filter(|fix| is_for(fix, tool, error))
-                .take(MAX_ATTACHED)
-            {
-                fix["times_prevented"] = (fix["times_prevented"].as_u64().unwrap_or(0) + 1).into();
+            let fixes = dotted::list(content, LIST)?;
+            for index in attached(fixes, tool, error, &project) {
+                let count = &mut fixes[index]["times_prevented"];
+                *count = (count.as_u64().unwrap_or(0) + 1).into();
             }
             Ok(())
         });
     }
-    Ok(lines)
+    Ok(found.into_iter().map(|index| describe(&fixes[index])).collect())
 }

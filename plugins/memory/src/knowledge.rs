@@ -3,9 +3,11 @@
 use serde_json::{Value, json};
 use toolbay_sdk::{Result, data, toolbox};
 
+use crate::document::Document;
 use crate::dotted::{self, items, text};
-use crate::store::{Document, Memory, as_part, now};
-use crate::yaml::Yaml;
+use crate::keys::as_part;
+use crate::store::{Memory, now};
+use crate::yaml::{Parsed, Yaml, with_warning};
 
 /// Of a larger workspace, the others get only a line in the overview.
 const MAX_APPS: usize = 12;
@@ -167,7 +169,7 @@ pub(crate) fn learn(learning: &str, task: Option<String>) -> Result<Value> {
 pub(crate) fn update(section: &str, content: Yaml) -> Result<Value> {
     change(|knowledge| {
         let known = dotted::place(knowledge, section)?;
-        let content = content.into_value(known)?;
+        let Parsed { value: content, warning } = content.into_value(known)?;
         let previous = match (&mut *known, content) {
             (Value::Array(items), Value::Array(given)) if given.len() == 1 => {
                 items.extend(given);
@@ -179,16 +181,17 @@ pub(crate) fn update(section: &str, content: Yaml) -> Result<Value> {
             }
             (known, content) => std::mem::replace(known, content),
         };
-        Ok(json!({ "section": section, "content": known, "previous": previous }))
+        Ok(with_warning(
+            json!({ "section": section, "content": known, "previous": previous }),
+            warning,
+        ))
     })
 }
 
 pub(crate) fn list() -> Result<Value> {
     let memory = Memory::open()?;
-    let (keys, ending) = (memory.stored_keys()?, format!("/{}", as_part(&memory.context.project)));
-    let personas: Vec<&str> = keys
-        .iter()
-        .filter_map(|key| key.strip_prefix("knowledge/personas/")?.strip_suffix(&ending))
-        .collect();
+    let (keys, ending) =
+        (memory.names_in("knowledge/personas")?, format!("/{}", as_part(&memory.context.project)));
+    let personas: Vec<&str> = keys.iter().filter_map(|key| key.strip_suffix(&ending)).collect();
     Ok(json!({ "project": memory.context.project, "personas": personas }))
 }

@@ -3,12 +3,17 @@
 //! All of it is YAML in the plugin's shared data folder, which people can read and edit.
 
 mod briefing;
+mod current_work;
+mod document;
 mod dotted;
 mod fixes;
+mod keys;
 mod knowledge;
+mod log;
 mod notes;
 mod patterns;
 mod rewrite;
+mod search;
 mod store;
 mod yaml;
 
@@ -17,18 +22,38 @@ mod yaml;
 mod memory {
     use serde_json::Value;
     use toolbay_sdk::briefing::Occasion;
+    use toolbay_sdk::extractor::Extracted;
     use toolbay_sdk::{Result, given};
 
     use crate::yaml::Yaml;
-    use crate::{briefing, fixes, knowledge, notes, patterns};
+    use crate::{briefing, fixes, knowledge, log, notes, patterns, search};
 
-    /// Reads what is remembered under a key, or lists the keys. "state/current_work" is this project's work in progress.
+    /// Reads what is remembered under a key, or lists the keys. "state/current_work" is the work in progress.
     #[tool(read_only, everyday, examples = ["what was I working on?", "where did we stop last time?", "show my saved notes"])]
     fn memory_read(
-        /// Such as "state/current_work" or "sessions/2026-03-02".
+        /// Such as "sessions/2026-03-02".
         key: Option<String>,
     ) -> Result<Value> {
         given(key).map_or_else(notes::list, |key| notes::read(&key))
+    }
+
+    /// Searches notes, knowledge, the log and known fixes, by words and by meaning.
+    #[tool(
+        read_only,
+        needs(search),
+        examples = [
+            "did I write anything down about this?",
+            "find my note on the database migration",
+            "what did we decide about that earlier?",
+        ]
+    )]
+    fn memory_search(
+        query: String,
+        /// Up to 50.
+        #[default(10)]
+        limit: u32,
+    ) -> Result<Value> {
+        search::find(&query, limit)
     }
 
     /// Replaces all that is remembered under a key. To change a part, use memory_update or memory_append.
@@ -37,7 +62,7 @@ mod memory {
         notes::write(&key, content)
     }
 
-    /// Sets one field of what is remembered under a key, and keeps the others.
+    /// Sets one field of what is remembered under a key.
     #[tool(everyday, examples = ["remember that I am on this ticket", "change the status of my current work", "update my notes for next time"])]
     fn memory_update(
         /// Such as "state/current_work".
@@ -58,7 +83,7 @@ mod memory {
         list_path: String,
         item: Yaml,
     ) -> Result<Value> {
-        notes::append(&key, &list_path, item.into_value(&Value::Null)?)
+        notes::append(&key, &list_path, item)
     }
 
     /// Finds parts of what is remembered under a key, by JSONPath.
@@ -74,7 +99,7 @@ mod memory {
     /// Adds an entry to today's log of work.
     #[tool(examples = ["log what we just did", "note this in today's journal", "record that the deployment is finished"])]
     fn memory_session_log(action: String, details: Option<String>) -> Result<Value> {
-        notes::log(&action, given(details))
+        log::add(&action, given(details))
     }
 
     /// Returns what this persona knows of this project: architecture, patterns, gotchas and lessons.
@@ -148,6 +173,11 @@ mod memory {
         Ok(
             serde_json::json!({ "fixes": fixes::matching(tool, error)?, "patterns": patterns::matching(tool, error)? }),
         )
+    }
+
+    #[extract]
+    fn extract(path: String) -> Result<Extracted> {
+        search::extract(&path)
     }
 
     #[brief]

@@ -1,12 +1,13 @@
-//! The `memory_` tools.
+//! Reading and changing what is under a key.
 
 use serde_json::{Value, json};
 use serde_json_path::JsonPath;
 use toolbay_sdk::Result;
 
 use crate::dotted;
-use crate::store::{CURRENT_WORK, Memory, now};
-use crate::yaml::{self, Yaml};
+use crate::keys::CURRENT_WORK;
+use crate::store::{Memory, now};
+use crate::yaml::{Parsed, Yaml, with_warning};
 
 pub(crate) fn list() -> Result<Value> {
     let memory = Memory::open()?;
@@ -22,39 +23,29 @@ pub(crate) fn read(key: &str) -> Result<Value> {
     Ok(json!({ "key": document.key, "content": content }))
 }
 
-pub(crate) fn write(key: &str, Yaml(content): Yaml) -> Result<Value> {
+pub(crate) fn write(key: &str, content: Yaml) -> Result<Value> {
     let document = Memory::open()?.document(key)?;
-    let text = match content {
-        // A skill quotes a value that stands alone.
-        Value::String(text)
-            if let Ok(Value::String(inner)) = serde_json::from_str(&text)
-                && yaml::parse(&inner).is_ok_and(|value| value.is_object()) =>
-        {
-            inner
-        }
-        Value::String(text) => text.trim_start_matches('\u{feff}').to_owned(),
-        value => yaml::render(&value)?,
-    };
-    yaml::parse(&text).map_err(|error| {
-        format!("The content is not valid YAML: {error}.\nNothing was changed.")
-    })?;
-    Ok(json!({ "key": document.key, "previous_copy": document.replace(&text)? }))
+    let Parsed { value: text, warning } = content.into_file()?;
+    let result = json!({ "key": document.key, "previous_copy": document.replace(&text)? });
+    Ok(with_warning(result, warning))
 }
 
 pub(crate) fn update(key: &str, path: &str, value: Yaml) -> Result<Value> {
     let document = Memory::open()?.document(key)?;
-    let (value, previous) = document.change(|content| {
+    document.change(|content| {
         let place = dotted::place(content, path)?;
-        let value = value.into_value(place)?;
+        let Parsed { value, warning } = value.into_value(place)?;
         let previous = std::mem::replace(place, value.clone());
         touch(content, path);
-        Ok((value, previous))
-    })?;
-    Ok(json!({ "key": document.key, "path": path, "value": value, "previous": previous }))
+        let result =
+            json!({ "key": document.key, "path": path, "value": value, "previous": previous });
+        Ok(with_warning(result, warning))
+    })
 }
 
-pub(crate) fn append(key: &str, path: &str, item: Value) -> Result<Value> {
+pub(crate) fn append(key: &str, path: &str, item: Yaml) -> Result<Value> {
     let document = Memory::open()?.document(key)?;
+    let Parsed { value: item, warning } = item.into_value(&Value::Null)?;
     let length = document.change(|content| {
         let list = dotted::list(content, path)?;
         list.push(item.clone());
@@ -62,7 +53,8 @@ pub(crate) fn append(key: &str, path: &str, item: Value) -> Result<Value> {
         touch(content, path);
         Ok(length)
     })?;
-    Ok(json!({ "key": document.key, "path": path, "item": item, "length": length }))
+    let result = json!({ "key": document.key, "path": path, "item": item, "length": length });
+    Ok(with_warning(result, warning))
 }
 
 /// Keeps `last_updated` true, in a document that has one.
@@ -93,19 +85,4 @@ pub(crate) fn query(key: &str, query: &str) -> Result<Value> {
     })?;
     let found = read(key)?;
     Ok(json!({ "key": found["key"], "matches": path.query(&found["content"]).all() }))
-}
-
-pub(crate) fn log(action: &str, details: Option<String>) -> Result<Value> {
-    let (memory, (date, time)) = (Memory::open()?, now());
-    let mut entry = json!({ "time": time, "action": action, "project": memory.context.project });
-    if let Some(details) = details {
-        entry["details"] = details.into();
-    }
-    let document = memory.document(&format!("sessions/{date}"))?;
-    document.change(|log| {
-        *dotted::place(log, "date")? = date.into();
-        dotted::list(log, "entries")?.push(entry.clone());
-        Ok(())
-    })?;
-    Ok(json!({ "key": document.key, "entry": entry }))
 }

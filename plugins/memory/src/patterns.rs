@@ -5,7 +5,8 @@ use toolbay_sdk::{Result, data};
 
 use crate::dotted::{self, items, text};
 use crate::fixes::{contains, spelled};
-use crate::store::{Memory, PATTERNS, now};
+use crate::keys::PATTERNS;
+use crate::store::{Memory, now};
 
 const LIST: &str = "usage_patterns";
 /// From this many observations on, an error is a pattern, and from the next it is pointed out.

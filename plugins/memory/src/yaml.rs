@@ -6,6 +6,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
 use serde_json::Value;
 use toolbay_sdk::Result;
+use toolbay_yaml::{loss_warning, losses, quote_hash_words};
 
 pub(crate) fn parse(text: &str) -> Result<Value> {
     // Aliases must not make much more of a file than it could hold without them.
@@ -36,50 +37,87 @@ impl JsonSchema for Yaml {
     }
 }
 
-impl Yaml {
-    /// What reading as YAML would damage, such as `fix #12` or `1.10`, is taken as text. So is one line in place of a text.
-    pub fn into_value(self, replaced: &Value) -> Result<Value> {
-        let Value::String(text) = self.0 else { return Ok(self.0) };
-        let trimmed = text.trim();
-        let is_line = !trimmed.contains('\n');
-        let is_marked = trimmed.starts_with(['"', '\'', '{', '|'])
-            || trimmed.starts_with('[') && trimmed.ends_with(']');
-        let refuse = |why: String| {
-            Err(format!("The value is not valid YAML: {why}.\nPut plain text in double quotes.")
-                .into())
-        };
-        match parse(&text) {
-            Ok(value) if is_marked => Ok(value),
-            Err(error) if is_marked || !is_line => refuse(error.to_string()),
-            Ok(Value::Object(_) | Value::Array(_))
-                if is_line && (replaced.is_string() || trimmed.contains(" #")) =>
-            {
-                Ok(trimmed.into())
-            }
-            Ok(value @ (Value::Object(_) | Value::Array(_))) => {
-                match lost_to_a_comment(trimmed, &value) {
-                    Some(word) => refuse(format!("{word} would be read as a comment, and lost")),
-                    None => Ok(value),
-                }
-            }
-            Ok(scalar) if serde_json::to_string(&scalar)?.eq_ignore_ascii_case(trimmed) => {
-                Ok(scalar)
-            }
-            _ => Ok(trimmed.into()),
-        }
+/// What an argument means, and what it has that this lacks.
+pub(crate) struct Parsed<T> {
+    pub value: T,
+    pub warning: Option<String>,
+}
+
+impl<T> Parsed<T> {
+    fn whole(value: impl Into<T>) -> Self {
+        Self { value: value.into(), warning: None }
     }
 }
 
-/// A word such as `#12`. A real comment has a space after its sign.
-fn lost_to_a_comment<'a>(text: &'a str, value: &Value) -> Option<&'a str> {
-    let kept = value.to_string();
-    let words = text
-        .lines()
-        .flat_map(|line| line.split_whitespace().skip(1))
-        .map(|word| word.trim_end_matches(|c: char| !c.is_alphanumeric()));
-    words
-        .filter(|word| word.starts_with('#') && word[1..].chars().all(char::is_alphanumeric))
-        .find(|word| !kept.contains(word))
+/// A tool's result, with the warning on its argument.
+pub(crate) fn with_warning(mut result: Value, warning: Option<String>) -> Value {
+    if let Some(warning) = warning {
+        result["warning"] = warning.into();
+    }
+    result
+}
+
+/// Keeps a word such as `#12` in its value. A real comment has a space after its sign.
+fn with_hash_words(text: &str) -> String {
+    quote_hash_words(text, |rest| rest.starts_with(char::is_alphanumeric))
+}
+
+impl Yaml {
+    /// What reading as YAML would damage, such as `fix #12` or `1.10`, is taken as text. So is one
+    /// line in place of a text.
+    pub fn into_value(self, replaced: &Value) -> Result<Parsed<Value>> {
+        let Value::String(text) = self.0 else { return Ok(Parsed::whole(self.0)) };
+        let trimmed = text.trim();
+        let is_line = !trimmed.contains('\n');
+        let is_quoted = trimmed.starts_with(['"', '\'']);
+        let is_marked =
+            trimmed.starts_with(['{', '|']) || trimmed.starts_with('[') && trimmed.ends_with(']');
+        let has_comment = || losses(&text).iter().any(|part| part.starts_with('#'));
+        if is_line && has_comment() {
+            return Ok(Parsed::whole(trimmed));
+        }
+        let source = with_hash_words(&text);
+        let is_structure = |value: &Value| value.is_object() || value.is_array();
+        let warning = loss_warning(&losses(&source));
+        Ok(match parse(&source) {
+            Ok(value) if is_marked => Parsed { value, warning },
+            Ok(value) if is_quoted && (warning.is_none() || is_structure(&value)) => {
+                Parsed { value, warning }
+            }
+            Err(error) if is_marked || !is_line => {
+                let why = format!("The value is not valid YAML: {error}.");
+                return Err(format!("{why}\nPut plain text in double quotes.").into());
+            }
+            Ok(value) if is_structure(&value) && !(is_line && replaced.is_string()) => {
+                Parsed { value, warning }
+            }
+            Ok(scalar) if scalar.to_string().eq_ignore_ascii_case(trimmed) => Parsed::whole(scalar),
+            _ => Parsed::whole(trimmed),
+        })
+    }
+
+    /// The text of a whole file. It keeps its comments, although reading does not return them.
+    pub fn into_file(self) -> Result<Parsed<String>> {
+        let text = match self.0 {
+            // A skill quotes a value that stands alone.
+            Value::String(text)
+                if let Ok(Value::String(inner)) = serde_json::from_str(&text)
+                    && parse(&inner).is_ok_and(|value| value.is_object()) =>
+            {
+                inner
+            }
+            Value::String(text) => text.trim_start_matches('\u{feff}').to_owned(),
+            value => return render(&value).map(Parsed::whole),
+        };
+        let source = with_hash_words(&text);
+        let value = parse(&source).map_err(|error| {
+            format!("The content is not valid YAML: {error}.\nNothing was changed.")
+        })?;
+        match loss_warning(&losses(&source)) {
+            Some(_) if value.is_string() => render(&text.trim().into()).map(Parsed::whole),
+            warning => Ok(Parsed { value: source, warning }),
+        }
+    }
 }
 
 #[cfg(test)]
@@ -104,16 +142,31 @@ mod tests {
             ("\"a: b #c\"", json!("a: b #c")),
             ("[WIP] parser", json!("[WIP] parser")),
             ("Done\nNext is #12", json!("Done\nNext is #12")),
+            ("\"Retry\" #35 is flaky", json!("\"Retry\" #35 is flaky")),
+            ("\"Retry\" is flaky", json!("\"Retry\" is flaky")),
+            ("[x] #12 [y]", json!("[x] #12 [y]")),
+            ("# Plan\nShip it", json!("# Plan\nShip it")),
+            ("!important thing", json!("!important thing")),
             ("task: prune", json!({"task": "prune"})),
+            ("task: PR #12\nby: me", json!({"task": "PR #12", "by": "me"})),
             ("a: 1\r\nb: [x]\r\n", json!({"a": 1, "b": ["x"]})),
         ] {
-            assert_eq!(Yaml(text.into()).into_value(&Value::Null).unwrap(), expected, "{text}");
+            let Parsed { value, warning } = Yaml(text.into()).into_value(&Value::Null).unwrap();
+            assert_eq!((value, warning), (expected, None), "{text}");
         }
-        assert!(
-            ["{a: 1", "task: PR #12\nby: me"]
-                .iter()
-                .all(|text| Yaml((*text).into()).into_value(&Value::Null).is_err())
-        );
-        assert_eq!(Yaml("Backend: Flask".into()).into_value(&json!("")).unwrap(), "Backend: Flask");
+        assert!(Yaml("{a: 1".into()).into_value(&Value::Null).is_err());
+        let replacing = Yaml("Backend: Flask".into()).into_value(&json!("")).unwrap();
+        assert_eq!(replacing.value, "Backend: Flask");
+    }
+
+    #[test]
+    fn what_cannot_be_kept_is_named() {
+        for (text, part) in
+            [("task: PR # 12\nby: me", "`# 12`"), ("version: 1.10", "`1.10`"), ("a: &b c", "`&b`")]
+        {
+            let as_value = Yaml(text.into()).into_value(&Value::Null).unwrap().warning;
+            let as_file = Yaml(text.into()).into_file().unwrap().warning;
+            assert!([as_value, as_file].iter().all(|said| said.as_ref().unwrap().contains(part)));
+        }
     }
 }

@@ -145,13 +145,8 @@ impl Writer {
             let text = source.text(chunk.lines);
             let mut body = analyzer.terms(&text);
             body.text.extend(terms::operators(&text).flat_map(|operator| [operator, " "]));
-            let mut document = entry([
-                stamp,
-                start,
-                end,
-                body.length.into(),
-                Source::key(&source.passage(&text)),
-            ]);
+            let mut document =
+                entry([stamp, start, end, body.length.into(), Source::key(&source.passage(&text))]);
             document.add_text(BODY, body.text);
             document.add_text(NAMES, analyzer.terms(&chunk.names.join(" ")).text);
             chunk.names.iter().for_each(|name| document.add_text(SYMBOLS, terms::symbol(name)));
