@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use toolbay_policy::{Action, Cause, Persona, Policy, Refusal, Route, WorkspacePolicy, suggestion};
+use toolbay_policy::{
+    Action, Cause, Persona, Policy, Refusal, Route, SwitchError, WorkspacePolicy, suggestion,
+};
 
 use crate::catalog::Catalog;
 use crate::failure::Failure;
@@ -23,7 +25,19 @@ pub struct RequestContext {
     /// What the configuration says of its workspace.
     pub policy: WorkspacePolicy,
     pub(crate) snapshot: Arc<Snapshot>,
+    /// Why the workspace may not have the persona that the window is bound to.
+    pub(crate) unloadable: Option<Arc<SwitchError>>,
 }
+
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "This window is bound to the persona {0:.100}, which it cannot have, so it has only the session tools. {1}"
+)]
+struct UnloadablePersona(String, Arc<SwitchError>);
+
+#[derive(Debug, thiserror::Error)]
+#[error("{0} is no longer a root of this window, so the call was stopped.")]
+struct RemovedRoot(String);
 
 #[derive(Debug, thiserror::Error)]
 #[error("There is no tool {name}.{hint} tool_list shows the tools of this workspace.")]
@@ -86,13 +100,26 @@ impl RequestContext {
 
     /// Whether the gate would allow an action. Running it takes a permit from the gate itself.
     pub fn check(&self, action: &Action, route: Route) -> Result<(), Failure> {
-        self.policy.check(action, route).map_err(|refusal| self.refused(refusal))
+        if self.window.is_removed() {
+            return Err(Failure::refused(Outcome::NoFolder, RemovedRoot(self.workspace().name())));
+        }
+        let checked = self.policy.check(action, route);
+        checked.or_else(|refusal| self.check_binding().and(Err(self.refused(refusal))))
+    }
+
+    /// Fails if the window is bound to a persona that its workspace may not load.
+    pub fn check_binding(&self) -> Result<(), Failure> {
+        match self.window.caller.persona.clone().zip(self.unloadable.clone()) {
+            Some((persona, why)) => {
+                Err(Failure::refused(Outcome::SwitchTo, UnloadablePersona(persona, why)))
+            }
+            None => Ok(()),
+        }
     }
 
     /// A refusal, with what this window can do about it.
     fn refused(&self, refusal: Refusal) -> Failure {
-        let may_be_filtered_out =
-            refusal.cause == Cause::Indirect && self.workspace().narrowing.lock().is_some();
+        let may_be_filtered_out = refusal.cause == Cause::Indirect && self.is_narrowed();
         let advice = "If it is not in your list, call apply_tool_filter with an empty message.";
         Failure::from(refusal).with_notes(may_be_filtered_out.then(|| advice.into()))
     }

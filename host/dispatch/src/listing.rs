@@ -21,6 +21,11 @@ impl RequestContext {
             || self.policy.persona().pinned_tools.contains(&tool.name)
     }
 
+    /// Whether a filter has narrowed this persona's list.
+    pub(crate) fn is_narrowed(&self) -> bool {
+        self.workspace().narrowings.lock().contains_key(&self.persona().name)
+    }
+
     /// The core and pinned tools, and then: under a filter, its choice; else all, if they are few
     /// enough; else the destructive ones, which cannot run through `tool_exec`, and the everyday
     /// ones that fit.
@@ -28,9 +33,7 @@ impl RequestContext {
         let persona = self.policy.persona();
         let is_fixed = |tool: &Tool| self.is_always_listed(tool);
         let mut tools: Vec<Arc<Tool>> = self.permitted().cloned().collect();
-        let mut narrowing = self.window.workspace.narrowing.lock();
-        narrowing.take_if(|narrowing| narrowing.persona != persona.name);
-        if let Some(narrowing) = &*narrowing {
+        if let Some(narrowing) = self.workspace().narrowings.lock().get(&persona.name) {
             let room = persona
                 .max_listed_tools
                 .saturating_sub(tools.iter().filter(|tool| is_fixed(tool)).count());

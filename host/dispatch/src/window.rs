@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use toolbay_os::Environment;
 use toolbay_policy::Route;
@@ -17,15 +18,18 @@ pub struct Window {
     pub workspace: Arc<Workspace>,
     /// The client's environment variables, which apply to its calls only.
     pub environment: Environment,
-    /// Folders that the client also has open, and that are not served.
+    /// The other folders that the client has open.
     pub other_roots: Vec<PathBuf>,
+    /// A window for each root that a call may name, this one included. None if the client has never
+    /// had several.
+    pub roots: Option<Arc<[Window]>>,
     /// What was wrong with the client's way of naming its workspace.
     pub warnings: Vec<String>,
     /// What stands in for the network, in a plugin's test.
     pub canned: Option<Arc<[CannedReply]>>,
     /// Who makes the request.
     pub caller: Caller,
-    _registration: Option<Arc<Registration>>,
+    registration: Option<Arc<Registration>>,
 }
 
 /// Who makes a request through a window: its client, or a tool or a job on its behalf.
@@ -35,7 +39,7 @@ pub struct Caller {
     pub route: Route,
     /// How many calls wait for this one.
     pub depth: u8,
-    /// A job's persona, which holds whichever the workspace has now.
+    /// The persona of a job or of `serve --persona`, which holds whichever the workspace has now.
     pub persona: Option<String>,
     /// Where progress and log lines go, if the client wants them.
     pub reporter: Option<Reporter>,
@@ -73,6 +77,8 @@ impl Caller {
 struct Registration {
     workspace: Arc<Workspace>,
     environment: Environment,
+    /// The client has taken this root out of its window.
+    is_removed: AtomicBool,
 }
 
 impl Window {
@@ -88,17 +94,21 @@ impl Window {
             windows.open(environment.clone());
             false
         });
-        let registration =
-            Registration { workspace: workspace.clone(), environment: environment.clone() };
+        let registration = Registration {
+            workspace: workspace.clone(),
+            environment: environment.clone(),
+            is_removed: AtomicBool::new(false),
+        };
         let caller = Caller::CLIENT;
         Self {
             workspace,
             environment,
             other_roots,
+            roots: None,
             warnings,
             canned: None,
             caller,
-            _registration: Some(registration.into()),
+            registration: Some(registration.into()),
         }
     }
 
@@ -109,15 +119,46 @@ impl Window {
             workspace,
             environment,
             other_roots: Vec::new(),
+            roots: None,
             warnings: Vec::new(),
             canned: None,
             caller,
-            _registration: None,
+            registration: None,
         }
     }
 
-    /// The same window under one persona, whichever its workspace has now. If the workspace may not
-    /// load that one, it has nothing. It can change neither the persona nor the project.
+    /// This window, or each of its roots if it has had several.
+    pub fn each_root(&self) -> &[Self] {
+        self.roots.as_deref().unwrap_or(std::slice::from_ref(self))
+    }
+
+    /// The client's other folders that no call can name.
+    pub fn unserved_roots(&self) -> Vec<String> {
+        let is_served = |folder: &&PathBuf| {
+            self.each_root().iter().any(|root| root.workspace.root() == Some(folder.as_path()))
+        };
+        let unserved = self.other_roots.iter().filter(|folder| !is_served(folder));
+        unserved.map(|folder| folder.display().to_string()).collect()
+    }
+
+    /// The window of one of its roots, for the same request.
+    #[must_use]
+    pub fn at_root(&self, root: &Self) -> Self {
+        Self { caller: self.caller.clone(), roots: self.roots.clone(), ..root.clone() }
+    }
+
+    /// Notes that the client no longer has this root, so that its waiting calls are refused.
+    pub fn remove(&self) {
+        self.registration.iter().for_each(|open| open.is_removed.store(true, Ordering::Relaxed));
+    }
+
+    pub(crate) fn is_removed(&self) -> bool {
+        self.registration.as_ref().is_some_and(|open| open.is_removed.load(Ordering::Relaxed))
+    }
+
+    /// The same window for a job, under one persona whichever its workspace has now. If the
+    /// workspace may not load that one, it has nothing. It can change neither the persona nor the
+    /// project.
     #[must_use]
     pub fn bound_to(&self, persona: &str) -> Self {
         self.for_caller(Caller {
@@ -142,7 +183,7 @@ impl Window {
     /// The same window, for work that may outlive it. It does not keep the window open.
     #[must_use]
     pub fn detached(&self) -> Self {
-        Self { _registration: None, ..self.unattended() }
+        Self { registration: None, roots: None, ..self.unattended() }
     }
 
     /// The same window, for work that must not stop to ask the client.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use toolbay_os::Environment;
 
-/// A window is known by its environment, which no other window shares.
+/// A window is known by its environment, which no other client shares.
 #[derive(Default)]
 pub(crate) struct WindowList {
     /// The oldest first.
@@ -30,7 +30,9 @@ impl WindowList {
     }
 
     pub fn close(&mut self, environment: &Environment) {
-        self.open.retain(|window| !Arc::ptr_eq(&window.environment, environment));
+        // A client that removes a root and adds it again has two for a moment.
+        let is_it = |window: &OpenWindow| Arc::ptr_eq(&window.environment, environment);
+        self.open.iter().position(is_it).map(|position| self.open.remove(position));
         self.last_closed = Some(environment.clone());
     }
 

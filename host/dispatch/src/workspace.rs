@@ -1,7 +1,7 @@
 //! One workspace, and what is stored about it.
 
 use std::any::Any;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -12,11 +12,12 @@ use tokio::sync::{Semaphore, watch};
 use tokio_util::task::AbortOnDropHandle;
 use toolbay_git::Checkout;
 use toolbay_os::{Environment, ThreadShare};
-use toolbay_policy::{Folder, Policy, SwitchError, WorkspacePolicy, paths};
+use toolbay_policy::{Folder, Policy, SwitchError, WorkspacePolicy};
 use toolbay_store::{Format, Store, StoreError};
 use toolbay_types::OpenWindows;
 
-use crate::projects::{self, Detected, Projects};
+use crate::origin::{self, Origin};
+use crate::projects::{self, Projects};
 use crate::window_list::WindowList;
 
 /// How many calls one workspace may have running or waiting.
@@ -40,10 +41,15 @@ pub struct State {
     /// The apps that have been given a `.capsule.json`. One that the user deletes stays deleted.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub capsule_files: BTreeSet<String>,
+    /// Whether it is a subfolder that belongs to its repository's project. That is settled when it
+    /// is first opened, because memory and jobs are stored under the project's name. In version 1,
+    /// every folder was a project of its own.
+    #[serde(default)]
+    shares_project: bool,
 }
 
 impl Format for State {
-    const VERSION: u32 = 1;
+    const VERSION: u32 = 2;
 }
 
 /// A folder that is open in some window, or the workspace `default`, which has none.
@@ -64,34 +70,16 @@ pub struct Workspace {
     pub(crate) windows: watch::Sender<WindowList>,
     /// Signals a change of its persona or its filter.
     pub(crate) changed: watch::Sender<()>,
-    /// Not stored: it would soon expire anyway.
-    pub(crate) narrowing: Mutex<Option<Narrowing>>,
+    /// By the persona that they were chosen for. Not stored: they would soon expire anyway.
+    pub(crate) narrowings: Mutex<HashMap<String, Narrowing>>,
 }
 
 /// The tools that a filter has left in a workspace's list.
 pub struct Narrowing {
-    /// The persona that they were chosen for. Under another, the list is whole again.
-    pub persona: String,
     /// Their names, the best first.
     pub tools: Vec<String>,
     /// The task that ends the narrowing.
     pub expiry: AbortOnDropHandle<()>,
-}
-
-/// What a workspace's folder is. That can change: an empty one may become a linked worktree.
-struct Origin {
-    folder: Option<Folder>,
-    project: Detected,
-}
-
-impl Origin {
-    fn of(folder: Option<Folder>, projects: &Projects) -> Self {
-        let root = folder.as_ref().map(|folder| folder.root.as_path());
-        // All worktrees of a repository are one project.
-        let linked = folder.as_ref().and_then(|folder| folder.linked.as_ref());
-        let project = projects.detect(linked.map(|linked| linked.origin.as_path()).or(root));
-        Self { folder, project }
-    }
 }
 
 impl Workspace {
@@ -112,25 +100,24 @@ impl Workspace {
                 branch: None,
                 started_at,
                 capsule_files: BTreeSet::new(),
+                shares_project: folder.as_ref().and_then(origin::repository_above).is_some(),
             };
             store.save_or_log(&state);
             state
         });
-        let home = std::env::home_dir().map(|home| paths::resolve(&home));
         Self {
             problem: store.problem().cloned(),
-            is_project: root
-                .is_some_and(|root| root.parent().is_some() && Some(root) != home.as_deref()),
+            is_project: root.is_some_and(origin::is_project),
             root: root.map(Path::to_owned),
             threads: threads_of(root),
             calls: Semaphore::new(MAX_CALLS),
-            origin: Mutex::new(Origin::of(folder, projects)),
+            origin: Mutex::new(Origin::of(folder, state.shares_project, projects)),
             state: Mutex::new(state),
             store: Mutex::new(store),
             locals: Mutex::default(),
             windows: watch::Sender::default(),
             changed: watch::Sender::default(),
-            narrowing: Mutex::default(),
+            narrowings: Mutex::default(),
         }
     }
 
@@ -138,7 +125,7 @@ impl Workspace {
     pub(crate) fn set_folder(&self, folder: Option<Folder>, projects: &Projects) -> bool {
         let has_changed = self.origin.lock().folder != folder;
         if has_changed {
-            let origin = Origin::of(folder, projects);
+            let origin = Origin::of(folder, self.state().shares_project, projects);
             *self.origin.lock() = origin;
         }
         has_changed
@@ -201,9 +188,11 @@ impl Workspace {
         self.windows.subscribe()
     }
 
-    /// Narrows its list of tools, or with `None`, restores it. The caller announces the change.
-    pub fn set_narrowing(&self, narrowing: Option<Narrowing>) {
-        *self.narrowing.lock() = narrowing;
+    /// Narrows a persona's list of tools, or with `None`, restores it. The caller announces that.
+    pub fn set_narrowing(&self, persona: &str, narrowing: Option<Narrowing>) {
+        let mut narrowings = self.narrowings.lock();
+        narrowings.remove(persona);
+        narrowings.extend(narrowing.map(|narrowing| (persona.into(), narrowing)));
     }
 
     /// What its clients have chosen.
@@ -230,12 +219,22 @@ impl Workspace {
     pub fn project(&self, policy: &WorkspacePolicy) -> String {
         let chosen = self.state.lock().project.clone().filter(|_| !policy.is_pinned());
         let given = chosen.or_else(|| policy.configured_project().map(str::to_owned));
-        given.unwrap_or_else(|| self.origin.lock().project.name(policy.policy()).to_owned())
+        given.unwrap_or_else(|| self.origin.lock().project(policy).to_owned())
     }
 
-    /// The branch that was set, or else the one that is checked out now. This blocks.
+    /// The branch that was set, unless that is outdated, or else the one that is checked out now.
+    /// This blocks.
     pub fn branch(&self) -> Option<String> {
-        self.state().branch.or_else(|| Checkout::find(self.root()?)?.branch())
+        let set = self.state().branch.filter(|_| self.outdated_branch().is_none());
+        set.or_else(|| Checkout::find(self.root()?)?.branch())
+    }
+
+    /// The branch that was set, if another has been checked out since. This blocks.
+    pub fn outdated_branch(&self) -> Option<String> {
+        let State { branch, started_at, .. } = self.state();
+        let (set, checkout) = (branch?, Checkout::find(self.root()?)?);
+        let has_switched = Timestamp::try_from(checkout.switched_at()?).ok()? > started_at;
+        (has_switched && checkout.branch().as_ref() != Some(&set)).then_some(set)
     }
 
     pub(crate) fn problem(&self) -> Option<&StoreError> {

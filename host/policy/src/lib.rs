@@ -44,7 +44,7 @@ pub use permission::{GrantEditError, HttpTerms, PermissionRequest};
 pub use persona::{CORE_MODULE, Persona};
 pub use places::Places;
 pub use policy::{OwnFiles, Policy};
-pub use shipped::{ClusterCheck, cluster_check, served_module, serving_plugin};
+pub use shipped::{ClusterCheck, cluster_check, is_shipped, served_module, serving_plugin};
 pub use tool_patterns::ToolPatterns;
 pub use workspace::{SwitchError, WorkspacePolicy};
 

@@ -60,3 +60,8 @@ pub fn served_module(plugin: &str) -> Option<&'static str> {
 pub fn serving_plugin(module: &str) -> Option<&'static str> {
     MODULES.keys().map(String::as_str).find(|plugin| served_module(plugin) == Some(module))
 }
+
+/// Whether a module's name is one of toolbay's own.
+pub fn is_shipped(module: &str) -> bool {
+    module == crate::CORE_MODULE || MODULES.contains_key(module)
+}

@@ -13,6 +13,8 @@ pub struct WorkspacePolicy {
     pub(crate) root: Option<PathBuf>,
     persona: Arc<Persona>,
     pub(crate) matching: MatchingEntries,
+    /// Whether it is for a window or a job that keeps this persona, whichever the workspace loads.
+    pub(crate) is_bound: bool,
 }
 
 /// Why a workspace may not load a persona.
@@ -21,6 +23,10 @@ pub struct WorkspacePolicy {
 pub enum SwitchError {
     #[error("No persona can be loaded until the configuration is valid.")]
     InvalidConfiguration,
+    #[error(
+        "This window is bound to the persona {0} by --persona. Load another from a window without that flag."
+    )]
+    Bound(String),
     #[error("There is no persona {name:.100}.{hint} This workspace may load: {loadable}.")]
     Unknown { name: String, hint: String, loadable: String },
     #[error(
@@ -52,6 +58,7 @@ impl Policy {
             policy: self.clone(),
             root: folder.map(|folder| folder.root.clone()),
             matching,
+            is_bound: false,
         }
     }
 
@@ -63,7 +70,7 @@ impl Policy {
         persona: &str,
     ) -> Result<WorkspacePolicy, SwitchError> {
         let workspace = self.for_workspace(folder, Some(persona));
-        workspace.may_load(persona).map(|()| workspace)
+        workspace.may_load(persona).map(|()| WorkspacePolicy { is_bound: true, ..workspace })
     }
 }
 
@@ -103,6 +110,11 @@ impl WorkspacePolicy {
             }
             (true, _) => "it is the default".into(),
         }
+    }
+
+    /// The folder of the nearest entry that sets `persona` or `switch_to`.
+    pub fn folder_with_personas(&self) -> Option<&Path> {
+        self.entry(self.matching.choice).map(Entry::path)
     }
 
     /// The project that the configuration gives the workspace.
@@ -152,6 +164,9 @@ impl WorkspacePolicy {
 
     /// Whether the workspace may load a persona, and if not, why.
     pub fn may_load(&self, name: &str) -> Result<(), SwitchError> {
+        if self.is_bound && name != self.persona.name {
+            return Err(SwitchError::Bound(self.persona.name.clone()));
+        }
         if self.choice().allows(name) {
             return Ok(());
         }

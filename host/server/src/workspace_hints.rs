@@ -1,5 +1,6 @@
 //! Choosing a client's workspace from its flag, roots, environment and working folder.
 
+use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -13,12 +14,17 @@ use url::Url;
 use crate::protocol::ResumeState;
 
 const FOLDER_VARIABLES: [&str; 2] = ["CLAUDE_PROJECT_DIR", "WORKSPACE_FOLDER_PATHS"];
+/// How many of a client's roots are looked at.
+const MAX_NAMED: usize = 1000;
 
 /// What a client's process knows about its workspace. The daemon's own environment and working folder are never used.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct WorkspaceHints {
     /// The value of `--workspace`.
     flag: Option<OsString>,
+    /// The value of `--persona`.
+    #[serde(default)]
+    pub(crate) persona: Option<String>,
     working_folder: OsString,
     environment: Arc<[(OsString, OsString)]>,
     pub(crate) process: u32,
@@ -26,11 +32,22 @@ pub struct WorkspaceHints {
 
 pub(crate) struct Selection {
     /// Canonical; none for the workspace `default`.
-    folder: Option<PathBuf>,
-    other_roots: Vec<PathBuf>,
+    pub folder: Option<PathBuf>,
+    /// All folders that the client has open, each once.
+    pub client_folders: Vec<PathBuf>,
     pub warnings: Vec<String>,
     /// Whether `--workspace` named the folder, in which case the client's roots cannot change it.
     pub is_from_flag: bool,
+}
+
+impl Selection {
+    pub fn folders_besides(&self, folder: Option<&Path>) -> Vec<PathBuf> {
+        self.client_folders
+            .iter()
+            .filter(|other| Some(other.as_path()) != folder)
+            .cloned()
+            .collect()
+    }
 }
 
 /// Why a hint is ignored.
@@ -49,10 +66,17 @@ impl WorkspaceHints {
     pub fn of_this_process(flag: Option<PathBuf>) -> Self {
         Self {
             flag: flag.map(PathBuf::into_os_string),
+            persona: None,
             working_folder: std::env::current_dir().unwrap_or_else(|_| "/".into()).into(),
             environment: own_environment().collect(),
             process: std::process::id(),
         }
+    }
+
+    /// The same hints, for a window that is bound to one persona.
+    #[must_use]
+    pub fn with_persona(self, persona: Option<String>) -> Self {
+        Self { persona, ..self }
     }
 
     /// The canonical folder that the hints name, or none for the workspace `default`.
@@ -72,19 +96,34 @@ impl WorkspaceHints {
         };
         let flag = self.flag.as_ref().and_then(|flag| usable("--workspace", flag));
         let is_from_flag = flag.is_some();
-        let mut others: Vec<PathBuf> =
-            roots.iter().filter_map(|root| usable("The root", root.as_ref())).collect();
-        let mut folder = flag.or_else(|| others.first().cloned());
+        let mut client_folders: Vec<PathBuf> = roots
+            .iter()
+            .take(MAX_NAMED)
+            .filter_map(|root| usable("The root", root.as_ref()))
+            .collect();
 
         for name in FOLDER_VARIABLES {
-            let Some(value) = self.variable(name).filter(|_| folder.is_none()) else { continue };
+            let Some(value) = self.variable(name).filter(|_| client_folders.is_empty()) else {
+                continue;
+            };
             // Cursor joins several folders with commas, which a single folder's name may hold too.
             let list = value.to_str().filter(|_| self.folder(value).is_err());
             let named: Vec<&OsStr> =
                 list.map_or(vec![value], |list| list.split(',').map(OsStr::new).collect());
-            others = named.into_iter().filter_map(|named| usable(name, named)).collect();
-            folder = others.first().cloned();
+            client_folders = match &flag {
+                None => named.into_iter().filter_map(|named| usable(name, named)).collect(),
+                // A variable that lacks the flag's folder is another window's, and only inherited.
+                Some(flag) => {
+                    let folders = named.into_iter().filter_map(|named| self.folder(named).ok());
+                    Some(Vec::from_iter(folders))
+                        .filter(|all| all.contains(flag))
+                        .unwrap_or_default()
+                }
+            };
         }
+        let mut seen = HashSet::new();
+        client_folders.retain(|folder| seen.insert(folder.clone()));
+        let folder = flag.or_else(|| client_folders.first().cloned());
 
         // A client with no project starts in `/` or the home folder. Neither counts as a workspace.
         let home = self
@@ -95,8 +134,7 @@ impl WorkspaceHints {
         let is_project =
             |folder: &PathBuf| folder.parent().is_some() && Some(folder) != home.as_ref();
         let folder = folder.or_else(|| self.folder(&self.working_folder).ok().filter(is_project));
-        others.retain(|other| Some(other) != folder.as_ref());
-        Selection { folder, other_roots: others, warnings, is_from_flag }
+        Selection { folder, client_folders, warnings, is_from_flag }
     }
 
     /// [`Self::select`], on the threads of the folder that it most likely looks at.
@@ -118,22 +156,21 @@ impl WorkspaceHints {
         }
     }
 
-    pub(crate) async fn open(
+    /// The window of a command, which has one root.
+    pub(crate) async fn open(&self, dispatcher: &Dispatcher) -> Window {
+        let selection = self.select_async(&[]).await;
+        self.open_folder(dispatcher, &selection, selection.folder.clone()).await
+    }
+
+    pub(crate) async fn open_folder(
         &self,
-        dispatcher: &Arc<Dispatcher>,
-        roots: &[String],
-        resumed: Option<&ResumeState>,
+        dispatcher: &Dispatcher,
+        selection: &Selection,
+        folder: Option<PathBuf>,
     ) -> Window {
-        let Selection { mut folder, other_roots, warnings, .. } = self.select_async(roots).await;
-        if let Some(resumed) = resumed.filter(|resumed| resumed.roots == roots) {
-            folder = resumed.folder.clone().map(PathBuf::from);
-        }
-        Window::new(
-            dispatcher.gate().open_workspace(folder).await,
-            self.environment.clone(),
-            other_roots,
-            warnings,
-        )
+        let others = selection.folders_besides(folder.as_deref());
+        let workspace = dispatcher.gate().open_workspace(folder).await;
+        Window::new(workspace, self.environment.clone(), others, selection.warnings.clone())
     }
 
     /// The folder that a path or a `file:` URI names.

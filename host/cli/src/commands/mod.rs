@@ -41,6 +41,9 @@ pub enum Command {
         /// The window's folder [default: the client's first root, else the working folder]
         #[arg(long, value_name = "DIR")]
         workspace: Option<std::ffi::OsString>,
+        /// Bind this window to a persona that its workspace may load, whichever the others have
+        #[arg(long, value_name = "NAME")]
+        persona: Option<String>,
     },
     /// List a workspace's tools, as its IDE sees them
     Tools(tools::List),
@@ -106,9 +109,9 @@ impl Command {
         // A parser or a supervisor has no environment to find the home in.
         let places = Places::from_environment;
         match self {
-            Self::Serve { workspace } => Ok(relay::serve(
+            Self::Serve { workspace, persona } => Ok(relay::serve(
                 Client::new(places()?)?,
-                WorkspaceHints::of_this_process(workspace.map(PathBuf::from)),
+                WorkspaceHints::of_this_process(workspace.map(PathBuf::from)).with_persona(persona),
             )?),
             Self::Tools(list) => list.run(&Client::new(places()?)?),
             Self::Call(call) => call.run(&Client::new(places()?)?),

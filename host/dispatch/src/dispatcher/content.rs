@@ -163,10 +163,7 @@ impl Dispatcher {
     /// Records a request that no provider has an answer for.
     fn refuse_unknown(&self, context: &RequestContext, label: String, cause: NotFound) -> Failure {
         let failure = Failure::refused(Outcome::UnknownTool, cause);
-        let mut entry = self.gate.0.audit.begin(context.workspace().name());
-        entry.record.tool = label;
-        entry.record.note_decision(context, None);
-        entry.record.conclude(Some(&failure));
+        self.record_unstarted(context, label, &failure);
         failure.with_notes(context.notice())
     }
 }

@@ -122,7 +122,7 @@ fn why_allowed(context: &RequestContext, tool: &Tool) -> Vec<String> {
 }
 
 fn why_unlisted(context: &RequestContext) -> String {
-    if context.workspace().narrowing.lock().is_some() {
+    if context.is_narrowed() {
         return "It is not listed, because apply_tool_filter has narrowed the list.".into();
     }
     format!(

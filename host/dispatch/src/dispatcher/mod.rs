@@ -3,4 +3,5 @@
 pub(crate) mod content;
 pub(crate) mod explanation;
 pub(crate) mod overview;
+pub(crate) mod roots;
 pub(crate) mod tools;

@@ -1,6 +1,7 @@
 //! Starting the providers, and listing and calling their tools.
 
 use std::any::Any;
+use std::borrow::Cow;
 use std::io;
 use std::sync::Arc;
 use std::time::Duration;
@@ -10,6 +11,7 @@ use tokio::task::JoinSet;
 use toolbay_os::blocking;
 use toolbay_policy::{Places, Policy};
 
+use crate::context::RequestContext;
 use crate::failure::Failure;
 use crate::gate::state::Gate;
 use crate::outcome::Outcome;
@@ -97,7 +99,8 @@ impl Dispatcher {
 
     /// The tools that a window's client should list. This never waits for a module to load.
     pub async fn list(&self, window: &Window) -> Vec<Arc<Tool>> {
-        self.gate.context(window).await.listed()
+        let context = self.gate.context(window).await;
+        if window.each_root().len() > 1 { self.list_roots(&context) } else { context.listed() }
     }
 
     /// Calls a tool. A refusal or a failure is a reply too; only a name that no tool has is an
@@ -106,9 +109,17 @@ impl Dispatcher {
         &self,
         window: &Window,
         name: &str,
-        arguments: Map<String, Value>,
+        mut arguments: Map<String, Value>,
     ) -> Result<Reply, Failure> {
-        let result = self.gate.call(window, name, arguments).await;
+        let root = self.take_root(window, name, &mut arguments).await;
+        let (window, result) = match root {
+            Ok(root) => {
+                let window = root.map_or(Cow::Borrowed(window), Cow::Owned);
+                let result = self.gate.call(&window, name, arguments).await;
+                (window, result)
+            }
+            Err(failure) => (Cow::Borrowed(window), Err(failure)),
+        };
         let snapshot = self.gate.0.current.borrow().clone();
         let notice = snapshot.config.notice.clone();
         match result {
@@ -120,10 +131,24 @@ impl Dispatcher {
                 Err(failure.with_notes(notice))
             }
             Err(failure) => {
-                let context = self.gate.context(window).await;
-                Ok(context.error_reply(failure.to_string()).with_notice(notice))
+                let context = self.gate.context(&window).await;
+                let notes = self.root_notes(&context, name, &failure);
+                Ok(context.error_reply(failure.with_notes(notes).to_string()).with_notice(notice))
             }
         }
+    }
+
+    /// Records a request that has failed before it reached the gate.
+    pub(super) fn record_unstarted(
+        &self,
+        context: &RequestContext,
+        label: String,
+        failure: &Failure,
+    ) {
+        let mut entry = self.gate.0.audit.begin(context.workspace().name());
+        entry.record.tool = label;
+        entry.record.note_decision(context, None);
+        entry.record.conclude(Some(failure));
     }
 
     /// Everything that is wrong for a window.

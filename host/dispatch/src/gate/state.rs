@@ -107,16 +107,24 @@ impl Gate {
 
     /// What a request through this window is decided under now.
     pub async fn context(&self, window: &Window) -> RequestContext {
-        let snapshot = self.snapshot().await;
+        self.context_in(window, self.snapshot().await)
+    }
+
+    pub(crate) fn context_in(&self, window: &Window, snapshot: Arc<Snapshot>) -> RequestContext {
         let (workspace, config) = (&window.workspace, &snapshot.config.policy);
         let policy = match &window.caller.persona {
-            None => workspace.policy(config),
-            // A job whose persona is taken away while it runs is left with nothing.
-            Some(persona) => workspace.policy_as(config, persona).unwrap_or_else(|_| {
-                workspace.policy(&Policy::granting_nothing(self.places()).into())
-            }),
+            None => Ok(workspace.policy(config)),
+            Some(persona) => workspace.policy_as(config, persona),
         };
-        RequestContext { window: window.clone(), policy, snapshot }
+        // A window that is bound to a persona which its workspace may not load is left with nothing.
+        let (policy, unloadable) = match policy {
+            Ok(policy) => (policy, None),
+            Err(why) => (
+                workspace.policy(&Policy::granting_nothing(self.places()).into()),
+                Some(why.into()),
+            ),
+        };
+        RequestContext { window: window.clone(), policy, snapshot, unloadable }
     }
 
     /// Whether a context's configuration and persona still hold.
@@ -181,6 +189,7 @@ impl Gate {
         let (persona, catalog) = (context.persona(), context.catalog());
         let mut warnings =
             [&context.window.warnings, context.config().warnings(), catalog.problems()].concat();
+        warnings.extend(context.check_binding().err().map(|failure| failure.to_string()));
         warnings.extend(catalog.unknown_names_in(persona));
         warnings.extend(
             persona.modules.iter().flat_map(|module| context.policy.missing_folders(module)),

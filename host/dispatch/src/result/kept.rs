@@ -82,6 +82,10 @@ impl RequestContext {
         Some(how)
     }
 
+    pub(crate) fn keeps_result(&self, id: &str) -> bool {
+        self.workspace().local::<KeptResults>().0.lock().iter().any(|result| result.id == id)
+    }
+
     /// As much of a result's text as fits, from a byte on, and then a block that says how to go on.
     pub fn read_result(&self, id: &str, offset: usize) -> Result<Output, Failure> {
         let results = self.workspace().local::<KeptResults>();

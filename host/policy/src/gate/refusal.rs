@@ -115,11 +115,17 @@ impl WorkspacePolicy {
             }
             Cause::Indirect => {
                 return format!(
-                    "{name} is destructive, so it does not run through another tool, where the IDE cannot ask for approval.\n\
+                    "This call of {name} is destructive, so it does not run through another tool, where the IDE cannot ask for approval.\n\
                      Call {name} directly. The user can lift this with allow_indirect = true under [personas.{persona}]."
                 );
             }
         };
+        if self.is_bound {
+            return format!(
+                "{why}\nThis window or job is bound to that persona. In {}, the user can {edit}.",
+                self.policy.file.display()
+            );
+        }
         let mut loadable = self.loadable();
         match loadable.find(|other| self.decide(other, action, name, Route::Direct).is_ok()) {
             Some(other) => format!(

@@ -139,18 +139,19 @@ async fn choose(mut request: Request, message: &str) -> Result<(Request, Choice)
 fn narrow(Request { gate, context, .. }: &Request, tools: Option<Vec<String>>) {
     let (expiring_gate, workspace) = (gate.clone(), Arc::downgrade(context.workspace()));
     let lifetime = Duration::from_secs(context.config().filter().expiry_seconds.into());
+    let persona = context.persona().name.clone();
     let expire = async move {
         tokio::time::sleep(lifetime).await;
         if let Some(workspace) = workspace.upgrade() {
-            workspace.set_narrowing(None);
+            workspace.set_narrowing(&persona, None);
             expiring_gate.announce(&workspace);
         }
     };
-    context.workspace().set_narrowing(tools.map(|tools| Narrowing {
-        persona: context.persona().name.clone(),
-        tools,
-        expiry: AbortOnDropHandle::new(tokio::spawn(expire)),
-    }));
+    context.workspace().set_narrowing(
+        &context.persona().name,
+        tools
+            .map(|tools| Narrowing { tools, expiry: AbortOnDropHandle::new(tokio::spawn(expire)) }),
+    );
     gate.announce(context.workspace());
 }
 

@@ -21,7 +21,6 @@ pub(super) struct ToolList {
 #[serde(deny_unknown_fields)]
 pub(super) struct ToolExec {
     tool_name: String,
-    /// The tool's arguments.
     #[serde(default)]
     args: Map<String, Value>,
 }

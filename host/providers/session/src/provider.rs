@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use toolbay_dispatch::{
-    Failure, Gate, Module, NativeModule, Next, Provider, RESULT_READER, ToolCall, ToolSpec, Window,
-    Workspace,
+    Failure, Gate, Module, NativeModule, Next, Provider, RESULT_READER, TOOL_RUNNER, ToolCall,
+    ToolSpec, Window, Workspace,
 };
 use toolbay_os::blocking;
-use toolbay_policy::{CORE_MODULE, Needs, Policy};
+use toolbay_policy::{CORE_MODULE, Needs, Policy, Route};
 use toolbay_search::Engine;
 use toolbay_store::StoreError;
 
@@ -62,7 +62,7 @@ impl Provider for Session {
     /// Only the model's own choices count, not the steps of a skill or a job.
     fn note_call(&self, window: &Window, tool: &str) {
         let is_core = self.module.tools().into_iter().flatten().any(|own| own.name == tool);
-        let is_step = window.caller.depth > 0 || window.caller.persona.is_some();
+        let is_step = window.caller.route != Route::Direct;
         if is_core || is_step || !self.gate.last_config().filter().learn {
             return;
         }
@@ -80,8 +80,8 @@ fn module() -> NativeModule<Request> {
 
     let spec = ToolSpec::new(
         "session_start",
-        "Starts a piece of work: records its issue, branch or project, can load a persona, and \
-         returns a briefing with instructions, current work and gotchas.",
+        "Starts a piece of work: records its issue, branch or project, and returns a briefing \
+         with instructions, current work and gotchas.",
     )
     .examples(["start working on APP-123", "begin a new task", "set the ticket that I am on"]);
     module.add(spec.everyday(), session::start);
@@ -98,15 +98,12 @@ fn module() -> NativeModule<Request> {
     ]);
     module.add(spec.read_only().everyday(), session::info);
 
-    let spec = ToolSpec::new(
-        "persona_list",
-        "Lists the personas, and which of them this workspace may load.",
-    )
-    .examples([
-        "which personas are there?",
-        "what roles can I switch to?",
-        "show the available profiles",
-    ]);
+    let spec = ToolSpec::new("persona_list", "Lists the personas, and which may be loaded here.")
+        .examples([
+            "which personas are there?",
+            "what roles can I switch to?",
+            "show the available profiles",
+        ]);
     module.add(spec.read_only().everyday(), listing::personas);
 
     let spec = ToolSpec::new(
@@ -152,7 +149,7 @@ fn module() -> NativeModule<Request> {
     ]);
     module.add(spec.everyday(), filter_tools::apply);
 
-    let spec = ToolSpec::new("tool_exec", "Runs any tool that the persona permits, by name.")
+    let spec = ToolSpec::new(TOOL_RUNNER, "Runs any tool that the persona permits, by name.")
         .examples([
             "run a tool by its name",
             "call a tool that is not in the list",

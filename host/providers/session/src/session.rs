@@ -39,7 +39,7 @@ pub(super) struct LoadPersona {
 pub(super) async fn start(request: Request, start: Start) -> Result<Value> {
     let context = &request.context;
     let persona = start.agent.filter(|name| !name.trim().is_empty());
-    let persona = persona.map(|name| loadable(context, &name)).transpose()?;
+    let persona = persona.map(|name| to_load(context, &name)).transpose()?.flatten();
     let current = context.project();
     let project = start.project.filter(|project| project.trim() != current);
     if let Some(project) = project.as_deref().map(str::trim).filter(|project| !project.is_empty()) {
@@ -54,11 +54,16 @@ pub(super) async fn start(request: Request, start: Start) -> Result<Value> {
         }
     }
 
+    let workspace = context.workspace().clone();
+    let outdated = blocking(move || workspace.outdated_branch()).await;
+    let outdated = outdated.filter(|_| start.branch.is_none());
+    let branch = if outdated.is_some() { Some(String::new()) } else { start.branch };
+
     let (request, mut report) = change(request, persona, move |state| {
         let fields = [
             (&mut state.project, project),
             (&mut state.issue_key, start.issue_key),
-            (&mut state.branch, start.branch),
+            (&mut state.branch, branch),
         ];
         for (field, given) in fields {
             if let Some(given) = given {
@@ -68,13 +73,14 @@ pub(super) async fn start(request: Request, start: Start) -> Result<Value> {
         state.started_at = Timestamp::now();
     })
     .await?;
+    note_outdated_branch(&mut report, outdated);
     request.sources.briefing.brief(&request.context, Occasion::SessionStart, &mut report).await;
     Ok(report)
 }
 
 pub(super) async fn load_persona(request: Request, load: LoadPersona) -> Result<Value> {
-    let persona = loadable(&request.context, &load.persona_name)?;
-    change(request, Some(persona), |_| {}).await.map(|(_, report)| report)
+    let persona = to_load(&request.context, &load.persona_name)?;
+    change(request, persona, |_| {}).await.map(|(_, report)| report)
 }
 
 pub(super) async fn info(request: Request, _: NoArguments) -> Result<Value> {
@@ -94,16 +100,31 @@ pub(super) fn describe(Request { gate, context, .. }: &Request) -> Value {
         "modules": persona.modules,
         "started_at": state.started_at,
     });
-    let other_roots =
-        context.window.other_roots.iter().map(|root| root.display().to_string()).collect();
-    for (key, list) in
-        [("other_roots_not_served", other_roots), ("warnings", gate.warnings(context))]
+    note_outdated_branch(&mut info, workspace.outdated_branch());
+    if context.window.each_root().len() > 1 {
+        let describe = |root: &RequestContext| {
+            let (workspace, persona) = (root.workspace().name(), &root.persona().name);
+            json!({ "workspace": workspace, "project": root.project(), "persona": persona })
+        };
+        info["roots"] = gate.root_contexts(context).iter().map(describe).collect();
+    }
+    let unserved = context.window.unserved_roots();
+    for (key, list) in [("other_roots_not_served", unserved), ("warnings", gate.warnings(context))]
     {
-        if !Vec::is_empty(&list) {
+        if !list.is_empty() {
             info[key] = list.into();
         }
     }
     info
+}
+
+fn note_outdated_branch(report: &mut Value, outdated: Option<String>) {
+    if let Some(outdated) = outdated {
+        let now = report["branch"].as_str().unwrap_or("no branch");
+        let note =
+            format!("The session was on the branch {outdated}, but {now} is checked out now.");
+        report["branch_note"] = note.into();
+    }
 }
 
 /// Otherwise a skill or a job could reach tools and data that it did not start with, and change
@@ -112,11 +133,13 @@ fn check_caller(context: &RequestContext) -> Result<()> {
     (context.window.caller.route == Route::Direct).then_some(()).ok_or(SessionError::Indirect)
 }
 
-fn loadable(context: &RequestContext, name: &str) -> Result<String> {
+/// The persona to store. A bound window may name only its own, and that changes no other window.
+fn to_load(context: &RequestContext, name: &str) -> Result<Option<String>> {
     check_caller(context)?;
+    context.check_binding()?;
     let name = name.trim();
     context.policy.may_load(name)?;
-    Ok(name.to_owned())
+    Ok(context.window.caller.persona.is_none().then(|| name.to_owned()))
 }
 
 /// Stores a change and tells the workspace's windows. Returns the request under the new state, and
@@ -133,11 +156,9 @@ async fn change(
     let store = move || -> Result<()> {
         workspace.update(|state| {
             change(state);
-            state.persona = persona.or(state.persona.take());
+            state.persona = persona.clone().or(state.persona.take());
         })?;
-        if is_loading {
-            workspace.set_narrowing(None);
-        }
+        persona.inspect(|persona| workspace.set_narrowing(persona, None));
         gate.announce(&workspace);
         Ok(())
     };

@@ -30,7 +30,7 @@ impl Call {
         let Self { hints, tool, arguments, persona, can_ask } = self;
         let opening = async {
             // The window comes first, because a new server is started in one.
-            let window = hints.open(dispatcher, &[], None).await;
+            let window = hints.open(dispatcher).await;
             dispatcher.finish_reloading().await;
             window
         };

@@ -78,7 +78,7 @@ async fn handle_connection(daemon: Arc<Daemon>, stream: os::Stream) -> anyhow::R
         }
         Request::Tools(hints) | Request::Persona(hints, _) => {
             // A person at a terminal gets no notification, and would rather wait.
-            let window = hints.open(&daemon.dispatcher, &[], None).await;
+            let window = hints.open(&daemon.dispatcher).await;
             daemon.dispatcher.finish_reloading().await;
             daemon.dispatcher.gate().wait_for_modules().await;
             daemon.dispatcher.warnings(&window).await
@@ -132,7 +132,7 @@ async fn handle_connection(daemon: Arc<Daemon>, stream: os::Stream) -> anyhow::R
 
 async fn answer(daemon: &Arc<Daemon>, request: Request) -> Result<Value, RequestError> {
     let dispatcher = &daemon.dispatcher;
-    let open = async |hints: WorkspaceHints| hints.open(dispatcher, &[], None).await;
+    let open = async |hints: WorkspaceHints| hints.open(dispatcher).await;
     let code = || dispatcher.provider::<Code>().ok_or(RequestError::NoProvider("code search"));
     let gateway = || dispatcher.provider::<Gateway>().ok_or(RequestError::NoProvider("gateway"));
     Ok(match request {

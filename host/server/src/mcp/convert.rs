@@ -5,12 +5,19 @@ use rmcp::model::{self, CallToolResult, ContentBlock, PromptArgument, ToolAnnota
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use toolbay_dispatch::{Block, Reply, Tool};
+use toolbay_policy::is_shipped;
 use toolbay_types::ResourceInfo;
+
+use super::terse;
 
 pub(super) fn tool(tool: &Tool) -> model::Tool {
     let mut described =
         model::Tool::new(tool.name.clone(), tool.description.clone(), tool.input_schema.clone());
     described.output_schema.clone_from(&tool.output_schema);
+    if is_shipped(&tool.module) {
+        described.input_schema = terse::input(&tool.input_schema).into();
+        described.output_schema = tool.output_schema.as_deref().map(terse::output).map(Into::into);
+    }
     described.annotations =
         Some(ToolAnnotations::new().read_only(tool.read_only).destructive(tool.destructive));
     described

@@ -7,8 +7,10 @@ mod notifications;
 mod questions;
 mod reports;
 mod request_ids;
+mod roots;
 mod session;
 mod suspended;
+mod terse;
 mod throttle;
 
 use std::sync::atomic::Ordering;

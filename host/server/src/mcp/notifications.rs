@@ -39,7 +39,7 @@ impl Session {
         let mut announced = self.listed_tools.lock().clone();
         loop {
             let window = self.window(peer).await;
-            let mut changes = dispatcher.gate().changes_of(&window.workspace);
+            let mut changes = dispatcher.gate().changes_of_roots(&window);
             let (tools, offers) =
                 (dispatcher.list(&window).await, dispatcher.content_list(&window).await);
             drop(window);

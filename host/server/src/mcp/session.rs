@@ -13,13 +13,14 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 use toolbay_dispatch::{Dispatcher, Tool, Window};
 
 use super::reports::LogLevel;
+use super::roots;
 use super::suspended::SuspendedCalls;
 use crate::WorkspaceHints;
 use crate::protocol::ResumeState;
 
 /// How long requests wait for a client that was asked for its roots.
 const ROOTS_TIMEOUT: Duration = Duration::from_secs(2);
-/// The timeout when `--workspace` has chosen the workspace, so that the roots are only reported.
+/// The timeout when `--workspace` has chosen the workspace, so that the roots can only add to it.
 const OTHER_ROOTS_TIMEOUT: Duration = Duration::from_millis(200);
 /// A client that has left so many requests for its roots unanswered is not asked again.
 const MAX_UNANSWERED: u32 = 100;
@@ -170,9 +171,8 @@ impl Session {
         let opened = match &self.source {
             WorkspaceSource::Bound(window, _) => window.clone(),
             WorkspaceSource::Local { hints, resumed, .. } => {
-                let opened = Arc::new(hints.open(&self.dispatcher, &uris, resumed.as_ref()).await);
-                self.dispatcher.register_ide_window(&opened, hints.process).await;
-                opened
+                let earlier = window.as_ref().map(|(_, earlier)| &**earlier);
+                roots::open(&self.dispatcher, hints, &uris, resumed.as_ref(), earlier).await.into()
             }
         };
         let tools = self.dispatcher.list(&opened).await;

@@ -21,7 +21,7 @@ pub(crate) struct Search {
     /// Up to 50. Default: 10.
     #[schemars(range(min = 1))]
     top_k: Option<usize>,
-    /// Leaves out results that score less.
+    /// Drops lower scores.
     #[schemars(range(min = 0, max = 1))]
     min_score: Option<f32>,
     /// bm25 matches only words, semantic only meaning.
@@ -54,10 +54,9 @@ pub(crate) async fn search(request: Request, search: Search) -> Result<Value> {
     let best = answer.hits.first().map_or(0.0, |hit| hit.score);
     let mut result =
         json!({ "app": app, "maxScore": best, "items": answer.hits, "index": answer.status });
-    let others = &lookup.context.window.other_roots;
-    if !others.is_empty() {
-        result["other_roots_not_served"] =
-            others.iter().map(|root| root.display().to_string()).collect();
+    let unserved = lookup.context.window.unserved_roots();
+    if !unserved.is_empty() {
+        result["other_roots_not_served"] = unserved.into();
     }
     Ok(result)
 }
