@@ -40,6 +40,8 @@ SKIPPED = $(strip \
 	$(if $(HAS_SERVERS),,reference_servers) \
 	$(if $(CHROMIUM),,chromium) \
 	$(if $(shell git rev-parse --quiet --verify '3ef6371^{commit}' 2>/dev/null),,released_commit) \
+	$(if $(shell git init -h 2>&1 | grep -e -ref-format),,reftables) \
+	$(if $(shell test "$$(id -u)" = 0 || sudo -n true 2>/dev/null && echo yes),,another_owner) \
 	$(if $(shell command -v docker-registry),,from_a_registry) \
 	$(if $(wildcard $(KUBERNETES)/bin/kube-apiserver),,kubernetes) \
 	$(if $(shell command -v secret-tool >/dev/null && command -v gnome-keyring-daemon),,keychain))

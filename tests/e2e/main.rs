@@ -30,6 +30,7 @@ mod protocol;
 mod released_plugins;
 mod results;
 mod revocation;
+mod roots;
 mod schedule;
 mod search;
 mod session;

@@ -106,7 +106,7 @@ fn a_second_client_leaves_the_first_where_it_was() {
     let mut first = open(&[&a]);
     let before = first.info();
     let second = open(&[&b, &a]).info();
-    assert_eq!((&second["workspace"], &second["other_roots_not_served"]), (&json!(b), &json!([a])));
+    assert_eq!([&second["workspace"], &second["roots"][1]["workspace"]], [&json!(b), &json!(a)]);
     assert_eq!(first.info(), before);
     first.expect_silence();
 }

@@ -64,6 +64,27 @@ fn each_step_of_a_request_gets_its_tool_and_the_workspace_adds_its_context() {
 }
 
 #[test]
+fn everyday_git_and_the_search_of_memory_are_found_from_a_users_words() {
+    let home = Home::new("[personas.developer]\ngrants.git.git = 'remote'").with_model();
+    let mut window = home.window(home.repo("shop"));
+    for (message, expected) in [
+        ("I want to see config.py the way it was two commits ago", "git_read_file"),
+        ("label this as version 3.0", "git_tag"),
+        ("throw away what I changed in README.md", "git_restore"),
+        ("get that one bugfix commit from develop over here", "git_cherry_pick"),
+        ("I no longer need the branch login-form", "git_branch_delete"),
+        ("give me a second working directory for the hotfix", "git_worktree"),
+        ("I forgot a file in my last commit", "git_commit"),
+        ("send the v2 tag to origin", "git_push"),
+        ("which commit talks about the timeout?", "git_log"),
+        ("do my notes say anything about caching?", "memory_search"),
+    ] {
+        let found = window.tools_for(message, 5);
+        assert!(found.contains(&expected.into()), "{message}: {found:?}");
+    }
+}
+
+#[test]
 fn every_shipped_tool_has_examples() {
     let home = Home::new(
         "[personas.developer]\nadd_modules = ['workbook']\nmax_listed_tools = 99\ngrants.git.git = 'remote'\ngrants.workbook = { data = 'write', read = ['.'] }",

@@ -102,6 +102,8 @@ fn status_diff_and_blame_agree_for_a_repository_and_for_its_subfolder() {
                 (json!({"staged": true}), "--cached"),
                 (json!({"file": program}), &format!("-- {program}")),
                 (json!({"range_spec": "v1..HEAD"}), "v1..HEAD"),
+                (json!({"range_spec": "v1"}), "v1"),
+                (json!({"range_spec": "HEAD"}), "HEAD"),
                 (json!({"range_spec": "HEAD~2...feature"}), "HEAD~2...feature"),
             ] {
                 agreement::diff(&window.data("git_diff", arguments), repo, "diff", rest);

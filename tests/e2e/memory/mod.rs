@@ -3,6 +3,9 @@
 mod knowledge;
 mod learning;
 mod notes;
+mod resuming;
+mod search;
+mod text;
 
 use crate::support::*;
 

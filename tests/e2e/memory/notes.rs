@@ -75,7 +75,7 @@ fn bad_input_names_its_cause_and_loses_nothing() {
     let replaced = window.data("memory_write", json!({"key": "kept", "content": {"a": 1}}));
     assert_eq!(fs::read_to_string(replaced["previous_copy"].as_str().unwrap()).unwrap(), KEPT);
 
-    write(memory.join(".version"), "2\n");
+    write(memory.join(".version"), "3\n");
     window
         .call("memory_write", json!({"key": "kept", "content": "a: 2"}))
         .fails_with("newer toolbay");

@@ -101,8 +101,10 @@ fn search_names_the_roots_that_it_does_not_cover() {
     let home = Home::new("");
     let roots = [home.folder("a"), home.folder("b")].map(|root| root.display().to_string());
     let mut window =
-        Client::start(home.toolbay(&["serve"])).with_roots(Some(roots.to_vec())).initialize();
-    assert_eq!(window.search(json!({"query": "a"}))["other_roots_not_served"], json!([roots[1]]));
+        Client::start(home.serve(home.folder("c"))).with_roots(Some(roots.to_vec())).initialize();
+    eventually("the roots have come", || {
+        window.search(json!({"query": "a"}))["other_roots_not_served"] == json!(roots)
+    });
 }
 
 #[test]

@@ -296,6 +296,12 @@ mod probe {
         Ok(())
     }
 
+    /// Has a parameter that is called as the host's own is.
+    #[tool(read_only)]
+    fn own_root(root: String) -> Result<String> {
+        Ok(format!("{root} in {}", toolbay_sdk::host::context().workspace.unwrap_or_default()))
+    }
+
     /// Reads a file without declaring the need.
     #[tool]
     fn undeclared_read(path: String) -> Result<String> {
