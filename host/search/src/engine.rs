@@ -80,13 +80,20 @@ impl Engine {
         root: &Path,
         on_change: impl Fn(&[String]) + Send + Sync + 'static,
     ) -> io::Result<Index> {
-        let name = toolbay_policy::digest(root.as_os_str().as_encoded_bytes());
-        let (index, shared) = Index::open(
-            self.clone(),
-            root,
-            self.folder.join("indexes").join(name),
-            Box::new(on_change),
-        )?;
+        self.open_variant(root, None, on_change)
+    }
+
+    /// The same. With a name, it is another index of that folder, which can have other rules.
+    pub fn open_variant(
+        self: &Arc<Self>,
+        root: &Path,
+        variant: Option<&str>,
+        on_change: impl Fn(&[String]) + Send + Sync + 'static,
+    ) -> io::Result<Index> {
+        let parts = [root.as_os_str().as_encoded_bytes()].into_iter();
+        let name = Vec::from_iter(parts.chain(variant.map(str::as_bytes))).join(&0);
+        let folder = self.folder.join("indexes").join(toolbay_policy::digest(name));
+        let (index, shared) = Index::open(self.clone(), root, folder, Box::new(on_change))?;
         let mut indexes = self.indexes.lock();
         indexes.retain(|index| index.strong_count() > 0);
         indexes.push(Arc::downgrade(&shared));

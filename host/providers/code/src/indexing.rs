@@ -1,13 +1,14 @@
 //! A workspace's index, as one persona may see it.
 
+use std::collections::hash_map::Entry;
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use toolbay_dispatch::Workspace;
+use toolbay_dispatch::{Window, Workspace};
 use toolbay_git::path_filter;
 use toolbay_os::blocking;
-use toolbay_policy::{Access, Action, PathFilter, Rights};
+use toolbay_policy::{Access, Action, PathFilter, Rights, Route};
 use toolbay_search::{Index, Listing, Rules, Visibility};
 
 use crate::error::{CodeError, Result};
@@ -25,34 +26,39 @@ pub(crate) struct IndexView {
 }
 
 impl IndexView {
-    /// Opens the workspace's index if it is not open, and has it follow these rights.
+    /// Opens the window's index if it is not open, and has it follow these rights.
+    ///
+    /// A window whose bound persona sees other files than the workspace's has an index of its own,
+    /// or each window's search would undo the other's.
     pub async fn open(
         shared: &ProviderState,
-        workspace: &Workspace,
+        window: &Window,
         rights: Arc<Rights>,
     ) -> Result<Self> {
+        let (workspace, bound) = (&window.workspace, window.caller.persona.clone());
+        let unbound = if bound.is_some() { unbound_rights(shared, workspace).await } else { None };
         let (engine, local) = (shared.sources.engine.clone(), WorkspaceState::of(workspace));
-        workspace
-            .threads()
-            .run(move || {
-                let root = rights.workspace().ok_or(CodeError::NoFolder)?;
-                let filter = Arc::new(path_filter(rights.clone()));
-                let rules = rules(&filter);
-                let visibility = visibility(filter.clone(), rights.action().clone());
-                local.wants_index.store(true, Ordering::Relaxed);
-                let mut slot = local.index.lock();
-                let index = match &*slot {
-                    Some(index) => index,
-                    None => {
-                        let capsules = local.capsules.clone();
-                        let opened = engine.open(root, move |paths| capsules.note_changes(paths));
-                        slot.insert(opened.map_err(CodeError::IndexNotOpened)?.into())
-                    }
-                };
-                index.set_rules(Some(rules.clone()));
-                Ok(Self { index: index.clone(), rules: rules.into(), visibility, filter })
-            })
-            .await
+        let open = move || {
+            let root = rights.workspace().ok_or(CodeError::NoFolder)?;
+            let filter = Arc::new(path_filter(rights.clone()));
+            let rules = rules(&filter);
+            let visibility = visibility(filter.clone(), rights.action().clone());
+            let sees_same = unbound.is_some_and(|rights| fingerprint(&rights) == rules.fingerprint);
+            local.wants_index.store(true, Ordering::Relaxed);
+            let mut indexes = local.indexes.lock();
+            let index = match indexes.entry(bound.filter(|_| !sees_same)) {
+                Entry::Occupied(open) => open.into_mut(),
+                Entry::Vacant(slot) => {
+                    let capsules = local.capsules.clone();
+                    let on_change = move |paths: &[String]| capsules.note_changes(paths);
+                    let opened = engine.open_variant(root, slot.key().as_deref(), on_change);
+                    slot.insert(opened.map_err(CodeError::IndexNotOpened)?.into())
+                }
+            };
+            index.set_rules(Some(rules.clone()));
+            Ok(Self { index: index.clone(), rules: rules.into(), visibility, filter })
+        };
+        workspace.threads().run(open).await
     }
 
     /// The workspace's files and apps, once it has been walked.
@@ -67,9 +73,26 @@ impl IndexView {
     }
 }
 
+/// None if the workspace's own persona has no search.
+async fn unbound_rights(shared: &ProviderState, workspace: &Arc<Workspace>) -> Option<Rights> {
+    let window = Window::for_background_work(workspace.clone());
+    let (_, permit) = shared.gate.permit(&window, &INDEXING, Route::Direct).await.ok()?;
+    Some(permit.redeem())
+}
+
 /// This blocks.
 fn rules(filter: &Arc<PathFilter>) -> Rules {
-    let rights = filter.rights();
+    let (app_globs, ignore) = filter.rights().policy().globs();
+    Rules {
+        fingerprint: fingerprint(filter.rights()),
+        app_globs: app_globs.set,
+        ignore: ignore.set,
+        visibility: visibility(filter.clone(), INDEXING.clone()),
+    }
+}
+
+/// This blocks.
+fn fingerprint(rights: &Rights) -> String {
     let (app_globs, ignore) = rights.policy().globs();
     let seen = (
         &rights.folders().read,
@@ -77,12 +100,7 @@ fn rules(filter: &Arc<PathFilter>) -> Rules {
         &rights.own_files().hidden,
     );
     let pins = rights.policy().pins_fingerprint(MODULE).concat();
-    Rules {
-        fingerprint: format!("{:?}{pins}", (seen, &app_globs.patterns, &ignore.patterns)),
-        app_globs: app_globs.set,
-        ignore: ignore.set,
-        visibility: visibility(filter.clone(), INDEXING.clone()),
-    }
+    format!("{:?}{pins}", (seen, &app_globs.patterns, &ignore.patterns))
 }
 
 pub(crate) fn visibility(filter: Arc<PathFilter>, action: Arc<Action>) -> Visibility {

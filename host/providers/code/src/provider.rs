@@ -68,10 +68,9 @@ impl Code {
                 Ok(allowed) => allowed,
                 Err(refusal) => return Err(refusal.with_notes(gate.context(window).await.notice())),
             };
-            let (workspace, rights) = (&window.workspace, permit.redeem().into());
-            let view = open_index(&self.shared, workspace, rights).await?;
+            let view = open_index(&self.shared, window, permit.redeem().into()).await?;
             let history = history_access(&self.shared, window, &view).await;
-            let asking = workspace.threads().run(move || {
+            let asking = window.workspace.threads().run(move || {
                 view.index.set_history_access(history);
                 ask(&view.index)
             });
@@ -121,7 +120,7 @@ impl Provider for Code {
     }
 
     fn describe_workspace(&self, workspace: &Workspace, description: &mut Value) {
-        let index = WorkspaceState::of(workspace).index.lock().clone();
+        let index = WorkspaceState::of(workspace).indexes.lock().get(&None).cloned();
         description["index"] = json!(index.map(|index| index.status(false)));
     }
 }

@@ -1,5 +1,6 @@
 //! The provider's state: what all workspaces share, and what each has.
 
+use std::collections::HashMap;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 
@@ -33,9 +34,9 @@ pub(crate) struct ProviderState {
 /// What is kept for one workspace, for as long as that is in memory.
 #[derive(Default)]
 pub(crate) struct WorkspaceState {
-    /// Opened once it is wanted and permitted. The lock is held while it is opened, so taking it
-    /// may block.
-    pub index: Mutex<Option<Arc<Index>>>,
+    /// Its own index under None, and one for each bound persona that sees other files. The lock is
+    /// held while one is opened, so taking it may block.
+    pub indexes: Mutex<HashMap<Option<String>, Arc<Index>>>,
     /// An IDE or a search wants an index. A passing command does not.
     pub wants_index: AtomicBool,
     /// Held while the index is given new rules.

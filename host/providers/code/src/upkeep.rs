@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering;
 use toolbay_dispatch::{Window, Workspace};
 use toolbay_os::blocking;
 use toolbay_policy::{Rights, Route};
-use toolbay_search::{HistoryAccess, Index};
+use toolbay_search::HistoryAccess;
 
 use crate::capsules::queue::start_queue;
 use crate::error::Result;
@@ -14,14 +14,14 @@ use crate::indexing::IndexView;
 use crate::module::{GIT_MODULE, INDEXING, READING_HISTORY};
 use crate::shared::{ProviderState, WorkspaceState};
 
-/// Opens a workspace's index under these rights, and starts keeping its capsules fresh.
+/// Opens a window's index under these rights, and starts keeping its capsules fresh.
 pub(crate) async fn open_index(
     shared: &Arc<ProviderState>,
-    workspace: &Arc<Workspace>,
+    window: &Window,
     rights: Arc<Rights>,
 ) -> Result<IndexView> {
-    let view = IndexView::open(shared, workspace, rights).await?;
-    start_queue(shared, workspace);
+    let view = IndexView::open(shared, window, rights).await?;
+    start_queue(shared, &window.workspace);
     Ok(view)
 }
 
@@ -47,32 +47,42 @@ pub(crate) fn start_update(shared: &Arc<ProviderState>, workspace: &Arc<Workspac
     tokio::spawn(workspace.threads().scope(async move {
         let _updating = local.updating.lock().await;
         local.has_queued_update.store(false, Ordering::Release);
-        update_index(&shared, &updated).await;
+        let window = Window::for_background_work(updated.clone());
+        update_index(&shared, &window).await;
+        let bound = move || {
+            Vec::from_iter(WorkspaceState::of(&updated).indexes.lock().keys().flatten().cloned())
+        };
+        for persona in blocking(bound).await {
+            update_index(&shared, &window.bound_to(&persona)).await;
+        }
     }));
 }
 
-/// Gives a workspace's index the rules of this moment, or stops it if the persona has no search.
-async fn update_index(shared: &Arc<ProviderState>, workspace: &Arc<Workspace>) {
-    let window = Window::for_background_work(workspace.clone());
+/// Gives a window's index the rules of this moment, or stops it if the window has no use for it.
+async fn update_index(shared: &Arc<ProviderState>, window: &Window) {
     loop {
-        let context = shared.gate.context(&window).await;
-        match shared.gate.permit(&window, &INDEXING, Route::Direct).await {
-            Ok((_, permit)) => match open_index(shared, workspace, permit.redeem().into()).await {
+        let context = shared.gate.context(window).await;
+        let mut in_use = None;
+        if let Ok((_, permit)) = shared.gate.permit(window, &INDEXING, Route::Direct).await {
+            match open_index(shared, window, permit.redeem().into()).await {
                 Ok(view) => {
-                    let access = history_access(shared, &window, &view).await;
+                    let access = history_access(shared, window, &view).await;
+                    in_use = Some(view.index.clone());
                     blocking(move || view.index.set_history_access(access)).await;
                 }
                 Err(error) => tracing::warn!("{error}"),
-            },
-            Err(_) => {
-                let local = WorkspaceState::of(workspace);
-                let stop = |index: &Arc<Index>| {
-                    index.set_rules(None);
-                    index.set_history_access(None);
-                };
-                blocking(move || local.index.lock().iter().for_each(stop)).await;
             }
         }
+        let (local, bound) = (WorkspaceState::of(&window.workspace), window.caller.persona.clone());
+        let stop_unused = move || {
+            if let Some(index) = local.indexes.lock().get(&bound)
+                && in_use.is_none_or(|in_use| !Arc::ptr_eq(index, &in_use))
+            {
+                index.set_rules(None);
+                index.set_history_access(None);
+            }
+        };
+        blocking(stop_unused).await;
         // If the persona changed meanwhile, the rules that were just set are already outdated.
         if shared.gate.is_current(&context).await {
             return;

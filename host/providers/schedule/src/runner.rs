@@ -123,7 +123,6 @@ impl Scheduler {
             job.record(noted);
         };
         self.store.note(&job.id, true, conclude).await;
-        self.announce_if_other_persona(&job).await;
         Some(run)
     }
 
@@ -138,8 +137,13 @@ impl Scheduler {
         let mut found = Vec::new();
         if let Some(poll) = &job.poll {
             found = self.poll(&window, poll, now).await?;
+            // The run before may have ended since `job` was copied.
+            let stored = self.store.select(|stored| stored.id == job.id).pop();
             let is_quiet = |item: &Value| {
-                job.fired
+                stored
+                    .as_ref()
+                    .unwrap_or(job)
+                    .fired
                     .get(&condition::identity(item))
                     .is_some_and(|&fired| is_recent(fired, now))
             };
@@ -198,19 +202,6 @@ impl Scheduler {
             return Err(RunError::OtherProject(project.clone()));
         }
         Ok(window)
-    }
-
-    /// A search under the job's persona has left the workspace's index under that persona's rules.
-    async fn announce_if_other_persona(&self, job: &Job) {
-        let workspaces = self.gate.workspaces().await;
-        let workspace =
-            workspaces.iter().find(|loaded| loaded.root() == job.id.workspace.as_deref());
-        let config = self.gate.last_config();
-        if let Some(workspace) = workspace
-            && workspace.policy(&config).persona().name != job.persona
-        {
-            self.gate.announce(workspace);
-        }
     }
 
     async fn poll(

@@ -88,7 +88,7 @@ impl CapsuleJob {
         loop {
             let (context, plugin, rights) = shared.gate.run(&window, Prepare(shared)).await?;
             let rights = Arc::new(rights);
-            let view = IndexView::open(shared, workspace, rights.clone()).await?;
+            let view = IndexView::open(shared, &window, rights.clone()).await?;
             let listing = view.listing().await;
             let chain = if rights.model() { chain_for(shared, &context).await } else { None };
             if shared.gate.is_current(&context).await {

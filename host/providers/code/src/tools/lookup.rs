@@ -35,7 +35,7 @@ pub(crate) struct Lookup {
 impl Lookup {
     pub async fn open(Request { shared, context, rights }: Request) -> Result<Self> {
         let root = rights.workspace().ok_or(CodeError::NoFolder)?.to_owned();
-        let view = open_index(&shared, context.workspace(), rights.clone()).await?;
+        let view = open_index(&shared, &context.window, rights.clone()).await?;
         let files = WorkspaceFiles::new(&rights, view.visibility.clone())?;
         Ok(Self { shared, context, rights, root, files, view })
     }
