@@ -31,7 +31,7 @@ pub struct RequestContext {
 
 #[derive(Debug, thiserror::Error)]
 #[error(
-    "This window is bound to the persona {0:.100}, which it cannot have, so it has only the session tools. {1}"
+    "This window is bound to the persona {0:.100}, which this workspace cannot have, so it has only the session tools here. {1}"
 )]
 struct UnloadablePersona(String, Arc<SwitchError>);
 
@@ -60,6 +60,12 @@ impl RequestContext {
     /// The workspace's project.
     pub fn project(&self) -> String {
         self.workspace().project(&self.policy)
+    }
+
+    /// Whether this is the name of the workspace's project or of its folder.
+    pub fn is_called(&self, name: &str) -> bool {
+        let folder = self.workspace().root().and_then(|root| root.file_name());
+        self.project() == name || folder == Some(name.as_ref())
     }
 
     /// The whole configuration.

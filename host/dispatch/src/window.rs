@@ -148,7 +148,7 @@ impl Window {
     }
 
     /// Notes that the client no longer has this root, so that its waiting calls are refused.
-    pub fn remove(&self) {
+    pub fn mark_removed(&self) {
         self.registration.iter().for_each(|open| open.is_removed.store(true, Ordering::Relaxed));
     }
 

@@ -32,7 +32,9 @@ impl WindowList {
     pub fn close(&mut self, environment: &Environment) {
         // A client that removes a root and adds it again has two for a moment.
         let is_it = |window: &OpenWindow| Arc::ptr_eq(&window.environment, environment);
-        self.open.iter().position(is_it).map(|position| self.open.remove(position));
+        if let Some(position) = self.open.iter().position(is_it) {
+            self.open.remove(position);
+        }
         self.last_closed = Some(environment.clone());
     }
 

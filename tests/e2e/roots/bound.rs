@@ -20,6 +20,7 @@ fn a_reviewing_window_sits_beside_a_developing_one() {
     reviewing.call("git_commit", json!({"message": "m"})).fails_with("bound to that persona");
     reviewing.call("persona_load", json!({"persona_name": "developer"})).fails_with("--persona");
     reviewing.call("session_start", json!({"agent": "devops"})).fails_with("--persona");
+    reviewing.call("session_start", json!({"project": "other"})).fails_with("--persona");
     assert_eq!(
         reviewing.data("session_start", json!({"agent": "reviewer"}))["persona"],
         "reviewer"
@@ -62,4 +63,22 @@ fn it_never_gets_more_than_persona_load_could() {
     home.configure("default_persona = 'reviewer'");
     several.call("git_commit", commit).fails_with("pinned");
     assert_eq!([app, review].map(|repo| repo.git("log --format=%s")), ["app", "review"]);
+}
+
+#[test]
+fn windows_that_see_different_files_do_not_undo_each_others_index() {
+    let home = Home::new("personas.reviewer.deny_paths = ['private/']");
+    let app = repo(&home, "app");
+    (0..200)
+        .for_each(|n| app.write(format!("private/f{n}.py"), format!("def hidden_{n}(): ...\n")));
+    let finds = |window: &mut Client| {
+        let answer = window.data("workspace_search", json!({"query": "hidden_7", "mode": "bm25"}));
+        answer.to_string().contains("private/f7.py")
+    };
+    let (mut developing, mut reviewing) = (home.window(&app), bound(&home, &app, "reviewer"));
+    eventually("the index", || finds(&mut developing));
+    std::thread::scope(|scope| {
+        scope.spawn(|| assert!((0..20).all(|_| !finds(&mut reviewing))));
+        assert!((0..20).all(|_| finds(&mut developing)));
+    });
 }

@@ -88,3 +88,14 @@ fn the_rest_of_a_result_is_read_from_its_root() {
         "the end of the result",
     );
 }
+
+#[test]
+fn a_root_cannot_take_the_name_of_another() {
+    let home = Home::new("");
+    let _repos = ["app", "lib"].map(|name| repo(&home, name));
+    let window = &mut window_on(&home, &["app", "lib"]);
+    window.call("session_start", json!({"project": "lib"})).fails_with("give it as root");
+    window.data("session_start", at("lib", json!({"project": "core"})));
+    window.call("session_start", json!({"project": "lib"})).fails_with("give it as root");
+    assert_eq!(window.data("session_info", at("lib", json!({})))["project"], "core");
+}

@@ -42,7 +42,7 @@ pub enum Command {
         #[arg(long, value_name = "DIR")]
         workspace: Option<std::ffi::OsString>,
         /// Bind this window to a persona that its workspace may load, whichever the others have
-        #[arg(long, value_name = "NAME")]
+        #[arg(long, value_name = "NAME", value_parser = clap::builder::NonEmptyStringValueParser::new())]
         persona: Option<String>,
     },
     /// List a workspace's tools, as its IDE sees them

@@ -17,6 +17,13 @@ pub(crate) enum SessionError {
     )]
     Pinned(String),
     #[error(
+        "This window is bound with --persona, and cannot change the project, {0}, for the \
+         workspace's other windows. Leave project out."
+    )]
+    Bound(String),
+    #[error("{0} is another root of this window. To start a session there, give it as root.")]
+    OtherRoot(String),
+    #[error(
         "A skill, a job or a plugin cannot change the persona or the project. Do that first, \
          with session_start."
     )]
@@ -34,10 +41,12 @@ pub(crate) enum SessionError {
 impl From<SessionError> for Failure {
     fn from(error: SessionError) -> Self {
         match error {
-            SessionError::EmptyMessage | SessionError::ProjectName(_) => {
-                Self::failed(Outcome::Arguments, error)
+            SessionError::EmptyMessage
+            | SessionError::ProjectName(_)
+            | SessionError::OtherRoot(_) => Self::failed(Outcome::Arguments, error),
+            SessionError::Pinned(_) | SessionError::Bound(_) => {
+                Self::refused(Outcome::Pinned, error)
             }
-            SessionError::Pinned(_) => Self::refused(Outcome::Pinned, error),
             SessionError::Indirect => Self::refused(Outcome::Indirect, error),
             SessionError::Switch(_) => Self::refused(Outcome::SwitchTo, error),
             SessionError::NotStored(_) | SessionError::Ranking(_) => Self::error(error),

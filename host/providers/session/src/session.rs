@@ -1,5 +1,7 @@
 //! `session_start`, `session_info` and `persona_load`.
 
+use std::sync::Arc;
+
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -40,18 +42,10 @@ pub(super) async fn start(request: Request, start: Start) -> Result<Value> {
     let context = &request.context;
     let persona = start.agent.filter(|name| !name.trim().is_empty());
     let persona = persona.map(|name| to_load(context, &name)).transpose()?.flatten();
-    let current = context.project();
-    let project = start.project.filter(|project| project.trim() != current);
-    if let Some(project) = project.as_deref().map(str::trim).filter(|project| !project.is_empty()) {
-        check_caller(context)?;
-        if context.policy.is_pinned() {
-            return Err(SessionError::Pinned(current));
-        }
-        if project.starts_with('.')
-            || project.contains(|c: char| c.is_control() || c == '/' || c == '\\')
-        {
-            return Err(SessionError::ProjectName(project.into()));
-        }
+    let project = start.project.filter(|project| project.trim() != context.project());
+    project.iter().try_for_each(|project| check_project(&request, project.trim()))?;
+    if start.issue_key.is_some() || start.branch.is_some() {
+        context.check_binding()?;
     }
 
     let workspace = context.workspace().clone();
@@ -131,6 +125,31 @@ fn note_outdated_branch(report: &mut Value, outdated: Option<String>) {
 /// every window.
 fn check_caller(context: &RequestContext) -> Result<()> {
     (context.window.caller.route == Route::Direct).then_some(()).ok_or(SessionError::Indirect)
+}
+
+/// Whether the caller may give the workspace another project. An empty name restores its own.
+fn check_project(Request { gate, context, .. }: &Request, project: &str) -> Result<()> {
+    let is_bound = context.window.caller.persona.is_some();
+    if project.is_empty() && !(is_bound && context.workspace().state().project.is_some()) {
+        return Ok(());
+    }
+    check_caller(context)?;
+    if context.policy.is_pinned() {
+        return Err(SessionError::Pinned(context.project()));
+    }
+    if is_bound {
+        return Err(SessionError::Bound(context.project()));
+    }
+    if project.starts_with('.')
+        || project.contains(|c: char| c.is_control() || c == '/' || c == '\\')
+    {
+        return Err(SessionError::ProjectName(project.into()));
+    }
+    let is_other = |root: &&RequestContext| !Arc::ptr_eq(root.workspace(), context.workspace());
+    if gate.root_contexts(context).iter().filter(is_other).any(|root| root.is_called(project)) {
+        return Err(SessionError::OtherRoot(project.into()));
+    }
+    Ok(())
 }
 
 /// The persona to store. A bound window may name only its own, and that changes no other window.

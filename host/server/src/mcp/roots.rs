@@ -46,7 +46,7 @@ pub(super) async fn open(
             }
         });
     }
-    kept.into_iter().for_each(Window::remove);
+    kept.into_iter().for_each(Window::mark_removed);
 
     let mut window = roots[0].clone();
     window.caller.persona.clone_from(&hints.persona);
