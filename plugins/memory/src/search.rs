@@ -61,12 +61,19 @@ pub(crate) fn extract(file: &str) -> Result<Extracted> {
         return Err(format!("it has more than {} MiB.", MAX_BYTES >> 20).into());
     }
     let text = fs::read_to_string(file)?;
-    let Ok(content) = yaml::parse(text.trim_start_matches('\u{feff}')) else {
+    let text = text.trim_start_matches('\u{feff}');
+    let Ok(content) = yaml::parse(text) else {
         let warning = Some("it is not valid YAML, and is searched as plain text.".into());
-        return Ok(Extracted { sections: vec![Section { label: None, text }], warning });
+        return Ok(Extracted {
+            sections: vec![Section { label: None, text: text.into() }],
+            warning,
+        });
     };
     let mut entries = Vec::new();
     split(&content, "", "", &mut entries);
+    let comments = toolbay_yaml::losses(text).into_iter().filter(|part| part.starts_with('#'));
+    let comments: String = comments.flat_map(|comment| [comment, "\n"]).collect();
+    entries.extend((!comments.is_empty()).then(|| (String::new(), comments)));
     let section = |entries: &[(String, String)]| Section {
         label: Some(entries[0].0.clone()).filter(|path| entries.len() == 1 && !path.is_empty()),
         text: entries.iter().map(|(_, text)| text.as_str()).collect(),
@@ -99,7 +106,8 @@ fn lines(name: &str, value: &Value) -> String {
         if name.is_empty() { format!("{text}\n") } else { format!("{name}: {text}\n") }
     };
     match value {
-        Value::Null => String::new(),
+        Value::Null if name.is_empty() => String::new(),
+        Value::Null => format!("{name}\n"),
         Value::String(text) if text.trim().is_empty() => String::new(),
         Value::String(text) => labelled(text),
         Value::Array(items) => items.iter().map(|item| lines(name, item)).collect(),

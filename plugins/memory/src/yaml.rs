@@ -73,7 +73,11 @@ impl Yaml {
         let is_marked =
             trimmed.starts_with(['{', '|']) || trimmed.starts_with('[') && trimmed.ends_with(']');
         let has_comment = || losses(&text).iter().any(|part| part.starts_with('#'));
-        if is_line && has_comment() {
+        let is_commented_structure = || {
+            trimmed.starts_with(['{', '['])
+                && losses(&text).iter().any(|part| part.starts_with("# "))
+        };
+        if is_line && has_comment() && !is_commented_structure() {
             return Ok(Parsed::whole(trimmed));
         }
         let source = with_hash_words(&text);
@@ -161,9 +165,12 @@ mod tests {
 
     #[test]
     fn what_cannot_be_kept_is_named() {
-        for (text, part) in
-            [("task: PR # 12\nby: me", "`# 12`"), ("version: 1.10", "`1.10`"), ("a: &b c", "`&b`")]
-        {
+        for (text, part) in [
+            ("[a, b] # two", "`# two`"),
+            ("task: PR # 12\nby: me", "`# 12`"),
+            ("version: 1.10", "`1.10`"),
+            ("a: &b c", "`&b`"),
+        ] {
             let as_value = Yaml(text.into()).into_value(&Value::Null).unwrap().warning;
             let as_file = Yaml(text.into()).into_file().unwrap().warning;
             assert!([as_value, as_file].iter().all(|said| said.as_ref().unwrap().contains(part)));

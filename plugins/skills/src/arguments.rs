@@ -74,7 +74,7 @@ fn as_yaml(
         _ if is_one_line && skeleton.contains(" #") => skeleton.trim().into(),
         Ok(structure) if structure.is_object() || structure.is_array() => {
             // The other comments are the author's own.
-            lost.retain(|part| part.contains(OPEN));
+            lost.retain(|part| part.contains(OPEN) || !part.starts_with('#'));
             let lost: Vec<String> = lost.iter().map(|part| fill(part, &values)).collect();
             warnings.extend(loss_warning(&lost));
             structure

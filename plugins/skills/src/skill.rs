@@ -126,6 +126,26 @@ fn each<T: DeserializeOwned, U>(
     items.into_iter().enumerate().map(read).collect()
 }
 
+/// YAML would drop the input in `Fixed #{{ inputs.number }}` as a comment. Here it stays, in the
+/// values that a skill passes on.
+fn parse_keeping_templates(text: &str) -> Result<Value> {
+    let is_text = |rest: &str| {
+        rest.trim_start().starts_with("{{")
+            || rest.starts_with(char::is_alphanumeric) && rest.contains("{{")
+    };
+    let (mut file, mut whole) = (parse_yaml(text)?, parse_yaml(&quote_hash_words(text, is_text))?);
+    let passed_on = [("steps", "args"), ("steps", "set"), ("steps", "then"), ("outputs", "value")];
+    for (list, key) in passed_on {
+        for number in 0..file[list].as_array().map_or(0, Vec::len) {
+            let place = format!("/{list}/{number}/{key}");
+            if let Some((value, kept)) = file.pointer_mut(&place).zip(whole.pointer_mut(&place)) {
+                *value = kept.take();
+            }
+        }
+    }
+    Ok(file)
+}
+
 impl Skill {
     /// The error completes a sentence about the file.
     pub fn parse(name: &str, text: &str) -> Result<Self> {
@@ -134,10 +154,8 @@ impl Skill {
         {
             return Err("a skill's file needs a name of up to 64 letters, digits, _ and -".into());
         }
-        // In `Fixed #{{ inputs.number }}`, YAML would drop the input as a comment.
-        let text =
-            quote_hash_words(text.trim_start_matches('\u{feff}'), |rest| rest.starts_with("{{"));
-        let file = parse_yaml(&text).map_err(|error| format!("it is not valid YAML: {error}"))?;
+        let file = parse_keeping_templates(text.trim_start_matches('\u{feff}'))
+            .map_err(|error| format!("it is not valid YAML: {error}"))?;
         let mut file = mapping(file, "it")?;
         let steps = list(&mut file, "steps")?;
         if let Some((number, step)) =

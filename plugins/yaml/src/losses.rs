@@ -96,17 +96,19 @@ pub fn losses(text: &str) -> Vec<&str> {
         if number.map(|number| number.to_string()).is_some_and(|spelled| spelled != written) {
             lost.push(written);
         }
-        for line in text[after].lines() {
+        for (number, line) in text[after].lines().enumerate() {
             let (syntax, comment) = line.split_at(line.find('#').unwrap_or(line.len()));
             for word in syntax.split([' ', '\t', '[', ']', '{', '}', ',']) {
                 match word.as_bytes() {
                     [b'*', ..] => aliases.push(&word[1..]),
-                    [b'!', b'!', ..] => {}
+                    [b'!', b'!', ..] if word != "!!null" => {}
                     [b'!' | b'&', ..] => lost.push(word),
                     _ => {}
                 }
             }
-            if comment.contains(|c: char| !c.is_ascii_punctuation() && !c.is_whitespace()) {
+            let stands_alone = syntax.trim().is_empty() && (number > 0 || written.is_empty());
+            let is_ruler = comment.chars().all(|c| c.is_ascii_punctuation() || c.is_whitespace());
+            if !(comment.is_empty() || stands_alone && is_ruler) {
                 lost.push(comment.trim_end());
             }
         }
@@ -162,6 +164,7 @@ mod tests {
     fn each_part_that_a_value_lacks_is_found() {
         for (text, expected) in [
             ("# Title\na: PR # 36\nb:\n####\nc: 'x' #7", &["# Title", "# 36", "#7"][..]),
+            ("a: C #\nb: what #?\nc: !!null d", &["#", "#?", "!!null"]),
             ("a: !important call\nb: &more text", &["!important", "&more"]),
             ("a: 1.10\nb: +4912\nc: [1e3, 1.5, 007, 2]", &["1.10", "+4912", "1e3"]),
             ("a: &x [1]\nb: *x\nc: !!str d\ne: |\n  # kept\nf: \"g\\n #h\"\ni: ~\nj: C#", &[]),

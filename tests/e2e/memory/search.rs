@@ -61,3 +61,14 @@ fn it_covers_what_the_workspace_may_read_and_nothing_else() {
     );
     a.call("memory_search", json!({"query": " "})).fails_with("empty");
 }
+
+#[test]
+fn comments_and_keys_without_a_value_are_found() {
+    let home = Home::new("");
+    let window = &mut home.window(home.folder("app"));
+    let content = "# Zanzibar rollout\nstep: one\nquokka:\n";
+    window.data("memory_write", json!({"key": "plan", "content": content}));
+    for word in ["Zanzibar", "quokka"] {
+        assert!(found(window, word)[0]["text"].as_str().unwrap().contains(word));
+    }
+}

@@ -52,6 +52,8 @@ fn every_tool_and_skill_keeps_a_text_or_says_what_it_drops() {
         "tool: memory_write\n  args: {key: k, content: \"a: {{ inputs.text }}\\nb: see #{{ inputs.text }}\"}",
         "tool: memory_append\n  args: {key: k, list_path: a, item: \"b: 1\\n# {{ inputs.text }}\"}",
         "tool: memory_update\n  args:\n    key: k\n    path: a\n    value: Fixed #{{ inputs.text }}",
+        "tool: memory_update #{{ a comment }}\n  args:\n    key: k\n    path: a\n    value: Fixed #36 for {{ inputs.text }}",
+        "tool: memory_update\n  args:\n    key: k\n    path: a\n    value: see PR # {{ inputs.text }}",
     ];
     for (number, step) in steps.iter().enumerate() {
         install(
