@@ -112,13 +112,25 @@ fn a_denied_tool_is_refused_under_both_spellings() {
 #[test]
 fn tools_beyond_the_listed_ones_can_be_found_and_called() {
     let home =
-        Home::new("[personas.developer]\nmax_listed_tools = 14\nremove_modules = ['workspace']");
+        Home::new("[personas.developer]\nmax_listed_tools = 19\nremove_modules = ['workspace']");
     let repo = home.repo("app");
     repo.commit("first", &[("a", "1\n")]);
     let mut window = home.window(&repo);
     assert_eq!(
         column(&window.tools(), "name")[8..],
-        ["git_status", "git_diff", "git_log", "git_reset", "git_stash", "git_rebase"]
+        [
+            "git_status",
+            "git_diff",
+            "git_log",
+            "git_restore",
+            "git_branch_delete",
+            "git_tag",
+            "git_worktree",
+            "git_reset",
+            "git_stash",
+            "git_rebase",
+            "git_cherry_pick"
+        ]
     );
 
     let found = window.data("tool_list", json!({"module": "git"}));

@@ -1,6 +1,6 @@
 //! Where a working tree's git folders are, and whether they really are its own.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -95,19 +95,21 @@ impl Checkout {
         self.git_folder.join(file).metadata().ok()?.modified().ok()
     }
 
-    /// For a linked worktree, the name that its repository knows it by. That survives a move.
-    pub fn worktree_name(&self) -> Option<String> {
+    /// For a linked worktree, the name that its repository knows it by, and when it was added.
+    /// Both survive a move.
+    pub fn worktree_identity(&self) -> Option<(String, SystemTime)> {
         let name = self.git_folder.file_name().filter(|_| self.is_linked())?;
-        Some(name.to_string_lossy().into_owned())
+        // Git writes this file once.
+        let added = self.git_folder.join("commondir").metadata().ok()?.modified().ok()?;
+        Some((name.to_string_lossy().into_owned(), added))
     }
 
-    /// The name and the top of each linked worktree of its repository. A top may be gone.
-    pub fn linked_worktrees(&self) -> BTreeMap<String, PathBuf> {
+    /// The top of each linked worktree of its repository, in order. A top may be gone.
+    pub(crate) fn linked_worktrees(&self) -> BTreeSet<PathBuf> {
         let folders = fs::read_dir(self.common_folder.join("worktrees")).into_iter().flatten();
         let worktree = |folder: fs::DirEntry| {
             let marker = read_line(&folder.path().join("gitdir"))?;
-            let top = paths::resolve(folder.path().join(path_of(marker.trim_end())).parent()?);
-            Some((folder.file_name().to_string_lossy().into_owned(), top))
+            Some(paths::resolve(folder.path().join(path_of(marker.trim_end())).parent()?))
         };
         folders.flatten().take(MAX_WORKTREES).filter_map(worktree).collect()
     }

@@ -35,6 +35,8 @@ pub(crate) struct Plan {
     pub commands: Vec<Git>,
     /// What to say of it, besides what git prints.
     pub summary: String,
+    /// What to try if git fails. Git's own advice names options that no tool has.
+    pub advice: Option<&'static str>,
     /// Overrides `submodule.recurse`, because a submodule may be pinned.
     pub spares_submodules: bool,
 }
@@ -152,11 +154,15 @@ impl From<Git> for Plan {
 
 impl Plan {
     pub fn new(commands: Vec<Git>, summary: String) -> Self {
-        Self { commands, summary, spares_submodules: false }
+        Self { commands, summary, ..Self::default() }
     }
 
     pub fn saying(self, summary: impl Into<String>) -> Self {
         Self { summary: summary.into(), ..self }
+    }
+
+    pub fn on_failure(self, advice: &'static str) -> Self {
+        Self { advice: Some(advice), ..self }
     }
 
     pub async fn run(self, top: &Path, environment: &Environment) -> Result<String> {
@@ -169,7 +175,10 @@ impl Plan {
             if !succeeded {
                 return Err(Error::Failed {
                     command: command.arguments[0].display().to_string(),
-                    output,
+                    output: self
+                        .advice
+                        .iter()
+                        .fold(output, |output, advice| output + "\n" + advice),
                 });
             }
             said.push(output);

@@ -38,7 +38,7 @@ pub(crate) struct Delta {
 
 /// How the working tree differs from the index.
 #[derive(Default)]
-pub(crate) struct Worktree {
+pub(crate) struct WorktreeChanges {
     pub changed: Vec<Delta>,
     /// Each as it differs from our side of the conflict.
     pub conflicted: Vec<Delta>,

@@ -8,7 +8,7 @@ use gix::objs::{Kind, compute_hash};
 use gix::worktree::stack::state::attributes::Source;
 
 use crate::content::is_binary;
-use crate::delta::{Delta, Side, Worktree, index_against};
+use crate::delta::{Delta, Side, WorktreeChanges, index_against};
 use crate::error::{Result, fail};
 use crate::pattern_files::PatternFiles;
 use crate::refs::Range;
@@ -30,8 +30,8 @@ impl View {
         let under = self.path(path)?;
         let deltas = match sides {
             types::Sides::Unstaged => {
-                let Worktree { mut changed, conflicted, .. } =
-                    self.worktree(under.as_ref(), None)?;
+                let WorktreeChanges { mut changed, conflicted, .. } =
+                    self.worktree_changes(under.as_ref(), None)?;
                 changed.extend(
                     conflicted.into_iter().filter(|delta| delta.old.or(delta.new).is_some()),
                 );
@@ -82,7 +82,7 @@ impl View {
         let indexed = index_against(&self.git, tree, under)?.into_iter();
         let mut deltas: BTreeMap<BString, Delta> =
             indexed.map(|delta| (delta.path.clone(), delta)).collect();
-        let Worktree { changed, conflicted, .. } = self.worktree(under, None)?;
+        let WorktreeChanges { changed, conflicted, .. } = self.worktree_changes(under, None)?;
         for Delta { path, new, .. } in changed.into_iter().chain(conflicted) {
             let mut delta = match deltas.remove(&path) {
                 Some(indexed) if indexed.old_path.is_some() => Delta { new, ..indexed },

@@ -11,6 +11,7 @@ mod content;
 mod delta;
 mod diff;
 mod error;
+mod in_progress;
 mod inert;
 mod lfs;
 mod log;

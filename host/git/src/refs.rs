@@ -183,9 +183,6 @@ impl View {
                 branch: found.and_then(|found| found.branch()),
             }
         };
-        main.into_iter()
-            .chain(self.checkout.linked_worktrees().into_values())
-            .map(describe)
-            .collect()
+        main.into_iter().chain(self.checkout.linked_worktrees()).map(describe).collect()
     }
 }

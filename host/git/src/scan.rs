@@ -19,7 +19,7 @@ use gix::submodule::config::Ignore;
 use toolbay_os::{path_of, read_confined};
 
 use crate::checkout::Checkout;
-use crate::delta::{Delta, Side, Worktree, pathspecs, staged};
+use crate::delta::{Delta, Side, WorktreeChanges, pathspecs, staged};
 use crate::error::{Error, Result, fail};
 use crate::inert::InertRepository;
 use crate::lfs::LfsFiles;
@@ -36,7 +36,11 @@ const MAX_SUBMODULE_DEPTH: usize = 16;
 
 impl View {
     /// The differences under a path between the index and the working tree.
-    pub fn worktree(&self, under: &BStr, untracked: Option<EmissionMode>) -> Result<Worktree> {
+    pub fn worktree_changes(
+        &self,
+        under: &BStr,
+        untracked: Option<EmissionMode>,
+    ) -> Result<WorktreeChanges> {
         let scan = Scan {
             top: self.checkout.top(),
             workspace: &self.workspace,
@@ -66,7 +70,7 @@ impl Scan<'_> {
         git: &gix::Repository,
         under: &BStr,
         untracked: Option<EmissionMode>,
-    ) -> Result<Worktree> {
+    ) -> Result<WorktreeChanges> {
         let index = git.index_or_empty()?;
         let widened = sparse::with_files_on_disk(git, &index, self.top)?;
         let (shared, index) = (git.clone().into_sync(), widened.as_ref().unwrap_or(&index));
@@ -81,7 +85,7 @@ impl Scan<'_> {
                 (tracked, walking.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
             })
         };
-        Ok(Worktree { untracked: untracked.transpose()?.unwrap_or_default(), ..tracked? })
+        Ok(WorktreeChanges { untracked: untracked.transpose()?.unwrap_or_default(), ..tracked? })
     }
 
     fn untracked(
@@ -112,7 +116,12 @@ impl Scan<'_> {
         Some(modules.names().filter_map(setting).collect())
     }
 
-    fn tracked(self, git: &gix::Repository, index: &State, under: &BStr) -> Result<Worktree> {
+    fn tracked(
+        self,
+        git: &gix::Repository,
+        index: &State,
+        under: &BStr,
+    ) -> Result<WorktreeChanges> {
         PatternFiles::attributes(git, index).check_above_tracked()?;
         let has_submodules = index.entries().iter().any(|entry| entry.mode.is_submodule());
         let ignored =
@@ -136,7 +145,7 @@ impl Scan<'_> {
             options,
         )?;
 
-        let mut worktree = Worktree::default();
+        let mut worktree = WorktreeChanges::default();
         for record in recorder.records {
             match record {
                 Entry::Modification { entry, rela_path, status, .. } => {

@@ -42,7 +42,7 @@ impl View {
         let mut changes = |deltas: &[Delta]| {
             tally.list(deltas, |delta| self.may_show(delta), |delta| self.change(delta))
         };
-        let worktree = self.worktree(self.subtree.as_ref(), self.untracked_mode()?)?;
+        let worktree = self.worktree_changes(self.subtree.as_ref(), self.untracked_mode()?)?;
         let staged = changes(&self.staged(self.subtree.as_ref())?);
         let unstaged = changes(&worktree.changed);
         let conflicted =
@@ -59,7 +59,7 @@ impl View {
         Ok(types::Status {
             head: self.head()?,
             upstream: self.upstream()?,
-            in_progress: self.in_progress().map(str::to_owned),
+            in_progress: self.in_progress().map(|operation| operation.command().into()),
             staged,
             unstaged,
             untracked,
@@ -72,7 +72,7 @@ impl View {
     /// How many paths have changed in the rest of the repository.
     pub fn changes_outside(&self) -> Result<u32> {
         let (worktree, staged) =
-            (self.worktree("".into(), self.untracked_mode()?)?, self.staged("".into())?);
+            (self.worktree_changes("".into(), self.untracked_mode()?)?, self.staged("".into())?);
         let tracked = staged.iter().chain(&worktree.changed).chain(&worktree.conflicted);
         let untracked =
             worktree.untracked.iter().map(|(path, is_folder)| (path.as_ref(), *is_folder));
@@ -95,22 +95,5 @@ impl View {
             Some(UntrackedFiles::Files) => Some(EmissionMode::Matching),
             Some(UntrackedFiles::Collapsed) | None => Some(EmissionMode::CollapseDirectory),
         })
-    }
-
-    /// The operation that has stopped halfway, if any.
-    pub fn in_progress(&self) -> Option<&'static str> {
-        // With reftables, the refs are in another folder than the files.
-        let (files, refs) = (self.checkout.git_folder.as_path(), self.git.git_dir());
-        let signs = [
-            (files, "rebase-apply/applying", "am"),
-            (files, "rebase-apply", "rebase"),
-            (files, "rebase-merge", "rebase"),
-            (refs, "CHERRY_PICK_HEAD", "cherry-pick"),
-            (files, "MERGE_HEAD", "merge"),
-            (refs, "REVERT_HEAD", "revert"),
-            (files, "BISECT_LOG", "bisect"),
-        ];
-        let mut found = signs.into_iter().filter(|(folder, name, _)| folder.join(name).exists());
-        found.next().map(|(.., operation)| operation)
     }
 }

@@ -35,8 +35,9 @@ pub struct PathFilter {
     roots: Vec<PathBuf>,
     /// The workspace's git folders, which need not be named `.git`.
     git_folders: Vec<PathBuf>,
-    /// Tells whether a path lies in a linked worktree. None if no folder is pinned.
-    folder_at: Option<fn(&Path) -> Folder>,
+    /// Tells whether a path lies in a linked worktree.
+    folder_at: fn(&Path) -> Folder,
+    has_pins: bool,
     last_folder: Mutex<Option<(Folder, Instant)>>,
 }
 
@@ -58,8 +59,8 @@ impl PathFilter {
         roots.dedup();
         // A worktree can lie inside its bare repository; the rest of that is outside the workspace.
         git_folders.retain(|folder| !workspace.is_some_and(|root| root.starts_with(folder)));
-        let folder_at = rights.policy().pinned_folders().next().map(|_| folder_at);
-        Self { rights, roots, git_folders, folder_at, last_folder: Mutex::default() }
+        let has_pins = rights.policy().pinned_folders().next().is_some();
+        Self { rights, roots, git_folders, folder_at, has_pins, last_folder: Mutex::default() }
     }
 
     /// The rights that it is for.
@@ -89,7 +90,13 @@ impl PathFilter {
         if !rights.is_own_data(path) && is_under_any(path, &rights.own_files().hidden) {
             return Err(Hidden::Own);
         }
-        if self.is_denied(rights.deny_paths(), None, path, is_folder) {
+        let is_denied = |path: &Path| self.is_denied(rights.deny_paths(), None, path, is_folder);
+        // A pattern that names a place must hide that file's copy in a linked worktree too.
+        let linked = || self.locate(path, is_folder).linked;
+        if is_denied(path)
+            || rights.deny_paths().is_anchored()
+                && linked().is_some_and(|linked| is_denied(&linked.origin))
+        {
             return Err(Hidden::Denied);
         }
         let Some(pinned) = self.pinned_rights_of(action, path, is_folder)? else { return Ok(()) };
@@ -125,24 +132,28 @@ impl PathFilter {
         path: &Path,
         may_be_folder: bool,
     ) -> Result<Option<Rights>, Hidden> {
-        let folder_at = self.folder_at.filter(|_| !self.rights.is_own_data(path));
-        let touched = folder_at.map(|folder_at| match path.parent().zip(path.file_name()) {
-            Some((parent, name)) if !may_be_folder => self.cached(parent, folder_at).join(name),
-            _ => folder_at(path),
-        });
+        let may_be_pinned = self.has_pins && !self.rights.is_own_data(path);
+        let touched = may_be_pinned.then(|| self.locate(path, may_be_folder));
         let Some(pin) = touched.and_then(|touched| self.rights.policy().pin_at(&touched)) else {
             return Ok(None);
         };
         self.rights.within_pin(pin.clone(), action).map(Some).ok_or_else(|| Hidden::pinned(&pin))
     }
 
+    fn locate(&self, path: &Path, may_be_folder: bool) -> Folder {
+        match path.parent().zip(path.file_name()) {
+            Some((parent, name)) if !may_be_folder => self.cached(parent).join(name),
+            _ => (self.folder_at)(path),
+        }
+    }
+
     /// The files of a folder come together, and need not each ask the disk which checkout it is in.
-    fn cached(&self, folder: &Path, folder_at: fn(&Path) -> Folder) -> Folder {
+    fn cached(&self, folder: &Path) -> Folder {
         let last = self.last_folder.lock().clone();
         match last.filter(|(last, when)| last.root == folder && when.elapsed() < FOLDER_KEPT) {
             Some((last, _)) => last,
             None => {
-                let found = folder_at(folder);
+                let found = (self.folder_at)(folder);
                 *self.last_folder.lock() = Some((found.clone(), Instant::now()));
                 found
             }
@@ -151,9 +162,8 @@ impl PathFilter {
 
     /// The pinned folders below a checkout's top that do not allow the call's action. This blocks.
     pub fn closed_folders(&self, top: &Path) -> Vec<PathBuf> {
-        let linked = self
-            .folder_at
-            .and_then(|folder_at| self.rights.policy().policy().linked_worktree(&folder_at(top)));
+        let folder = self.has_pins.then(|| (self.folder_at)(top));
+        let linked = folder.and_then(|top| self.rights.policy().policy().linked_worktree(&top));
         let pinned = self.rights.policy().pinned_folders().flat_map(|folder| {
             [Some(folder.clone()), linked.as_ref().and_then(|linked| linked.counterpart(folder))]
         });

@@ -5,6 +5,8 @@ use serde::Serialize;
 use toolbay_sdk::page::fit;
 use toolbay_sdk::{Result, git};
 
+const LFS_POINTER: &str = "version https://git-lfs.github.com/spec/v1\n";
+
 #[derive(Serialize, JsonSchema)]
 pub(crate) struct Excerpt {
     path: String,
@@ -40,8 +42,11 @@ impl Excerpt {
             return Err(format!("{path} has only {total_lines} lines at that revision.").into());
         }
         let wanted = end.min(total_lines) + 1 - start;
-        let note =
-            is_lossy.then(|| format!("{path} is not UTF-8, so some characters are replaced."));
+        let note = if text.starts_with(LFS_POINTER) {
+            Some(format!("{path} is stored with Git LFS, so this is only its pointer."))
+        } else {
+            is_lossy.then(|| format!("{path} is not UTF-8, so some characters are replaced."))
+        };
         Ok(fit(wanted, |count| Self {
             path: path.clone(),
             start_line: start,

@@ -222,7 +222,7 @@ mod git {
         }))
     }
 
-    /// Lists branches, and names the default one.
+    /// Lists branches, and names the default one. It can list the tags too.
     #[tool(
         read_only,
         examples = [
@@ -236,6 +236,8 @@ mod git {
         /// Include remote-tracking branches.
         #[default(false)]
         all_branches: bool,
+        /// Include the tags' names.
+        tags: Option<bool>,
         /// Only names that contain this text.
         contains: Option<String>,
         /// A result's next_skip.
@@ -244,10 +246,15 @@ mod git {
         let repository = open(repo)?;
         let (mut branches, default) =
             (repository.branches(all_branches)?, git::default_branch(&repository)?);
+        // git_tag lists them too, but a persona that only reads lacks that tool.
+        let tags = if tags == Some(true) { git::tags(&repository)? } else { Vec::new() };
+        let mut tags = Vec::from_iter(tags.into_iter().map(|tag| tag.name));
         if let Some(part) = given(contains) {
             branches.retain(|branch| branch.name.contains(&part));
+            tags.retain(|name| name.contains(&part));
         }
-        Ok(fit(REFS, |count| Branches::new(&branches, default.clone(), skip.unwrap_or(0), count)))
+        let skip = skip.unwrap_or(0);
+        Ok(fit(REFS, |count| Branches::new(&branches, &tags, default.clone(), skip, count)))
     }
 
     /// Stages changes for the next commit.
@@ -444,6 +451,7 @@ mod git {
         needs(git = "write"),
         examples = [
             "undo the last commit",
+            "revert my latest commit and keep the changes",
             "unstage this file",
             "throw away my local changes",
         ]

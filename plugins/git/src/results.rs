@@ -200,6 +200,8 @@ impl Blame {
 #[derive(Serialize, JsonSchema)]
 pub(crate) struct Branches {
     branches: Vec<Branch>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    tags: Vec<String>,
     // The branch that work is merged into.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(with = "String")]
@@ -225,16 +227,20 @@ struct Branch {
 impl Branches {
     pub(crate) fn new(
         branches: &[git::Branch],
+        tags: &[String],
         default_branch: Option<String>,
         skip: usize,
         count: usize,
     ) -> Self {
-        let omitted = branches.len().saturating_sub(skip).saturating_sub(count);
+        let after_page = |total: usize| total.saturating_sub(skip).saturating_sub(count);
+        let omitted = after_page(branches.len()) + after_page(tags.len());
+        let kind = if tags.is_empty() { "branches" } else { "names" };
         let note = format!(
-            "{omitted} more branches are not listed. Give contains to find them, or next_skip as skip."
+            "{omitted} more {kind} are not listed. Give contains to find them, or next_skip as skip."
         );
         Self {
             branches: part_of(branches, skip, count),
+            tags: part_of(tags, skip, count),
             default_branch,
             next_skip: (omitted > 0).then(|| skip + count),
             notes: Vec::from_iter((omitted > 0).then_some(note)),

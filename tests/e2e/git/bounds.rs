@@ -120,5 +120,31 @@ fn a_worktree_goes_only_where_the_persona_may_write() {
     window.call("git_worktree", at("remove", "../beside")).fails_with("outside the folders");
 
     home.configure(&format!("personas.developer.deny_paths = ['{}/private']", repo.path.display()));
-    window.call("git_worktree", at("add", "second")).fails_with("withheld only where it lies");
+    window.data("git_worktree", at("add", "second"));
+    window
+        .call("workspace_read_file", json!({"path": "second/private/a"}))
+        .fails_with("deny_paths");
+    let copy = json!({"repo": "second", "file": "second/private/a", "commit": "main"});
+    window.call("git_read_file", copy).fails_with("deny_paths");
+}
+
+#[test]
+fn a_part_of_a_repository_discards_no_commit_to_another_part() {
+    let home = Home::new("personas.developer.grants.git.git = 'remote'");
+    let repo = with_side_branch(&home, "other/b");
+    repo.git("init --quiet --bare ../remote.git");
+    repo.git("remote add origin ../remote.git");
+    repo.git("push --quiet origin side:main");
+    let window = &mut home.window(repo.path.join("mine"));
+    let (push, delete) =
+        (json!({"force_with_lease": true}), json!({"branch_name": "side", "force": true}));
+    window.call("git_push", json!({})).fails_with("force_with_lease");
+    window.call("git_push", push.clone()).fails_with("outside the workspace");
+    window.call("git_branch_delete", delete.clone()).fails_with("outside the workspace");
+
+    repo.git("branch --force side side~1");
+    repo.git("push --quiet --force origin side:main");
+    window.data("git_push", push);
+    window.data("git_branch_delete", delete);
+    assert_eq!(repo.git("rev-parse origin/main"), repo.git("rev-parse main"));
 }

@@ -322,3 +322,47 @@ fn worktrees_are_added_listed_and_removed() {
     }
     assert_eq!(repo.lines("worktree list").len(), 3);
 }
+
+#[test]
+fn an_ignored_file_does_not_make_room_for_a_folder_nor_the_reverse() {
+    for (incoming, ignored) in [("conf", "conf/.env"), ("cache/keep", "cache")] {
+        let home = Home::new("");
+        let repo = home.repo("app");
+        repo.commit("first", &[("a", "1\n")]);
+        repo.git("switch --quiet --create side");
+        repo.commit("add it", &[(incoming, "theirs\n")]);
+        repo.git("switch --quiet main");
+        repo.commit("ignore it", &[(".gitignore", ".env\ncache\n"), (ignored, "mine\n")]);
+        let window = &mut home.window(&repo);
+        window.call("git_cherry_pick", json!({"commit": "side"})).fails_with("in the way");
+        window.call("git_merge", json!({"branch": "side"})).fails_with("in the way");
+        assert_eq!(text_of(&repo, ignored), "mine\n");
+    }
+}
+
+#[test]
+fn no_commit_is_lost_without_a_word() {
+    let home = Home::new("");
+    let repo = home.repo("app");
+    repo.commit("first", &[("a", "1\n")]);
+    repo.git("tag v1");
+    repo.git("branch side");
+    repo.commit("theirs", &[("a", "2\n")]);
+    repo.git("switch --quiet side");
+    repo.commit("mine", &[("a", "3\n")]);
+    let window = &mut home.window(&repo);
+    window.call("git_rebase", json!({"onto": "main"})).fails_with("CONFLICT");
+    repo.write("a", "4\n");
+    window.data("git_add", json!({"files": "a"}));
+    window.call("git_commit", json!({"amend": true})).fails_with("\"continue\" first");
+    window.data("git_rebase", json!({"action": "continue"}));
+    window.data("git_commit", json!({"amend": true}));
+    assert_eq!(repo.lines("log --format=%s"), ["mine", "theirs", "first"]);
+
+    let mut said = |arguments| window.data("git_worktree", arguments)["output"].to_string();
+    assert!(said(json!({"action": "add", "path": "old", "branch": "v1"})).contains("detached"));
+    assert!(said(json!({"action": "remove", "path": "old"})).contains(&repo.git("rev-parse v1")));
+
+    window.data("persona_load", json!({"persona_name": "reviewer"}));
+    assert_eq!(window.data("git_branch_list", json!({"tags": true}))["tags"], json!(["v1"]));
+}

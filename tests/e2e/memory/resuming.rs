@@ -1,6 +1,7 @@
 //! What a briefing tells of earlier work.
 
 use std::process::Command;
+use std::time::{Duration, UNIX_EPOCH};
 
 use super::*;
 
@@ -70,7 +71,9 @@ fn a_stored_branch_gives_way_to_the_one_that_is_checked_out() {
 
 #[test]
 fn the_worktrees_that_shared_their_work_in_version_1_each_keep_it() {
-    let home = Home::new("[[workspaces]]\npath = '~/app'\nproject = 'default'");
+    let home = Home::new(
+        "[[workspaces]]\npath = '~/app'\nproject = 'default'\n[[workspaces]]\npath = '~/clone'\nproject = 'default'",
+    );
     let memory = home.toolbay.join("data/memory");
     copy_fixture("home-0.1.0/data/memory", &memory);
     let repo = home.repo("app");
@@ -78,6 +81,9 @@ fn the_worktrees_that_shared_their_work_in_version_1_each_keep_it() {
     ["busy", "idle"]
         .iter()
         .for_each(|name| _ = repo.git(&format!("worktree add --quiet ../{name}")));
+    let clone = home.repo("clone");
+    clone.commit("first", &[]);
+    clone.git("worktree add --quiet ../of-clone");
     let tasks = |name: &str| {
         let work = briefing(&home, home.root.join(name))["current_work"].take();
         column(work.get("follow_ups").unwrap_or(&json!([])), "task").join(", ")
@@ -94,6 +100,7 @@ fn the_worktrees_that_shared_their_work_in_version_1_each_keep_it() {
     repo.git("worktree move ../busy ../moved");
     let expected = ["Order glaze, app", "Order glaze, busy", "Order glaze", ""];
     assert_eq!(["app", "moved", "idle", "later"].map(tasks), expected);
+    assert_eq!(tasks("of-clone"), "Order glaze");
     assert_eq!(std::fs::read_to_string(memory.join(".version")).unwrap(), "2\n");
 }
 
@@ -124,5 +131,10 @@ fn a_subfolder_that_was_a_project_in_version_1_stays_one() {
     assert_eq!(kept, ["kiln", "KILN-8", "Fire the pots", "List the keys first"]);
     repo.commit("first", &[]);
     repo.git("worktree add --quiet ../side");
-    assert_eq!(briefing(&home, home.root.join("side"))["current_work"]["notes"], "Mix the glaze");
+    let notes = || briefing(&home, home.root.join("side"))["current_work"]["notes"].take();
+    // The fixture's worktree had the same name, but was added at another time.
+    assert_eq!(notes(), Value::Null);
+    let written_once = std::fs::File::open(repo.path.join(".git/worktrees/side/commondir"));
+    written_once.unwrap().set_modified(UNIX_EPOCH + Duration::from_secs(1798675200)).unwrap();
+    assert_eq!(notes(), "Mix the glaze");
 }

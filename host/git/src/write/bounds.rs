@@ -1,11 +1,13 @@
 //! Keeping a write to the part of the repository that the call may change.
 
+use std::collections::BTreeSet;
+
 use gix::ObjectId;
 use gix::bstr::{BStr, BString, ByteSlice};
 
 use crate::command::Git;
 use crate::delta::Delta;
-use crate::error::{Result, fail, refuse};
+use crate::error::{Result, refuse};
 use crate::inert::is_partial_clone;
 use crate::view::{View, is_under, with_folders};
 
@@ -37,6 +39,12 @@ impl View {
         )
     }
 
+    /// The same for giving up the commits that `tip` has and `kept` lacks.
+    pub(super) fn confine_discarded(&self, tip: ObjectId, kept: Option<ObjectId>) -> Result<()> {
+        let kept = kept.filter(|_| self.is_partial());
+        self.confine(kept.and_then(|kept| self.merge_base(kept, tip).ok()), tip)
+    }
+
     /// The same for merging what changed from `base` to `theirs` into HEAD.
     pub(super) fn confine_merge(&self, base: Option<ObjectId>, theirs: ObjectId) -> Result<()> {
         if !self.is_partial() {
@@ -53,13 +61,19 @@ impl View {
         theirs: ObjectId,
     ) -> Result<Vec<BString>> {
         let incoming = self.between(base, Some(theirs), "".into())?;
-        let incoming = || incoming.iter().flat_map(Delta::paths);
+        let incoming: BTreeSet<&BStr> = incoming.iter().flat_map(Delta::paths).collect();
         let head = self.head_commit()?;
+        let folders: BTreeSet<&BStr> = incoming
+            .iter()
+            .flat_map(|path| with_folders(path).filter(move |step| step != path))
+            .collect();
+        let is_gone = |folder: &&BStr| self.entry(head, folder).is_ok_and(|entry| entry.is_none());
+        let gone: BTreeSet<&BStr> = folders.into_iter().filter(is_gone).collect();
         let follows = |old: &BString| {
-            let folder = old.rsplit_once_str("/").map_or(&b""[..], |(folder, _)| folder).as_bstr();
-            let is_gone = || self.entry(head, folder).is_ok_and(|entry| entry.is_none());
-            incoming().any(|path| path == old)
-                || incoming().any(|path| is_under(path, folder)) && is_gone()
+            incoming.contains(old.as_bstr())
+                || old
+                    .rsplit_once_str("/")
+                    .is_some_and(|(folder, _)| gone.contains(folder.as_bstr()))
         };
         let ours = self.between(base, head, "".into())?;
         let moved = ours.iter().filter(|delta| delta.old_path.as_ref().is_some_and(follows));
@@ -68,23 +82,7 @@ impl View {
             && ours.iter().any(|delta| delta.new.is_none() && follows(&delta.path));
         let added = ours.iter().filter(|delta| may_have_moved && delta.old.is_none());
         let elsewhere = moved.chain(added).map(|delta| delta.path.as_ref());
-        Ok(incoming().chain(elsewhere).map(BString::from).collect())
-    }
-
-    /// Git overwrites an ignored file, such as a `.env`, when a commit brings one of its name.
-    pub(super) fn keep_untracked(&self, base: Option<ObjectId>, theirs: ObjectId) -> Result<()> {
-        let index = self.git.index_or_empty()?;
-        for delta in
-            self.between(base, Some(theirs), "".into())?.iter().filter(|delta| delta.new.is_some())
-        {
-            let path = delta.path.as_ref();
-            let is_file = self.on_disk(path).symlink_metadata().is_ok_and(|file| !file.is_dir());
-            if is_file && index.entry_by_path(path).is_none() {
-                let name = self.name_or_withheld(path);
-                fail!("{name} is not tracked, and would be overwritten. Move it away first.");
-            }
-        }
-        Ok(())
+        Ok(incoming.iter().copied().chain(elsewhere).map(BString::from).collect())
     }
 
     /// Refuses while anything outside that part is staged, or with `worktree`, changed at all.
@@ -93,7 +91,7 @@ impl View {
             return Ok(());
         }
         self.confine_paths(self.staged("".into())?.iter().flat_map(|delta| delta.paths()))?;
-        let scanned = self.worktree("".into(), None)?;
+        let scanned = self.worktree_changes("".into(), None)?;
         let changed = scanned.changed.iter().filter(|_| worktree).chain(&scanned.conflicted);
         self.confine_paths(changed.flat_map(|delta| delta.paths()))
     }

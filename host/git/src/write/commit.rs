@@ -8,6 +8,7 @@ use gix::bstr::BStr;
 use crate::command::{Git, Plan};
 use crate::delta::Delta;
 use crate::error::{Result, fail, refuse};
+use crate::in_progress::InProgress;
 use crate::types::NewCommit;
 use crate::view::{View, with_folders};
 
@@ -24,7 +25,11 @@ impl View {
         if !allow_conflict_markers {
             self.check_conflict_markers()?;
         }
-        if matches!(self.in_progress(), Some("merge" | "cherry-pick" | "revert")) && !amend {
+        if matches!(
+            self.in_progress(),
+            Some(InProgress::Merge | InProgress::CherryPick | InProgress::Revert)
+        ) && !amend
+        {
             // Such a commit must record the whole result.
             self.confine_uncommitted(false)?;
             return Ok(Plan::from(commit)
@@ -34,6 +39,7 @@ impl View {
         let visible: BTreeSet<&BStr> =
             own.iter().filter(|delta| self.may_show(delta)).flat_map(Delta::paths).collect();
         let summary = if amend {
+            self.check_not_in_rebase_conflict()?;
             let head = self.commit("HEAD")?;
             let parents =
                 self.parents(&self.git.find_commit(head)?, self.git.shallow_commits()?.as_ref());
@@ -45,6 +51,21 @@ impl View {
             format!("Committed {} path(s).", visible.len())
         };
         self.commit_only(commit, &visible, summary)
+    }
+
+    /// HEAD is then someone else's commit, and git would fold the user's own into it.
+    fn check_not_in_rebase_conflict(&self) -> Result<()> {
+        let has_stopped_to_edit = self.checkout.git_folder.join("rebase-merge/amend").exists();
+        if self.in_progress() == Some(InProgress::Rebase)
+            && self.commit("REBASE_HEAD").is_ok()
+            && !has_stopped_to_edit
+        {
+            fail!(
+                "A rebase has stopped on a conflict, so the last commit is not the one being \
+                 replayed. Call git_rebase with the action \"continue\" first."
+            );
+        }
+        Ok(())
     }
 
     fn commit_only(&self, commit: Git, visible: &BTreeSet<&BStr>, summary: String) -> Result<Plan> {

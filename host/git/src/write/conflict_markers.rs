@@ -5,6 +5,7 @@ use gix::bstr::{BStr, ByteSlice};
 
 use crate::delta::{Delta, Side};
 use crate::error::{Result, fail};
+use crate::in_progress::InProgress;
 use crate::view::View;
 
 /// The line between the two sides is left out, because it also underlines headings.
@@ -15,10 +16,10 @@ impl View {
     /// Fails if an operation is in progress, and a staged file has more markers than either side.
     pub(super) fn check_conflict_markers(&self) -> Result<()> {
         let theirs = match self.in_progress() {
-            Some("merge") => "MERGE_HEAD",
-            Some("rebase") => "REBASE_HEAD",
-            Some("cherry-pick") => "CHERRY_PICK_HEAD",
-            Some("revert") => "REVERT_HEAD~",
+            Some(InProgress::Merge) => "MERGE_HEAD",
+            Some(InProgress::Rebase) => "REBASE_HEAD",
+            Some(InProgress::CherryPick) => "CHERRY_PICK_HEAD",
+            Some(InProgress::Revert) => "REVERT_HEAD~",
             _ => return Ok(()),
         };
         let (theirs, mut marked) = (self.commit(theirs).ok(), Vec::new());

@@ -5,6 +5,7 @@ use gix::ObjectId;
 use super::refs::branch_ref;
 use crate::command::{Git, Plan};
 use crate::error::{Result, fail, refuse};
+use crate::in_progress::InProgress;
 use crate::types::{self, Step};
 use crate::view::View;
 
@@ -66,7 +67,7 @@ impl View {
         if self.head_commit()?.is_none() && (target, mode) == ("HEAD", Mixed) {
             return self.plan_unstage(&[".".into()]);
         }
-        if self.is_partial() && self.in_progress() == Some("merge") {
+        if self.is_partial() && self.in_progress() == Some(InProgress::Merge) {
             fail!("A merge is in progress. Call git_merge with the action \"abort\" first.");
         }
         let commit = self.commit(target)?;
@@ -92,7 +93,7 @@ impl View {
     }
 
     pub(crate) fn plan_merge(&self, step: Step) -> Result<Plan> {
-        let Step::Start(revision) = step else { return self.plan_step("merge", &step) };
+        let Step::Start(revision) = step else { return self.plan_step(InProgress::Merge, &step) };
         let theirs = self.commit(&revision)?;
         let base = self.head_commit()?.map(|head| self.merge_base(head, theirs)).transpose()?;
         self.confine_merge(base, theirs)?;
@@ -104,7 +105,7 @@ impl View {
     }
 
     pub(crate) fn plan_rebase(&self, step: Step) -> Result<Plan> {
-        let Step::Start(revision) = step else { return self.plan_step("rebase", &step) };
+        let Step::Start(revision) = step else { return self.plan_step(InProgress::Rebase, &step) };
         let onto = self.commit(&revision)?;
         if self.is_partial() {
             let head = self.commit("HEAD")?;
@@ -125,7 +126,7 @@ impl View {
                      workspace may not change. Finish it in a terminal."
                 );
             }
-            return self.plan_step("cherry-pick", &step);
+            return self.plan_step(InProgress::CherryPick, &step);
         };
         if self.range(&revision)?.is_some() {
             fail!("{revision:?} is a range. Pick one commit at a time, the oldest first.");
@@ -142,15 +143,18 @@ impl View {
             refuse!("{revision} changes a file that deny_paths withholds. Pick it in a terminal.");
         }
         self.keep_untracked(parent, commit)?;
-        Ok(Git::new(&["cherry-pick"]).argument(commit.to_string()).into())
+        Ok(Plan::from(Git::new(&["cherry-pick"]).argument(commit.to_string())).on_failure(
+            "After a conflict, resolve and stage it, and give the action \"continue\". If the pick \
+             changes nothing, give \"abort\".",
+        ))
     }
 
     /// Goes on with, or aborts, an operation that someone else may have started.
-    fn plan_step(&self, operation: &'static str, step: &Step) -> Result<Plan> {
+    fn plan_step(&self, operation: InProgress, step: &Step) -> Result<Plan> {
         if self.in_progress() != Some(operation) {
-            fail!("No {operation} is in progress.");
+            fail!("No {} is in progress.", operation.command());
         }
-        let is_rebase = operation == "rebase";
+        let is_rebase = operation == InProgress::Rebase;
         self.confine_uncommitted(is_rebase)?;
         if is_rebase && self.is_partial() {
             self.confine(self.head_commit()?, self.commit("ORIG_HEAD")?)?;
@@ -159,7 +163,7 @@ impl View {
             self.check_conflict_markers()?;
         }
         let flag = if matches!(step, Step::Abort) { "--abort" } else { "--continue" };
-        Ok(Git::new(&[operation, flag]).into())
+        Ok(Git::new(&[operation.command(), flag]).into())
     }
 }
 

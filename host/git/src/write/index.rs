@@ -6,20 +6,19 @@ use gix::bstr::{BStr, BString};
 use gix::dir::walk::EmissionMode;
 use gix::index::entry::{Flags, Stage};
 
+use super::paths::{FEW_NAMES, is_under_any, widest};
 use crate::command::{Git, Plan};
 use crate::delta::Delta;
 use crate::error::{Result, fail};
 use crate::types;
 use crate::view::{View, with_folders};
 
-/// So many paths are given to git one by one.
-const FEW_NAMES: usize = 100;
-
 impl View {
     /// Names each file to git, so that adding a folder passes over the denied ones in it.
     pub(crate) fn plan_add(&self, given: &[String]) -> Result<Plan> {
         let wanted = self.paths(given)?;
-        let worktree = self.worktree(self.subtree.as_ref(), Some(EmissionMode::Matching))?;
+        let worktree =
+            self.worktree_changes(self.subtree.as_ref(), Some(EmissionMode::Matching))?;
         let tracked = || worktree.changed.iter().chain(&worktree.conflicted);
         let untracked = || worktree.untracked.iter().map(|(path, _)| path.as_ref());
 
@@ -51,8 +50,8 @@ impl View {
         };
         let (removed, mut present) = (changed(false), changed(true));
         // Git would record a worktree inside its repository as a submodule that nobody can clone.
-        let worktrees = Vec::from_iter(self.checkout.linked_worktrees().into_values());
-        let is_worktree = |path: &&BStr| worktrees.iter().any(|top| *top == self.on_disk(path));
+        let worktrees = self.checkout.linked_worktrees();
+        let is_worktree = |path: &&BStr| worktrees.contains(&self.on_disk(path));
         present.extend(untracked().filter(|path| !is_worktree(path)).filter(&mut choose));
         // Not `git add`: it would compare every file with every name, and descend into a tracked
         // file that has become a folder.
@@ -73,7 +72,7 @@ impl View {
         let wanted = self.paths(given)?;
         let wanted: BTreeSet<&BStr> = wanted.iter().map(AsRef::as_ref).collect();
         let mut staged = self.staged(self.subtree.as_ref())?;
-        staged.extend(self.worktree(self.subtree.as_ref(), None)?.conflicted);
+        staged.extend(self.worktree_changes(self.subtree.as_ref(), None)?.conflicted);
         let visible = staged.iter().filter(|delta| self.may_show(delta)).flat_map(Delta::paths);
         let chosen: BTreeSet<&BStr> = visible.filter(|path| is_under_any(path, &wanted)).collect();
         let summary = format!("Unstaged {} path(s).", chosen.len());
@@ -143,30 +142,4 @@ impl View {
             reset.paths(named, [])
         })
     }
-
-    pub(super) fn paths(&self, given: &[String]) -> Result<Vec<BString>> {
-        if given.is_empty() || given.iter().any(String::is_empty) {
-            fail!("Name at least one file or folder; \".\" is everything.");
-        }
-        given.iter().map(|path| self.path(Some(path))).collect()
-    }
-}
-
-/// For each of `paths`, the highest folder that holds none of `others`, if there are many.
-pub(super) fn widest<'a>(
-    paths: &BTreeSet<&'a BStr>,
-    others: &BTreeSet<&BStr>,
-) -> BTreeSet<&'a BStr> {
-    if paths.len() <= FEW_NAMES {
-        return paths.clone();
-    }
-    let mixed: BTreeSet<&BStr> = others.iter().flat_map(|path| with_folders(path)).collect();
-    let widen = |&path: &&'a BStr| {
-        with_folders(path).find(|folder| !mixed.contains(folder)).unwrap_or(path)
-    };
-    paths.iter().map(widen).collect()
-}
-
-pub(super) fn is_under_any(path: &BStr, folders: &BTreeSet<&BStr>) -> bool {
-    with_folders(path).chain(["".into()]).any(|folder| folders.contains(folder))
 }

@@ -8,6 +8,8 @@ mod commit;
 mod conflict_markers;
 mod history;
 mod index;
+mod obstacles;
+mod paths;
 mod refs;
 mod remote;
 mod restore;

@@ -8,11 +8,17 @@ use crate::view::View;
 impl View {
     pub(crate) fn plan_branch_deletion(&self, deletion: &types::BranchDeletion) -> Result<Plan> {
         let types::BranchDeletion { name, force } = deletion;
-        if !self.has_ref(&branch_ref(name)?) {
+        let full = branch_ref(name)?;
+        if !self.has_ref(&full) {
             fail!("There is no local branch {name}. git_branch_list shows them.");
         }
         let delete = Git::new(&["branch", "--delete"]).flag_if(*force, "--force");
-        Ok(delete.argument("--").argument(name).into())
+        let plan = Plan::from(delete.argument("--").argument(name));
+        if *force {
+            self.confine_discarded(self.commit(&full)?, self.head_commit()?)?;
+            return Ok(plan);
+        }
+        Ok(plan.on_failure("If it is not merged, force deletes it, with its commits."))
     }
 
     pub(crate) fn plan_tag(

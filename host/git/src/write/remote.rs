@@ -55,7 +55,8 @@ impl View {
                 self.upstream_to_push_to(full_name, &remote).unwrap_or(branch.clone());
             push = push.flag_if(self.upstream_name(full_name).is_none(), "--set-upstream");
             if *force_with_lease {
-                push = push.argument(format!("--force-with-lease={destination}"));
+                let lease = self.lease(&branch, &remote, &destination)?;
+                push = push.argument(format!("--force-with-lease={lease}"));
             }
             refspecs.push(format!("{branch}:{destination}"));
         } else if *force_with_lease {
@@ -64,7 +65,25 @@ impl View {
         if let Some(tag) = tag {
             refspecs.push(format!("{0}:{0}", self.existing_tag(tag)?));
         }
-        Ok(refspecs.iter().fold(push.argument("--").argument(remote), Git::argument).into())
+        let push = refspecs.iter().fold(push.argument("--").argument(remote), Git::argument);
+        Ok(Plan::from(push).on_failure(
+            "If the remote has new commits, merge them or rebase on them. If you amended or rebased \
+             the ones that it has, give force_with_lease.",
+        ))
+    }
+
+    /// A part of a repository may replace only the commits that it has checked.
+    fn lease(&self, branch: &str, remote: &str, destination: &str) -> Result<String> {
+        if !self.is_partial() {
+            return Ok(destination.into());
+        }
+        let name = destination.trim_start_matches("refs/heads/");
+        let Ok(fetched) = self.commit(&format!("refs/remotes/{remote}/{name}")) else {
+            // To git, no hash means that the branch must not exist.
+            return Ok(format!("{destination}:"));
+        };
+        self.confine_discarded(fetched, Some(self.commit(branch)?))?;
+        Ok(format!("{destination}:{fetched}"))
     }
 
     /// With `push.default = upstream`, the branch of this remote that a local one follows.

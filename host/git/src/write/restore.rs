@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use gix::bstr::BStr;
 use gix::objs::tree::EntryKind;
 
-use super::index::{is_under_any, widest};
+use super::paths::{is_under_any, widest};
 use crate::command::{Git, Plan};
-use crate::delta::{Delta, Worktree};
+use crate::delta::{Delta, WorktreeChanges};
 use crate::error::{Result, fail};
 use crate::types::Restoration;
 use crate::view::{View, with_folders};
@@ -23,8 +23,8 @@ impl View {
         let deltas = match source {
             Some(commit) => self.worktree_against(commit, self.subtree.as_ref())?,
             None => {
-                let Worktree { mut changed, conflicted, .. } =
-                    self.worktree(self.subtree.as_ref(), None)?;
+                let WorktreeChanges { mut changed, conflicted, .. } =
+                    self.worktree_changes(self.subtree.as_ref(), None)?;
                 changed.extend(conflicted);
                 changed
             }
@@ -37,7 +37,8 @@ impl View {
         for (path, given) in named.iter().zip(given) {
             if *path != self.subtree && !with_their_folders.contains::<BStr>(path.as_ref()) {
                 fail!(
-                    "Git has no version of {given}. Give files as a list of paths, without globs."
+                    "Git has no version of {given} there. Give files as a list of paths, without \
+                     globs, and a source such as \"HEAD\" for one whose removal is staged."
                 );
             }
         }
@@ -52,9 +53,8 @@ impl View {
         let (chosen, withheld): (BTreeSet<&BStr>, BTreeSet<&BStr>) = differing
             .filter(|path| is_under_any(path, &named))
             .partition(|path| self.is_visible(path, false));
-        chosen
-            .iter()
-            .try_for_each(|path| self.check_nothing_in_the_way(path, &tracked, &chosen))?;
+        let is_replaced = |file: &BStr| tracked.contains(file) && chosen.contains(file);
+        chosen.iter().try_for_each(|path| self.check_room_for(path, is_replaced))?;
 
         let mut summary = format!("Restored {} path(s).", chosen.len());
         if !withheld.is_empty() {
@@ -62,6 +62,9 @@ impl View {
                 &format!(" Passed over {} that deny_paths or a pin withholds.", withheld.len());
         }
         if chosen.is_empty() {
+            if source.is_none() && withheld.is_empty() {
+                summary += " None has unstaged changes. git_reset takes back staged ones.";
+            }
             return Ok(Plan::new(Vec::new(), summary));
         }
         let mut restore =
@@ -74,27 +77,5 @@ impl View {
             deltas.iter().filter(|delta| !is_restorable(delta)).flat_map(Delta::paths);
         let spared = known().filter(is_spared).chain(unrestorable).collect();
         Ok(Plan::from(restore.paths(widest(&chosen, &spared), [])).saying(summary))
-    }
-
-    /// Git makes room for a file by deleting whatever is there, tracked or not.
-    fn check_nothing_in_the_way(
-        &self,
-        path: &BStr,
-        tracked: &BTreeSet<&BStr>,
-        chosen: &BTreeSet<&BStr>,
-    ) -> Result<()> {
-        let is_in_the_way = |step: &&BStr| match self.on_disk(step).symlink_metadata() {
-            Ok(found) if found.is_dir() => *step == path,
-            Ok(_) => !(tracked.contains(step) && chosen.contains(step)),
-            Err(_) => false,
-        };
-        if let Some(step) = with_folders(path).find(is_in_the_way) {
-            fail!(
-                "{} is in the way of {}, and would be lost. Move it away first.",
-                self.name_or_withheld(step),
-                self.display(path)
-            );
-        }
-        Ok(())
     }
 }

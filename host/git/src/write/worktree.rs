@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use gix::ObjectId;
 use gix::bstr::ByteSlice;
-use toolbay_os::{bytes_of, path_of};
+use toolbay_os::bytes_of;
 use toolbay_policy::{Access, Hidden, paths};
 
 use super::refs::branch_ref;
@@ -42,14 +42,16 @@ impl View {
                 None => (create(add)?, "HEAD".into(), self.commit("HEAD")?),
             },
         };
-        self.check_copies_stay_hidden(commit)?;
+        self.check_no_own_file_is_copied(commit)?;
         let add = add.argument("--").argument(&top).argument(start);
-        Ok(Plan::from(add).saying(format!("Checked out {name} in {}.", self.display_folder(&top))))
+        let how = if local.is_none() && revision.is_some() { ", with a detached HEAD" } else { "" };
+        let folder = self.display_folder(&top);
+        Ok(Plan::from(add).saying(format!("Checked out {name} in {folder}{how}.")))
     }
 
     pub(crate) fn plan_worktree_removal(&self, path: &str) -> Result<Plan> {
         let top = self.worktree_folder(path)?;
-        if !self.checkout.linked_worktrees().values().any(|linked| *linked == top) {
+        if !self.checkout.linked_worktrees().contains(&top) {
             fail!(
                 "{path} is not a linked worktree of this repository. The action \"list\" shows them."
             );
@@ -57,11 +59,17 @@ impl View {
         if self.workspace.starts_with(&top) || top == self.checkout.top() {
             fail!("{path} is the worktree that this call is in. Remove it from another one.");
         }
+        let mut summary = format!("Removed {}.", self.display_folder(&top));
         if let Some(checkout) = Checkout::at(&top) {
-            self.check_nothing_hidden_is_lost(&checkout)?;
+            let worktree = InertRepository::open(&checkout, &self.workspace)?;
+            let index = worktree.index_or_empty()?;
+            self.check_nothing_hidden_is_lost(&top, &index)?;
+            if checkout.branch().is_none() {
+                let commit = worktree.head_id()?;
+                summary += &format!(" Its HEAD was detached at {commit}; a branch can keep that.");
+            }
         }
-        let remove = Git::new(&["worktree", "remove", "--"]).argument(&top);
-        Ok(Plan::from(remove).saying(format!("Removed {}.", self.display_folder(&top))))
+        Ok(Plan::from(Git::new(&["worktree", "remove", "--"]).argument(&top)).saying(summary))
     }
 
     /// Where a path leads, if the call may create and delete a whole checkout there.
@@ -89,19 +97,14 @@ impl View {
         Ok(top)
     }
 
-    /// `deny_paths` match from the top of every checkout, so most of them hide the copies too.
-    fn check_copies_stay_hidden(&self, commit: ObjectId) -> Result<()> {
-        let deny_paths = self.filter.rights().deny_paths();
+    /// `deny_paths` and pins hide a worktree's copies too, but toolbay's own files have one place.
+    fn check_no_own_file_is_copied(&self, commit: ObjectId) -> Result<()> {
         for delta in self.between(None, Some(commit), "".into())? {
             self.keep_going()?;
-            let is_hidden = matches!(
-                self.filter.check(&self.on_disk(delta.path.as_ref()), false),
-                Err(Hidden::Denied | Hidden::Own)
-            );
-            if is_hidden && !deny_paths.denies(path_of(&delta.path), false) {
+            if self.filter.check(&self.on_disk(delta.path.as_ref()), false) == Err(Hidden::Own) {
                 refuse!(
-                    "the worktree would hold a copy of a file that is withheld only where it lies \
-                     now. Add the worktree in a terminal."
+                    "the worktree would hold a copy of a credential, or of one of toolbay's own \
+                     files. Add the worktree in a terminal."
                 );
             }
         }
@@ -109,31 +112,20 @@ impl View {
     }
 
     /// Git refuses to remove changed and untracked files, but deletes ignored ones, such as `.env`.
-    fn check_nothing_hidden_is_lost(&self, worktree: &Checkout) -> Result<()> {
-        let top = worktree.top();
-        let index = InertRepository::open(worktree, &self.workspace)?.index_or_empty()?;
+    fn check_nothing_hidden_is_lost(&self, top: &Path, index: &gix::index::File) -> Result<()> {
         let deny_paths = self.filter.rights().deny_paths();
-        let mut folders = vec![top.to_owned()];
-        while let Some(folder) = folders.pop() {
-            self.keep_going()?;
-            for entry in fs::read_dir(folder)? {
-                let (is_folder, path) =
-                    entry.and_then(|entry| Ok((entry.file_type()?.is_dir(), entry.path())))?;
-                let relative = path.strip_prefix(top)?;
-                let is_hidden = || {
-                    deny_paths.denies(relative, false) || self.filter.check(&path, false).is_err()
-                };
-                let is_tracked = index.entry_by_path(bytes_of(relative).as_bstr()).is_some();
-                if is_folder {
-                    folders.push(path);
-                } else if relative != ".git" && !is_tracked && is_hidden() {
-                    refuse!(
-                        "{} holds an untracked file that is withheld, and would be lost. Remove the \
-                         worktree in a terminal.",
-                        self.display_folder(top)
-                    );
-                }
-            }
+        let would_be_lost = |path: &Path| {
+            let relative = path.strip_prefix(top).unwrap_or(path);
+            relative != ".git"
+                && index.entry_by_path(bytes_of(relative).as_bstr()).is_none()
+                && (deny_paths.denies(relative, false) || self.filter.check(path, false).is_err())
+        };
+        if self.find_file(top, would_be_lost)?.is_some() {
+            refuse!(
+                "{} holds an untracked file that is withheld, and would be lost. Remove the \
+                 worktree in a terminal.",
+                self.display_folder(top)
+            );
         }
         Ok(())
     }

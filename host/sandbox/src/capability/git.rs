@@ -1,5 +1,7 @@
 //! The git capability. `toolbay_git` checks the call's rights in each operation.
 
+use std::time::UNIX_EPOCH;
+
 use toolbay_git::{Checkout, Error, Operation, Outcome, Repository};
 use toolbay_os::blocking;
 
@@ -9,8 +11,13 @@ use crate::Call;
 /// The checkout that a workspace is in.
 pub(crate) struct CheckoutState {
     pub branch: Option<String>,
-    pub worktree: Option<String>,
-    pub worktrees: Vec<String>,
+    pub worktree: Option<LinkedWorktree>,
+}
+
+pub(crate) struct LinkedWorktree {
+    pub name: String,
+    /// In milliseconds since 1970.
+    pub added: u64,
 }
 
 impl Call {
@@ -19,11 +26,11 @@ impl Call {
             .filter(|rights| rights.data().is_some() || rights.git().is_some())?;
         blocking(move || {
             let checkout = Checkout::find(rights.workspace()?)?;
-            Some(CheckoutState {
-                branch: checkout.branch(),
-                worktree: checkout.worktree_name(),
-                worktrees: checkout.linked_worktrees().into_keys().collect(),
-            })
+            let worktree = checkout.worktree_identity().map(|(name, added)| {
+                let added = added.duration_since(UNIX_EPOCH).unwrap_or_default();
+                LinkedWorktree { name, added: added.as_millis() as u64 }
+            });
+            Some(CheckoutState { branch: checkout.branch(), worktree })
         })
         .await
     }

@@ -1,12 +1,13 @@
 //! The `checkout` interface.
 
 use super::bindings::toolbay::plugin::checkout as wit;
-use crate::capability::git::CheckoutState;
+use crate::capability::git::{CheckoutState, LinkedWorktree};
 use crate::guest::Guest;
 use crate::wit::convert::{Convert, records};
 
 records! {
-    CheckoutState => wit::State { branch, worktree, worktrees }
+    LinkedWorktree => wit::LinkedWorktree { name, added }
+    CheckoutState => wit::State { branch, worktree }
 }
 
 impl wit::Host for Guest {
