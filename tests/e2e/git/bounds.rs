@@ -120,7 +120,7 @@ fn a_worktree_goes_only_where_the_persona_may_write() {
     window.call("git_worktree", at("remove", "../beside")).fails_with("outside the folders");
 
     home.configure(&format!("personas.developer.deny_paths = ['{}/private']", repo.path.display()));
-    window.data("git_worktree", at("add", "second"));
+    window.data("git_worktree", json!({"action": "add", "path": "second"}));
     window
         .call("workspace_read_file", json!({"path": "second/private/a"}))
         .fails_with("deny_paths");

@@ -96,7 +96,7 @@ fn a_restore_destroys_nothing_that_git_does_not_have() {
     for (files, source) in [("was_file", ""), ("was_folder/a", ""), ("removed", "HEAD")] {
         window
             .call("git_restore", json!({"files": files, "source": source}))
-            .fails_with("in the way");
+            .fails_with("Move it away first");
     }
     window.call("git_restore", json!({"files": "*.rs"})).fails_with("no version of *.rs");
     window.data("git_restore", json!({"files": "intended"}));
@@ -302,7 +302,7 @@ fn worktrees_are_added_listed_and_removed() {
     let listed = window.data("git_worktree", json!({}))["worktrees"].take();
     assert_eq!(
         column(&listed, "path"),
-        [".", "wt/--four", "wt/five", &outside, "wt/three", "wt/two"]
+        [".", "wt/--four", "wt/five", "wt/three", "wt/two", &outside]
     );
     assert_eq!(column(&listed, "branch"), ["main", "new", "five", "mine", "null", "theirs"]);
     assert_contains(&window.data("git_add", json!({"files": "."}))["output"], "Staged 0");

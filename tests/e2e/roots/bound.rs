@@ -72,7 +72,8 @@ fn windows_that_see_different_files_do_not_undo_each_others_index() {
     (0..200)
         .for_each(|n| app.write(format!("private/f{n}.py"), format!("def hidden_{n}(): ...\n")));
     let finds = |window: &mut Client| {
-        let answer = window.data("workspace_search", json!({"query": "hidden_7", "mode": "bm25"}));
+        let answer =
+            window.data("workspace_search_semantic", json!({"query": "hidden_7", "mode": "bm25"}));
         answer.to_string().contains("private/f7.py")
     };
     let (mut developing, mut reviewing) = (home.window(&app), bound(&home, &app, "reviewer"));
