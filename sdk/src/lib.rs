@@ -28,7 +28,7 @@
 //!
 //! Files are plain [`std::fs`], with relative paths starting at the workspace's root. The other
 //! capabilities are the modules [`host`], [`client`], [`git`], [`checkout`], [`http`], [`cluster`],
-//! [`data`], [`search`], [`model`] and [`toolbox`].
+//! [`data`], [`search`], [`grep`], [`extraction`], [`model`] and [`toolbox`].
 
 /// The bindings of one optional export.
 macro_rules! optional_export {
@@ -53,13 +53,14 @@ pub mod content;
 pub mod data;
 mod definition;
 mod exports;
+pub mod extraction;
 pub mod host;
 pub mod http;
 mod output;
 pub mod page;
 pub mod resources;
 
-pub use bindings::toolbay::plugin::{checkout, cluster, git, model, search, toolbox};
+pub use bindings::toolbay::plugin::{checkout, cluster, git, grep, model, search, toolbox};
 pub use definition::Plugin;
 pub use exports::{advisor, briefing, completions, extractor, prompts, watcher, workflows};
 pub use output::Output;

@@ -66,3 +66,40 @@ fn search_covers_only_files_that_the_call_may_read_and_outlives_its_parser() {
     home.configure(&format!("{}\ndeny_paths = ['d']", config(grants)));
     assert!(!window.call("data_search", json!({"paths": paths})).ok().text().contains("SECRET"));
 }
+
+#[test]
+fn a_page_that_stops_its_parser_costs_only_that_page() {
+    let config = config("data = 'read', search = true, read = ['.']");
+    let home = Home::new(&config.replace("memory_mb", "timeout_ms = 2000\nmemory_mb"));
+    let file = home.folder("app").join("a");
+    write(&file, "pages:crash,text,allocate,crash,more,hang");
+    let mut window = home.window(home.folder("app"));
+    eventually("it is read", || {
+        let answer = window.call("data_search", json!({"paths": [file]})).text();
+        answer.contains("lost,text,lost,lost,more,lost")
+    });
+}
+
+#[test]
+fn the_text_of_an_older_extractor_is_made_again() {
+    let home = Home::new("");
+    let (file, plugin) = (home.folder("app").join("a"), home.root.join("probe.wasm"));
+    let mut component = std::fs::read(guest("probe")).unwrap();
+    write(&file, "some text");
+    write(&plugin, &component);
+    let table = format!("[plugins.probe]\npath = '{}'", plugin.display());
+    home.configure(
+        &config("data = 'read', search = true, read = ['.']").replace("{probe}", &table),
+    );
+    let search = || {
+        let answer = home.window(home.folder("app")).call("data_search", json!({"paths": [file]}));
+        home.run(&["daemon", "stop"]);
+        answer.ok().text()
+    };
+    assert_contains(search(), "parsed: 1");
+    assert_contains(search(), "parsed: 0");
+    // An empty custom section named `x` makes it another build.
+    component.extend([0, 2, 1, b'x']);
+    write(&plugin, &component);
+    assert_contains(search(), "parsed: 1");
+}

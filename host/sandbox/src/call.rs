@@ -9,6 +9,7 @@ use toolbay_types::question::Waiting;
 use toolbay_types::{BoxError, CannedReply, Reporter, Summarizer};
 use wasmtime::Trap;
 
+use crate::capability::extraction::Parts;
 use crate::guest::{MAX_TRANSFER_BYTES, OutOfMemory};
 use crate::search::Library;
 use crate::toolbox::Toolbox;
@@ -31,6 +32,8 @@ pub struct Call {
     pub summarizer: Option<Arc<dyn Summarizer>>,
     /// For a call that may use search.
     pub library: Option<Arc<dyn Library>>,
+    /// For a call that extracts a document's text.
+    pub parts: Option<Arc<Parts>>,
     /// For a call that may use other tools.
     pub toolbox: Option<Arc<dyn Toolbox>>,
     /// For a call that may have questions.

@@ -25,6 +25,7 @@ pub use binary::{Binary, Export, LoadError, MAX_BYTES as MAX_PLUGIN_BYTES};
 pub use call::{Call, CallError};
 pub use capability::client::Client;
 pub use capability::cluster::{Kubeconfig, KubeconfigError};
+pub use capability::extraction::Parts;
 pub use capability::files::Seen;
 pub use capability::host::{Audience, Emitted, Event};
 pub use capability::{search, toolbox};

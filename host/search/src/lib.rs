@@ -30,7 +30,7 @@ mod terms;
 use toolbay_os as os;
 
 pub use chunk::{Outline, OutlineEntry};
-pub use documents::{Collection, Found, Header, Section};
+pub use documents::{Collection, DocumentGrep, Found, FoundLine, Header, Section};
 pub use embed::ModelError;
 pub use engine::Engine;
 pub use files::{Rules, Visibility, ancestors, is_under, not_utf8, read_text};

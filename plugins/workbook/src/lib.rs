@@ -135,7 +135,7 @@ mod workbook {
     }
 
     /// Searches the text of the documents in the active context, by words and by meaning. Hits cite the
-    /// workbook, path, docId, and page or sheet.
+    /// workbook, path, docId, and page, slide or sheet.
     #[tool(
         read_only, everyday, needs(search),
         examples = ["what do my documents say about irrigation?", "find the passage on payment terms in the PDFs", "answer this from my notes"]
@@ -166,7 +166,8 @@ mod workbook {
         listing::all_files(workbook_ids, offset, context_id)
     }
 
-    /// Reads the text of a PDF, DOCX, XLSX, CSV or text document in a workbook.
+    /// Reads the text of a workbook's document: a PDF, Office or OpenDocument file, web page, mail
+    /// or plain text.
     #[tool(
         read_only, everyday, needs(search),
         examples = ["read that PDF to me", "open the spreadsheet", "show the full text of the report"]
@@ -199,8 +200,12 @@ mod workbook {
         /// A context to use instead of the active one, or "all".
         context_id: Option<String>,
     ) -> Result<Value> {
-        let matcher = retrieval::matcher(&pattern, regex, case_sensitive)?;
-        retrieval::grep(&matcher, max_results, offset, workbook_ids, context_id)
+        let pattern = toolbay_sdk::grep::Pattern {
+            text: pattern,
+            is_regex: regex,
+            is_case_sensitive: case_sensitive,
+        };
+        retrieval::grep(&pattern, max_results, offset as u32, workbook_ids, context_id)
     }
 
     /// Creates a context: a named set of workbooks, and optionally folders, that scopes listings and

@@ -1,8 +1,8 @@
 //! The tools on the text of documents. The host has it extracted, keeps it and indexes it.
 
-use regex::{Regex, RegexBuilder};
 use serde_json::{Value, json};
 use toolbay_sdk::Result;
+use toolbay_sdk::grep::{self, Matches, Pattern};
 use toolbay_sdk::page::fit;
 use toolbay_sdk::search::{self, State};
 
@@ -12,8 +12,6 @@ use crate::store::{Document, Library, Workbook};
 
 const READ_BYTES: usize = 60_000;
 const MAX_MATCHES: usize = 500;
-/// How much of a line is shown on each side of a match.
-const MARGIN: usize = 150;
 
 type Files<'a> = Vec<(&'a Workbook, &'a Document)>;
 
@@ -68,59 +66,34 @@ pub(crate) fn read(id: &str, path: &str, offset: usize) -> Result<Value> {
     }))
 }
 
-pub(crate) fn matcher(pattern: &str, is_regex: bool, case_sensitive: bool) -> Result<Regex> {
-    if pattern.is_empty() {
-        return Err("The pattern is empty. Give a text to find.".into());
-    }
-    let pattern = if is_regex { pattern.into() } else { regex::escape(pattern) };
-    let built = RegexBuilder::new(&pattern).case_insensitive(!case_sensitive).build();
-    built.map_err(|error| format!("{error}\nWith regex false, the pattern is plain text.").into())
-}
-
 pub(crate) fn grep(
-    matcher: &Regex,
+    pattern: &Pattern,
     max_results: usize,
-    offset: usize,
+    offset: u32,
     named: Option<Vec<String>>,
     context_id: Option<String>,
 ) -> Result<Value> {
+    if pattern.text.is_empty() {
+        return Err("The pattern is empty. Give a text to find.".into());
+    }
     let (workbooks, scope) = in_scope(named, context_id)?;
     let files = searchable(&workbooks, &scope);
-    let paths = paths(&files);
-    let states = search::index(&paths)?;
     let most = max_results.clamp(1, MAX_MATCHES);
-    let (mut matches, mut to_skip) = (Vec::new(), offset);
-    for ((file, path), _) in
-        files.iter().zip(&paths).zip(&states).filter(|(_, state)| matches!(state, State::Ready(_)))
-    {
-        // One that has gone since has no lines.
-        for section in search::text(path).unwrap_or_default() {
-            let mut found = section
-                .text
-                .lines()
-                .zip(1..)
-                .filter_map(|(line, number)| Some((line, number, matcher.find(line)?)));
-            to_skip -= found.by_ref().take(to_skip).count();
-            for (line, number, found) in found.take((most + 1).saturating_sub(matches.len())) {
-                let end = found.end().min(found.start() + 4 * MARGIN) + MARGIN;
-                let shown = &line[line.floor_char_boundary(found.start().saturating_sub(MARGIN))
-                    ..line.floor_char_boundary(end)];
-                let mut located = located(*file, section.label.as_deref());
-                (located["line"], located["text"]) = (json!(number), shown.into());
-                matches.push(located);
-            }
-        }
-        if matches.len() > most {
-            break;
-        }
-    }
+    // One more tells whether there are more.
+    let Matches { lines, states } = grep::find(pattern, &paths(&files), offset, most as u32 + 1)?;
+    let describe = |line: grep::Line| {
+        let mut found = located(files[line.document as usize], line.label.as_deref());
+        (found["line"], found["text"]) = (line.number.into(), line.text.into());
+        found
+    };
+    let matches = Vec::from_iter(lines.into_iter().map(describe));
     let result = scope.sign(json!({ "searched": count_ready(&states) }), problems(&files, &states));
     Ok(fit(most.min(matches.len()), |count| {
         let mut result = result.clone();
         (result["truncated"], result["results"]) =
             (json!(count < matches.len()), json!(matches[..count]));
         if count < matches.len() {
-            result["next_offset"] = (offset + count).into();
+            result["next_offset"] = (offset as usize + count).into();
         }
         result
     }))
@@ -147,12 +120,21 @@ fn paths(files: &Files<'_>) -> Vec<String> {
         .collect()
 }
 
-/// The extractor's labels are `page 3` and `sheet Name`.
+/// The extractor's labels are `page 3`, `slide 3`, `sheet Name`, `attachment NAME`, and one of those
+/// before ` of attachment NAME`.
 fn located((workbook, file): (&Workbook, &Document), label: Option<&str>) -> Value {
     let mut cited = cite(workbook, file);
-    match label.and_then(|label| label.split_once(' ')) {
-        Some(("page", number)) => cited["page"] = number.parse::<u32>().ok().into(),
-        Some((_, name)) => cited["sheet"] = name.into(),
+    let mut label = label.unwrap_or_default();
+    if !label.starts_with("attachment ")
+        && let Some((inner, name)) = label.split_once(" of attachment ")
+    {
+        (cited["attachment"], label) = (name.into(), inner);
+    }
+    match label.split_once(' ') {
+        Some((kind @ ("page" | "slide"), number)) => {
+            cited[kind] = number.parse::<u32>().ok().into()
+        }
+        Some((kind, name)) => cited[kind] = name.into(),
         None => {}
     }
     cited

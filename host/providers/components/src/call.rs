@@ -63,6 +63,7 @@ pub(crate) fn bare_call(
         environment: window.environment.clone(),
         summarizer: None,
         library: None,
+        parts: None,
         toolbox: None,
         client: None,
         waiting: window.waiting(),

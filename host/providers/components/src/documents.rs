@@ -13,14 +13,17 @@ use toolbay_dispatch::{Gate, Module, RequestContext};
 use toolbay_os::blocking;
 use toolbay_policy::{Places, PluginSettings, Rights, digest};
 use toolbay_sandbox::Seen;
-use toolbay_sandbox::search::{Answer, Hit, Library, Query, Section, State};
-use toolbay_search::{Collection, Engine, Header, SearchError};
+use toolbay_sandbox::search::{Answer, Hit, Library, Line, Query, Section, State};
+use toolbay_search::{
+    Collection, DocumentGrep, Engine, FoundLine, Header, Pattern, PatternError, SearchError,
+};
 use toolbay_types::BoxError;
 
 use crate::extraction::{Extraction, limits};
 use crate::module::PluginModule;
 
 const MAX_HITS: usize = 50;
+const MAX_LINES: usize = 1000;
 const MAX_QUERY_BYTES: usize = 10_000;
 /// How long the text of a document is kept that is no longer where it was. It may only have moved.
 const SWEEP_PERIOD: Duration = Duration::from_secs(600);
@@ -52,6 +55,28 @@ pub(crate) struct CallLibrary {
 
 /// A file, with the key of its text.
 type Document = (String, Seen);
+
+/// What to do once the documents are up to date.
+enum Plan {
+    Index,
+    Search(String, usize),
+    Grep(Box<DocumentGrep>),
+}
+
+impl Plan {
+    /// It fails on a bad pattern, before anything is waited for.
+    fn of(query: Option<Query>, deadline: Instant) -> Result<Self, PatternError> {
+        Ok(match query {
+            None => Self::Index,
+            Some(Query::Passages { text, limit }) => Self::Search(text, limit),
+            Some(Query::Lines { text, is_regex, is_case_sensitive, skip, limit }) => {
+                let pattern = Pattern { text, is_regex, is_case_sensitive, is_whole_word: false };
+                let wanted = skip..skip.saturating_add(limit.min(MAX_LINES));
+                Self::Grep(DocumentGrep::new(&pattern, wanted, deadline)?.into())
+            }
+        })
+    }
+}
 
 #[derive(Debug, thiserror::Error)]
 enum LibraryError {
@@ -101,8 +126,7 @@ impl DocumentStore {
     /// A failure counts only under the same limits.
     fn is_current(&self, (key, file): &Document, limits: &str) -> bool {
         self.collection.header(key).is_some_and(|header| {
-            header.path == file.path
-                && header.failure.as_ref().is_none_or(|(_, under)| under == limits)
+            header.path == file.path && header.limits.as_ref().is_none_or(|under| under == limits)
         })
     }
 
@@ -111,19 +135,30 @@ impl DocumentStore {
             None => State::Failed("it is not a file that this persona may read.".into()),
             Some(None) => State::Pending,
             Some(Some(header)) => match &header.failure {
-                Some((reason, _)) => State::Failed(reason.clone()),
+                Some(reason) => State::Failed(reason.clone()),
                 None => State::Ready(header.warning.clone()),
             },
         }
     }
 
-    /// The hits, and notes on them. This blocks.
+    /// This blocks.
+    fn grep(&self, documents: &[Option<Document>], grep: DocumentGrep) -> Result<Answer, BoxError> {
+        let keys = documents.iter().map(|document| Some(document.as_ref()?.0.as_str()));
+        let lines = self.collection.grep(grep, keys)?.into_iter().map(|found| {
+            let FoundLine { document, label, number, text } = found;
+            Line { document: document as u32, label, number: number as u32, text }
+        });
+        Ok(Answer { lines: lines.collect(), ..Answer::default() })
+    }
+
+    /// This blocks.
     fn search(
         &self,
         documents: Vec<Option<Document>>,
-        Query { mut text, limit }: Query,
+        mut text: String,
+        limit: usize,
         deadline: Instant,
-    ) -> Result<(Vec<Hit>, Vec<String>), SearchError> {
+    ) -> Result<Answer, SearchError> {
         let numbered = documents.into_iter().zip(0..);
         let positions: HashMap<String, u32> =
             numbered.filter_map(|(document, position)| Some((document?.0, position))).collect();
@@ -139,7 +174,7 @@ impl DocumentStore {
                 text: found.text,
             })
         });
-        Ok((hits.collect(), notes))
+        Ok(Answer { hits: hits.collect(), notes, ..Answer::default() })
     }
 
     /// Forgets the earlier versions of documents, and from time to time those that are gone. This
@@ -169,10 +204,10 @@ impl Library for CallLibrary {
         files: Vec<Option<Seen>>,
         query: Option<Query>,
     ) -> Result<Answer, BoxError> {
-        let store = self.stores.of(&rights).await?;
+        let (store, settings) = (self.stores.of(&rights).await?, self.settings());
+        let plan = Plan::of(query, Instant::now() + settings.timeout)?;
         let documents: Vec<Option<Document>> =
             files.into_iter().map(|file| file.map(|file| (self.key(&file), file))).collect();
-        let settings = self.settings();
         let (mut keys, limits) = (HashSet::new(), limits(&settings));
         // Hard links have one key, and the first stands for them all.
         let distinct = documents.iter().flatten().filter(|(key, _)| keys.insert(key));
@@ -190,11 +225,14 @@ impl Library for CallLibrary {
 
         let states = documents.iter().map(|document| store.state(document)).collect();
         let parsed = parsed.load(Ordering::Relaxed);
-        let (hits, notes) = match query {
-            Some(query) => blocking(move || store.search(documents, query, deadline)).await?,
-            None => Default::default(),
+        let found = match plan {
+            Plan::Index => Answer::default(),
+            Plan::Search(text, limit) => {
+                blocking(move || store.search(documents, text, limit, deadline)).await?
+            }
+            Plan::Grep(grep) => blocking(move || store.grep(&documents, *grep)).await?,
         };
-        Ok(Answer { hits, states, parsed, notes })
+        Ok(Answer { states, parsed, ..found })
     }
 
     async fn text(&self, rights: Arc<Rights>, file: Seen) -> Result<Vec<Section>, BoxError> {
@@ -239,17 +277,18 @@ impl CallLibrary {
             }
             let ((key, Seen { path, .. }), store) = (document, store.clone());
             if let Some(moved) =
-                store.collection.header(&key).filter(|header| header.failure.is_none())
+                store.collection.header(&key).filter(|header| header.limits.is_none())
             {
-                let header = Header::new(path, moved.warning.clone(), None);
+                let mut header = Header::clone(&moved);
+                header.path = path;
                 let rename = move || match store.collection.sections(&key) {
                     Ok(sections) => store.collection.put(&key, header, &sections),
                     Err(_) => Ok(()),
                 };
                 blocking(rename).await?;
             } else {
-                let extraction = Extraction { gate, context, rights: &rights, module, path };
-                let Ok((header, sections)) = gate.run(&context.window, extraction).await else {
+                let extraction = Extraction { gate, context, rights: &rights, module, path: &path };
+                let Ok((header, sections)) = extraction.complete().await else {
                     return Ok(());
                 };
                 parsed.fetch_add(1, Ordering::Relaxed);

@@ -1,11 +1,12 @@
 //! Having a plugin read one document, in an instance of its own.
 
-use std::path::PathBuf;
+use std::path::Path;
 use std::sync::Arc;
+use std::time::Instant;
 
 use toolbay_dispatch::{Allowed, Failure, Gate, RequestContext, Resolved, Work};
 use toolbay_policy::{Confirmed, PluginSettings, Rights};
-use toolbay_sandbox::{CallError, Extracted, Queue, Slot};
+use toolbay_sandbox::{Call, CallError, Extracted, Parts, Queue, Slot, search};
 use toolbay_search::{Header, Section};
 
 use crate::call::bare_call;
@@ -16,36 +17,97 @@ const MAX_TEXT_BYTES: usize = 16 << 20;
 const MAX_SECTIONS: usize = 10_000;
 /// Of a label, a warning or a failure.
 const MAX_REMARK_BYTES: usize = 500;
+/// A document whose runs have taken so many times the plugin's timeout gets one last run.
+const MAX_TIMEOUTS: u32 = 3;
 
 /// It may go on after the call that asked for it, but only while that call's rules hold.
+#[derive(Clone, Copy)]
 pub(crate) struct Extraction<'a> {
     pub gate: &'a Gate,
     /// The context and the rights of the call that asked.
     pub context: &'a RequestContext,
     pub rights: &'a Rights,
     pub module: &'a Arc<PluginModule>,
-    pub path: PathBuf,
+    pub path: &'a Path,
+}
+
+/// One instance's try at it.
+struct Run<'a> {
+    extraction: Extraction<'a>,
+    parts: Arc<Parts>,
+}
+
+impl Extraction<'_> {
+    /// Runs the extractor until it answers, or another run could get no further.
+    pub async fn complete(self) -> Result<(Header, Vec<Section>), Failure> {
+        let settings = self.context.config().plugin(&self.module.name);
+        let (parts, started) = (Arc::new(Parts::default()), Instant::now());
+        let mut last_stop = None;
+        let outcome = loop {
+            let run = Run { extraction: self, parts: parts.clone() };
+            let stop = match self.gate.run(&self.context.window, run).await? {
+                Ok(extracted) => break Ok(extracted),
+                Err(CallError::Revoked(refusal)) => return Err(revocation(refusal)),
+                Err(CallError::Failed(why) | CallError::Denied(why)) => break Err(short(why)),
+                Err(stop) => self.describe(&stop),
+            };
+            if !parts.prepare_retry(started.elapsed() < settings.timeout * MAX_TIMEOUTS) {
+                break Err(stop);
+            }
+            last_stop = Some(stop);
+        };
+        let cause = last_stop.filter(|_| parts.has_losses());
+        let limits = (cause.is_some() || outcome.is_err()).then(|| limits(&settings));
+        let mut header = Header::new(self.path.into(), limits);
+        let sections = match outcome {
+            Ok(Extracted { sections, warning }) => {
+                let (sections, cut) = bounded(sections);
+                let remarks = [cut, warning.map(short), cause.map(|why| format!("There, {why}"))];
+                let remarks = Vec::from_iter(remarks.into_iter().flatten());
+                header.warning = (!remarks.is_empty()).then(|| remarks.join(" "));
+                sections
+            }
+            Err(why) => {
+                header.failure = cause.or(Some(why));
+                Vec::new()
+            }
+        };
+        Ok((header, sections))
+    }
+
+    fn describe(&self, stop: &CallError) -> String {
+        match stop {
+            CallError::Crashed(_) => {
+                "it crashed the parser, and may be damaged. Save it again.".into()
+            }
+            _ => format!(
+                "the parser was stopped: {stop}. The limits are under [plugins.{}].",
+                self.module.name
+            ),
+        }
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
 #[error("The persona or the configuration has changed.")]
 struct RulesChanged;
 
-impl Work for Extraction<'_> {
+impl Work for Run<'_> {
     type Target = PluginModule;
     type Reservation = Slot;
-    type Output = (Header, Vec<Section>);
+    type Output = Result<Extracted, CallError>;
 
     fn resolve(&self, context: &RequestContext) -> Result<Option<Resolved<PluginModule>>, Failure> {
-        if !context.has_same_rules(self.context) {
+        let Extraction { context: asked_under, rights, module, .. } = self.extraction;
+        if !context.has_same_rules(asked_under) {
             return Err(Failure::error(RulesChanged));
         }
-        let (action, route) = (self.rights.action().clone(), self.rights.route());
-        Ok(Some(Resolved { target: self.module.clone(), action, route }))
+        let (action, route) = (rights.action().clone(), rights.route());
+        Ok(Some(Resolved { target: module.clone(), action, route }))
     }
 
     fn confirmed(&self) -> Confirmed {
-        self.rights.confirmed()
+        self.extraction.rights.confirmed()
     }
 
     async fn wait(
@@ -58,48 +120,33 @@ impl Work for Extraction<'_> {
 
     async fn run(self, allowed: Allowed<Self>) -> Result<Self::Output, Failure> {
         let Allowed { context, target: module, reservation: slot, permit } = allowed;
+        let Extraction { gate, rights, path, .. } = self.extraction;
         // A bare call, because an extractor that searched would wait for itself.
-        let call = bare_call(
-            self.gate,
-            &context,
-            &module.name,
-            permit.redeem().with_scope_of(self.rights),
-        );
-        let limits = limits(&call.settings);
-        let reason = match slot.extract(call, &self.path.to_string_lossy()).await {
-            Ok(extracted) => return Ok(bounded(self.path, extracted)),
-            Err(CallError::Revoked(refusal)) => return Err(revocation(refusal)),
-            Err(CallError::Failed(message) | CallError::Denied(message)) => short(message),
-            Err(CallError::Crashed(_)) => {
-                "it crashed the parser, and may be damaged. Save it again.".into()
-            }
-            Err(stopped) => format!(
-                "the parser was stopped: {stopped}. The limits are under [plugins.{}].",
-                module.name
-            ),
-        };
-        Ok((Header::new(self.path, None, Some((reason, limits))), Vec::new()))
+        let call = bare_call(gate, &context, &module.name, permit.redeem().with_scope_of(rights));
+        Ok(slot.extract(Call { parts: Some(self.parts), ..call }, &path.to_string_lossy()).await)
     }
 }
 
-/// The limits that a failure is stored with. Under others, the document is tried again.
+/// The limits that a failure or a lost page is stored with. Under others, the document is tried again.
 pub(crate) fn limits(settings: &PluginSettings) -> String {
     format!("{} ms, {} MiB", settings.timeout.as_millis(), settings.memory_mb)
 }
 
-fn bounded(path: PathBuf, Extracted { sections, warning }: Extracted) -> (Header, Vec<Section>) {
+/// The sections that are kept, and a warning if that is not all.
+fn bounded(sections: Vec<search::Section>) -> (Vec<Section>, Option<String>) {
     let bytes: usize = sections.iter().map(|section| section.text.len()).sum();
     let is_cut = bytes > MAX_TEXT_BYTES || sections.len() > MAX_SECTIONS;
     let mut room = MAX_TEXT_BYTES;
     let sections = sections.into_iter().take(MAX_SECTIONS).map(|mut section| {
         section.text.truncate(section.text.floor_char_boundary(room));
         room -= section.text.len();
-        Section { label: section.label.map(short), text: section.text }
+        // A search takes a file with a NUL for binary.
+        Section { label: section.label.map(short), text: section.text.replace('\0', " ") }
     });
     let cut = is_cut.then(|| {
         format!("only the first 16 MiB of text, in {MAX_SECTIONS} parts at most, are kept.")
     });
-    (Header::new(path, cut.or(warning.map(short)), None), sections.collect())
+    (sections.collect(), cut)
 }
 
 fn short(mut text: String) -> String {

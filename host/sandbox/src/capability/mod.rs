@@ -6,6 +6,7 @@ pub(crate) mod client;
 pub(crate) mod cluster;
 pub(crate) mod data;
 pub(crate) mod error;
+pub(crate) mod extraction;
 pub(crate) mod files;
 pub(crate) mod git;
 pub(crate) mod host;

@@ -31,18 +31,36 @@ pub trait Library: Send + Sync {
 
 /// What to look for.
 #[derive(Debug, Clone)]
-pub struct Query {
-    /// Words or a question.
-    pub text: String,
-    /// The most hits.
-    pub limit: usize,
+pub enum Query {
+    /// The passages that fit best.
+    Passages {
+        /// Words or a question.
+        text: String,
+        /// The most hits.
+        limit: usize,
+    },
+    /// The lines that match.
+    Lines {
+        /// A text, or a regular expression.
+        text: String,
+        /// Whether it is a regular expression.
+        is_regex: bool,
+        /// Whether letter case counts.
+        is_case_sensitive: bool,
+        /// How many lines to pass over.
+        skip: usize,
+        /// The most lines after those.
+        limit: usize,
+    },
 }
 
 /// The result of a search.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Answer {
     /// The best first.
     pub hits: Vec<Hit>,
+    /// In the order of the files.
+    pub lines: Vec<Line>,
     /// One for each file that was given.
     pub states: Vec<State>,
     /// How many documents were extracted for this search.
@@ -61,6 +79,19 @@ pub struct Hit {
     /// Higher is better.
     pub score: f64,
     /// The passage.
+    pub text: String,
+}
+
+/// A line that matches a pattern.
+#[derive(Debug, Clone)]
+pub struct Line {
+    /// The position of its file among those that were given.
+    pub document: u32,
+    /// Its page or sheet.
+    pub label: Option<String>,
+    /// There, counted from 1.
+    pub number: u32,
+    /// The part around its first match.
     pub text: String,
 }
 

@@ -2,6 +2,7 @@
 
 mod checkout;
 mod client;
+mod documents;
 #[path = "common/exports.rs"]
 mod exports;
 #[path = "common/git.rs"]
@@ -14,19 +15,23 @@ mod link;
 
 use wasmtime::component::{HasSelf, InstancePre, Linker};
 
+use self::bindings::toolbay::plugin as wit;
 use super::adapter::Adapter;
 use crate::guest::Guest;
 
 super::bindings::bindings!(
     "../../wit/0.2.0",
     "toolbay:plugin/checkout",
+    "toolbay:plugin/grep",
     "toolbay:plugin/client.ask"
 );
 
 pub(super) fn link(linker: &mut Linker<Guest>) -> wasmtime::Result<()> {
     link::link_common(linker)?;
-    bindings::toolbay::plugin::checkout::add_to_linker::<_, HasSelf<_>>(linker, |guest| guest)?;
-    bindings::toolbay::plugin::client::add_to_linker::<_, HasSelf<_>>(linker, |guest| guest)
+    wit::checkout::add_to_linker::<_, HasSelf<_>>(linker, |guest| guest)?;
+    wit::extraction::add_to_linker::<_, HasSelf<_>>(linker, |guest| guest)?;
+    wit::grep::add_to_linker::<_, HasSelf<_>>(linker, |guest| guest)?;
+    wit::client::add_to_linker::<_, HasSelf<_>>(linker, |guest| guest)
 }
 
 pub(super) fn adapt(linked: InstancePre<Guest>) -> wasmtime::Result<Box<dyn Adapter>> {

@@ -3,6 +3,8 @@
 //! `texts/` has a file for each document: a line for its header and one for its sections. `passages/`
 //! has the same text as plain files, which is what the index covers. All of it can be made again.
 
+mod grep;
+
 use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Write};
@@ -15,6 +17,7 @@ use globset::GlobSet;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
+pub use self::grep::{DocumentGrep, FoundLine};
 use crate::{Engine, Index, Mode, Query, Rules, SearchError};
 
 /// Chunks end at the ends of lines, and the model reads only so much of one.
@@ -40,8 +43,10 @@ pub struct Header {
     pub path: PathBuf,
     /// What could not be read, if the rest could.
     pub warning: Option<String>,
-    /// Why it has no text, and the limits that it failed under.
-    pub failure: Option<(String, String)>,
+    /// Why it has no text.
+    pub failure: Option<String>,
+    /// Those that it was read under, if others might have given more text.
+    pub limits: Option<String>,
     /// The label of each of its files of passages.
     labels: Vec<Option<String>>,
 }
@@ -69,8 +74,8 @@ pub struct Found {
 
 impl Header {
     /// For a document that is yet to be stored.
-    pub fn new(path: PathBuf, warning: Option<String>, failure: Option<(String, String)>) -> Self {
-        Self { path, warning, failure, labels: Vec::new() }
+    pub fn new(path: PathBuf, limits: Option<String>) -> Self {
+        Self { path, limits, ..Self::default() }
     }
 
     fn file_names(&self, key: &str) -> impl Iterator<Item = String> {
@@ -135,9 +140,7 @@ impl Collection {
         for Section { label, text } in sections {
             let lines: Vec<&str> = text.lines().flat_map(wrapped).collect();
             files.extend(
-                lines
-                    .chunks(LINES_PER_FILE)
-                    .map(|lines| (label.clone(), lines.join("\n").replace('\0', " "))),
+                lines.chunks(LINES_PER_FILE).map(|lines| (label.clone(), lines.join("\n"))),
             );
         }
         header.labels = files.iter().map(|(label, _)| label.clone()).collect();

@@ -149,7 +149,7 @@ impl Grep {
                 is_lossy |= std::str::from_utf8(line.bytes).is_err();
             }
             seen += usize::from(line.is_match);
-            lines.insert(line.number, excerpt(line.bytes, finder.column_in(line.bytes)));
+            lines.insert(line.number, excerpt(line.bytes, finder.match_in(line.bytes).start));
             if numbers.is_empty() && lines.len() > context {
                 lines.pop_first();
             }

@@ -1,6 +1,7 @@
 //! Finding the lines of one file that match a pattern, with ripgrep's crates.
 
 use std::io::{self, Read};
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -113,9 +114,14 @@ impl LineSearch {
         Self { searcher: self.options.build(), ..self }
     }
 
-    /// Where the first match in a line starts.
-    pub fn column_in(&self, line: &[u8]) -> usize {
-        self.matcher.find(line).ok().flatten().map_or(0, |found| found.start())
+    /// Where the first match in a line is.
+    pub fn match_in(&self, line: &[u8]) -> Range<usize> {
+        self.matcher.find(line).ok().flatten().map_or(0..0, |found| found.start()..found.end())
+    }
+
+    /// Calls `each` for a text in memory, until that returns false.
+    pub fn run_on(&mut self, text: &[u8], each: impl FnMut(Line<'_>) -> bool) -> io::Result<()> {
+        self.searcher.search_slice(&self.matcher, text, Callback { each, is_text: true })
     }
 
     /// Calls `each` until that returns false. Returns whether the file is text, as far as it was

@@ -10,6 +10,7 @@ mod probe {
 
     use toolbay_sdk::capsules::{App, Capsule};
     use toolbay_sdk::data::{self, Part};
+    use toolbay_sdk::extraction::isolated;
     use toolbay_sdk::extractor::{Extracted, Section};
     use toolbay_sdk::git::{Operation, Repository};
     use toolbay_sdk::{Result, client, cluster, host, http, model, search, toolbox};
@@ -67,11 +68,26 @@ mod probe {
     #[extract]
     fn extract(path: String) -> Result<Extracted> {
         let text = fs::read_to_string(path)?;
-        assert!(text != "crash", "as asked");
-        if text == "allocate" {
-            allocate()?;
-        }
+        let text = match text.strip_prefix("pages:") {
+            Some(pages) => {
+                let read = |(number, page): (usize, &str)| {
+                    isolated(&number.to_string(), || parse(page)).unwrap_or_else(|| "lost".into())
+                };
+                Vec::from_iter(pages.split(',').enumerate().map(read)).join(",")
+            }
+            None => parse(&text),
+        };
         Ok(Extracted { sections: vec![Section { label: None, text }], warning: None })
+    }
+
+    fn parse(text: &str) -> String {
+        match text {
+            "crash" => panic!("as asked"),
+            "allocate" => _ = allocate(),
+            "hang" => std::thread::sleep(std::time::Duration::from_secs(3600)),
+            _ => {}
+        }
+        text.into()
     }
 
     /// Sends an HTTP request as it is told, some number of times, and reports the last answer.

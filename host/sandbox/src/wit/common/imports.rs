@@ -159,7 +159,8 @@ impl wit::search::Host for Guest {
         paths: Vec<String>,
         limit: u32,
     ) -> Answer<wit::search::Answer> {
-        let answer = self.search(paths, Some(search::Query { text, limit: limit as usize })).await;
+        let answer =
+            self.search(paths, Some(search::Query::Passages { text, limit: limit as usize })).await;
         self.answer(answer)
     }
 
