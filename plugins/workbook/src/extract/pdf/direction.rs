@@ -1,0 +1,72 @@
+//! Hebrew and Arabic, which a PDF draws from the left like any other text.
+
+use std::collections::HashSet;
+
+use pdf_oxide::layout::TextSpan;
+
+/// Takes a line's spans from left to right. It is read in the direction of most of its letters, and
+/// each run of the others in theirs.
+pub(super) fn order_line(spans: &mut [TextSpan]) {
+    if !spans.iter().any(has_right_to_left) {
+        return;
+    }
+    let letters = || spans.iter().flat_map(|span| span.text.chars()).filter(|c| c.is_alphabetic());
+    let is_leftward = 2 * letters().filter(|c| is_right_to_left(*c)).count() >= letters().count();
+    if is_leftward {
+        spans.reverse();
+    }
+    let has_words = |span: &TextSpan| span.text.contains(char::is_alphanumeric);
+    let is_usual = |span: &TextSpan| has_words(span) && has_right_to_left(span) == is_leftward;
+    for run in spans.split_mut(is_usual) {
+        let ends = run.iter().position(has_words).zip(run.iter().rposition(has_words));
+        ends.into_iter().for_each(|(first, last)| run[first..=last].reverse());
+    }
+}
+
+/// The library turns some spans around, and leaves others as they are drawn. `drawn` has the page's
+/// glyphs from left to right, so a span that agrees with it is still backwards.
+pub(super) fn spell_forwards(page: &mut [TextSpan], drawn: &str) {
+    let drawn: HashSet<[char; 3]> = trigrams(drawn).into_iter().collect();
+    let vote = |[a, b, c]: [char; 3]| {
+        i32::from(drawn.contains(&[a, b, c])) - i32::from(drawn.contains(&[c, b, a]))
+    };
+    let votes = page.iter().map(|span| trigrams(&span.text).into_iter().map(vote).sum());
+    let votes: Vec<i32> = votes.collect();
+    let is_arabic =
+        |span: &TextSpan| span.text.contains(|glyph| ('\u{600}'..='\u{6ff}').contains(&glyph));
+    let mut by_script = [0, 0];
+    page.iter().zip(&votes).for_each(|(span, own)| by_script[usize::from(is_arabic(span))] += own);
+    for (span, own) in page.iter_mut().zip(votes) {
+        // Chromium gives Arabic as replacement text, which is never turned and is not in `drawn`.
+        let evidence = (own, by_script[usize::from(is_arabic(span))], is_arabic(span));
+        if has_right_to_left(span) && evidence > (0, 0, false) {
+            span.text = reversed(&span.text);
+            span.char_widths.reverse();
+        }
+    }
+}
+
+fn trigrams(text: &str) -> Vec<[char; 3]> {
+    let letters = Vec::from_iter(text.chars().filter(|glyph| is_right_to_left(*glyph)));
+    letters.array_windows().copied().collect()
+}
+
+/// Numbers and Latin words keep their order.
+fn reversed(text: &str) -> String {
+    let mut glyphs = Vec::from_iter(text.chars().rev());
+    let is_fixed =
+        |glyph: &char| glyph.is_numeric() || glyph.is_alphabetic() && !is_right_to_left(*glyph);
+    for run in glyphs.split_mut(|glyph| is_right_to_left(*glyph) && !glyph.is_numeric()) {
+        let ends = run.iter().position(is_fixed).zip(run.iter().rposition(is_fixed));
+        ends.into_iter().for_each(|(first, last)| run[first..=last].reverse());
+    }
+    glyphs.into_iter().collect()
+}
+
+pub(super) fn has_right_to_left(span: &TextSpan) -> bool {
+    span.text.contains(|glyph: char| is_right_to_left(glyph) && glyph.is_alphabetic())
+}
+
+fn is_right_to_left(glyph: char) -> bool {
+    matches!(glyph, '\u{590}'..='\u{8ff}' | '\u{fb1d}'..='\u{fdff}' | '\u{fe70}'..='\u{fefc}')
+}
