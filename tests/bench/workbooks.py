@@ -3,8 +3,10 @@
 import json
 import os
 import random
+import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Mapping
 from pathlib import Path
 from statistics import median
@@ -13,6 +15,9 @@ from typing import Any
 import server
 
 WORKBOOKS = 10
+ABSENT = "no such text"
+# rag_grep, as a multiple of ripgrep's time on 5,000 documents.
+TARGET = 5
 
 
 def fill(data: Path, documents: int) -> None:
@@ -25,6 +30,14 @@ def fill(data: Path, documents: int) -> None:
         rows = [",".join(generator.choices(vocabulary, k=6)) for _ in range(20)]
         file.write_text("\n".join([f"harvest,number,{number}", *rows]))
         (workbook / "workbook.json").write_text(json.dumps({"id": workbook.name, "name": workbook.name}))
+
+
+def ripgrep(data: Path) -> float:
+    """The milliseconds that it takes over the documents themselves, which are all plain text."""
+    started = time.perf_counter()
+    command = ["rg", "--no-config", "--ignore-case", "--fixed-strings", ABSENT]
+    subprocess.run([*command, *data.glob("workbooks/*/documents")], check=False)
+    return (time.perf_counter() - started) * 1000
 
 
 def measure(toolbay: Path, home: Path, documents: int) -> dict[str, float]:
@@ -50,11 +63,16 @@ def measure(toolbay: Path, home: Path, documents: int) -> dict[str, float]:
                 first += milliseconds
                 if answer["searched"] == documents and "under way" not in str(answer["notes"]):
                     break
+            pairs = [
+                (call("rag_grep", {"pattern": ABSENT})[1], ripgrep(home / "data/workbook")) for _ in range(21)
+            ]
             figures = {
                 "first search, ms": first,
                 "list_workbooks, ms": usual("list_workbooks", {}),
                 "rag_search_content, ms": usual("rag_search_content", query),
-                "rag_grep with no match, ms": usual("rag_grep", {"pattern": "no such text"}),
+                "rag_grep with no match, ms": median(own for own, _ in pairs),
+                "ripgrep, ms": median(peer for _, peer in pairs),
+                "ratio": median(own / peer for own, peer in pairs),
             }
             server.stop_daemon(toolbay, environment)
             parsed = sum(call("rag_search_content", query)[0]["parsed"] for _ in range(2))
@@ -71,8 +89,10 @@ def main() -> int:
             rows[documents] = measure(toolbay, Path(home), documents)
     print("| Documents | " + " | ".join(rows[500]) + " |\n" + "|---" * (len(rows[500]) + 1) + "|")
     for documents, figures in rows.items():
-        print(f"| {documents:,} | " + " | ".join(f"{value:,.0f}" for value in figures.values()) + " |")
-    return int(any(figures["parsed again after a restart"] for figures in rows.values()))
+        cells = (f"{value:,.{int(name == 'ratio')}f}" for name, value in figures.items())
+        print(f"| {documents:,} | " + " | ".join(cells) + " |")
+    is_parsed_again = any(figures["parsed again after a restart"] for figures in rows.values())
+    return int(is_parsed_again or rows[5000]["ratio"] > TARGET)
 
 
 if __name__ == "__main__":

@@ -55,11 +55,8 @@ impl Collection {
     ) -> io::Result<Vec<FoundLine>> {
         let (locator, mut found, mut count) = (search.clone(), Vec::new(), 0);
         for (document, key) in keys.enumerate() {
-            // One that is not read yet, or has gone since, has no lines.
-            let stored = key.filter(|key| self.header(key).is_some());
-            for Section { label, text } in
-                stored.and_then(|key| self.sections(key).ok()).unwrap_or_default()
-            {
+            let Some(sections) = key.and_then(|key| self.cached_sections(key)) else { continue };
+            for Section { label, text } in sections.iter() {
                 if count >= wanted.end {
                     return Ok(found);
                 }
@@ -77,6 +74,21 @@ impl Collection {
             }
         }
         Ok(found)
+    }
+
+    /// None for a document that is not read yet, or has gone since.
+    fn cached_sections(&self, key: &str) -> Option<Arc<[Section]>> {
+        if let Some(sections) = self.cached.lock().get(key) {
+            return Some(sections);
+        }
+        let header = self.header(key)?;
+        let sections = self.sections(key).ok()?.into();
+        let mut cached = self.cached.lock();
+        // It may have been read again meanwhile, under other limits.
+        if self.header(key).is_some_and(|now| Arc::ptr_eq(&now, &header)) {
+            cached.offer(key, &sections);
+        }
+        Some(sections)
     }
 }
 

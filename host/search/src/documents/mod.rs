@@ -4,6 +4,7 @@
 //! has the same text as plain files, which is what the index covers. All of it can be made again.
 
 mod grep;
+mod text_cache;
 
 use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
@@ -18,6 +19,7 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 pub use self::grep::{DocumentGrep, FoundLine};
+use self::text_cache::TextCache;
 use crate::{Engine, Index, Mode, Query, Rules, SearchError};
 
 /// Chunks end at the ends of lines, and the model reads only so much of one.
@@ -34,6 +36,7 @@ pub struct Collection {
     passages: PathBuf,
     index: Index,
     headers: Mutex<HashMap<String, Arc<Header>>>,
+    cached: Mutex<TextCache>,
 }
 
 /// What is known of a document without its text.
@@ -120,7 +123,7 @@ impl Collection {
             visibility: Arc::new(|_, _| true),
             fingerprint: "documents".into(),
         }));
-        Ok(Self { texts, passages, index, headers: Mutex::new(headers) })
+        Ok(Self { texts, passages, index, headers: Mutex::new(headers), cached: Mutex::default() })
     }
 
     /// None for a document that it does not have.
@@ -170,7 +173,9 @@ impl Collection {
     }
 
     fn remove(&self, key: &str) {
-        if let Some(header) = self.headers.lock().remove(key) {
+        let header = self.headers.lock().remove(key);
+        self.cached.lock().remove(key);
+        if let Some(header) = header {
             // What cannot be removed now is at the next start.
             let files = header.file_names(key).map(|name| self.passages.join(name));
             files.chain([self.texts.join(key)]).for_each(|file| _ = fs::remove_file(file));

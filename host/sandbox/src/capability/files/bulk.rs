@@ -2,7 +2,10 @@
 
 use std::collections::HashMap;
 use std::io::{self, ErrorKind};
+use std::num::NonZero;
+use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
+use std::thread;
 use std::time::UNIX_EPOCH;
 
 use cap_fs_ext::{DirExt, MetadataExt};
@@ -13,6 +16,8 @@ use super::scope::{Error, Location, Named, Scope};
 
 const MAX_ENTRIES: usize = 200_000;
 const MAX_DEPTH: usize = 32;
+/// Fewer are not worth a thread.
+const PATHS_PER_THREAD: usize = 1000;
 
 /// A file or a folder that the call may see.
 #[derive(Debug, Clone)]
@@ -110,6 +115,20 @@ impl Scope {
 
     /// Each path's file, if the call may read it. A link is not followed.
     pub(in crate::capability) fn files(&self, paths: &[String]) -> Vec<Option<Seen>> {
+        let threads = thread::available_parallelism().map_or(1, NonZero::get);
+        let mut shares = paths.chunks(paths.len().div_ceil(threads).max(PATHS_PER_THREAD));
+        let first = shares.next().unwrap_or_default();
+        thread::scope(|scope| {
+            let others = Vec::from_iter(shares.map(|share| scope.spawn(|| self.look_at(share))));
+            let mut files = self.look_at(first);
+            for other in others {
+                files.extend(other.join().unwrap_or_else(|panic| resume_unwind(panic)));
+            }
+            files
+        })
+    }
+
+    fn look_at(&self, paths: &[String]) -> Vec<Option<Seen>> {
         let mut open: HashMap<&Path, Option<(PathBuf, Dir)>> = HashMap::new();
         let look = |path| {
             let path = Path::new::<String>(path);
@@ -118,9 +137,9 @@ impl Scope {
             let (parent, name) = (path.parent()?, path.file_name()?);
             let (real, folder) =
                 open.entry(parent).or_insert_with(|| self.open_folder(parent).ok()).as_ref()?;
-            self.judge(&real.join(name), Access::Read, false).ok()?;
-            Seen::of(real.join(name), &folder.symlink_metadata(name).ok()?)
-                .filter(|seen| !seen.is_folder)
+            let file = real.join(name);
+            self.judge(&file, Access::Read, false).ok()?;
+            Seen::of(file, &folder.symlink_metadata(name).ok()?).filter(|seen| !seen.is_folder)
         };
         paths.iter().map(look).collect()
     }
