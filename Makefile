@@ -48,7 +48,7 @@ SKIPPED = $(strip \
 # Setup uses pip, which the system's Python may lack.
 WITH_PIP := PATH="$(CURDIR)/$(VENV)/bin:$$PATH"
 
-.PHONY: run build test hosts playwright servers kubernetes nodejs openvino package dist release-check soak fuzz lint examples bench bench-search bench-filter bench-workbooks bench-scale bench-navigation bench-indexing bench-git-add wasm-target
+.PHONY: run build test documents hosts playwright servers kubernetes nodejs openvino package dist release-check soak fuzz lint examples bench bench-search bench-filter bench-workbooks bench-scale bench-navigation bench-indexing bench-git-add wasm-target
 
 run: build $(VENV)/.tests
 	$(WITH_PIP) "$(TOOLBAY)" setup || echo "Without the model, search matches words only."
@@ -63,6 +63,10 @@ test: wasm-target $(VENV)/.tests $(if $(CHROMIUM),$(VENV)/.browser)
 	$(WITH_NODE) cargo test --locked --workspace -- --include-ignored $(SKIPPED:%=--skip %)
 	$(VENV)/bin/pytest -q -p no:cacheprovider tests/client $(if $(CHROMIUM),tests/browser) $(if $(HAS_SERVERS),tests/servers)
 	@$(if $(SKIPPED),echo "Skipped: $(SKIPPED). docs/architecture.md says what each needs."; test -z "$(NO_SKIP)")
+
+# It takes the programs that docs/performance.md lists under "Documents".
+documents: build $(VENV)/.documents
+	$(VENV)/bin/python -B tests/documents/agreement.py "$(TOOLBAY)"
 
 # It takes Linux with user namespaces, for a real disk that is full.
 soak: wasm-target
@@ -166,6 +170,7 @@ bench-filter: build $(VENV)/.bench
 	cargo build --locked --profile plugin --target $(WASM) --target-dir $(PLUGINS) -p crowd
 	$(ASSETS) $(VENV)/bin/python tests/bench/tool_filter.py "$(TOOLBAY)" "$(EVAL)" $(PLUGINS)/$(WASM)/plugin/crowd.wasm
 
+# It takes ripgrep.
 bench-workbooks: build
 	$(PYTHON) tests/bench/workbooks.py "$(TOOLBAY)"
 
@@ -193,8 +198,9 @@ $(VENV)/.tests: tests/requirements.txt
 $(VENV)/.bench: tests/bench/requirements.txt
 $(VENV)/.lint: .ci/requirements.txt
 $(VENV)/.browser: tests/browser/requirements.txt
+$(VENV)/.documents: tests/documents/requirements.txt
 $(VENV)/.dist: tests/release/requirements.txt
-$(addprefix $(VENV)/,.tests .bench .lint .browser .dist): | $(VENV)/bin/pip
+$(addprefix $(VENV)/,.tests .bench .lint .browser .documents .dist): | $(VENV)/bin/pip
 	$(VENV)/bin/pip install --quiet --requirement $<
 	@touch $@
 
