@@ -304,7 +304,7 @@ fn worktrees_are_added_listed_and_removed() {
         column(&listed, "path"),
         [".", "wt/--four", "wt/five", "wt/three", "wt/two", &outside]
     );
-    assert_eq!(column(&listed, "branch"), ["main", "new", "five", "mine", "null", "theirs"]);
+    assert_eq!(column(&listed, "branch"), ["main", "new", "five", "null", "theirs", "mine"]);
     assert_contains(&window.data("git_add", json!({"files": "."}))["output"], "Staged 0");
 
     repo.write("wt/two/a", "2\n");
