@@ -33,6 +33,8 @@ pub(crate) struct Log {
 #[derive(Default)]
 struct Lines {
     last: VecDeque<String>,
+    /// Whether `last` ends with why toolbay has stopped the server, and so takes no more.
+    is_concluded: bool,
     unwritten: String,
     refusals: usize,
     last_refusal: String,
@@ -62,10 +64,20 @@ impl Log {
         if lines.unwritten.len() < MAX_BATCH_BYTES {
             lines.unwritten += &format!("{:.0} {} {line}\n", Timestamp::now(), self.workspace);
         }
+        if lines.is_concluded {
+            return;
+        }
         if lines.last.len() == LAST_LINES {
             lines.last.pop_front();
         }
         lines.last.push_back(line);
+    }
+
+    /// Says why the server is stopped. Errors quote no later line, since its complaints about the
+    /// closed pipe would push this one out.
+    pub fn conclude(self: &Arc<Self>, reason: &str) {
+        self.add(reason);
+        self.lines.lock().is_concluded = true;
     }
 
     /// Says what the confinement has withheld, which the server may report only as a failure.

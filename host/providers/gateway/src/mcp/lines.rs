@@ -73,7 +73,7 @@ impl<Reader: AsyncRead + Unpin, Writer> LineTransport<Reader, Writer> {
             let line = Some(std::mem::take(&mut self.line)).filter(|line| !line.is_empty())?;
             if line.len() > MAX_LINE_BYTES || has_too_many_values(&line) {
                 let mib = MAX_LINE_BYTES >> 20;
-                self.log.add(&format!(
+                self.log.conclude(&format!(
                     "toolbay: The server is stopped, for a message of more than {mib} MiB or \
                      {MAX_VALUES} values."
                 ));
