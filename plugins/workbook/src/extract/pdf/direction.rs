@@ -17,10 +17,7 @@ pub(super) fn order_line(spans: &mut [TextSpan]) {
     }
     let has_words = |span: &TextSpan| span.text.contains(char::is_alphanumeric);
     let is_usual = |span: &TextSpan| has_words(span) && has_right_to_left(span) == is_leftward;
-    for run in spans.split_mut(is_usual) {
-        let ends = run.iter().position(has_words).zip(run.iter().rposition(has_words));
-        ends.into_iter().for_each(|(first, last)| run[first..=last].reverse());
-    }
+    spans.split_mut(is_usual).for_each(|run| reverse_between(run, has_words));
 }
 
 /// The library turns some spans around, and leaves others as they are drawn. `drawn` has the page's
@@ -57,10 +54,16 @@ fn reversed(text: &str) -> String {
     let is_fixed =
         |glyph: &char| glyph.is_numeric() || glyph.is_alphabetic() && !is_right_to_left(*glyph);
     for run in glyphs.split_mut(|glyph| is_right_to_left(*glyph) && !glyph.is_numeric()) {
-        let ends = run.iter().position(is_fixed).zip(run.iter().rposition(is_fixed));
-        ends.into_iter().for_each(|(first, last)| run[first..=last].reverse());
+        reverse_between(run, is_fixed);
     }
     glyphs.into_iter().collect()
+}
+
+/// From its first word to its last, so that the spaces and punctuation around them stay.
+fn reverse_between<T>(run: &mut [T], is_word: impl Fn(&T) -> bool) {
+    if let Some((first, last)) = run.iter().position(&is_word).zip(run.iter().rposition(&is_word)) {
+        run[first..=last].reverse();
+    }
 }
 
 pub(super) fn has_right_to_left(span: &TextSpan) -> bool {

@@ -12,7 +12,7 @@ use toolbay_sdk::extractor::{Extracted, Section};
 
 use super::outcome::{ENCRYPTED, damaged, extracted, naming};
 
-/// As many as the host keeps sections of.
+/// One more than the host keeps sections of, so that it says that the rest is left out.
 const MAX_PAGES: usize = 10_001;
 /// Readers look for the end marker in so many last bytes.
 const TAIL_BYTES: usize = 1024;
@@ -53,15 +53,17 @@ pub(super) fn extract(bytes: Vec<u8>, place: &[usize]) -> Result<Extracted> {
 /// fields or notes, and those in vertical writing.
 fn text_of(document: &PdfDocument, index: usize) -> pdf_oxide::Result<String> {
     use AnnotationSubtype::{FreeText, Stamp, Text, Widget};
+    // With tables, each cell would come twice.
+    let options = ConversionOptions { extract_tables: false, ..Default::default() };
+    let by_library = || document.extract_text_with_options(index, &options);
     let annotations = document.get_annotations(index).unwrap_or_default();
-    let is_annotated =
-        annotations.iter().any(|one| matches!(one.subtype_enum, Widget | FreeText | Text | Stamp));
+    if annotations.iter().any(|one| matches!(one.subtype_enum, Widget | FreeText | Text | Stamp)) {
+        return by_library();
+    }
     // `extract_spans` would read all pages, to find their headers, and so crash with any of them.
     let mut spans = document.extract_spans_with_config(index, Default::default())?;
-    if is_annotated || 2 * spans.iter().filter(|span| span.wmode != 0).count() > spans.len() {
-        // With tables, each cell would come twice.
-        let options = ConversionOptions { extract_tables: false, ..Default::default() };
-        return document.extract_text_with_options(index, &options);
+    if 2 * spans.iter().filter(|span| span.wmode != 0).count() > spans.len() {
+        return by_library();
     }
     if spans.iter().any(direction::has_right_to_left) {
         let drawn: String = document.extract_chars(index)?.iter().map(|glyph| glyph.char).collect();
