@@ -115,6 +115,10 @@ impl Scope {
 
     /// Each path's file, if the call may read it. A link is not followed.
     pub(in crate::capability) fn files(&self, paths: &[String]) -> Vec<Option<Seen>> {
+        // Even counting the cores reads several files.
+        if paths.len() <= PATHS_PER_THREAD {
+            return self.look_at(paths);
+        }
         let threads = thread::available_parallelism().map_or(1, NonZero::get);
         let mut shares = paths.chunks(paths.len().div_ceil(threads).max(PATHS_PER_THREAD));
         let first = shares.next().unwrap_or_default();
