@@ -324,17 +324,25 @@ impl Index {
             .0
             .engine
             .model(query.mode == Mode::Semantic || query.mode == Mode::Hybrid && was_stored);
+        // Counted afterwards, a vector that came too late for the ranking would not be pending.
+        let mut status = self.status_with(&model, is_behind);
         let ranked = rank::search(&self.0, &view, model.as_ref(), query, cancelled)?;
+        (status.commits, status.commits_pending) = self.0.history.progress();
 
         let mut state = self.0.state.lock();
         state.last_used = Instant::now();
         if let Some(app) = query.app.clone().or_else(|| ranked.first().map(|hit| hit.app.clone())) {
+            // Past the cap, the app that was searched last gets vectors of its own.
+            let is_new = state.recent_apps.first() != Some(&app);
             state.recent_apps.retain(|other| *other != app);
             state.recent_apps.insert(0, app);
             state.recent_apps.truncate(RECENT_APPS);
+            drop(state);
+            if is_new && status.embedded < status.chunks {
+                self.0.engine.wake_embedder();
+            }
         }
-        drop(state);
-        Ok(Answer { hits: ranked, status: self.status_with(&model, is_behind) })
+        Ok(Answer { hits: ranked, status })
     }
 
     /// The files and apps under the rules of this fingerprint. It waits for the walk, but not for
