@@ -28,7 +28,8 @@
 //!
 //! Files are plain [`std::fs`], with relative paths starting at the workspace's root. The other
 //! capabilities are the modules [`host`], [`client`], [`git`], [`checkout`], [`http`], [`cluster`],
-//! [`data`], [`search`], [`grep`], [`extraction`], [`model`] and [`toolbox`].
+//! [`data`], [`search`], [`grep`], [`extraction`], [`model`], [`toolbox`], [`catalog`] and
+//! [`python`].
 
 /// The bindings of one optional export.
 macro_rules! optional_export {
@@ -60,7 +61,9 @@ mod output;
 pub mod page;
 pub mod resources;
 
-pub use bindings::toolbay::plugin::{checkout, cluster, git, grep, model, search, toolbox};
+pub use bindings::toolbay::plugin::{
+    catalog, checkout, cluster, git, grep, model, python, search, toolbox,
+};
 pub use definition::Plugin;
 pub use exports::{advisor, briefing, completions, extractor, prompts, watcher, workflows};
 pub use output::Output;

@@ -138,6 +138,11 @@ impl Tool {
         Arc::new(Action { destructive: true, ..Action::clone(&self.action) })
     }
 
+    /// Fails if one of its schemas is invalid, which would otherwise show only in a call.
+    pub fn check_schemas(&self) -> Result<(), Mismatch> {
+        self.output.iter().chain([&self.input]).try_for_each(|schema| schema.validator().map(drop))
+    }
+
     /// The arguments as the tool wants them, or why they will not do.
     pub fn accept(&self, arguments: Map<String, Value>) -> Result<Value, Failure> {
         let mut arguments = Value::Object(arguments);

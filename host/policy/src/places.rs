@@ -18,7 +18,7 @@ pub struct Places {
     pub cache: PathBuf,
     /// The daemon's socket and locks.
     pub run: PathBuf,
-    /// The embedding model and ONNX Runtime.
+    /// The embedding model, ONNX Runtime and the Python interpreter.
     pub assets: PathBuf,
 }
 
@@ -52,6 +52,12 @@ impl Places {
             run: state.join("run"),
             state,
         })
+    }
+
+    /// The assets that came with the program, if it was installed from its Python wheel.
+    pub fn bundled_assets() -> Option<PathBuf> {
+        let program = std::env::current_exe().ok()?.canonicalize().ok()?;
+        Some(program.parent()?.parent()?.join("share/toolbay")).filter(|folder| folder.is_dir())
     }
 
     /// Everything under one folder.

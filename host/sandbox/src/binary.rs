@@ -57,7 +57,8 @@ fn with_causes(error: &BoxError) -> String {
 }
 
 /// An optional export that the host uses without being asked to.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
 #[allow(missing_docs, reason = "each is the interface of its name")]
 pub enum Export {
     Advisor,
@@ -66,6 +67,13 @@ pub enum Export {
     Resources,
     Watcher,
     Workflows,
+}
+
+impl Export {
+    /// Whether a manifest with these `exports` wants it used, if the component has it.
+    pub fn is_among(self, implemented: Option<&[String]>) -> bool {
+        implemented.is_none_or(|names| names.iter().any(|name| name.parse() == Ok(self)))
+    }
 }
 
 /// A component that claims to be a plugin of a supported API version.
@@ -148,13 +156,8 @@ fn read_exports(bytes: &[u8]) -> Result<(Version, Vec<Export>), LoadError> {
             let name = export?.name.name.strip_prefix("toolbay:plugin/");
             match name.and_then(|name| name.split_once('@')) {
                 Some(("tools", version)) => api_version = version.parse().ok(),
-                Some(("advisor", _)) => optional.push(Export::Advisor),
-                Some(("briefing", _)) => optional.push(Export::Briefing),
-                Some(("completions", _)) => optional.push(Export::Completions),
-                Some(("resources", _)) => optional.push(Export::Resources),
-                Some(("watcher", _)) => optional.push(Export::Watcher),
-                Some(("workflows", _)) => optional.push(Export::Workflows),
-                _ => {}
+                Some((name, _)) => optional.extend(name.parse::<Export>()),
+                None => {}
             }
         }
     }

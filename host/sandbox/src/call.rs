@@ -42,6 +42,8 @@ pub struct Call {
     pub waiting: Option<Waiting>,
     /// The largest result that reaches the caller whole.
     pub max_result_bytes: usize,
+    /// Whether its error also has what it printed.
+    pub shows_printed: bool,
     /// Where its progress and its log go, if the client wants them.
     pub reporter: Option<Reporter>,
     /// What stands in for the network, in a plugin's test.
@@ -102,5 +104,17 @@ impl CallError {
         } else {
             format!("{cause}. It printed:\n{printed}")
         })
+    }
+
+    /// `refusal` is why the host last refused the guest something. `printed` is what to show of its output.
+    pub(crate) fn returned(message: String, refusal: Option<String>, printed: &str) -> Self {
+        let mut lines = message;
+        if let Some(reason) = refusal.as_ref().filter(|reason| !lines.contains(*reason)) {
+            lines = format!("{lines}\n{reason}");
+        }
+        if !printed.is_empty() {
+            lines = format!("{lines}\nIt printed:\n{printed}");
+        }
+        if refusal.is_some() { Self::Denied(lines) } else { Self::Failed(lines) }
     }
 }

@@ -82,6 +82,7 @@ impl Slot {
         };
         let guest = store.into_data();
         let printed = guest.console.text();
+        let shows_printed = call.as_ref().is_some_and(|call| call.shows_printed);
         if let Some(call) = call.filter(|_| !printed.is_empty()) {
             tracing::info!(module = call.module, "the plugin printed {printed:?}");
         }
@@ -91,11 +92,8 @@ impl Slot {
                 CallError::Failed(format!("it does not export toolbay:plugin/{interface}"))
             }
             ExportError::Returned(message) => {
-                match guest.refusal.or_else(|| guest.http.refusal()) {
-                    None => CallError::Failed(message),
-                    Some(reason) if message.contains(&reason) => CallError::Denied(message),
-                    Some(reason) => CallError::Denied(format!("{message}\n{reason}")),
-                }
+                let refusal = guest.refusal.or_else(|| guest.http.refusal());
+                CallError::returned(message, refusal, if shows_printed { &printed } else { "" })
             }
             ExportError::Trap(trap) => CallError::from_trap(&trap, memory_mb, &printed),
         })

@@ -32,6 +32,9 @@ pub struct Manifest {
     /// Its prompts, which are described as tools are.
     #[serde(default)]
     pub prompts: Vec<ToolManifest>,
+    /// The optional interfaces that it implements. None stands for all that the component exports.
+    #[serde(default)]
+    pub exports: Option<Vec<String>>,
 }
 
 /// One tool of a [`Manifest`].

@@ -104,12 +104,22 @@ impl Gate {
 
     /// A tool that the window's caller may run, or why it may not.
     pub async fn permitted_tool(&self, window: &Window, name: &str) -> Result<Arc<Tool>, Failure> {
-        if self.snapshot().await.catalog.tool(name).is_none() {
-            self.wait_for_modules().await;
-        }
-        let context = self.context(window).await;
+        let context = self.context_knowing(window, name).await;
         let tool = context.tool(name)?;
         context.check(tool.action(), window.caller.route).map(|()| tool.clone())
+    }
+
+    /// Whether any module has a tool, whether or not the window's persona permits it.
+    pub async fn has_tool(&self, window: &Window, name: &str) -> bool {
+        self.context_knowing(window, name).await.catalog().tool(name).is_some()
+    }
+
+    /// A tool that is not known yet may be one of a module that is still loading.
+    async fn context_knowing(&self, window: &Window, tool: &str) -> RequestContext {
+        if self.snapshot().await.catalog.tool(tool).is_none() {
+            self.wait_for_modules().await;
+        }
+        self.context(window).await
     }
 
     async fn with_advice(&self, window: &Window, tool: &str, mut failure: Failure) -> Failure {

@@ -30,13 +30,18 @@ impl Contract {
         Self { schema, validator: OnceLock::new() }
     }
 
-    /// Whether a value conforms.
-    pub fn check(&self, value: &Value) -> Result<(), Mismatch> {
+    /// It fails if the schema is invalid.
+    pub(crate) fn validator(&self) -> Result<&Validator, Mismatch> {
         let compile = || {
             jsonschema::validator_for(&self.schema)
                 .map_err(|error| Mismatch::InvalidSchema(error.into()))
         };
-        let validator = self.validator.get_or_init(compile).as_ref().map_err(Mismatch::clone)?;
+        self.validator.get_or_init(compile).as_ref().map_err(Mismatch::clone)
+    }
+
+    /// Whether a value conforms.
+    pub fn check(&self, value: &Value) -> Result<(), Mismatch> {
+        let validator = self.validator()?;
         if validator.is_valid(value) {
             return Ok(());
         }

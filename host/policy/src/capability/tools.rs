@@ -3,7 +3,9 @@
 use toml_edit::{TableLike, value};
 
 use super::{Remedy, Rules, Unmet, granted_if};
-use crate::{Capability, Grant, GrantEditError, HttpTerms, Need, Rights, Route, WorkspacePolicy};
+use crate::{
+    Action, Capability, Grant, GrantEditError, HttpTerms, Need, Rights, Route, WorkspacePolicy,
+};
 
 pub(super) struct Tools;
 
@@ -39,5 +41,12 @@ impl Rights {
     pub fn tools(&self) -> Option<Route> {
         let route = if self.action().read_only { Route::Reading } else { Route::Indirect };
         self.need(Capability::Tools).map(|_| route)
+    }
+
+    /// The rights of code that the call runs: to call tools, if the call may, and nothing else.
+    #[must_use]
+    pub fn only_tools(&self) -> Self {
+        let needs = self.need(Capability::Tools).into_iter().collect();
+        self.for_action(Action { needs, ..Action::clone(self.action()) }.into())
     }
 }

@@ -224,6 +224,9 @@ pub(crate) struct PluginTable {
     /// The deadline of one call.
     #[schemars(with = "Option<u64>", range(min = 1, max = 3_600_000))]
     pub timeout_ms: Option<Spanned<u64>>,
+    /// How long one run of Python may take, besides the time that its tools take.
+    #[schemars(with = "Option<u64>", range(min = 1, max = 3_600_000))]
+    python_timeout_ms: Option<Spanned<u64>>,
     /// The memory of one call.
     #[schemars(with = "Option<u64>", range(min = 1, max = 4096))]
     pub memory_mb: Option<Spanned<u64>>,
@@ -246,6 +249,8 @@ pub struct PluginSettings {
     pub settings: String,
     /// The deadline of one call.
     pub timeout: Duration,
+    /// The time that one run of Python has for itself.
+    pub python_timeout: Duration,
     /// The memory cap of one call, in MiB.
     pub memory_mb: u64,
     /// Its shared data folder, if the user has chosen one.
@@ -265,6 +270,7 @@ impl PluginSettings {
             timeout: shipped
                 .and_then(|module| module.timeout_ms)
                 .map_or(Duration::from_secs(30), Duration::from_millis),
+            python_timeout: Duration::from_secs(20),
             memory_mb: shipped.and_then(|module| module.memory_mb).unwrap_or(256),
             data_dir: None,
             data_dir_env: shipped.and_then(|module| module.data_dir_env.clone()),
@@ -299,6 +305,8 @@ impl PluginTable {
             settings: serde_json::Value::Object(self.settings).to_string(),
             timeout: within("timeout_ms", self.timeout_ms, 1..=3_600_000)?
                 .map_or(default.timeout, Duration::from_millis),
+            python_timeout: within("python_timeout_ms", self.python_timeout_ms, 1..=3_600_000)?
+                .map_or(default.python_timeout, Duration::from_millis),
             memory_mb: within("memory_mb", self.memory_mb, 1..=4096)?.unwrap_or(default.memory_mb),
         })
     }

@@ -68,6 +68,7 @@ pub(crate) fn bare_call(
         client: None,
         waiting: window.waiting(),
         max_result_bytes: context.max_result_bytes(),
+        shows_printed: false,
         reporter: window.caller.reporter.clone(),
         canned: window.canned.clone(),
         events: Arc::new(move |emitted| {

@@ -58,7 +58,9 @@ impl Inspection {
         let manifest = plugin.describe(&binary).await?;
         let all = manifest.tools.iter().chain(&manifest.prompts);
         let mut needs = all.fold(manifest.needs.clone(), |needs, tool| needs.union(&tool.needs));
-        if binary.exports().contains(&Export::Advisor) {
+        if binary.exports().contains(&Export::Advisor)
+            && Export::Advisor.is_among(manifest.exports.as_deref())
+        {
             needs = needs.with(Need::Tools);
         }
         let tools = |tools: Vec<ToolManifest>| {

@@ -51,6 +51,7 @@ pub(crate) struct Description {
     version: String,
     settings_schema: Option<Value>,
     tools: Vec<Arc<Tool>>,
+    exports: Option<Vec<String>>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -162,7 +163,10 @@ impl PluginModule {
 
     /// Whether it works, and has an optional export.
     pub fn has(&self, export: Export) -> bool {
-        self.exports.contains(&export) && self.description().is_some()
+        self.exports.contains(&export)
+            && self
+                .description()
+                .is_some_and(|described| export.is_among(described.exports.as_deref()))
     }
 
     /// Waits until the plugin is compiled.
@@ -264,7 +268,8 @@ impl Module for PluginModule {
 
 impl Description {
     fn new(module: &str, manifest: Manifest) -> Self {
-        let Manifest { name, version, needs, settings_schema, tools, prompts, .. } = manifest;
+        let Manifest { name, version, needs, settings_schema, tools, prompts, exports, .. } =
+            manifest;
         Self {
             tools: tools.into_iter().map(|tool| Tool::new(module, &needs, tool).into()).collect(),
             prompts: prompts
@@ -275,6 +280,7 @@ impl Description {
             name,
             version,
             settings_schema,
+            exports,
         }
     }
 

@@ -18,6 +18,7 @@ use toolbay_search::Engine;
 use toolbay_types::{CompletionRequest, ResourceInfo};
 
 use crate::folder_watch::DataWatches;
+use crate::interpreter::{FindInterpreter, Interpreter};
 use crate::loader::Loader;
 use crate::module::{PluginModule, Shipped};
 use crate::runner::{Runner, queue_for};
@@ -40,13 +41,16 @@ impl Components {
     pub fn new(
         gate: &Gate,
         shipped: &'static [Shipped],
+        find_interpreter: FindInterpreter,
         cache: &Path,
         engine: Arc<Engine>,
         models: Arc<Models>,
     ) -> io::Result<Self> {
+        let sandbox = Sandbox::new(cache)?;
+        let interpreter = Interpreter::new(gate, sandbox.clone(), find_interpreter);
         Ok(Self {
-            loader: Loader::new(gate.clone(), shipped, Sandbox::new(cache)?),
-            runner: Runner::new(gate.clone(), engine, models).into(),
+            loader: Loader::new(gate.clone(), shipped, sandbox),
+            runner: Runner::new(gate.clone(), engine, models, interpreter).into(),
             watches: DataWatches::default(),
         })
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use toolbay_dispatch::{Failure, Gate, Output, RequestContext, ToolCall};
 use toolbay_llm::Models;
-use toolbay_policy::{Action, Capability, Need, Permit};
+use toolbay_policy::{Action, Capability, Need, Permit, Route};
 use toolbay_sandbox::{self as sandbox, Call, Queue, Slot};
 use toolbay_search::Engine;
 
@@ -13,6 +13,7 @@ use crate::client::CallClient;
 use crate::data::redeem_with_data;
 use crate::documents::{CallLibrary, DocumentStores};
 use crate::failure::failure_of;
+use crate::interpreter::Interpreter;
 use crate::module::PluginModule;
 use crate::summarizer::CallSummarizer;
 use crate::toolbox::NestedCalls;
@@ -22,6 +23,7 @@ pub struct Runner {
     pub(crate) gate: Gate,
     models: Arc<Models>,
     stores: Arc<DocumentStores>,
+    interpreter: Arc<Interpreter>,
 }
 
 /// Which of a plugin's queues an action waits in.
@@ -35,8 +37,18 @@ pub(crate) fn queue_for(context: &RequestContext, action: &Action) -> Queue {
 }
 
 impl Runner {
-    pub(crate) fn new(gate: Gate, engine: Arc<Engine>, models: Arc<Models>) -> Self {
-        Self { stores: DocumentStores::new(gate.places(), engine).into(), gate, models }
+    pub(crate) fn new(
+        gate: Gate,
+        engine: Arc<Engine>,
+        models: Arc<Models>,
+        interpreter: Arc<Interpreter>,
+    ) -> Self {
+        Self {
+            stores: DocumentStores::new(gate.places(), engine).into(),
+            gate,
+            models,
+            interpreter,
+        }
     }
 
     /// Starts a permit's action: a call with all that its rights let it reach.
@@ -77,7 +89,7 @@ impl Runner {
                 }
                 Capability::Tools => {
                     let nested =
-                        |route| NestedCalls { gate: gate.clone(), window: window.nested(route) };
+                        |route| NestedCalls::new(gate, &self.interpreter, window.nested(route));
                     call.toolbox = rights.tools().map(|route| Arc::new(nested(route)) as _);
                 }
                 // Without data, a plugin has no documents to search.
@@ -98,7 +110,10 @@ impl Runner {
     pub(crate) async fn run_tool(&self, call: ToolCall) -> Result<Output, Failure> {
         let ToolCall { context, tool, permit, reservation, arguments } = call;
         let (module, slot): (Arc<PluginModule>, Slot) = reservation.into_inner()?;
-        let call = self.prepare(&context, &module, permit).await?;
+        let mut call = self.prepare(&context, &module, permit).await?;
+        // A person at a terminal may be the plugin's author. A model would only be distracted.
+        let caller = &context.window.caller;
+        call.shows_printed = caller.client.is_none() && caller.route == Route::Direct;
         match slot.call(call, &tool.name, &arguments.to_string()).await {
             Ok(sandbox::Output::Text(text)) => Ok(Output::Text(text)),
             Ok(sandbox::Output::Structured(json)) => Ok(Output::Json(json)),

@@ -7,6 +7,7 @@ use wasmtime::component::Resource;
 
 use super::convert::Convert;
 use crate::Call;
+use crate::capability::data::Lock;
 use crate::capability::error::CapabilityError;
 use crate::guest::Guest;
 
@@ -32,6 +33,12 @@ impl Guest {
     ) -> Answer<T> {
         self.refusal = None;
         self.answer(result)
+    }
+
+    pub(super) fn release_lock(&mut self, lock: Resource<Lock>) -> wasmtime::Result<()> {
+        self.table.delete(lock)?;
+        self.holds_lock = false;
+        Ok(())
     }
 
     pub(super) fn repository(

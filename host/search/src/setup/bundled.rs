@@ -2,12 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-/// The environment whose `bin` has the program, if the wheel has put its files there.
-fn prefix() -> Option<PathBuf> {
-    let program = std::env::current_exe().ok()?.canonicalize().ok()?;
-    Some(program.parent()?.parent()?.to_owned())
-        .filter(|prefix| prefix.join("share/toolbay").is_dir())
-}
+use toolbay_policy::Places;
 
 fn entries(folder: &Path, start: &'static str) -> impl Iterator<Item = PathBuf> + use<> {
     let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
@@ -17,12 +12,13 @@ fn entries(folder: &Path, start: &'static str) -> impl Iterator<Item = PathBuf> 
 }
 
 pub(super) fn model(name: &str) -> Option<PathBuf> {
-    Some(prefix()?.join("share/toolbay").join(name)).filter(|folder| folder.is_dir())
+    Some(Places::bundled_assets()?.join(name)).filter(|folder| folder.is_dir())
 }
 
 /// The library of the `onnxruntime` package, which the wheel depends on.
 pub(super) fn runtime() -> Option<PathBuf> {
-    let prefix = prefix()?;
+    let assets = Places::bundled_assets()?;
+    let prefix = assets.parent()?.parent()?;
     let pythons =
         ["lib", "lib64"].into_iter().flat_map(|folder| entries(&prefix.join(folder), "python3"));
     pythons

@@ -107,7 +107,7 @@ pub fn install_model(
             }
             Origin::Folder(folder) => {
                 let is_named = |path: &Path| path.file_name() == target.file_name();
-                fs::copy(find(folder, name, is_named)?, partial).map(drop)
+                fs::copy(find_copy(folder, name, is_named)?, partial).map(drop)
             }
         })?;
     }
@@ -133,7 +133,7 @@ pub fn install_runtime(assets: &Path, origin: &Origin) -> Result<PathBuf, SetupE
             let is_runtime = |path: &Path| {
                 name(path).contains("onnxruntime") && name(path).contains(RUNTIME_VERSION)
             };
-            let copy = find(
+            let copy = find_copy(
                 folder,
                 &format!("onnxruntime {RUNTIME_VERSION}, as a library or a wheel"),
                 is_runtime,
@@ -179,7 +179,12 @@ fn install(
     attempt().map_err(|cause| SetupError::NotInstalled { file: target.into(), cause })
 }
 
-fn find(folder: &Path, what: &str, is_wanted: impl Fn(&Path) -> bool) -> io::Result<PathBuf> {
+/// A file in a folder of copies, at any depth. `what` names it in the error.
+pub fn find_copy(
+    folder: &Path,
+    what: &str,
+    is_wanted: impl Fn(&Path) -> bool,
+) -> io::Result<PathBuf> {
     #[expect(clippy::disallowed_methods, reason = "this folder is no workspace")]
     let entries = ignore::WalkBuilder::new(folder)
         .standard_filters(false)

@@ -128,14 +128,6 @@ impl wit::data::Host for Guest {
     }
 }
 
-impl wit::data::HostLock for Guest {
-    async fn drop(&mut self, lock: Resource<data::Lock>) -> wasmtime::Result<()> {
-        self.table.delete(lock)?;
-        self.holds_lock = false;
-        Ok(())
-    }
-}
-
 impl wit::model::Host for Guest {
     async fn summarize(
         &mut self,
