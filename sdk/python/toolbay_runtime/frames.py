@@ -1,0 +1,24 @@
+"""An exception with the frames that a plugin's author can do something about."""
+
+import re
+import traceback
+
+# componentize-py numbers the folders that it is given. The first is the SDK's.
+AUTHORS_FOLDER = re.compile(r"^/[1-9]\d*/")
+
+
+def is_authors(file: str) -> bool:
+    """Whether a file is the plugin's own, or from one of its packages."""
+    return AUTHORS_FOLDER.match(file) is not None
+
+
+def format_frames(error: BaseException) -> str:
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if is_authors(frame.filename)]
+    return "".join(
+        f"{AUTHORS_FOLDER.sub('', frame.filename)}:{frame.lineno} in {frame.name}\n    {frame.line}\n"
+        for frame in frames[-20:]
+    )
+
+
+def format_error(error: BaseException) -> str:
+    return format_frames(error) + "".join(traceback.format_exception_only(error)).rstrip()
