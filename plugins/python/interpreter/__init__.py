@@ -1,0 +1,1 @@
+"""Running scripts, and the `compute` steps of skills."""
