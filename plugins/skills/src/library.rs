@@ -1,19 +1,24 @@
 //! The skills that there are: the user's files, and the shipped ones that no file replaces.
 
 use std::collections::BTreeMap;
+use std::fmt::Debug;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use toolbay_sdk::data::{self, Entry, Part};
 use toolbay_sdk::workflows::Workflow;
-use toolbay_sdk::{Result, toolbox};
+use toolbay_sdk::{Result, host};
 
-use crate::inputs;
+use crate::python::{self, Findings};
+use crate::readiness::{Readiness, Summary};
+use crate::settings::Settings;
 use crate::skill::Skill;
 
 const MAX_BYTES: u64 = 1 << 20;
+const TOO_LARGE: &str = "it is larger than 1 MiB";
 const SHIPPED: [(&str, &str); 3] = [
     ("review_branch", include_str!("../shipped/review_branch.yaml")),
     ("triage_namespace", include_str!("../shipped/triage_namespace.yaml")),
@@ -35,13 +40,6 @@ struct Library {
 
 /// What is listed of a skill, or why it cannot run.
 type Summaries = BTreeMap<String, std::result::Result<Summary, String>>;
-
-#[derive(Serialize, Deserialize)]
-struct Summary {
-    description: String,
-    inputs: Value,
-    tools: Vec<String>,
-}
 
 impl Library {
     fn open() -> Result<Self> {
@@ -68,58 +66,69 @@ impl Library {
     }
 
     fn parse(&self, name: &str, source: &Source) -> Result<Skill> {
-        let (place, text) = match source {
+        let text = match source {
             Source::Shipped(text) => return Skill::parse(name, text),
             Source::Ambiguous => {
-                return Err(format!(
-                    "{} has two files for the skill {name}. Remove one.",
-                    self.folder
-                )
-                .into());
+                let folder = &self.folder;
+                return Err(
+                    format!("{folder} has two files for the skill {name}. Remove one.").into()
+                );
             }
-            Source::File(Entry { path, size, .. }) => {
-                let file = Path::new(&self.folder).join(path);
-                let read = || {
-                    fs::read_to_string(&file)
-                        .map_err(|error| format!("it cannot be read as UTF-8 text: {error}"))
-                };
-                (
-                    file.display().to_string(),
-                    if *size > MAX_BYTES { Err("it is larger than 1 MiB".into()) } else { read() },
-                )
+            Source::File(Entry { size, .. }) if *size > MAX_BYTES => Err(TOO_LARGE.into()),
+            Source::File(Entry { path, .. }) => {
+                fs::read_to_string(Path::new(&self.folder).join(path))
+                    .map_err(|error| format!("it cannot be read as UTF-8 text: {error}"))
             }
         };
         let skill = text.map_err(Into::into).and_then(|text| Skill::parse(name, &text));
-        skill.map_err(|why| {
-            format!("The skill {name} cannot run: {why}.\nNo step has run. Its file is {place}.")
-                .into()
-        })
+        skill.map_err(|why| self.explain(name, source, &why.to_string()).into())
+    }
+
+    /// `why` completes a sentence about the file.
+    fn explain(&self, name: &str, source: &Source, why: &str) -> String {
+        let place = match source {
+            Source::File(Entry { path, .. }) => format!(" Its file is {}/{path}.", self.folder),
+            Source::Shipped(_) | Source::Ambiguous => String::new(),
+        };
+        format!("The skill {name} cannot run: {why}.\nNo step has run.{place}")
     }
 
     /// They are wanted with every message, so they are kept for as long as no file changes.
     fn summaries(&self) -> Result<Summaries> {
-        let stamp = format!("{} {:?}", env!("CARGO_PKG_VERSION"), self.sources);
-        let cache = PathBuf::from(data::folder(Part::Scratch)?).join("summaries-v1.json");
-        let kept = fs::read(&cache)
-            .ok()
-            .and_then(|bytes| serde_json::from_slice::<(String, Summaries)>(&bytes).ok());
-        if let Some((_, summaries)) = kept.filter(|(kept, _)| *kept == stamp) {
-            return Ok(summaries);
-        }
-        let summarize = |skill: Skill| Summary {
-            inputs: inputs::schema(&skill.inputs),
-            tools: skill.tools(),
-            description: skill.description,
-        };
         let summary = |(name, source): (&String, _)| {
-            (name.clone(), self.parse(name, source).map(summarize).map_err(|why| why.to_string()))
+            let summary = self.parse(name, source).map(|skill| Summary::of(&skill));
+            (name.clone(), summary.map_err(|why| why.to_string()))
         };
-        let summaries: Summaries = self.sources.iter().map(summary).collect();
-        let _ = data::replace(&cache, &serde_json::to_vec(&(stamp, &summaries))?);
-        Ok(summaries)
+        cached("summaries-v2.json", &self.sources, || {
+            Ok(self.sources.iter().map(summary).collect())
+        })
+    }
+
+    /// Checking takes some milliseconds for each step, so its result is kept too.
+    fn findings(&self, name: &str, source: &Source) -> Result<Findings> {
+        let check = || python::check(&self.parse(name, source)?);
+        cached(&format!("findings-v1/{name}.json"), source, check)
     }
 }
 
+/// What a file in the scratch folder holds, if it was made from the same `inputs`.
+fn cached<T: Serialize + DeserializeOwned>(
+    file: &str,
+    inputs: impl Debug,
+    make: impl FnOnce() -> Result<T>,
+) -> Result<T> {
+    let stamp = format!("{} {inputs:?}", env!("CARGO_PKG_VERSION"));
+    let file = PathBuf::from(data::folder(Part::Scratch)?).join(file);
+    let kept = fs::read(&file).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
+    if let Some((_, value)) = kept.filter(|(kept, _): &(String, T)| *kept == stamp) {
+        return Ok(value);
+    }
+    let value = make()?;
+    let _ = data::replace(&file, &serde_json::to_vec(&(stamp, &value))?);
+    Ok(value)
+}
+
+/// A skill whose syntax is sound, and that has an interpreter if it needs one.
 pub(crate) fn load(name: &str) -> Result<Skill> {
     let library = Library::open()?;
     let found = library
@@ -132,36 +141,66 @@ pub(crate) fn load(name: &str) -> Result<Skill> {
             library.folder
         )
     })?;
-    library.parse(name, source)
+    let skill = library.parse(name, source)?;
+    if skill.has_python() {
+        let installed = toolbay_sdk::python::check_installed().map_err(Into::into);
+        let findings = installed.and_then(|()| library.findings(name, source));
+        let findings = findings.map_err(|why| format!("The skill {name} did not start. {why}"))?;
+        if let Some(why) = findings.syntax_error {
+            return Err(library.explain(name, source, &why).into());
+        }
+    }
+    Ok(skill)
 }
 
 pub(crate) fn list() -> Result<Value> {
-    let library = Library::open()?;
+    let (library, settings) = (Library::open()?, host::settings()?);
     let (mut skills, mut unusable) = (Vec::new(), Vec::new());
-    for (name, summary) in library.summaries()? {
-        match summary {
-            Ok(Summary { description, inputs, tools }) => {
-                let refusal = tools.iter().find_map(|tool| toolbox::describe(tool).err());
-                let mut skill = json!({ "name": name, "description": description, "inputs": inputs, "tools": tools, "available": refusal.is_none() });
-                if let Some(refusal) = refusal {
-                    skill["refusal"] = refusal.into();
+    for ((name, summary), source) in library.summaries()?.into_iter().zip(library.sources.values())
+    {
+        let check_python = || library.findings(&name, source);
+        let problem = match summary.map(|summary| summary.assess(&name, &settings, check_python)) {
+            Ok(readiness) => match readiness? {
+                Readiness::Listed(entry) => {
+                    skills.push(entry);
+                    continue;
                 }
-                skills.push(skill);
-            }
-            Err(why) => unusable.push(json!({ "name": name, "problem": why })),
-        }
+                Readiness::Unusable(why) => library.explain(&name, source, &why),
+            },
+            Err(problem) => problem,
+        };
+        unusable.push(json!({ "name": name, "problem": problem }));
     }
     Ok(json!({ "skills": skills, "unusable": unusable, "folder": library.folder }))
 }
 
+/// The entry that `list` would have for a file with this text.
+pub(crate) fn check(name: &str, text: &str) -> Result<Value> {
+    let is_too_large = text.len() as u64 > MAX_BYTES;
+    let readiness =
+        match if is_too_large { Err(TOO_LARGE.into()) } else { Skill::parse(name, text) } {
+            Ok(skill) => {
+                Summary::of(&skill).assess(name, &host::settings()?, || python::check(&skill))?
+            }
+            Err(why) => Readiness::Unusable(why.to_string()),
+        };
+    Ok(match readiness {
+        Readiness::Listed(entry) => entry,
+        Readiness::Unusable(why) => {
+            json!({ "name": name, "available": false, "problem": format!("It cannot run: {why}.") })
+        }
+    })
+}
+
 pub(crate) fn workflows() -> Result<Vec<Workflow>> {
+    let settings: Settings = host::settings()?;
     let workflow = |(name, summary): (String, std::result::Result<Summary, _>)| {
-        let Summary { description, inputs, tools } = summary.ok()?;
+        let summary = summary.ok()?;
         Some(Workflow {
             name,
-            description,
-            input_schema: inputs.to_string(),
-            tools,
+            tools: summary.tools(&settings),
+            input_schema: summary.inputs.to_string(),
+            description: summary.description,
             runner: "skill_run".into(),
         })
     };

@@ -7,9 +7,12 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 use toolbay_sdk::{Result, host, http, toolbox};
 
-use crate::skill::{Action, OnError, Skill, Step};
+use crate::code::Code;
+use crate::python::Python;
+use crate::settings::Settings;
+use crate::skill::{Action, Condition, OnError, PREDEFINED, Skill, Step};
 use crate::step_result::StepResult;
-use crate::template::Templates;
+use crate::template::{Templates, variable_of};
 use crate::{arguments, events, inputs};
 
 /// Of each step's result, in the report of a skill that has no outputs.
@@ -53,8 +56,10 @@ enum Status {
 pub(crate) struct Run<'a> {
     skill: &'a Skill,
     execute: bool,
+    settings: Settings,
     templates: Templates,
-    /// In a dry run, the variables that a tool would have decided.
+    python: Python,
+    /// In a dry run, the variables that a tool or Python would have decided.
     pending: BTreeSet<&'a str>,
     report: Report,
 }
@@ -68,17 +73,18 @@ impl<'a> Run<'a> {
             format!("file://{}", path.split('/').map(http::escape).collect::<Vec<_>>().join("/"))
         };
         let mut templates = Templates::new();
-        for (name, value) in [
-            ("inputs", bound.into()),
-            ("defaults", skill.defaults.clone()),
-            ("workspace_uri", context.workspace.as_ref().map_or("default".into(), uri).into()),
-            ("project", context.project.into()),
-            ("persona", context.persona.into()),
-            ("today", now[..10].into()),
-            ("now", now.into()),
-        ] {
-            templates.define(name, &value);
-        }
+        let settings: Settings = host::settings()?;
+        let values = [
+            bound.into(),
+            skill.defaults.clone(),
+            settings.config.clone().into(),
+            context.workspace.as_ref().map_or("default".into(), uri).into(),
+            context.project.into(),
+            context.persona.into(),
+            now[..10].into(),
+            now.into(),
+        ];
+        PREDEFINED.iter().zip(&values).for_each(|(name, value)| templates.define(name, value));
         let status = if execute { "completed" } else { "planned" };
         let report = Report {
             skill: skill.name.clone(),
@@ -88,7 +94,8 @@ impl<'a> Run<'a> {
             outputs: Map::new(),
             warnings: BTreeSet::new(),
         };
-        Ok(Self { skill, execute, templates, pending: BTreeSet::new(), report })
+        let (python, pending) = (Python::default(), BTreeSet::new());
+        Ok(Self { skill, execute, settings, templates, python, pending, report })
     }
 
     pub fn finish(mut self) -> Result<Report> {
@@ -179,31 +186,31 @@ impl<'a> Run<'a> {
     fn take(&mut self, step: &'a Step, details: &mut Map<String, Value>) -> Result<Status> {
         let is_pending =
             |names: Vec<String>| names.iter().any(|name| self.pending.contains(variable_of(name)));
-        let is_undecided = !self.execute && is_pending(step.condition_reads(&self.templates)?);
+        // A dry run has no Python, which could call tools.
+        let is_undecided = !self.execute
+            && (matches!(step.condition, Some(Condition::Python(_)))
+                || is_pending(step.condition_reads(&self.templates)?));
         let is_open =
             is_undecided || !self.execute && is_pending(step.action_reads(&self.templates)?);
-        if !is_undecided
-            && !step
-                .condition
-                .as_ref()
-                .map_or(Ok(true), |condition| self.templates.holds(condition))?
-        {
+        if !is_undecided && !self.holds(step.condition.as_ref())? {
             return Ok(Status::Skipped);
         }
         match &step.action {
             Action::Call { tool, args } => {
+                let args = self.settings.arguments_for(tool, args);
+                let tool = self.settings.tool_for(tool).to_owned();
                 details.insert("tool".into(), tool.as_str().into());
                 if self.execute {
-                    self.call(step, tool, args, details)?;
+                    self.call(step, &tool, &args, details)?;
                 } else {
                     self.pending.insert(&step.output);
-                    let schema = serde_json::from_str(&toolbox::describe(tool)?.input_schema)?;
+                    let schema = serde_json::from_str(&toolbox::describe(&tool)?.input_schema)?;
                     let planned = if is_open {
-                        args.clone().into()
+                        args.into()
                     } else {
                         arguments::render(
                             &self.templates,
-                            args,
+                            &args,
                             &schema,
                             &mut self.report.warnings,
                         )?
@@ -211,6 +218,8 @@ impl<'a> Run<'a> {
                     details.insert("args".into(), planned);
                 }
             }
+            Action::Compute(code) if self.execute => self.compute(code, &step.output, details)?,
+            Action::Compute(_) => _ = self.pending.insert(&step.output),
             _ if is_open => self.pending.extend(step.sets()),
             Action::Set(variables) => {
                 for (name, expression) in variables {
@@ -231,6 +240,34 @@ impl<'a> Run<'a> {
             (false, true) => Status::Undecided,
             (false, false) => Status::Planned,
         })
+    }
+
+    fn holds(&self, condition: Option<&Condition>) -> Result<bool> {
+        match condition {
+            None => Ok(true),
+            Some(Condition::Jinja(condition)) => self.templates.holds(condition),
+            Some(Condition::Python(code)) => self.python.holds(code, self.skill, &self.templates),
+        }
+    }
+
+    fn compute(
+        &mut self,
+        code: &Code,
+        output: &str,
+        details: &mut Map<String, Value>,
+    ) -> Result<()> {
+        let printed = self.python.compute(code, output, &mut self.templates);
+        // A failed step leaves no earlier value behind under its name.
+        let printed = printed.inspect_err(|_| _ = self.templates.variables.remove(output))?;
+        details.extend((!printed.is_empty()).then(|| ("printed".into(), shown(&printed))));
+        let result = self.templates.variables.get(output).filter(|_| self.skill.outputs.is_empty());
+        if let Some(result) = result {
+            let text = result
+                .as_str()
+                .map_or_else(|| serde_json::to_string(result), |text| Ok(text.into()))?;
+            details.insert("result".into(), shown(&text));
+        }
+        Ok(())
     }
 
     fn call(
@@ -254,11 +291,7 @@ impl<'a> Run<'a> {
         self.templates.variables.remove(&step.output);
         let answer = answer?;
         if self.skill.outputs.is_empty() {
-            let shown = &answer.text[..answer.text.floor_char_boundary(SHOWN_BYTES)];
-            details.insert(
-                "result".into(),
-                format!("{shown}{}", if shown == answer.text { "" } else { "… (cut)" }).into(),
-            );
+            details.insert("result".into(), shown(&answer.text));
         }
         let result = StepResult::of(answer);
         // The caller may see nothing else of this step's result.
@@ -283,6 +316,8 @@ impl<'a> Run<'a> {
     }
 }
 
-fn variable_of(dotted: &str) -> &str {
-    dotted.split('.').next().unwrap_or(dotted)
+/// The start of a step's result, for the report.
+fn shown(text: &str) -> Value {
+    let start = &text[..text.floor_char_boundary(SHOWN_BYTES)];
+    format!("{start}{}", if start == text { "" } else { "… (cut)" }).into()
 }

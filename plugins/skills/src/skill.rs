@@ -1,16 +1,22 @@
 //! A skill's file, read and checked as a whole before any step runs.
 
+use std::collections::BTreeSet;
+
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use toolbay_sdk::Result;
 use toolbay_yaml::quote_hash_words;
 
+use crate::code::Code;
 use crate::inputs::Input;
-use crate::template::Templates;
+use crate::template::{Templates, lone_expression, variable_of};
 
 const MAX_STEPS: usize = 500;
 const RESERVED: [&str; 2] = ["inputs", "defaults"];
+/// What every run has before its first step.
+pub(crate) const PREDEFINED: [&str; 8] =
+    ["inputs", "defaults", "config", "workspace_uri", "project", "persona", "today", "now"];
 
 pub(crate) struct Skill {
     pub name: String,
@@ -23,11 +29,17 @@ pub(crate) struct Skill {
 
 pub(crate) struct Step {
     pub name: String,
-    pub condition: Option<String>,
+    pub condition: Option<Condition>,
     /// The variable that gets its result.
     pub output: String,
     pub on_error: OnError,
     pub action: Action,
+}
+
+pub(crate) enum Condition {
+    Jinja(String),
+    /// An expression with a comprehension, which Jinja lacks.
+    Python(String),
 }
 
 pub(crate) enum Action {
@@ -37,6 +49,7 @@ pub(crate) enum Action {
     },
     /// Variables, each with its expression.
     Set(Map<String, Value>),
+    Compute(Code),
     Return(Value),
     /// Something for the agent to do.
     Tell(String),
@@ -70,6 +83,7 @@ struct WrittenStep {
     tool: Option<String>,
     args: Option<Map<String, Value>>,
     set: Option<Value>,
+    compute: Option<String>,
     then: Option<[Return; 1]>,
 }
 
@@ -158,20 +172,11 @@ impl Skill {
             .map_err(|error| format!("it is not valid YAML: {error}"))?;
         let mut file = mapping(file, "it")?;
         let steps = list(&mut file, "steps")?;
-        if let Some((number, step)) =
-            steps.iter().enumerate().find(|(_, step)| step.contains_key("compute"))
-        {
-            return Err(format!(
-                "{} has inline Python (compute), which is never run. Use a `set` step, which computes values from expressions, as in set: {{total: \"inputs.a + inputs.b\"}}",
-                label("step", number, step)
-            )
-            .into());
-        }
         if !(1..=MAX_STEPS).contains(&steps.len()) {
             return Err(format!("it needs a list of 1 to {MAX_STEPS} steps").into());
         }
         let templates = Templates::new();
-        Ok(Self {
+        let mut skill = Self {
             name: name.into(),
             description: file
                 .get("description")
@@ -187,6 +192,25 @@ impl Skill {
             outputs: each("output", list(&mut file, "outputs")?, |_, output: Output| {
                 templates.names_in(&output.value).map(|_| output)
             })?,
+        };
+        let variables: BTreeSet<String> = skill.variables().into_iter().map(Into::into).collect();
+        for step in &mut skill.steps {
+            if let Action::Compute(code) = &mut step.action {
+                code.take_templates(&templates, |name| variables.contains(variable_of(name)));
+            }
+        }
+        Ok(skill)
+    }
+
+    /// All that a run may have.
+    pub fn variables(&self) -> BTreeSet<&str> {
+        self.steps.iter().flat_map(Step::sets).chain(PREDEFINED).collect()
+    }
+
+    pub fn has_python(&self) -> bool {
+        self.steps.iter().any(|step| {
+            matches!(step.action, Action::Compute(_))
+                || matches!(step.condition, Some(Condition::Python(_)))
         })
     }
 
@@ -207,28 +231,33 @@ impl WrittenStep {
     fn checked(self, number: usize, templates: &Templates) -> Result<Step> {
         let name = self.name.unwrap_or_else(|| format!("step_{}", number + 1));
         let output = self.output.unwrap_or_else(|| name.clone());
-        let action = match (self.tool, self.args, self.set, self.then, self.description) {
-            (Some(tool), args, None, None, _) => {
-                Action::Call { tool: tool.trim().into(), args: args.unwrap_or_default() }
-            }
-            (None, None, Some(Value::Object(variables)), None, _) => Action::Set(variables),
-            (None, None, Some(expression), None, _) => {
-                Action::Set(Map::from_iter([(output.clone(), expression)]))
-            }
-            (None, None, None, Some([Return { value }]), _) => Action::Return(value),
-            (None, None, None, None, Some(description)) => Action::Tell(description),
-            _ => {
-                return Err(
-                    "a step has one of tool with args, set and then, or only a description".into(),
-                );
-            }
+        let has_stray_args = self.args.is_some() && self.tool.is_none();
+        let call = |tool: String| Action::Call {
+            tool: tool.trim().into(),
+            args: self.args.unwrap_or_default(),
         };
+        let set = |value| match value {
+            Value::Object(variables) => Action::Set(variables),
+            expression => Action::Set(Map::from_iter([(output.clone(), expression)])),
+        };
+        let actions = [
+            self.tool.map(call),
+            self.set.map(set),
+            self.compute.map(|source| Action::Compute(Code::new(source))),
+            self.then.map(|[Return { value }]| Action::Return(value)),
+        ];
+        let mut actions = actions.into_iter().flatten();
+        let action = actions.next().or(self.description.map(Action::Tell));
+        let action = action.filter(|_| actions.next().is_none() && !has_stray_args).ok_or(
+            "a step has one of tool with args, set, compute and then, or only a description",
+        )?;
         let on_error = self
             .on_error
             .map(|word| serde_json::from_value(word.to_lowercase().into()))
             .transpose()?;
         let condition = self.condition.map(|condition| {
-            condition.as_str().map_or_else(|| condition.to_string(), str::to_owned)
+            let text = condition.as_str().map_or_else(|| condition.to_string(), str::to_owned);
+            Condition::new(text, templates)
         });
         let step = Step { name, condition, output, on_error: on_error.unwrap_or_default(), action };
         if let Some(reserved) = step.sets().iter().find(|name| RESERVED.contains(name)) {
@@ -241,26 +270,40 @@ impl WrittenStep {
     }
 }
 
+impl Condition {
+    fn new(text: String, templates: &Templates) -> Self {
+        let has_loop = text.split_whitespace().any(|word| word == "for") && !text.contains("{%");
+        if has_loop && templates.names_in_condition(&text).is_err() {
+            return Self::Python(lone_expression(&text).unwrap_or(&text).into());
+        }
+        Self::Jinja(text)
+    }
+}
+
 impl Step {
     /// The variables that it gives a value.
     pub fn sets(&self) -> Vec<&str> {
         match &self.action {
-            Action::Call { .. } => vec![&self.output],
+            Action::Call { .. } | Action::Compute(_) => vec![&self.output],
             Action::Set(variables) => variables.keys().map(String::as_str).collect(),
             Action::Return(_) | Action::Tell(_) => Vec::new(),
         }
     }
 
     pub fn condition_reads(&self, templates: &Templates) -> Result<Vec<String>> {
-        self.condition
-            .as_ref()
-            .map_or(Ok(Vec::new()), |condition| templates.names_in_condition(condition))
+        match &self.condition {
+            Some(Condition::Jinja(condition)) => templates.names_in_condition(condition),
+            Some(Condition::Python(_)) | None => Ok(Vec::new()),
+        }
     }
 
     pub fn action_reads(&self, templates: &Templates) -> Result<Vec<String>> {
         match &self.action {
             Action::Call { args, .. } => templates.names_in(&args.clone().into()),
             Action::Set(variables) => templates.names_in_expressions(&variables.clone().into()),
+            Action::Compute(code) => {
+                templates.names_in_expressions(&code.expressions.clone().into())
+            }
             Action::Return(value) => templates.names_in(value),
             Action::Tell(text) => templates.names_in(&text.as_str().into()),
         }

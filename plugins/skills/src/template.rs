@@ -34,6 +34,11 @@ pub(crate) fn lone_expression(template: &str) -> Option<&str> {
     })
 }
 
+/// The first part of a name with dots.
+pub(crate) fn variable_of(dotted: &str) -> &str {
+    dotted.split('.').next().unwrap_or(dotted)
+}
+
 /// What a value of `set` means: an expression, bare or in braces, or else a template.
 fn as_expression(text: &str) -> Option<&str> {
     lone_expression(text).or(Some(text).filter(|text| !text.contains("{{") && !text.contains("{%")))
@@ -201,6 +206,17 @@ impl Templates {
     fn evaluate(&self, expression: &str) -> Result<Value> {
         let compiled = self.engine.compile_expression_owned(expression.to_owned());
         compiled.and_then(|compiled| compiled.eval(self.context())).map_err(explain(expression))
+    }
+
+    /// An expression as a template shows it, and as a value. The value of `tojson` is what it spells.
+    pub fn text_and_value(&self, expression: &str) -> Result<(String, Json)> {
+        let text = self.text(&format!("{{{{{expression}}}}}"))?;
+        let value = if expression.trim_end().ends_with("tojson") {
+            serde_json::from_str(&text)?
+        } else {
+            serde_json::to_value(self.evaluate(expression)?)?
+        };
+        Ok((text, value))
     }
 
     /// A value of `set`.
