@@ -76,3 +76,8 @@ pub fn confirm(question: &str) -> io::Result<bool> {
     }
     Ok(["y", "yes"].contains(&answer.trim().to_lowercase().as_str()))
 }
+
+/// Says that a compiler is about to be installed, which takes a while.
+pub fn announce_install(packages: &[&str], folder: &std::path::Path) {
+    eprintln!("Installing {} in {}", packages.join(", "), folder.display());
+}

@@ -28,7 +28,14 @@ pub fn register(
     let telemetry = Arc::new(Telemetry::new(places));
     let models = Models::open(places, telemetry.clone());
 
-    let components = Components::new(gate, shipped, plugin_cache, engine.clone(), models.clone())?;
+    let components = Components::new(
+        gate,
+        shipped,
+        toolbay_manage::interpreter::find,
+        plugin_cache,
+        engine.clone(),
+        models.clone(),
+    )?;
     let gateway = Arc::new(Gateway::new(gate, models.clone()));
     let plugins = components.runner();
     let schedule = Arc::new(Schedule::open(gate, plugins.clone()));

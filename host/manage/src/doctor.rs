@@ -66,6 +66,7 @@ pub fn examine(places: &Places, hints: &WorkspaceHints) -> Vec<Finding> {
             format!("{error:#}\n`toolbay daemon run` shows why in this terminal."),
         ),
     }
+    found.python(places);
     found.ides(hints.workspace().as_deref(), &places.config, policy.as_ref().ok());
     found.0
 }
@@ -218,6 +219,17 @@ impl Findings {
             ),
             Err(why) => self.add("device", Level::Fault, format!("{why:#}")),
         }
+    }
+
+    fn python(&mut self, places: &Places) {
+        let (level, message) = match crate::interpreter::find(places) {
+            Some(_) => (Level::Ok, "The interpreter for scripts and compute steps is installed."),
+            None => (
+                Level::Warning,
+                "script_run and compute steps need the interpreter. `toolbay setup` builds it.",
+            ),
+        };
+        self.add("python", level, message.into());
     }
 
     fn index(&mut self, client: &Client, hints: &WorkspaceHints) {

@@ -5,10 +5,12 @@
 
 mod call;
 pub mod doctor;
+mod embedded;
 mod finding;
 mod ides;
 pub mod import;
 pub mod install;
+pub mod interpreter;
 pub mod plugin;
 pub mod server;
 

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use toolbay_manage::import::{self, Report};
+use toolbay_manage::import::{self, Report, SkillReport};
 use toolbay_policy::Places;
 
 use crate::output::Format;
@@ -30,10 +30,20 @@ impl Import {
 }
 
 fn describe(report: &Report) -> String {
+    let skills = |is_wanted: fn(Option<bool>) -> bool| {
+        let line = |skill: &SkillReport| match &skill.problem {
+            Some(problem) => format!("{}: {problem}", skill.name),
+            None => skill.name.clone(),
+        };
+        report.skills.iter().filter(|skill| is_wanted(skill.can_run)).map(line).collect()
+    };
     let lists = [
         (if report.dry_run { "Would import" } else { "Imported" }, &report.imported),
         ("There already", &report.unchanged),
         ("Not imported", &report.not_imported),
+        ("Skills that can run", &skills(|can_run| can_run == Some(true))),
+        ("Skills that cannot run yet", &skills(|can_run| can_run == Some(false))),
+        ("Other skills", &skills(|can_run| can_run.is_none())),
     ];
     let list = |(title, lines): &(&str, &Vec<String>)| {
         format!(

@@ -87,7 +87,7 @@ pub enum Command {
         /// The shell
         shell: clap_complete::Shell,
     },
-    /// Install the embedding model and ONNX Runtime
+    /// Install the embedding model, ONNX Runtime and the Python interpreter
     Setup(setup::Setup),
     /// Show the latest calls and refusals
     Audit(audit::Audit),

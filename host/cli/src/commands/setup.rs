@@ -4,10 +4,11 @@ use std::path::PathBuf;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::json;
+use toolbay_manage::interpreter;
 use toolbay_policy::Places;
 use toolbay_search::setup::{self, Origin};
 
-use crate::output::{Format, fields};
+use crate::output::{Format, announce_install, fields};
 
 #[derive(clap::Args)]
 pub struct Setup {
@@ -25,7 +26,7 @@ impl Setup {
     pub fn run(self, places: &Places) -> anyhow::Result<()> {
         let hub =
             || std::env::var("HF_ENDPOINT").unwrap_or_else(|_| "https://huggingface.co".into());
-        let origin = self.from.map_or_else(|| Origin::Network(hub()), Origin::Folder);
+        let origin = self.from.clone().map_or_else(|| Origin::Network(hub()), Origin::Folder);
         let bar = ProgressBar::no_length().with_style(ProgressStyle::with_template(
             "{msg} {wide_bar} {bytes}/{total_bytes} {eta}",
         )?);
@@ -41,7 +42,18 @@ impl Setup {
         );
         bar.finish_and_clear();
         // pip shows a bar of its own.
-        let installed = json!({ "assets": places.assets, "model": model?, "runtime": setup::install_runtime(&places.assets, &origin)? });
+        let runtime = setup::install_runtime(&places.assets, &origin);
+        // No part needs another, so each is tried before a failure ends the command.
+        let python = interpreter::install(places, self.from.as_deref(), &announce_install);
+        let python = tokio::runtime::Runtime::new()?.block_on(python).inspect_err(|why| {
+            eprintln!(
+                "warning: the Python interpreter is not installed: {why:#}.\n\
+                 Only script_run and the compute steps of skills need it."
+            );
+        });
+        let installed = json!({
+            "assets": places.assets, "model": model?, "runtime": runtime?, "python": python.ok(),
+        });
         self.format.print(&installed, || fields(&installed))
     }
 }

@@ -11,12 +11,14 @@ use super::importer::{Importer, Place, read_text};
 
 const MAX_DEPTH: usize = 8;
 
-/// What the jobs refer to.
+/// What the steps after saving refer to.
 #[derive(Default)]
 pub(super) struct Known {
     pub repositories: BTreeMap<String, PathBuf>,
     /// The personas that were imported, each with the skills that it named.
     pub personas: BTreeMap<String, Value>,
+    /// The skills' files, relative to the source.
+    pub skills: Vec<PathBuf>,
 }
 
 fn is_yaml(file: &Path) -> bool {
@@ -66,9 +68,12 @@ impl Importer<'_> {
             self.skip_others(&format!("{what}."), repository, &["path"]);
             known.repositories.insert(project.clone(), folder);
         }
-        for file in [self.files("skills", 1), self.files("memory", MAX_DEPTH)].concat() {
+        known.skills = self.files("skills", 1);
+        for file in [known.skills.clone(), self.files("memory", MAX_DEPTH)].concat() {
             self.data_file(&file);
         }
+        known.skills.retain(|file| is_yaml(file));
+        self.config_for_skills(&known.skills, settings);
         let jobs = &settings["schedules"]["jobs"];
         for (key, is_fit) in [
             ("repositories", settings["repositories"].is_object()),
@@ -218,24 +223,10 @@ impl Importer<'_> {
         let what = file.display().to_string();
         let is_readable_there = file.extension().is_some_and(|ending| ending == "yaml")
             || file.starts_with("skills") && is_yaml(file);
-        let content = match self.yaml(file) {
-            _ if !is_readable_there => {
-                return self.skip(&what, "only .yaml files are carried over.");
-            }
-            Ok(content) => content,
-            Err(why) => return self.skip(&what, format!("{why:#}")),
-        };
-        self.copy(file);
-        for step in content["steps"]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .filter(|step| file.starts_with("skills") && step.get("compute").is_some())
-        {
-            self.skip(
-                &format!("{what}, its step {}", step["name"].as_str().unwrap_or("?")),
-                "inline Python is never run, so the skill is refused until this is a `set` step.",
-            );
+        match self.yaml(file) {
+            _ if !is_readable_there => self.skip(&what, "only .yaml files are carried over."),
+            Ok(_) => self.copy(file),
+            Err(why) => self.skip(&what, format!("{why:#}")),
         }
     }
 }

@@ -21,6 +21,38 @@ pub struct Report {
     pub unchanged: Vec<String>,
     /// What was left out, each with the reason and what to do.
     pub not_imported: Vec<String>,
+    /// Whether each skill can run.
+    pub skills: Vec<SkillReport>,
+}
+
+/// What a skill lacks under any persona.
+#[derive(Serialize)]
+pub struct SkillReport {
+    /// Its file's name.
+    pub name: String,
+    /// None if it could not be checked.
+    pub can_run: Option<bool>,
+    /// As `skill_list` gives it: the missing tools, imports, names and interpreter.
+    #[serde(skip_serializing_if = "Value::is_null")]
+    pub lacks: Value,
+    /// The same in words, or what is wrong with its file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub problem: Option<String>,
+}
+
+impl SkillReport {
+    /// From the result of `skill_check`.
+    pub(super) fn of(name: String, found: &Value) -> Self {
+        let lacks = found["lacks"].clone();
+        let problem = &found[if lacks.is_null() { "problem" } else { "refusal" }];
+        let problem = problem.as_str().map(str::to_owned);
+        Self { name, can_run: Some(problem.is_none()), lacks, problem }
+    }
+
+    pub(super) fn unchecked(name: String, why: &str) -> Self {
+        let problem = Some(format!("It was not checked: {why}. skill_list does that too."));
+        Self { name, can_run: None, lacks: Value::Null, problem }
+    }
 }
 
 pub(super) struct Importer<'a> {

@@ -5,6 +5,7 @@
 mod ai_workflow;
 mod importer;
 mod jobs;
+mod skills;
 mod workspace_mcp;
 
 use std::path::PathBuf;
@@ -15,7 +16,7 @@ use toolbay_policy::{ConfigFile, Places};
 
 use self::importer::{Importer, read_text};
 
-pub use self::importer::Report;
+pub use self::importer::{Report, SkillReport};
 
 /// What to import.
 pub struct Import {
@@ -67,6 +68,7 @@ impl Import {
             let known = importer.ai_workflow(&settings);
             // The jobs are checked against the personas and the skills.
             importer.save()?;
+            importer.check_skills(&known.skills, self.workspace.as_deref());
             importer.jobs(&settings["schedules"], &known, self.workspace.as_deref());
         } else {
             bail!(

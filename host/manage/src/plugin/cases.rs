@@ -168,7 +168,7 @@ impl Case {
                 "the file {} is not inside the workspace",
                 path.display()
             );
-            super::new::write(&workspace.join(path), content)?;
+            crate::embedded::write(&workspace.join(path), content)?;
         }
         let identity = ["AUTHOR", "COMMITTER"].into_iter().flat_map(|role| {
             [("NAME", "Case"), ("EMAIL", "case@example.com")]
@@ -207,7 +207,7 @@ impl Case {
         let text = texts.join("\n");
         ensure!(
             is_error == self.error.is_some(),
-            "it {}: {text:.1000}",
+            "it {}: {text:.8000}",
             if is_error { "failed" } else { "succeeded" }
         );
         for part in self.error.iter().chain(&self.contains) {

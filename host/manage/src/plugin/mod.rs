@@ -1,7 +1,7 @@
 //! Writing, testing, publishing and installing plugins.
 
 mod add;
-mod build;
+pub(crate) mod build;
 mod cases;
 mod inspect;
 mod list;
@@ -10,7 +10,7 @@ mod registry;
 mod settings;
 
 pub use add::{Add, Added, Operator, PersonaChange, remove};
-pub use build::build;
+pub use build::{OnInstall, build};
 pub use cases::{CaseCall, TestSuite, ToolCaller};
 pub use inspect::{inspect, inspect_source};
 pub use list::{Listed, list};

@@ -7,9 +7,9 @@ use anyhow::{Context, ensure};
 use include_dir::{Dir, include_dir};
 use toml_edit::{Array, DocumentMut, value};
 
+use crate::embedded::{SDK, files_of, write};
+
 static TEMPLATES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/templates");
-/// With the WIT, and the helpers for Python and JavaScript.
-pub(super) static SDK: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/../../sdk");
 const WORKSPACE: &str = include_str!("../../../../Cargo.toml");
 /// What stands for the plugin's name in a template.
 const PLACEHOLDER: &str = "plugin-name";
@@ -21,6 +21,7 @@ pub enum Language {
     Rust,
     Python,
     Js,
+    Ts,
 }
 
 /// Writes a new plugin into an empty or missing folder. Returns the plugin's name, which is the folder's.
@@ -37,12 +38,13 @@ pub fn create(folder: &Path, language: Language) -> anyhow::Result<&str> {
         folder.display()
     );
 
-    let template = match language {
-        Language::Rust => "rust",
-        Language::Python => "python",
-        Language::Js => "js",
+    let parts: &[&str] = match language {
+        Language::Rust => &["common", "rust"],
+        Language::Python => &["common", "python"],
+        Language::Js => &["common", "js", "tsconfig"],
+        Language::Ts => &["common", "ts", "tsconfig"],
     };
-    for part in ["common", template] {
+    for part in parts {
         for file in TEMPLATES.get_dir(part).into_iter().flat_map(Dir::files) {
             // Under their real names, cargo and git would take them for this project's own.
             let target =
@@ -66,28 +68,18 @@ pub fn create(folder: &Path, language: Language) -> anyhow::Result<&str> {
     Ok(name)
 }
 
-pub(super) fn write(file: &Path, content: impl AsRef<[u8]>) -> anyhow::Result<()> {
-    let written =
-        fs::create_dir_all(file.parent().unwrap_or(file)).and_then(|()| fs::write(file, content));
-    written.with_context(|| format!("cannot write {}", file.display()))
-}
-
 /// The SDK of this very program, as a workspace of its own, which is where its manifests look for versions.
 fn vendor_sdk(vendor: &Path) -> anyhow::Result<()> {
     let mut manifests = String::new();
-    let mut folders = vec![&SDK];
-    while let Some(folder) = folders.pop() {
-        folders.extend(folder.dirs().filter(|inner| {
-            !["python", "js"].iter().any(|other| inner.path() == Path::new(other))
-        }));
-        for file in folder.files() {
-            write(&vendor.join("sdk").join(file.path()), file.contents())?;
-            manifests.extend(file.contents_utf8().filter(|_| file.path().ends_with("Cargo.toml")));
-        }
+    let is_for_rust = |path: &Path| !path.starts_with("python") && !path.starts_with("js");
+    for file in files_of(&SDK).into_iter().filter(|file| is_for_rust(file.path())) {
+        write(&vendor.join("sdk").join(file.path()), file.contents())?;
+        manifests.extend(file.contents_utf8().filter(|_| file.path().ends_with("Cargo.toml")));
     }
     let mut root: DocumentMut = WORKSPACE.parse()?;
     root.remove("profile");
     root["workspace"]["members"] = value(Array::from_iter(["sdk", "sdk/macros"]));
+    root["workspace"]["exclude"] = toml_edit::Item::None;
     let dependencies = root["workspace"]["dependencies"]
         .as_table_mut()
         .context("the workspace has no dependencies")?;

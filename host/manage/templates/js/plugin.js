@@ -1,4 +1,4 @@
-import { plugin } from "toolbay";
+import { plugin, ToolError } from "toolbay";
 
 export default plugin({
   name: "plugin-name",
@@ -12,7 +12,7 @@ export default plugin({
       examples: ["say hello to Ada"],
       parameters: { name: { type: "string", description: "Who is greeted." } },
       run({ name }) {
-        if (!name.trim()) throw new Error("Give a name.");
+        if (!name.trim()) throw new ToolError("Give a name.");
         return `Hello, ${name.trim()}!`;
       },
     },

@@ -4,14 +4,14 @@ mod add;
 mod new;
 mod test;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde_json::json;
 use toolbay_manage::plugin::{self, Listed};
 use toolbay_policy::{PermissionRequest, Places};
 use toolbay_provider_components::Inspection;
 
-use crate::output::{Format, plain, say, table};
+use crate::output::{Format, announce_install, plain, say, table};
 use crate::providers::SHIPPED;
 
 #[derive(clap::Subcommand)]
@@ -54,47 +54,44 @@ pub enum Plugin {
 impl Plugin {
     pub fn run(self, places: &Places) -> anyhow::Result<()> {
         let runtime = tokio::runtime::Runtime::new()?;
-        let result = runtime.block_on(async {
-            match self {
-                Self::New(new) => new.run(),
-                Self::Build { folder } => {
-                    let file = build(&folder, places)?;
-                    let inspection = plugin::inspect(&file, places).await?;
-                    say(format!(
-                        "Built {}, with {} tool(s).",
-                        file.display(),
-                        inspection.tools.len()
-                    ))
-                }
-                Self::Test(test) => test.run(places).await,
-                Self::Inspect { source, format } => {
-let inspection = plugin::inspect_source(&source, places).await?;
-                    format.print(&inspection, || describe(&inspection))
-                }
-                Self::Add(add) => add.run(places).await,
-                Self::Remove { name } => {
-plugin::remove(&name, places, SHIPPED)?;
-say(format!("The plugin {name} is removed. Any data of its own is still in {}.", places.data.join(&name).display()))
-}
-                Self::List(format) => list(places, &format),
-                Self::Push { file, reference } => {
-                    let inspection = plugin::inspect(&file, places).await?;
-let reference = plugin::push(&file, &inspection, &reference).await?;
-let Inspection { name, version, digest, .. } = inspection;
-say(format!("Pushed {name} {version}, {digest}.\nOthers get it with: toolbay plugin add {reference}"))
-                }
-            }
-        });
+        let result = runtime.block_on(self.run_async(places));
         // A test's host may still be compiling what no case needed.
         runtime.shutdown_background();
         result
     }
-}
 
-fn build(folder: &Path, places: &Places) -> anyhow::Result<PathBuf> {
-    plugin::build(folder, places, |packages, folder| {
-        eprintln!("Installing {} in {}", packages.join(" and "), folder.display());
-    })
+    async fn run_async(self, places: &Places) -> anyhow::Result<()> {
+        match self {
+            Self::New(new) => new.run(),
+            Self::Build { folder } => {
+                let (file, built) = plugin::build(&folder, places, &announce_install).await?;
+                say(format!("Built {}, with {} tool(s).", file.display(), built.tools.len()))
+            }
+            Self::Test(test) => test.run(places).await,
+            Self::Inspect { source, format } => {
+                let inspection = plugin::inspect_source(&source, places).await?;
+                format.print(&inspection, || describe(&inspection))
+            }
+            Self::Add(add) => add.run(places).await,
+            Self::Remove { name } => {
+                plugin::remove(&name, places, SHIPPED)?;
+                say(format!(
+                    "The plugin {name} is removed. Any data of its own is still in {}.",
+                    places.data.join(&name).display()
+                ))
+            }
+            Self::List(format) => list(places, &format),
+            Self::Push { file, reference } => {
+                let inspection = plugin::inspect(&file, places).await?;
+                let reference = plugin::push(&file, &inspection, &reference).await?;
+                let Inspection { name, version, digest, .. } = inspection;
+                say(format!(
+                    "Pushed {name} {version}, {digest}.\n\
+                     Others get it with: toolbay plugin add {reference}"
+                ))
+            }
+        }
+    }
 }
 
 fn list(places: &Places, format: &Format) -> anyhow::Result<()> {

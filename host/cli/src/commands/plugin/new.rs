@@ -21,6 +21,8 @@ enum Language {
     Python,
     #[value(alias = "javascript")]
     Js,
+    #[value(alias = "typescript")]
+    Ts,
 }
 
 impl New {
@@ -30,6 +32,7 @@ impl New {
             Language::Rust => plugin::Language::Rust,
             Language::Python => plugin::Language::Python,
             Language::Js => plugin::Language::Js,
+            Language::Ts => plugin::Language::Ts,
         };
         let name = plugin::create(folder, language)?;
         say(format!(

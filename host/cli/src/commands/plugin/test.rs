@@ -4,11 +4,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use toolbay_dispatch::{Dispatcher, Reply, Window};
-use toolbay_manage::plugin::{CaseCall, TestSuite, ToolCaller};
+use toolbay_manage::plugin::{self, CaseCall, TestSuite, ToolCaller};
 use toolbay_policy::{Capability, Places};
 use toolbay_provider_components::Inspection;
 
-use crate::output::say;
+use crate::output::{announce_install, say};
 use crate::providers::{SHIPPED, register};
 
 #[derive(clap::Args)]
@@ -24,11 +24,15 @@ pub struct Test {
 impl Test {
     pub async fn run(self, places: &Places) -> anyhow::Result<()> {
         let suite = TestSuite::read(&self.folder)?;
-        let component = self.component.map_or_else(|| super::build(&self.folder, places), Ok)?;
+        let component = match self.component {
+            Some(file) => file,
+            None => plugin::build(&self.folder, places, &announce_install).await?.0,
+        };
         let start_host = async |home, plugin: &Inspection| {
             let shipped = if plugin.needs.has(Capability::Tools) { SHIPPED } else { &[] };
-            // Only the compiled plugins are shared with the user's home.
-            let cache = places.cache.clone();
+            // Only the compiled plugins and the assets are shared with the user's home.
+            let (home, cache) =
+                (Places { assets: places.assets.clone(), ..home }, places.cache.clone());
             Ok(TestHost(
                 Dispatcher::start(home, move |gate| register(gate, shipped, &cache)).await?,
             ))
