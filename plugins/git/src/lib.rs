@@ -57,7 +57,7 @@ mod git {
         Ok(fit(STATUS_PATHS as usize, |count| Status::new(&status, outside, skip as usize, count)))
     }
 
-    /// Shows changed lines: the unstaged ones, the staged ones, or those between two revisions.
+    /// Shows changed lines: unstaged, staged, or between two revisions.
     #[tool(
         read_only,
         everyday,
@@ -462,7 +462,7 @@ mod git {
         target: Option<String>,
         /// Default: mixed. hard discards changes.
         mode: Option<ResetMode>,
-        /// Only unstage these files or folders.
+        /// Only unstage these paths.
         files: Option<Files>,
     ) -> Result<Outcome> {
         apply(repo, parameters::reset(given(target), mode, files)?)

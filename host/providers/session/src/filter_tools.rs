@@ -35,7 +35,7 @@ pub(super) struct Find {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Apply {
-    /// The user's request, or "" for the whole list again.
+    /// The user's request.
     #[serde(default)]
     message: String,
 }

@@ -80,8 +80,8 @@ fn module() -> NativeModule<Request> {
 
     let spec = ToolSpec::new(
         "session_start",
-        "Starts a piece of work: records its issue, branch or project, and returns a briefing \
-         with instructions, current work and gotchas.",
+        "Starts work: records its issue, branch or project, and returns a briefing with \
+         instructions, current work and gotchas.",
     )
     .examples(["start working on APP-123", "begin a new task", "set the ticket that I am on"]);
     module.add(spec.everyday(), session::start);
@@ -128,7 +128,7 @@ fn module() -> NativeModule<Request> {
     let spec = ToolSpec::new(
         "context_filter",
         "Finds the tools that fit a request, listed or not, with their schemas for tool_exec. \
-         Also returns the project, issue, branch and relevant code.",
+         Also returns the issue and relevant code.",
     )
     .examples([
         "which tool should I use for this?",

@@ -22,7 +22,7 @@ pub(crate) fn module() -> NativeModule<Request> {
     let spec = ToolSpec::new(
         SEARCH_TOOL,
         "Searches this workspace's code by words and by meaning. Returns the best files with \
-         lines and a preview, and how complete the index is.",
+         lines and a preview.",
     )
     .examples([
         "where is authentication handled?",
@@ -47,8 +47,7 @@ pub(crate) fn module() -> NativeModule<Request> {
 
     let spec = ToolSpec::new(
         "workspace_find_symbol",
-        "Finds where a function, class or other symbol is defined. Goes by name, and resolves no \
-         types.",
+        "Finds where a function, class or other symbol is defined. By name, not by type.",
     )
     .examples([
         "where is this function defined?",
@@ -60,7 +59,7 @@ pub(crate) fn module() -> NativeModule<Request> {
     let spec = ToolSpec::new(
         "workspace_find_references",
         "Finds where an identifier is used, but not in comments or strings. \
-         Goes by name, and resolves no types.",
+         By name, not by type.",
     )
     .examples([
         "who calls this function?",
@@ -88,8 +87,7 @@ pub(crate) fn module() -> NativeModule<Request> {
 
     let spec = ToolSpec::new(
         "workspace_list_apps",
-        "Lists this workspace's apps, each with what it is for. A good first call in an \
-         unfamiliar workspace.",
+        "Lists this workspace's apps, each with what it is for. A good first call.",
     )
     .examples([
         "give me an overview of this repository",
