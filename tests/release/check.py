@@ -54,6 +54,8 @@ async def use(toolbay: Path, repository: Path, env: dict[str, str]) -> None:
             await client.call_tool("workspace_search_semantic", {"query": "authentication"})
         ).structured_content
         assert found["items"][0]["path"] == "login.py" and found["items"][0]["semantic"] > 0, found
+        script = await client.call_tool("script_run", {"code": "result = call_tool('git_status')['clean']"})
+        assert script.structured_content == {"result": False, "output": ""}, script
 
 
 def check(name: str, toolbay: Path, folder: Path, needs_setup: bool) -> None:
@@ -73,7 +75,7 @@ def check(name: str, toolbay: Path, folder: Path, needs_setup: bool) -> None:
         run(toolbay, "plugin", "new", "notes", env=env, cwd=folder)
     finally:
         run(toolbay, "daemon", "stop", env=env)
-    print(f"From {name}: git tools and hybrid search work.")
+    print(f"From {name}: git tools, hybrid search and scripts work.")
 
 
 def main() -> None:

@@ -241,3 +241,18 @@ fn the_filter_finds_a_tool_by_what_its_server_says_of_itself() {
     let found = window.data("context_filter", json!({"message": "beekeeping", "limit": 1}));
     assert!(column(&found["tools"], "name")[0].starts_with("probe_"), "{found}");
 }
+
+#[test]
+fn a_script_gets_a_servers_structure_and_its_refusals() {
+    let home = Home::with_probe("", "").with_python();
+    let window = &mut home.window(home.folder("app"));
+    let code = r#"
+both = "reply = {**text('Seven pots.'), 'structuredContent': {'pots': 7}}"
+result = [call_tool('probe_echo', text='hello'), call_tool('probe_run', code=both)]"#;
+    assert_eq!(
+        window.data("script_run", json!({"code": code}))["result"],
+        json!(["hello", {"pots": 7}])
+    );
+    let code = "call_tool('probe_save_note', text='hello')";
+    window.call("script_run", json!({"code": code})).fails_with("ToolError: probe_save_note needs");
+}

@@ -19,9 +19,9 @@ fn a_sound_installation_has_no_warning() {
     let report = home.json(&["doctor", "--workspace", home.repo("app").path.to_str().unwrap()]);
     assert_eq!(
         column(&report["findings"], "check"),
-        ["configuration", "git", "daemon", "plugins", "index", "model", "device", "ides"]
+        ["configuration", "git", "daemon", "plugins", "index", "model", "device", "python", "ides"]
     );
-    assert_eq!(column(&report["findings"], "status"), ["ok"; 8], "{report}");
+    assert_eq!(column(&report["findings"], "status"), ["ok"; 9], "{report}");
 }
 
 #[test]

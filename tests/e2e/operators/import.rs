@@ -103,12 +103,13 @@ fn ai_workflow_brings_its_personas_repositories_skills_memory_and_jobs() {
     let kept = home.toolbay.join("data/memory/learned/tool_fixes.yaml");
     write(&kept, "tool_fixes: [mine]");
 
-    let skipped = home.json(&["import", "old"])["not_imported"].to_string();
+    let report = home.json(&["import", "old"]);
+    assert_contains(&report["skills"][1]["problem"], "toolbay setup");
+    let skipped = report["not_imported"].to_string();
     [
         "jira_basic",
         "ships a persona",
         "jira_project",
-        "its step sum",
         "tool_fixes.yaml is there already",
         "no tool gitlab_mr_list",
         "its notify",

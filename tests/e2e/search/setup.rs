@@ -49,7 +49,10 @@ fn local_copies_install_offline_and_a_running_daemon_takes_them_up() {
     assert_eq!(embedded(), 0);
 
     write(home.root.join("copies/tokenizer.json"), "{}");
-    assert_contains(stderr(&home.run(&["setup", "--from", "app"])), "has no tokenizer.json");
+    let failed = stderr(&home.run(&["setup", "--from", "app"]));
+    ["has no tokenizer.json", "has no python-"]
+        .iter()
+        .for_each(|part| assert_contains(&failed, part));
     assert_contains(stderr(&home.run(&["setup", "--from", "copies"])), "does not have the SHA-256");
     assert_eq!(
         home.json(&["setup", "--from", assets().to_str().unwrap()])["assets"],

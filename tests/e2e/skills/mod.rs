@@ -1,8 +1,11 @@
 //! The skills plugin, and the tools capability that it runs on.
 
+mod computing;
 mod gate;
 mod offers;
+mod readiness;
 mod running;
+mod scripts;
 
 use crate::support::*;
 

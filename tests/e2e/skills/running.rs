@@ -121,10 +121,7 @@ fn a_mistake_anywhere_in_the_file_is_named_before_any_step_runs() {
     let aliases: String =
         (0..30).map(|n| format!("a{}: &a{} [*a{n}, *a{n}]\n", n + 1, n + 1)).collect();
     for (rest, message) in [
-        (
-            "- {name: tally, compute: 'result = 1', confirm: true}",
-            "the step tally has inline Python (compute), which is never run. Use a `set` step",
-        ),
+        ("- {name: b, compute: 'result = 1', args: {a: 1}}", "in the step b: a step has one of"),
         (
             "- {name: b, tool: git_log, conditon: 'false'}",
             "in the step b: unknown field `conditon`",

@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
-use std::sync::Once;
+use std::sync::{LazyLock, Once};
 
 use rustix::process::{Pid, Signal, kill_process};
 
@@ -30,7 +30,7 @@ pub fn program() -> String {
     std::env::var("TOOLBAY_PROGRAM").unwrap_or(env!("CARGO_BIN_EXE_toolbay").into())
 }
 
-/// The model and ONNX Runtime, which `make test` installs.
+/// The model, ONNX Runtime and the Python interpreter, which `make test` installs.
 pub fn assets() -> PathBuf {
     let assets = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../target/assets");
     assets.canonicalize().expect("the model is not installed; `make test` does that")
@@ -63,6 +63,20 @@ impl Home {
 
     pub fn with_model(self) -> Self {
         std::os::unix::fs::symlink(assets(), self.toolbay.join("assets")).unwrap();
+        self
+    }
+
+    /// With the Python interpreter, and without the model.
+    pub fn with_python(self) -> Self {
+        // Otherwise each test would compile it, and its first call would take half a minute.
+        static INTERPRETER: LazyLock<PathBuf> = LazyLock::new(|| {
+            let from = assets().display().to_string();
+            let installed = Home::new("").json(&["setup", "--from", &from])["python"].take();
+            let name = installed.as_str().expect("there is no interpreter; `make test` builds it");
+            assets().join(Path::new(name).file_name().unwrap())
+        });
+        let link = self.folder(".toolbay/assets").join(INTERPRETER.file_name().unwrap());
+        std::os::unix::fs::symlink(&*INTERPRETER, link).unwrap();
         self
     }
 
