@@ -14,6 +14,7 @@ import fixtures
 import footprint
 import gateway
 import neighbours
+import scripts
 import server
 
 TARGET = Path(__file__).resolve().parents[2] / "target"
@@ -124,6 +125,7 @@ def main() -> int:
                 bench_git(toolbay, large, "10,000 commits, 20,000 files", 60, (1, 1), environment),
             ]
             met.append(neighbours.bench(toolbay, home, environment))
+            met.append(scripts.bench(toolbay, small, environment))
             bench_toggle(toolbay, small, config, environment)
         finally:
             server.stop_daemon(toolbay, environment)
