@@ -14,8 +14,8 @@ VENV := target/venv
 SHIPPED := git capsule k8s workbook memory skills
 EXAMPLES := echo files issues
 # Those in Python and JavaScript, which toolbay itself builds.
-SCRIPTED := words $(if $(shell command -v npm),weather)
-# The model and ONNX Runtime of the tests and benchmarks. `make run` installs your own.
+SCRIPTED := words alerts $(if $(shell command -v npm),weather forecast)
+# The model, ONNX Runtime and Python interpreter of the tests and benchmarks. `make run` installs your own.
 ASSETS := TOOLBAY_ASSETS="$(CURDIR)/target/assets"
 MODEL := all-MiniLM-L6-v2
 # An ONNX Runtime with OpenVINO, for the test of the accelerator path.
@@ -48,7 +48,7 @@ SKIPPED = $(strip \
 # Setup uses pip, which the system's Python may lack.
 WITH_PIP := PATH="$(CURDIR)/$(VENV)/bin:$$PATH"
 
-.PHONY: run build test documents hosts playwright servers kubernetes nodejs openvino package dist release-check soak fuzz lint examples bench bench-search bench-filter bench-workbooks bench-scale bench-navigation bench-indexing bench-git-add wasm-target
+.PHONY: run build test documents hosts playwright servers kubernetes nodejs openvino package dist release-check soak fuzz lint lint-typescript examples bench bench-search bench-filter bench-workbooks bench-scale bench-navigation bench-indexing bench-git-add wasm-target
 
 run: build $(VENV)/.tests
 	$(WITH_PIP) "$(TOOLBAY)" setup || echo "Without the model, search matches words only."
@@ -114,9 +114,10 @@ package:
 dist: wasm-target $(VENV)/.dist
 	cargo build --locked --release --package toolbay
 	rm -rf target/wheel target/dist && mkdir -p target/wheel/data/share/toolbay/$(MODEL) target/dist/toolbay
-	$(ASSETS) $(WITH_PIP) "$(TARGET)/release/toolbay" setup
+	cp "$$($(ASSETS) $(WITH_PIP) "$(TARGET)/release/toolbay" setup --json | $(PYTHON) -c 'import json, sys; print(json.load(sys.stdin)["python"])')" target/wheel/data/share/toolbay/
 	cp target/assets/$(MODEL)/onnx/model_quantized.onnx target/assets/$(MODEL)/tokenizer.json target/wheel/data/share/toolbay/$(MODEL)/
 	echo "$(MODEL) is by the Sentence Transformers project, as converted by Xenova, under Apache-2.0." > target/wheel/data/share/toolbay/NOTICE
+	echo "The interpreter has CPython (PSF-2.0), PyYAML (MIT), tzdata and componentize-py's runtime (Apache-2.0)." >> target/wheel/data/share/toolbay/NOTICE
 	$(VENV)/bin/maturin build --release --out target/dist
 	cp -R "$(TARGET)/release/toolbay" README.md LICENSE-APACHE LICENSE-MIT docs target/dist/toolbay/
 	tar -C target/dist -czf target/dist/toolbay-$$("$(TARGET)/release/toolbay" --version | cut -d' ' -f2)-$$(rustc --print host-tuple).tar.gz toolbay
@@ -138,15 +139,23 @@ lint: wasm-target $(VENV)/.tests $(VENV)/.lint
 	$(VENV)/bin/ruff format --check --no-cache
 	$(VENV)/bin/ruff check --no-cache
 	$(VENV)/bin/mypy examples/demo.py tests/bench tests/release
-	MYPYPATH=sdk/python $(VENV)/bin/mypy sdk/python examples/words
+	rm -rf target/bindings && $(VENV)/bin/componentize-py --quiet -d sdk/wit -w full-plugin bindings target/bindings
+	for plugin in plugins/python examples/words examples/alerts; do \
+		MYPYPATH=sdk/python:target/bindings:$$plugin $(VENV)/bin/mypy sdk/python $$plugin || exit 1; \
+	done
 
-examples: wasm-target
+# The JavaScript SDK is checked as its users get it, in the folder of an example that has been built.
+lint-typescript: examples
+	npm install --silent --no-save --prefix examples/forecast typescript@7.0.2 zod@4.6.7
+	examples/forecast/node_modules/.bin/tsc --project examples/forecast
+
+examples: wasm-target $(VENV)/.tests
 	cargo build --locked --profile plugin --target $(WASM) --target-dir $(PLUGINS) $(EXAMPLES:%=-p %)
 	mkdir -p target/examples
 	cp $(EXAMPLES:%=$(PLUGINS)/$(WASM)/plugin/%.wasm) target/examples/
 	test -x "$(TOOLBAY)" || cargo build --locked --package toolbay
 	for name in $(SCRIPTED); do \
-		TOOLBAY_HOME=target/examples/.home $$(ls -t "$(TOOLBAY)" "$(TARGET)/debug/toolbay" 2>/dev/null | head -1) plugin build examples/$$name && \
+		VIRTUAL_ENV="$(CURDIR)/$(VENV)" TOOLBAY_HOME=target/examples/.home $$(ls -t "$(TOOLBAY)" "$(TARGET)/debug/toolbay" 2>/dev/null | head -1) plugin test examples/$$name && \
 		mv examples/$$name/$$name.wasm target/examples/ || exit 1; \
 	done
 
@@ -154,7 +163,7 @@ bench: build examples kubernetes servers $(VENV)/.bench
 	$(ASSETS) $(WITH_PIP) "$(TOOLBAY)" setup
 	cargo build --locked --profile plugin --target $(WASM) --target-dir $(PLUGINS) -p probe
 	npm install --silent --prefix target/bench kubernetes-mcp-server@0.0.67
-	$(VENV)/bin/python tests/bench/bench.py "$(TOOLBAY)"
+	$(ASSETS) $(VENV)/bin/python tests/bench/bench.py "$(TOOLBAY)"
 
 # EVAL is a folder of labelled queries; docs/performance.md describes it.
 bench-search: build $(VENV)/.bench

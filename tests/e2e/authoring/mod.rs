@@ -1,5 +1,7 @@
 //! Writing a plugin as docs/plugins.md says, from an empty folder outside the checkout.
 
+mod ordinary_code;
+
 use std::fs;
 use std::path::Path;
 use std::process::Command;
@@ -19,6 +21,8 @@ fn author(home: &Home, folder: &Path, arguments: &[&str]) -> Command {
     command
         .env("TOOLBAY_HOME", &home.toolbay)
         .env("CARGO_TARGET_DIR", kept)
+        // It has requests, httpx and pydantic.
+        .env("VIRTUAL_ENV", checkout().join("target/venv"))
         .current_dir(folder)
         .arg("plugin")
         .args(arguments);
