@@ -82,8 +82,24 @@ mod memory {
         /// Dotted, such as "follow_ups".
         list_path: String,
         item: Yaml,
+        /// A field, such as "key". An item that has the same value there is replaced.
+        match_key: Option<String>,
     ) -> Result<Value> {
-        notes::append(&key, &list_path, item)
+        notes::append(&key, &list_path, item, given(match_key).as_deref())
+    }
+
+    /// Takes items off a list in what is remembered under a key, and returns them.
+    #[tool(examples = ["this follow-up is done, drop it", "take that issue off my list", "forget this to-do"])]
+    fn memory_remove(
+        key: String,
+        /// Dotted, such as "follow_ups".
+        list_path: String,
+        /// A field of the items, such as "task".
+        match_key: String,
+        /// Its value in those to remove.
+        match_value: Value,
+    ) -> Result<Value> {
+        notes::remove(&key, &list_path, &match_key, &match_value)
     }
 
     /// Finds parts of what is remembered under a key, by JSONPath.

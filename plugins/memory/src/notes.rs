@@ -43,18 +43,46 @@ pub(crate) fn update(key: &str, path: &str, value: Yaml) -> Result<Value> {
     })
 }
 
-pub(crate) fn append(key: &str, path: &str, item: Yaml) -> Result<Value> {
+pub(crate) fn append(key: &str, path: &str, item: Yaml, match_key: Option<&str>) -> Result<Value> {
     let document = Memory::open()?.document(key)?;
     let Parsed { value: item, warning } = item.into_value(&Value::Null)?;
     let length = document.change(|content| {
         let list = dotted::list(content, path)?;
-        list.push(item.clone());
+        let is_same =
+            |other: &&mut Value| match_key.is_some_and(|field| has(other, field, &item[field]));
+        match list.iter_mut().find(is_same) {
+            Some(other) => other.clone_from(&item),
+            None => list.push(item.clone()),
+        }
         let length = list.len();
         touch(content, path);
         Ok(length)
     })?;
     let result = json!({ "key": document.key, "path": path, "item": item, "length": length });
     Ok(with_warning(result, warning))
+}
+
+pub(crate) fn remove(key: &str, path: &str, field: &str, value: &Value) -> Result<Value> {
+    let document = Memory::open()?.document(key)?;
+    let is_unwanted = |item: &Value| has(item, field, value);
+    let stored = document.read()?.unwrap_or_default();
+    // A miss makes neither a file nor a list.
+    let is_there =
+        dotted::get(&stored, path).is_some_and(|list| dotted::items(list).iter().any(is_unwanted));
+    let take_out = |content: &mut Value| {
+        let removed =
+            dotted::list(content, path)?.extract_if(.., |item| is_unwanted(item)).collect();
+        touch(content, path);
+        Ok(removed)
+    };
+    let removed: Vec<Value> = if is_there { document.change(take_out)? } else { Vec::new() };
+    Ok(json!({ "key": document.key, "path": path, "removed": removed }))
+}
+
+/// An id may be written as a number or as text.
+fn has(item: &Value, field: &str, value: &Value) -> bool {
+    let spelled = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    !value.is_null() && item.get(field).is_some_and(|own| spelled(own) == spelled(value))
 }
 
 /// Keeps `last_updated` true, in a document that has one.

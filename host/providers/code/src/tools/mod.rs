@@ -87,7 +87,7 @@ pub(crate) fn module() -> NativeModule<Request> {
 
     let spec = ToolSpec::new(
         "workspace_list_apps",
-        "Lists this workspace's apps, each with what it is for. A good first call.",
+        "Lists this workspace's apps, each with what it is for.",
     )
     .examples([
         "give me an overview of this repository",
