@@ -11,13 +11,13 @@ from pathlib import Path
 
 import server
 
-# Neither a version manager's shim nor a virtual environment, which would both start more slowly.
+# With no version manager's shim, and below with no site packages, as each would start it more slowly.
 PYTHON = Path(sys.executable).resolve()
 
 
 def start_python() -> float:
     started = time.perf_counter()
-    subprocess.run([PYTHON, "-c", "result = 1"], check=True)
+    subprocess.run([PYTHON, "-S", "-c", "result = 1"], check=True)
     return (time.perf_counter() - started) * 1000
 
 

@@ -87,6 +87,9 @@ fn config() -> Config {
         .allocation_strategy(InstanceAllocationStrategy::Pooling(pool))
         .epoch_interruption(true)
         .wasm_backtrace_max_frames(None)
+        // Python recurses a thousand deep before it stops by itself. The rest is for the host's calls.
+        .max_wasm_stack(2 << 20)
+        .async_stack_size(4 << 20)
         // No guest toolchain needs these, and each is more compiler to trust.
         .wasm_memory64(false)
         .wasm_relaxed_simd(false)

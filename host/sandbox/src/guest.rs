@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use toolbay_policy::Rights;
-use wasmtime::component::ResourceTable;
+use wasmtime::component::{Instance, ResourceTable};
 use wasmtime::{Engine, ResourceLimiter, Store, UpdateDeadline};
 use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 
@@ -20,6 +20,7 @@ pub(crate) const MAX_TABLE_ELEMENTS: usize = 100_000;
 const MAX_RESOURCES: usize = 256;
 /// The most that a guest can hand to the host at once, its result included.
 pub(crate) const MAX_TRANSFER_BYTES: usize = 64 << 20;
+const SPARE_MEMORY_MB: u64 = 256;
 const MAX_RANDOM_BYTES: u64 = 1 << 20;
 /// A guest that has run through more epochs is busy, and takes turns with its workspace's others.
 const BRIEF_EPOCHS: u32 = 2;
@@ -41,7 +42,10 @@ pub(crate) struct Guest {
     pub events: u32,
     pub rounds_asked: u32,
     pub holds_lock: bool,
-    memory_left: usize,
+    /// One that was made ahead of the call.
+    pub instance: Option<Instance>,
+    memory_used: usize,
+    memory_cap: usize,
 }
 
 /// The trap of a guest that asked for more memory than its cap.
@@ -54,13 +58,8 @@ impl Guest {
         self.call.as_ref().map(|call| call.rights())
     }
 
-    /// A store with no environment, arguments, input or sockets.
-    pub fn store(
-        engine: &Engine,
-        call: Option<Arc<Call>>,
-        share: Arc<Share>,
-        memory_mb: u64,
-    ) -> Store<Self> {
+    /// It has no environment, arguments, input or sockets.
+    pub fn new(call: Option<Arc<Call>>, share: Arc<Share>, memory_mb: u64) -> Self {
         let console = Console::default();
         let mut wasi = WasiCtx::builder();
         wasi.stdout(console.clone()).stderr(console.clone()).max_random_size(MAX_RANDOM_BYTES);
@@ -72,7 +71,7 @@ impl Guest {
         let mut table = ResourceTable::new();
         table.set_max_capacity(MAX_RESOURCES);
 
-        let guest = Self {
+        Self {
             http: http::State::new(call.clone()),
             clusters: cluster::State::default(),
             call,
@@ -86,9 +85,28 @@ impl Guest {
             events: 0,
             rounds_asked: 0,
             holds_lock: false,
-            memory_left: usize::try_from(memory_mb << 20).unwrap_or(usize::MAX),
+            instance: None,
+            memory_used: 0,
+            memory_cap: usize::try_from(memory_mb << 20).unwrap_or(usize::MAX),
+        }
+    }
+
+    /// A store for an instance whose call is not known yet.
+    pub fn spare_store(engine: &Engine) -> Store<Self> {
+        Self::new(None, Arc::default(), SPARE_MEMORY_MB).into_store(engine, None)
+    }
+
+    /// Takes over the store and the instance that were prepared, if they are within its cap.
+    pub fn into_store(mut self, engine: &Engine, prepared: Option<Store<Self>>) -> Store<Self> {
+        let mut store = match prepared.filter(|store| store.data().memory_used <= self.memory_cap) {
+            Some(mut store) => {
+                (self.instance, self.memory_used) =
+                    (store.data().instance, store.data().memory_used);
+                *store.data_mut() = self;
+                store
+            }
+            None => Store::new(engine, self),
         };
-        let mut store = Store::new(engine, guest);
         store.limiter(|guest| guest);
         store.set_hostcall_fuel(MAX_TRANSFER_BYTES);
         store.set_epoch_deadline(1);
@@ -122,8 +140,8 @@ impl ResourceLimiter for Guest {
         desired: usize,
         _: Option<usize>,
     ) -> wasmtime::Result<bool> {
-        self.memory_left = self.memory_left.checked_sub(desired - current).ok_or(OutOfMemory)?;
-        Ok(true)
+        self.memory_used = self.memory_used.saturating_add(desired - current);
+        if self.memory_used > self.memory_cap { Err(OutOfMemory.into()) } else { Ok(true) }
     }
 
     fn table_growing(

@@ -18,6 +18,7 @@ mod guest;
 mod output;
 mod plugin;
 mod pool;
+mod spare;
 mod wit;
 
 pub use authority::{Authority, Reauthorize};
@@ -33,3 +34,4 @@ pub use engine::Sandbox;
 pub use output::{Extracted, Messages, Output, Workflow};
 pub use plugin::{Plugin, Slot};
 pub use pool::{MAX_NESTING, Queue, Share};
+pub use spare::WithSpare;

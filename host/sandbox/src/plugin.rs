@@ -18,13 +18,15 @@ const MANIFEST_MEMORY_MB: u64 = 256;
 
 /// A plugin that is ready to be instantiated.
 pub struct Plugin {
-    sandbox: Arc<Sandbox>,
+    pub(crate) sandbox: Arc<Sandbox>,
     pub(crate) adapter: Box<dyn Adapter>,
 }
 
 /// Room for one instance of a plugin. A call that has it starts without waiting, and consumes it.
 pub struct Slot {
     plugin: Arc<Plugin>,
+    /// With an instance that was made ahead. It is dropped before the room for it.
+    pub(crate) prepared: Option<Store<Guest>>,
     permit: PoolPermit,
 }
 
@@ -36,7 +38,7 @@ impl Plugin {
     /// Waits until the workspace of `share` has room for an instance.
     pub async fn reserve(self: &Arc<Self>, share: Arc<Share>, queue: Queue) -> Slot {
         let permit = self.sandbox.pool.reserve(share, Arc::as_ptr(self).addr(), queue).await;
-        Slot { plugin: self.clone(), permit }
+        Slot { plugin: self.clone(), prepared: None, permit }
     }
 
     /// Asks the plugin for its manifest, in an instance that is granted nothing.
@@ -70,8 +72,8 @@ impl Slot {
             }
         };
 
-        let mut store =
-            Guest::store(&sandbox.engine, call.clone(), self.permit.share.clone(), memory_mb);
+        let guest = Guest::new(call.clone(), self.permit.share.clone(), memory_mb);
+        let mut store = guest.into_store(&sandbox.engine, self.prepared.take());
         let running = export(&self.plugin, &mut store);
         let running =
             run_in_time(running, deadline, &mut self.permit, &sandbox.ticker, call.as_deref());

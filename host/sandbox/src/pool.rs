@@ -112,6 +112,14 @@ impl Pool {
         permit.fill().await;
         permit
     }
+
+    /// Room for one instance that belongs to no workspace, if the pool is not short of it.
+    pub fn try_reserve_one(self: &Arc<Self>) -> Option<PoolPermit> {
+        let (pool, share, queue) = (self.clone(), Arc::default(), Queue::Read);
+        let mut permit = PoolPermit { pool, share, queue, instances: 0, queue_permit: None };
+        let is_plenty = *self.free.lock() > RESERVED;
+        (is_plenty && permit.try_fill()).then_some(permit)
+    }
 }
 
 impl PoolPermit {

@@ -11,7 +11,7 @@ use toolbay_dispatch::Gate;
 use toolbay_os::blocking;
 use toolbay_policy::Places;
 use toolbay_sandbox::toolbox::{Script, ScriptOutcome};
-use toolbay_sandbox::{Binary, Call, CallError, LoadError, Output, Plugin, Sandbox, Slot};
+use toolbay_sandbox::{Binary, Call, CallError, LoadError, Output, Sandbox, Slot, WithSpare};
 
 use crate::stopwatch::Stopwatch;
 
@@ -23,7 +23,7 @@ pub(crate) struct Interpreter {
     find: FindInterpreter,
     sandbox: Arc<Sandbox>,
     /// Loaded on first use: most daemons never run Python.
-    plugin: OnceCell<Arc<Plugin>>,
+    plugin: OnceCell<Arc<WithSpare>>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -78,7 +78,7 @@ impl Interpreter {
             .ok_or(PythonError::NotInstalled)
     }
 
-    pub async fn loaded(self: &Arc<Self>) -> Result<Arc<Plugin>, PythonError> {
+    pub async fn loaded(self: &Arc<Self>) -> Result<Arc<WithSpare>, PythonError> {
         if let Some(plugin) = self.plugin.get() {
             return Ok(plugin.clone());
         }
@@ -90,11 +90,12 @@ impl Interpreter {
         tokio::spawn(loading).await.map_err(|_| PythonError::NoResult)?
     }
 
-    async fn compile(self: &Arc<Self>) -> Result<Arc<Plugin>, PythonError> {
+    async fn compile(self: &Arc<Self>) -> Result<Arc<WithSpare>, PythonError> {
         let (file, sandbox) = (self.file().await?, self.sandbox.clone());
         blocking(move || {
             let compiled = Binary::read(&file).and_then(|binary| sandbox.compile(&binary));
-            compiled.map_err(|cause| PythonError::Broken(file, cause))
+            let plugin = compiled.map_err(|cause| PythonError::Broken(file, cause))?;
+            Ok(WithSpare::new(plugin).into())
         })
         .await
     }

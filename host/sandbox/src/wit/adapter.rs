@@ -4,6 +4,7 @@ use async_trait::async_trait;
 use toolbay_types::capsule::{App, Draft};
 use toolbay_types::{CompletionRequest, Occasion, ResourceContent, ResourceInfo};
 use wasmtime::Store;
+use wasmtime::component::Instance;
 
 use crate::guest::Guest;
 use crate::output::{Extracted, Messages, Output, Workflow};
@@ -24,9 +25,11 @@ impl From<wasmtime::Error> for ExportError {
 
 pub(crate) type Exported<T> = Result<T, ExportError>;
 
-/// Each method makes an instance in the store, and calls one export of it.
+/// Each method but the first makes an instance in the store, and calls one export of it. `call` uses
+/// one that is there already.
 #[async_trait]
 pub(crate) trait Adapter: Send + Sync {
+    async fn instantiate(&self, store: &mut Store<Guest>) -> wasmtime::Result<Instance>;
     async fn manifest(&self, store: &mut Store<Guest>) -> Exported<String>;
     async fn call(&self, store: &mut Store<Guest>, tool: &str, arguments: &str)
     -> Exported<Output>;

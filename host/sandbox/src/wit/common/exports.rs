@@ -5,6 +5,7 @@ use toolbay_policy::Budget;
 use toolbay_types::capsule::{App, Draft, File, KeyModule};
 use toolbay_types::{Body, CompletionRequest, Occasion, ResourceContent, ResourceInfo};
 use wasmtime::Store;
+use wasmtime::component::Instance;
 
 use super::bindings::PluginPre;
 use super::bindings::exports::toolbay::plugin::tools;
@@ -57,6 +58,10 @@ fn returned<T>(result: Result<impl Convert<T>, String>) -> Exported<T> {
 
 #[async_trait]
 impl Adapter for PluginPre<Guest> {
+    async fn instantiate(&self, store: &mut Store<Guest>) -> wasmtime::Result<Instance> {
+        self.instance_pre().instantiate_async(store).await
+    }
+
     async fn manifest(&self, store: &mut Store<Guest>) -> Exported<String> {
         let instance = self.instantiate_async(&mut *store).await?;
         Ok(instance.toolbay_plugin_tools().call_manifest(store).await?)
@@ -68,7 +73,10 @@ impl Adapter for PluginPre<Guest> {
         tool: &str,
         arguments: &str,
     ) -> Exported<Output> {
-        let instance = self.instantiate_async(&mut *store).await?;
+        let instance = match store.data().instance {
+            Some(prepared) => super::bindings::Plugin::new(&mut *store, &prepared)?,
+            None => self.instantiate_async(&mut *store).await?,
+        };
         returned(instance.toolbay_plugin_tools().call_call(store, tool, arguments).await?)
     }
 
