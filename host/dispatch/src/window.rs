@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
 use toolbay_os::Environment;
 use toolbay_policy::Route;
@@ -45,6 +45,10 @@ pub struct Caller {
     pub reporter: Option<Reporter>,
     /// Set if the result goes to an MCP client.
     pub client: Option<ClientProfile>,
+    /// Whether it is a script, which gets a result whole or not at all.
+    pub(crate) is_script: bool,
+    /// Within a script, how many calls it and all below it have made.
+    pub script_calls: Option<Arc<AtomicU32>>,
     /// Set if someone waits for the result, and may be asked.
     pub(crate) conversation: Option<Arc<Conversation>>,
 }
@@ -69,6 +73,8 @@ impl Caller {
         persona: None,
         reporter: None,
         client: None,
+        is_script: false,
+        script_calls: None,
         conversation: None,
     };
 }
@@ -208,8 +214,16 @@ impl Window {
             depth,
             reporter: None,
             client: None,
+            is_script: false,
             ..self.caller.clone()
         })
+    }
+
+    /// The same for the calls of a script. They count in `calls`, and so do those below them.
+    #[must_use]
+    pub fn for_script(&self, calls: Arc<AtomicU32>) -> Self {
+        let nested = self.nested(self.caller.route).caller;
+        self.for_caller(Caller { is_script: true, script_calls: Some(calls), ..nested })
     }
 
     fn for_caller(&self, caller: Caller) -> Self {

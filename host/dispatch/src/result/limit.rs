@@ -6,6 +6,8 @@ use crate::context::RequestContext;
 
 /// The limit of a client that is not recognised, the command line, jobs and nested calls.
 pub(super) const DEFAULT_BYTES: usize = 256 << 10;
+/// A script is there to take in what would not fit a prompt.
+const SCRIPT_BYTES: usize = 8 << 20;
 /// Enough for the notice that a result was cut.
 pub(super) const NOTICE_BYTES: usize = 360;
 
@@ -45,6 +47,9 @@ impl RequestContext {
     }
 
     pub(super) fn result_limit(&self) -> Limit {
+        if self.window.caller.is_script {
+            return Limit { stated: SCRIPT_BYTES, whole: SCRIPT_BYTES, cut: DEFAULT_BYTES };
+        }
         let client = self.window.caller.client;
         let stated =
             client.and_then(|client| self.persona().max_result_bytes.or(client.max_result_bytes));

@@ -55,6 +55,10 @@ impl RequestContext {
         let fits = |value: &Value| value.to_string().len() <= limit.cut;
         match (tool.check_result(content.structured()), cut) {
             (checked, None) => checked.map(|()| Reply::new(content)).map_err(unusable),
+            // Code would take the part for the whole, and might write it back.
+            (_, Some(_)) if self.window.caller.is_script => Ok(self.error_reply(format!(
+                "The call has succeeded, but its result has more than {limit}. Ask for less."
+            ))),
             (Ok(()), Some(cut)) if content.structured().is_none_or(fits) => {
                 Ok(self.with_cut_notice((content, Some(cut))))
             }

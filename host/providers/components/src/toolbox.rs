@@ -23,7 +23,7 @@ pub(crate) struct NestedCalls {
     interpreter: Arc<Interpreter>,
     /// Already one level deeper than the plugin's own call.
     window: Window,
-    /// Shared by a plugin's call and its runs of Python.
+    /// Shared by a plugin's call, its runs of Python, and all calls below those.
     calls_made: Arc<AtomicU32>,
     /// For a run of Python.
     stopwatch: Option<Arc<Stopwatch>>,
@@ -45,7 +45,8 @@ enum NestedCallError {
 impl NestedCalls {
     pub fn new(gate: &Gate, interpreter: &Arc<Interpreter>, window: Window) -> Self {
         let (gate, interpreter) = (gate.clone(), interpreter.clone());
-        Self { gate, interpreter, window, calls_made: Arc::default(), stopwatch: None }
+        let calls_made = window.caller.script_calls.clone().unwrap_or_default();
+        Self { gate, interpreter, window, calls_made, stopwatch: None }
     }
 
     /// The window for one more level, if the pool has reserved an instance for that.
@@ -118,9 +119,8 @@ impl Toolbox for NestedCalls {
         (call.settings.settings, call.events) = ("{}".into(), Arc::new(drop));
         let stopwatch = Arc::new(Stopwatch::start());
         call.toolbox = Some(Arc::new(Self {
-            calls_made: self.calls_made.clone(),
             stopwatch: Some(stopwatch.clone()),
-            ..Self::new(&self.gate, &self.interpreter, window.nested(window.caller.route))
+            ..Self::new(&self.gate, &self.interpreter, window.for_script(self.calls_made.clone()))
         }));
         Ok(interpreter::run(slot, call, script, &stopwatch).await?)
     }
