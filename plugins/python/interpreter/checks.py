@@ -8,26 +8,49 @@ from typing import Any
 
 from . import memory
 from .running import Failure
-from .steps import HELPERS, PLACEHOLDER, as_statement, parse
+from .steps import CONSTANTS, HELPERS, PLACEHOLDER, parse, parse_condition
 
 # These can be imported, but each needs a network or another process.
 USELESS = {"ftplib", "http.client", "multiprocessing", "smtplib", "socket", "subprocess", "urllib.request"}
+# Of pathlib and os.
+FILE_METHODS = {"home", "iterdir", "listdir", "makedirs", "mkdir", "read_text", "write_text"}
 CATCHING_ALL = {"BaseException", "Exception"}
 
 
 def check(blocks: Sequence[dict[str, Any]], variables: Sequence[str]) -> dict[str, Any]:
-    """The first syntax error, or the imports and the names that are missing."""
+    """The first syntax error. Or else what is missing, and the tools that are called by name."""
     known = {*variables, *HELPERS, *vars(builtins), "call_tool", "ToolError"}
-    imports, names = set[str](), set[str]()
+    found: dict[str, set[str]] = {"imports": set(), "names": set(), "files": set(), "tools": set()}
     for block in blocks:
         try:
-            tree = parse(as_statement(block["code"]) if block["is_condition"] else block["code"])
+            tree = (parse_condition if block["is_condition"] else parse)(block["code"])
         except Failure as failure:
             return {"syntax_error": f"in the step {block['step']}: {failure}"}
         needed = _unguarded(tree, {"ImportError", "ModuleNotFoundError"})
-        imports.update(module for node in needed for module in _imported(node) if not _can_import(module))
-        names.update(_unknown_names(tree, known))
-    return {"imports": sorted(imports), "names": sorted(names)}
+        found["imports"].update(name for node in needed for name in _imported(node) if not _can_import(name))
+        found["names"].update(_unknown_names(tree, {*known, *CONSTANTS} if block["is_condition"] else known))
+        found["tools"].update(filter(None, map(_tool_called, _unguarded(tree, {"ToolError"}))))
+        if any(map(_uses_files, _unguarded(tree, {"OSError"}))):
+            found["files"].add(block["step"])
+    return {kind: sorted(names) for kind, names in found.items()}
+
+
+def _tool_called(node: ast.AST) -> str | None:
+    match node:
+        case ast.Call(ast.Name("call_tool"), [ast.Constant(str(name))]) if not PLACEHOLDER.search(name):
+            return name
+        case ast.Attribute(ast.Name("memory"), name):
+            return memory.TOOLS.get(name)
+    return None
+
+
+def _uses_files(node: ast.AST) -> bool:
+    match node:
+        case ast.Call(ast.Attribute(_, name)):
+            return name in FILE_METHODS
+        case ast.Call(ast.Name("open")):
+            return True
+    return False
 
 
 def _unguarded(tree: ast.AST, errors: set[str]) -> Iterator[ast.AST]:
@@ -76,7 +99,7 @@ def _unknown_names(tree: ast.Module, known: set[str]) -> Iterator[str]:
         match node:
             case ast.Name(name) if name not in known and name not in own and not PLACEHOLDER.fullmatch(name):
                 yield name
-            case ast.Attribute(ast.Name("memory"), name) if name not in memory.__all__ and not has_own_memory:
+            case ast.Attribute(ast.Name("memory"), name) if name not in memory.TOOLS and not has_own_memory:
                 yield f"memory.{name}"
 
 

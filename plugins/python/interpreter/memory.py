@@ -1,20 +1,22 @@
 """The helper `memory` of a compute step. Each function calls the memory tools, through the gate."""
 
+import re
 from datetime import datetime
 from typing import Any
 
 from toolbay import ToolError, call_tool
 from toolbay.values import to_json
 
-__all__ = [
-    "append_to_list",
-    "check_known_issues",
-    "get_timestamp",
-    "read_memory",
-    "remove_from_list",
-    "update_field",
-    "write_memory",
-]
+# Each function, with the tool that it calls.
+TOOLS = {
+    "append_to_list": "memory_append",
+    "check_known_issues": "check_known_issues",
+    "get_timestamp": None,
+    "read_memory": "memory_read",
+    "remove_from_list": "memory_remove",
+    "update_field": "memory_update",
+    "write_memory": "memory_write",
+}
 
 
 def read_memory(key: str) -> Any:
@@ -25,17 +27,10 @@ def read_memory(key: str) -> Any:
     try:
         found = call_tool("memory_read", key=key)
     except ToolError:
-        if key.strip().removesuffix(".yaml").removesuffix(".yml") in _whole(call_tool("memory_read"))["keys"]:
+        if key.strip().removesuffix(".yaml").removesuffix(".yml") in call_tool("memory_read")["keys"]:
             raise
         return {}
-    content = _whole(found)["content"]
-    return {} if content is None else content
-
-
-def _whole(result: dict[str, Any]) -> dict[str, Any]:
-    if "result was cut" in result.get("toolbay_notice", ""):
-        raise ToolError("It is too large to read whole. Call memory_query for a part of it.")
-    return result
+    return {} if found["content"] is None else found["content"]
 
 
 def write_memory(key: str, data: Any, validate: bool = True) -> bool:
@@ -45,39 +40,25 @@ def write_memory(key: str, data: Any, validate: bool = True) -> bool:
 
 
 def update_field(key: str, field_path: str, value: Any) -> bool:
-    # As JSON, a text is not mistaken for YAML.
-    call_tool("memory_update", key=key, path=field_path, value=to_json(value))
+    call_tool("memory_update", key=key, path=field_path, value=_as_yaml(value))
     return True
 
 
 def append_to_list(key: str, list_path: str, item: Any, match_key: str | None = None) -> bool:
     """With `match_key`, it replaces an item that has the same value there."""
-    if match_key and item.get(match_key):
-        for position, other in enumerate(_list(key, list_path)):
-            if _has(other, match_key, item[match_key]):
-                return update_field(key, f"{list_path}.{position}", item)
-    call_tool("memory_append", key=key, list_path=list_path, item=to_json(item))
+    call_tool("memory_append", key=key, list_path=list_path, item=_as_yaml(item), match_key=match_key)
     return True
 
 
 def remove_from_list(key: str, list_path: str, match_key: str, match_value: Any) -> int:
     """Returns how many items it has removed."""
-    items = _list(key, list_path)
-    kept = [item for item in items if not _has(item, match_key, match_value)]
-    if len(kept) < len(items):
-        update_field(key, list_path, kept)
-    return len(items) - len(kept)
+    match = {"match_key": match_key, "match_value": match_value}
+    return len(call_tool("memory_remove", key=key, list_path=list_path, **match)["removed"])
 
 
-def _list(key: str, path: str) -> list[Any]:
-    found = read_memory(key)
-    for name in path.split("."):
-        found = found.get(name) if isinstance(found, dict) else None
-    return found if isinstance(found, list) else []
-
-
-def _has(item: Any, key: str, value: Any) -> bool:
-    return isinstance(item, dict) and key in item and str(item[key]) == str(value)
+def _as_yaml(value: Any) -> str:
+    """The tools read a text as YAML. JSON is YAML that means just what it says, but for these characters."""
+    return re.sub("[\x7f-\x9f\ufffe\uffff]", lambda found: f"\\u{ord(found[0]):04x}", to_json(value))
 
 
 def check_known_issues(tool_name: str = "", error_text: str = "") -> dict[str, Any]:

@@ -77,7 +77,13 @@ def explain(error: BaseException, source: str) -> str:
         message = f"{type(error).__name__}: {error}".removesuffix(": ")[:MAX_MESSAGE_CHARACTERS]
     lines = dict(enumerate(source.replace("\r\n", "\n").split("\n"), start=1))
     quoted = [f"line {number}: {lines.get(number, '').strip()[:200]}" for number in numbers]
-    return "\n".join([*quoted, message, *([SANDBOXED] if isinstance(error, OSError | ImportError) else [])])
+    return "\n".join([*quoted, message, *_advice(error, message)])
+
+
+def _advice(error: BaseException, message: str) -> list[str]:
+    if isinstance(error, OSError | ImportError) or "home directory" in message:
+        return [SANDBOXED]
+    return ["Give the arguments by name: call_tool(tool, **arguments)."] if "call_tool()" in message else []
 
 
 def _as_json(result: Any) -> str:

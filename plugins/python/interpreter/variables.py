@@ -31,11 +31,24 @@ class Fields(dict[str, Any]):
         return self[name]
 
 
-class LenientFields(dict[str, Any]):
-    """The same for a condition, in which what is missing counts as false."""
+class Config(Fields):
+    def __missing__(self, name: str) -> Any:
+        raise KeyError(f"config has no {name}. The user can set it under [plugins.skills.settings.config]")
 
-    def __getattr__(self, name: str) -> Any:
-        return self.get(name)
+
+class LenientFields(dict[str, Any]):
+    """For a condition. As in a template, a key comes before a method, and what is missing counts as false."""
+
+    def __getattribute__(self, name: str) -> Any:
+        if name in self or not hasattr(dict, name):
+            return dict.get(self, name)
+        return super().__getattribute__(name)
+
+
+def lenient(value: Any) -> Any:
+    if type(value) is dict:
+        return LenientFields({key: lenient(member) for key, member in value.items()})
+    return [lenient(item) for item in value] if type(value) is list else value
 
 
 class ToolResult(str):
@@ -69,21 +82,20 @@ class ToolResult(str):
 
 
 for dumper in [yaml.Dumper, yaml.SafeDumper]:
-    dumper.add_representer(Fields, lambda writer, value: writer.represent_dict(value))
+    dumper.add_multi_representer(Fields, lambda writer, value: writer.represent_dict(value))
     dumper.add_representer(ToolResult, lambda writer, value: writer.represent_str(str(value)))
 
 
-def unpack(packed: Packed, mapping: type[dict[str, Any]] | None = None) -> Any:
-    """`mapping` is the type for each object of the JSON."""
+def unpack(packed: Packed) -> Any:
     if (text := packed.get("text")) is not None:
         result = ToolResult(text)
         result.json = packed["json"]
         return result
-    if (pickled := packed.get("pickle")) and mapping is None:
+    if pickled := packed.get("pickle"):
         # It cannot be made again if its class was defined by the earlier step.
         with contextlib.suppress(Exception):
             return pickle.loads(base64.b64decode(pickled))
-    return json.loads(packed["json"], object_hook=mapping)
+    return json.loads(packed["json"])
 
 
 def pack(value: Any) -> Packed:
@@ -91,6 +103,15 @@ def pack(value: Any) -> Packed:
         return {"json": value.json, "text": str(value)}
     packed: Packed = {"json": to_json(value, str)}
     with contextlib.suppress(Exception):
-        if json.loads(packed["json"]) != value:
+        if not _is_same(json.loads(packed["json"]), value):
             packed["pickle"] = base64.b64encode(pickle.dumps(value)).decode()
     return packed
+
+
+def _is_same(loaded: Any, value: Any) -> bool:
+    """Equality would take a Counter for a dict."""
+    if type(loaded) is not type(value):
+        return False
+    if isinstance(value, dict):
+        return loaded.keys() == value.keys() and all(map(_is_same, loaded.values(), value.values()))
+    return all(map(_is_same, loaded, value)) if isinstance(value, list) else bool(loaded == value)

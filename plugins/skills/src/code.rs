@@ -16,11 +16,12 @@ impl Code {
     }
 
     /// Python has double braces of its own, as in f-strings. Only those around an expression of the
-    /// skill's variables are a template.
+    /// skill's variables are a template, and `{{name}}` with no spaces is not.
     pub fn take_templates(&mut self, templates: &Templates, is_variable: impl Fn(&str) -> bool) {
         let is_template = |expression: &str| {
             let names = templates.names_in_expressions(&expression.into()).unwrap_or_default();
-            names.iter().any(|name| is_variable(name))
+            !expression.chars().all(|letter| letter.is_alphanumeric() || letter == '_')
+                && names.iter().any(|name| is_variable(name))
                 && names.iter().all(|name| is_variable(name) || templates.knows(name))
         };
         let mut parts = self.source.split("{{");
@@ -50,7 +51,7 @@ mod tests {
             ("a = '{{ inputs.a }} {{inputs.b | upper}}'", "a = '_template_0_ _template_1_'"),
             ("a = {{ len(inputs.a) }}", "a = _template_0_"),
             ("f'{{local}} {{ {inputs} }} {{{a}}}'", "f'{{local}} {{ {inputs} }} {{{a}}}'"),
-            ("'{{1}}' + '{{ inputs'", "'{{1}}' + '{{ inputs'"),
+            ("'{{ 1 }}{{inputs}}' + '{{ inputs'", "'{{ 1 }}{{inputs}}' + '{{ inputs'"),
         ] {
             let mut code = Code::new(source.into());
             code.take_templates(&Templates::new(), |name| name.starts_with("inputs"));

@@ -23,7 +23,7 @@ struct Packed {
     pickle: Option<String>,
 }
 
-/// What a skill's Python lacks.
+/// What a skill's Python lacks and needs.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Findings {
@@ -31,6 +31,10 @@ pub(crate) struct Findings {
     pub syntax_error: Option<String>,
     pub imports: Vec<String>,
     pub names: Vec<String>,
+    /// The steps that use files.
+    pub files: Vec<String>,
+    /// Those that it calls by name, whether or not they are there.
+    pub tools: Vec<String>,
 }
 
 /// The Python of one run.

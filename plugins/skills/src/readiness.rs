@@ -32,6 +32,9 @@ struct Lacks {
     /// That its Python reads, and nothing defines.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     names: Vec<String>,
+    /// The steps that use files, which Python does not have.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    files: Vec<String>,
     /// Why there is none.
     #[serde(skip_serializing_if = "Option::is_none")]
     interpreter: Option<String>,
@@ -66,19 +69,21 @@ impl Summary {
         settings: &Settings,
         check_python: impl FnOnce() -> Result<Findings>,
     ) -> Result<Readiness> {
-        let mut lacks = Lacks::default();
+        let (mut lacks, mut tools) = (Lacks::default(), self.tools(settings));
         if self.has_python {
             match python::check_installed().map_err(Into::into).and_then(|()| check_python()) {
                 Ok(Findings { syntax_error: Some(why), .. }) => {
                     return Ok(Readiness::Unusable(why));
                 }
-                Ok(Findings { imports, names, .. }) => {
-                    (lacks.imports, lacks.names) = (imports, names)
+                Ok(Findings { imports, names, files, tools: mut called, .. }) => {
+                    lacks = Lacks { imports, names, files, ..lacks };
+                    called.retain(|tool| !tools.contains(tool));
+                    tools.extend(called);
                 }
                 Err(why) => lacks.interpreter = Some(why.to_string()),
             }
         }
-        let (tools, mut refused, mut refusal) = (self.tools(settings), Vec::new(), None);
+        let (mut refused, mut refusal) = (Vec::new(), None);
         for tool in &tools {
             match toolbox::describe(tool) {
                 Ok(_) => {}
@@ -111,6 +116,7 @@ impl Lacks {
             ("There is no tool", &self.tools, MAPPING),
             ("Its Python cannot import", &self.imports, ""),
             ("Nothing defines", &self.names, ""),
+            ("Python has no files, which it uses at", &self.files, "Call a tool for that."),
         ];
         let sentences = (lists.iter().filter(|(_, names, _)| !names.is_empty()))
             .map(|(start, names, advice)| format!("{start} {}. {advice}", names.join(", ")));

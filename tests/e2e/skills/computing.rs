@@ -14,6 +14,7 @@ steps:
     compute: |
       started = datetime(2026, 3, 2, 9, tzinfo=ZoneInfo("Europe/Dublin"))
       result = {"at": started, "by_number": {1: "one"}, "failures": []}
+      result |= {"counts": __import__("collections").Counter("aab"), "history": history}
     output: state
   - name: scope
     compute: |
@@ -26,17 +27,17 @@ steps:
           "subject": history["commits"][0]["subject"],
           "as_text": bool(re.search(r'"subject":"first"', history)) and "first" in history.lower(),
           "later": (state["at"] + timedelta(days=120)).isoformat(),
-          "kept": state["by_number"][1],
+          "kept": [state["by_number"][1], state["counts"].most_common(1), len(state["history"]["commits"])],
           "path": [Path("a/b.txt").suffix, os.path.join("a", "b")],
           "yaml": yaml.safe_dump(inputs),
-          "template": ["{{ inputs.note }}!", {{ inputs.count }} + 1, f"{{braces}} {inputs.count}"],
+          "template": ["{{ inputs.note }}!", {{ inputs.count }} + 1, f"{{state}} {inputs.count}"],
       }
       result = "not this"
       print("computed")
     output: facts
   - {name: again, output: total, compute: result = 1}
   - {name: once_more, output: total, compute: result = total + 1}
-  - condition: any(failure == 'none' for failure in state.failures) and not skipped
+  - condition: any(failure == 'none' for failure in state.failures) and not skipped and state.at.year and true
     set: {looped: "true"}
 outputs:
   - {name: facts, value: "{{ facts | tojson }}"}
@@ -63,10 +64,10 @@ fn a_step_has_the_scope_and_gives_the_result_that_those_skills_expect() {
             "subject": "first",
             "as_text": true,
             "later": "2026-06-30T09:00:00+01:00",
-            "kept": "one",
+            "kept": ["one", [["a", 2]], 1],
             "path": [".txt", "a/b"],
             "yaml": format!("count: 2\nnote: '{note}'\n"),
-            "template": [format!("{note}!"), 3, "{braces} 2"],
+            "template": [format!("{note}!"), 3, "{state} 2"],
         })
     );
     assert_eq!(
@@ -114,15 +115,11 @@ steps:
     let issues = json!([{"key": "A", "state": "see #12"}, {"key": "B", "state": "1.10"}]);
     assert_eq!((&work["issues"], &work["notes"]), (&issues, &json!("yes: no")));
 
-    // What cannot be read whole must not be taken for nothing, and then be written over.
+    // What cannot be read must not be taken for nothing, and then be written over.
     let file = home.toolbay.join("data/memory/learned/patterns.yaml");
-    for (content, message) in
-        [("a: [".into(), "YAML"), (format!("a: {}", "x".repeat(300_000)), "too large")]
-    {
-        write(&file, &content);
-        window.call("skill_run", run("remember", json!({}))).fails_with(message);
-        assert!(std::fs::read_to_string(&file).unwrap() == content);
-    }
+    write(&file, "a: [");
+    window.call("skill_run", run("remember", json!({}))).fails_with("YAML");
+    assert_eq!(std::fs::read_to_string(&file).unwrap(), "a: [");
     write(&file, "runs: 5");
     window.data("persona_load", json!({"persona_name": "reviewer"}));
     window
@@ -152,6 +149,7 @@ fn a_failure_names_the_skill_the_step_and_the_line() {
         ("a = 0\nresult = 1 / a", "line 2: result = 1 / a\nZeroDivisionError"),
         ("inputs.repo", "line 1: inputs.repo\nAttributeError: repo is not set"),
         ("open(Path('/a'))", "line 1: open(Path('/a'))"),
+        ("config['jira']", "line 1: config['jira']\nKeyError: 'config has no jira. The user"),
         ("while True: pass", "The Python code was stopped"),
     ] {
         let message = format!("The skill count failed at the step tally: {message}");
@@ -159,4 +157,24 @@ fn a_failure_names_the_skill_the_step_and_the_line() {
     }
     let steps = window.data("skill_run", with("1 / 0", "continue"))["steps"].take();
     assert_eq!((&steps[1]["status"], &steps[2]["result"]), (&json!("failed"), &json!("false")));
+}
+
+#[test]
+fn runs_that_change_one_list_at_once_lose_nothing() {
+    let home = Home::new("").with_python();
+    let skill = "inputs: [{name: first, type: integer}]\nsteps:\n- compute: |\n    \
+        for id in range(inputs.first, 20, 2):\n      \
+          memory.remove_from_list('plan', 'open', 'id', str(id))\n      \
+          memory.append_to_list('plan', 'done', {'id': id}, 'id')";
+    install(&home, "finish", skill);
+    let window = &mut home.window(home.folder("app"));
+    let open: Value = (0..20).map(|id| json!({"id": id})).collect();
+    window.data("memory_write", json!({"key": "plan", "content": {"open": open}}));
+    for id in
+        [0, 1].map(|first| window.send_call("skill_run", run("finish", json!({"first": first}))))
+    {
+        Reply(window.answer(id)["result"].take()).ok();
+    }
+    let plan = window.data("memory_read", json!({"key": "plan"}))["content"].take();
+    assert_eq!((&plan["open"], plan["done"].as_array().unwrap().len()), (&json!([]), 20));
 }

@@ -18,6 +18,7 @@ steps:
       def first(lines): return [line for line in lines if line][0]
       earlier = maybe if 'maybe' in dir() else None
       result = jira_utils.title(issue), memory.add_open_mr(1), memory.read_memory("a")
+  - {name: load, compute: "call_tool('gitlab_mr_list', text=(Path.home() / 'a').read_text())"}
 "#;
 
 fn entry(window: &mut Client, name: &str) -> Value {
@@ -27,7 +28,8 @@ fn entry(window: &mut Client, name: &str) -> Value {
 
 fn lacks() -> Value {
     json!({
-        "tools": ["jira_view_issue", "slack_post"],
+        "tools": ["jira_view_issue", "slack_post", "gitlab_mr_list"],
+        "files": ["load"],
         "imports": ["scripts.common.parsers", "subprocess"],
         "names": ["jira_utils", "memory.add_open_mr"],
     })
@@ -106,7 +108,7 @@ fn an_import_says_which_skills_can_run_and_brings_their_config() {
     let printed = home.ok(&["import", "old"]);
     [
         "Skills that can run:\n  key\n  pods\n",
-        "foreign: There is no tool jira_view_issue, slack_post.",
+        "foreign: There is no tool jira_view_issue, slack_post, gitlab_mr_list.",
         "in the step sum: line 1",
     ]
     .iter()

@@ -93,6 +93,7 @@ fn a_failure_has_its_lines_and_what_was_printed() {
         ("import numpy", "No module named 'numpy'\nThis Python has the standard library"),
         ("raise SystemExit(2)", "SystemExit: 2"),
         ("def f(): f()\nf()", "RecursionError"),
+        ("import functools\n@functools.cache\ndef f(n): f(n + 1)\nf(0)", "RecursionError"),
         ("result = []\nresult.append(result)", "cannot be sent as JSON"),
         ("call_tool(7)", "name must be str, not int"),
         ("call_tool('memory_read', key=object())", "cannot be sent as JSON"),
@@ -155,6 +156,10 @@ fn time_memory_output_and_calls_are_capped() {
         ("result = 'x' * 9_000_000", "more than 8 MiB"),
         ("for _ in range(1001): call_tool('persona_list')", "at most 1000 calls"),
         (
+            "for _ in range(2): call_tool('script_run', code='[call_tool(\"persona_list\") for _ in range(600)]')",
+            "at most 1000 calls",
+        ),
+        (
             "call_tool('script_run', code='call_tool(\"script_run\", code=\"1\")')",
             "nest at most 4 deep",
         ),
@@ -193,7 +198,7 @@ fn it_reaches_what_the_persona_would_through_a_skill_and_no_more() {
     window.data("persona_load", json!({"persona_name": "reviewer"}));
     assert_eq!(result(window, "result = call_tool('git_status')['clean']"), false);
     let commit = "try:\n  call_tool('git_commit', message='Sneaked')\nexcept ToolError as error:\n  result = error";
-    assert_contains(&result(window, commit), "the persona reviewer does not grant");
+    assert_contains(result(window, commit), "the persona reviewer does not grant");
     for call in [
         "'persona_load', persona_name='developer'",
         "'session_start', agent='developer'",
@@ -251,4 +256,17 @@ fn without_the_interpreter_the_rest_works_and_the_error_says_how_to_get_it() {
     assert_eq!(result(window, "result = 1"), 1);
     window.call("skill_run", run("sum", json!({}))).ok();
     drop(home);
+}
+
+#[test]
+fn it_gets_a_large_result_whole_or_not_at_all() {
+    let config =
+        "{files}\n[personas.developer]\nadd_modules = ['files']\ngrants.files.read = ['.']";
+    let home = Home::new(config).with_python();
+    write(home.folder("app").join("large"), "x".repeat(1 << 20));
+    write(home.folder("app").join("huge"), "x".repeat(9 << 20));
+    let window = &mut home.window(home.folder("app"));
+    assert_eq!(result(window, "result = len(call_tool('read_file', path='large'))"), 1 << 20);
+    script(window, "call_tool('read_file', path='huge')")
+        .fails_with("ToolError: The call has succeeded, but");
 }

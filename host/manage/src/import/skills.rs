@@ -34,7 +34,9 @@ impl Importer<'_> {
         for file in files {
             let name = file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
             let checked = checker.as_ref().map_err(|why| format!("{why:#}")).and_then(|check| {
-                let text = read_text(&self.source.join(file));
+                // A file that was there already stays, and is the one that would run.
+                let installed = Some(self.places.data.join(file)).filter(|file| file.exists());
+                let text = read_text(&installed.unwrap_or_else(|| self.source.join(file)));
                 text.and_then(|text| check(&name, &text)).map_err(|why| format!("{why:#}"))
             });
             self.report.skills.push(match checked {
