@@ -3,10 +3,16 @@
 import definition from "toolbay-plugin-source";
 import { ToolError } from "../toolbay/errors.ts";
 import type { Exports } from "../toolbay/plugin.ts";
+import { toJson } from "../toolbay/results.ts";
 import { framesOf } from "./frames.ts";
 
 const plugin: Exports = definition;
 if (typeof plugin?.manifest !== "function") throw new TypeError("the file must end in: export default plugin({ … })");
+
+function messageOf(error: any): string {
+  const message = error?.payload ?? error?.message ?? error;
+  return message?.constructor === Object ? toJson(message) : String(message);
+}
 
 /** A thrown string is the export's error. Anything else would crash the instance. */
 function exported(run: (...values: any[]) => unknown): (...values: unknown[]) => Promise<unknown> {
@@ -15,7 +21,8 @@ function exported(run: (...values: any[]) => unknown): (...values: unknown[]) =>
       return await run(...values);
     } catch (error: any) {
       if (!(error instanceof ToolError)) for (const frame of framesOf(error)) console.error(frame);
-      throw String(error?.payload ?? error?.message ?? error);
+      if (error?.cause) console.error(`Caused by: ${messageOf(error.cause)}`);
+      throw messageOf(error);
     }
   };
 }

@@ -4,7 +4,7 @@ import type { Definition, Handler, Hooks, Resource, Tool } from "./definition.ts
 import { ToolError } from "./errors.ts";
 import { changeFolder } from "./files.ts";
 import { promptMessages, resourceContent, toJson, toolOutput } from "./results.ts";
-import { isWholeJsonSchema, objectSchema, parse } from "./schemas.ts";
+import { isWholeJsonSchema, type JsonSchema, objectSchema, parse } from "./schemas.ts";
 
 type Functions = Record<string, (...values: any[]) => unknown>;
 
@@ -43,6 +43,9 @@ export function plugin<Tools, Prompts>(definition: Definition<Tools, Prompts>): 
   };
 }
 
+/** A misspelled argument is then refused. A union has no properties of its own to close. */
+const closed = (schema: JsonSchema) => (schema.properties ? { additionalProperties: false, ...schema } : schema);
+
 function describe([name, { parameters, inputSchema, outputSchema, run, ...marks }]: [string, Tool]): object {
   try {
     if (typeof run !== "function") throw new TypeError("it needs a function run");
@@ -50,7 +53,7 @@ function describe([name, { parameters, inputSchema, outputSchema, run, ...marks 
     return {
       ...marks,
       name,
-      inputSchema: isWhole ? inputSchema : { additionalProperties: false, ...objectSchema(parameters ?? inputSchema ?? {}) },
+      inputSchema: isWhole ? inputSchema : closed(objectSchema(parameters ?? inputSchema ?? {})),
       outputSchema: outputSchema && (isWholeJsonSchema(outputSchema) ? outputSchema : objectSchema(outputSchema, "output")),
     };
   } catch (error) {

@@ -25,9 +25,15 @@ function isMcpResult(value: any): value is { content: Block[]; structuredContent
   );
 }
 
-/** The bindings give 64-bit numbers as BigInt, which JSON.stringify refuses. */
-export const toJson = (value: unknown): string =>
-  JSON.stringify(value, (_, part) => (typeof part === "bigint" ? Number(part) : part));
+/** What JSON.stringify would refuse, lose or write so that the host cannot read it. */
+function plain(_: string, part: unknown): unknown {
+  if (typeof part === "bigint") return Number(part);
+  if (typeof part === "string") return part.replace(/[\ud800-\udfff]/gu, "\ufffd");
+  if (part instanceof Map) return Object.fromEntries(part);
+  return part instanceof Set ? [...part] : part;
+}
+
+export const toJson = (value: unknown): string => JSON.stringify(value, plain);
 
 export function toolOutput(value: unknown): Output {
   if (value == null || typeof value === "string") return { tag: "text", val: value ?? "Done." };

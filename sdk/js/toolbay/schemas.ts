@@ -45,21 +45,41 @@ function toJsonSchema(schema: JsonSchema | StandardSchema, direction: Direction)
   const { $schema, ...converted }: JsonSchema = jsonSchema
     ? jsonSchema[direction]({ target: "draft-2020-12" })
     : zodToJsonSchema(schema, { $refStrategy: "none" });
-  return converted;
+  // That converter writes a tuple as draft 7 does.
+  return rewrite(converted, ({ items, ...rest }) => ({ ...rest, [Array.isArray(items) ? "prefixItems" : "items"]: items }));
+}
+
+/** A copy in which `change` has replaced each object, the innermost first. */
+function rewrite(schema: JsonSchema, change: (part: JsonSchema) => JsonSchema): JsonSchema {
+  const revive = (key: string, part: any) => (part?.constructor === Object && key !== "properties" ? change(part) : part);
+  return JSON.parse(JSON.stringify(schema), revive);
+}
+
+/** A field's schema. Its references start at its own root, which is no longer that of the whole. */
+function property(name: string, schema: JsonSchema | StandardSchema, direction: Direction): JsonSchema {
+  try {
+    const converted = toJsonSchema(schema, direction);
+    const moved = (part: JsonSchema) =>
+      typeof part.$ref === "string" ? { ...part, $ref: part.$ref.replace(/^#/, `#/properties/${name}`) } : part;
+    return isStandard(schema) ? rewrite(converted, moved) : converted;
+  } catch (error) {
+    throw new TypeError(`${name}: ${(error as Error).message}`);
+  }
 }
 
 function isOptional(schema: JsonSchema | StandardSchema): boolean {
   if (!isStandard(schema)) return Boolean(schema.optional) || "default" in Object(schema);
   const validated = schema["~standard"].validate(undefined);
-  return !(validated instanceof Promise) && !validated.issues;
+  // A schema that coerces would make a value of nothing.
+  return !(validated instanceof Promise) && !validated.issues && !Object(Object(schema)._def).coerce;
 }
 
 export function objectSchema(fields: Fields, direction: Direction = "input"): JsonSchema {
-  if (isStandard(fields)) return toJsonSchema(fields, direction);
+  if (isStandard(fields)) return { type: "object", ...toJsonSchema(fields, direction) };
   const entries = Object.entries(fields);
   return {
     type: "object",
-    properties: Object.fromEntries(entries.map(([name, schema]) => [name, toJsonSchema(schema, direction)])),
+    properties: Object.fromEntries(entries.map(([name, schema]) => [name, property(name, schema, direction)])),
     required: entries.filter(([, schema]) => !isOptional(schema)).map(([name]) => name),
   };
 }

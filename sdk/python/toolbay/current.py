@@ -27,9 +27,9 @@ def local_time() -> datetime:
     return datetime.fromisoformat(host.local_time())
 
 
-def log(level: Literal["debug", "info", "warn", "error"], message: str) -> None:
+def log(level: Literal["debug", "info", "warn", "warning", "error"], message: str) -> None:
     """Writes a line to the daemon's log, and to a client that has asked for it."""
-    invoke(host.log, host.Level[level.upper()], message)
+    invoke(host.log, host.Level[level.upper().removesuffix("ING")], message)
 
 
 def progress(done: float, total: float | None = None, message: str | None = None) -> None:

@@ -27,7 +27,7 @@ class Handler:
             self.parameters = shapes.of_parameters(function)
         except TypeError as error:
             raise TypeError(f"in a parameter of {function.__name__}: {error}") from None
-        self.description = docstrings.split(function.__doc__)[0]
+        self.description = docstrings.split(function.__doc__, self.parameters.schema["properties"])[0]
         self._function = synchronous(function)
 
     def __call__(self, arguments: Mapping[str, Any]) -> Any:

@@ -71,20 +71,22 @@ class Plugin:
     @overload
     def tool(self, function: Function, /, **options: Unpack[ToolOptions]) -> Function: ...
     @overload
-    def tool(self, /, **options: Unpack[ToolOptions]) -> Callable[[Function], Function]: ...
+    def tool(
+        self, called: str = ..., /, **options: Unpack[ToolOptions]
+    ) -> Callable[[Function], Function]: ...
     def tool(self, function: Any = None, /, **options: Unpack[ToolOptions]) -> Any:
         """Makes a function a tool. Its docstring is the description, and its annotations give the schemas."""
-        register = self._registrar("tools", options, ToolOptions)
-        return register(function) if function else register
+        return self._declare("tools", function, options, ToolOptions)
 
     @overload
     def prompt(self, function: Function, /, **options: Unpack[PromptOptions]) -> Function: ...
     @overload
-    def prompt(self, /, **options: Unpack[PromptOptions]) -> Callable[[Function], Function]: ...
+    def prompt(
+        self, called: str = ..., /, **options: Unpack[PromptOptions]
+    ) -> Callable[[Function], Function]: ...
     def prompt(self, function: Any = None, /, **options: Unpack[PromptOptions]) -> Any:
         """Makes a function a prompt. It is written as a tool is, and returns the message or `Content`."""
-        register = self._registrar("prompts", options, PromptOptions)
-        return register(function) if function else register
+        return self._declare("prompts", function, options, PromptOptions)
 
     def resource(
         self,
@@ -145,7 +147,8 @@ class Plugin:
         self.manifest["exports"].append(interface)
         return function
 
-    def _registrar(self, kind: str, options: Mapping[str, Any], known: Any) -> Callable[[Function], Function]:
+    def _declare(self, kind: str, first: Any, options: Mapping[str, Any], known: Any) -> Any:
+        """`first` is the function under a bare decorator, or else a name or None."""
         if unknown := options.keys() - known.__optional_keys__:
             raise TypeError(
                 f"there is no option {min(unknown)}; give {', '.join(sorted(known.__optional_keys__))}"
@@ -154,7 +157,7 @@ class Plugin:
         def register(function: Function) -> Function:
             handler = Handler(function)
             entry = {
-                "name": function.__name__,
+                "name": first if isinstance(first, str) else function.__name__,
                 "description": handler.description,
                 "inputSchema": handler.parameters.schema,
                 "outputSchema": shapes.result_schema(function) if kind == "tools" else None,
@@ -166,4 +169,4 @@ class Plugin:
             self.manifest[kind].append(entry)
             return function
 
-        return register
+        return register(first) if callable(first) else register

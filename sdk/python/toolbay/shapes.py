@@ -16,19 +16,9 @@ from uuid import UUID
 
 from . import docstrings
 from .errors import ToolError
+from .schemas import JSON_TYPES, Schema, fits, lenient
 from .values import plain
 
-Schema = dict[str, Any]
-
-JSON_TYPES: dict[Any, str] = {
-    str: "string",
-    bool: "boolean",
-    int: "integer",
-    float: "number",
-    list: "array",
-    dict: "object",
-    type(None): "null",
-}
 # What is sent as text, with the schema's format for it and its parser.
 TEXTS: dict[Any, tuple[str | None, Callable[[str], Any]]] = {
     datetime.datetime: ("date-time", datetime.datetime.fromisoformat),
@@ -82,7 +72,7 @@ def of_parameters(function: Callable[..., Any]) -> Shape:
         else:
             fields[name] = Field(hint, not is_optional(hint))
             omitted[name] = None
-    shape = _object(fields, docstrings.split(function.__doc__)[1], outer=None)
+    shape = _object(fields, docstrings.split(function.__doc__, fields)[1], outer=None)
     return Shape({**shape.schema, "additionalProperties": False}, lambda given: omitted | shape.load(given))
 
 
@@ -93,18 +83,22 @@ def of_form(hints: Mapping[str, Any]) -> Shape:
 
 def result_schema(function: Callable[..., Any]) -> Schema | None:
     """Only a record, or a list of records, promises a schema."""
-    hint = typing.get_type_hints(function).get("return")
-    is_list = typing.get_origin(hint) in COLLECTIONS and any(map(is_record, typing.get_args(hint)))
-    # A result may hold types that no parameter could have.
-    with contextlib.suppress(TypeError):
-        if is_record(hint) or is_list:
-            return (of_form({"result": hint}) if is_list else _shape(hint, ())).schema
+    # A result may hold types that no parameter could have, or that only a type checker knows.
+    with contextlib.suppress(NameError, TypeError):
+        hint = typing.get_type_hints(function).get("return")
+        is_list = typing.get_origin(hint) in COLLECTIONS and typing.get_args(hint)
+        record = typing.get_args(hint)[0] if is_list else hint
+        if is_record(record):
+            schema = _shape(hint, ()).schema
+            # A TypedDict often stands for a service's JSON, which nothing has held to it.
+            schema = lenient(schema) if typing.is_typeddict(record) else schema
+            return {"type": "object", "properties": {"result": schema}} if is_list else schema
     return None
 
 
-# In what follows, `outer` has the records that enclose a type. It is None for the fields of a call or a
-# form, where clients expect a missing value in place of null.
-Outer = tuple[type, ...] | None
+# In what follows, `outer` has the records and aliases that enclose a type. It is None for the fields of
+# a call or a form, where clients expect a missing value in place of null.
+Outer = tuple[Any, ...] | None
 
 
 def _shape(hint: Any, outer: Outer) -> Shape:
@@ -132,18 +126,17 @@ def _shape(hint: Any, outer: Outer) -> Shape:
         schema = {"type": "array", "items": item.schema} if item.schema else {"type": "array"}
         return Shape(schema, lambda items: COLLECTIONS[kind](map(item.load, items)))
     if kind in (dict, abc.Mapping):
-        value = _shape(members[1] if members else Any, outer or ())
-        schema = (
-            {"type": "object", "additionalProperties": value.schema} if value.schema else {"type": "object"}
-        )
-        return Shape(schema, lambda given: {key: value.load(member) for key, member in given.items()})
+        key, value = members or (Any, Any)
+        return _mapping(key, value, outer or ())
     if kind in JSON_TYPES:
         return Shape({"type": JSON_TYPES[kind]}, int) if kind is int else Shape({"type": JSON_TYPES[kind]})
     if is_record(kind):
         return _record(kind, outer or ())
-    # A NewType, or an alias from a `type` statement.
-    if meant := getattr(hint, "__supertype__", None) or getattr(hint, "__value__", None):
-        return _shape(meant, outer)
+    if hasattr(hint, "__supertype__"):
+        return _shape(hint.__supertype__, outer)
+    if hasattr(hint, "__value__"):
+        # An alias from a `type` statement, which may contain itself.
+        return Shape({}) if hint in (outer or ()) else _shape(hint.__value__, (*(outer or ()), hint))
     raise TypeError(
         f"{hint} has no JSON form. Use str, int, float, bool, list, dict, Literal, an Enum, a dataclass, "
         "a TypedDict, a date or a Path"
@@ -165,41 +158,58 @@ def _tuple(items: list[Shape]) -> Shape:
     )
 
 
+def _mapping(key_hint: Any, value_hint: Any, outer: tuple[Any, ...]) -> Shape:
+    key, value = Shape({}), Shape({})
+    # What has no JSON form is passed on as it comes.
+    with contextlib.suppress(TypeError):
+        key = _shape(key_hint, outer)
+        value = _shape(value_hint, outer)
+    schema = {"type": "object", "additionalProperties": value.schema} if value.schema else {"type": "object"}
+    return Shape(schema, lambda given: {key.load(name): value.load(part) for name, part in given.items()})
+
+
 def _union(members: list[Shape]) -> Shape:
     def load(value: Any) -> Any:
-        # Each member is tried in turn, and the last one's error stands.
-        *others, last = [one for one in members if _has_type(one.schema, value)] or members
+        *others, last = (
+            [member for member in members if fits(value, member.schema, exactly=True)]
+            or [member for member in members if fits(value, member.schema, exactly=False)]
+            or [Shape({})]
+        )
+        # A text may fit a date's schema and be none.
         for member in others:
-            with contextlib.suppress(ToolError, ArithmeticError, TypeError, ValueError):
+            with contextlib.suppress(ToolError, ArithmeticError, ValueError):
                 return member.load(value)
         return last.load(value)
 
     return members[0] if len(members) == 1 else Shape({"anyOf": [one.schema for one in members]}, load)
 
 
-def _has_type(schema: Schema, value: Any) -> bool:
-    given = JSON_TYPES[type(value)]
-    return schema.get("type", given) == given or (schema["type"], given) == ("number", "integer")
-
-
-def _record(kind: Any, outer: tuple[type, ...]) -> Shape:
+def _record(kind: Any, outer: tuple[Any, ...]) -> Shape:
     if kind in outer:
         # It contains itself, so its schema would never end.
         return Shape({"type": "object"}, lambda given: _record(kind, ()).load(given))
     hints = typing.get_type_hints(kind, include_extras=True)
     if typing.is_typeddict(kind):
-        fields = {name: Field(hint, name in kind.__required_keys__) for name, hint in hints.items()}
+        fields = {name: _key(hint, name in kind.__required_keys__) for name, hint in hints.items()}
     else:
         fields = {
             field.name: _field(field, hints[field.name]) for field in dataclasses.fields(kind) if field.init
         }
-    shape = _object(fields, docstrings.split(kind.__doc__)[1], (*outer, kind))
+    shape = _object(fields, docstrings.split(kind.__doc__, fields)[1], (*outer, kind))
     return Shape(shape.schema, lambda given: kind(**shape.load(given)))
+
+
+def _key(hint: Any, is_required: bool) -> Field:
+    # Where annotations are postponed, the class has not seen these two marks.
+    marks: dict[Any, bool] = {typing.Required: True, typing.NotRequired: False}
+    return Field(hint, marks.get(typing.get_origin(hint), is_required))
 
 
 def _field(field: "dataclasses.Field[Any]", hint: Any) -> Field:
     if field.default is not dataclasses.MISSING:
-        return Field(hint, False, field.default)
+        return Field(
+            hint | None if field.default is None and not is_optional(hint) else hint, False, field.default
+        )
     return Field(hint, field.default_factory is dataclasses.MISSING)
 
 
@@ -208,9 +218,8 @@ def _object(fields: Mapping[str, Field], descriptions: Mapping[str, str], outer:
     properties = {}
     for name, field in fields.items():
         more = {"description": descriptions.get(name), "default": plain(field.default)}
-        properties[name] = {key: value for key, value in more.items() if value is not None} | shapes[
-            name
-        ].schema
+        given = {key: value for key, value in more.items() if value is not None}
+        properties[name] = given | shapes[name].schema
 
     def load_field(name: str, value: Any) -> Any:
         try:

@@ -13,7 +13,7 @@ from toolbay.bindings import check
 from toolbay.values import plain, to_json, well_formed
 from wit_world.exports import briefing, capsules, completions, extractor, prompts, resources, tools, workflows
 
-from .frames import format_frames
+from .frames import first_of_group, format_causes, format_frames
 from .loading import BuildError
 
 Parameters = ParamSpec("Parameters")
@@ -40,10 +40,11 @@ def exported(function: Callable[Parameters, Result]) -> Callable[Parameters, Res
             return function(*given, **named)
         except Err:
             raise
-        except ToolError as error:
-            raise Err(well_formed(str(error))) from None
-        except BaseException as error:
-            print(well_formed(format_frames(error)), end="", file=sys.stderr)
+        except BaseException as raised:
+            error = first_of_group(raised)
+            if isinstance(error, ToolError):
+                raise Err(well_formed(str(error))) from None
+            print(well_formed(format_frames(error) + format_causes(error)), end="", file=sys.stderr)
             raise Err(well_formed(f"{type(error).__name__}: {error}")) from None
 
     return run

@@ -20,5 +20,17 @@ def format_frames(error: BaseException) -> str:
     )
 
 
+def first_of_group(error: BaseException) -> BaseException:
+    """A group, such as a TaskGroup raises, says nothing by itself."""
+    return first_of_group(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error
+
+
+def format_causes(error: BaseException) -> str:
+    causes: list[BaseException] = []
+    while (cause := (causes[-1] if causes else error).__cause__) and len(causes) < 5:
+        causes.append(cause)
+    return "".join(f"Caused by:\n{format_error(cause)}\n" for cause in causes)
+
+
 def format_error(error: BaseException) -> str:
     return format_frames(error) + "".join(traceback.format_exception_only(error)).rstrip()

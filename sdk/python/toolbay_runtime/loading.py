@@ -1,7 +1,6 @@
 """Importing `plugin.py` with all that it may need later."""
 
 import ast
-import contextlib
 import importlib
 import importlib.util
 import os
@@ -30,20 +29,29 @@ def load_plugin() -> None:
 
 
 def _advice(error: Exception) -> str:
-    if not isinstance(error, ImportError):
+    if native := _native_code_in(error):
+        return f"\n{native}"
+    if not isinstance(error, ModuleNotFoundError):
         return ""
+    if (error.name or "").partition(".")[0] in sys.stdlib_module_names:
+        return "\nThe sandbox lacks that part of the standard library. TLS is the host's work."
+    return "\nInstall its package in the .venv beside plugin.py, or in the active virtual environment."
+
+
+def _native_code_in(error: Exception) -> str | None:
+    """Says which package has failed to import for that reason, if one has."""
     frames = traceback.walk_tb(error.__traceback__)
     modules = [frame.f_globals["__name__"] for frame, _ in frames if is_authors(frame.f_code.co_filename)]
+    if not isinstance(error, ImportError) or not modules:
+        return None
     packages = [name.partition(".")[0] for name in [*modules, error.name or ""]]
-    if native := next(filter(None, map(_native_file, reversed(packages))), None):
-        imported = next((name for name in packages if name in _installed_packages()), packages[-1])
-        return (
-            f"\n{imported} needs native code ({native}), which cannot run in WebAssembly. Use a package in "
-            "pure Python. For parameters and results, a dataclass or a TypedDict will do."
-        )
-    if isinstance(error, ModuleNotFoundError) and packages[-1] not in sys.stdlib_module_names:
-        return "\nInstall its package in the .venv beside plugin.py, or in the active virtual environment."
-    return ""
+    if not (native := next(filter(None, map(_native_file, reversed(packages))), None)):
+        return None
+    imported = next((name for name in packages if name in _installed_packages()), packages[-1])
+    return (
+        f"{imported} needs native code ({native}), which cannot run in WebAssembly. Use a package in "
+        "pure Python. For parameters and results, a dataclass or a TypedDict will do."
+    )
 
 
 def _native_file(package: str) -> str | None:
@@ -66,21 +74,34 @@ def _import_what_functions_import() -> None:
     while unseen := sys.modules.keys() - seen:
         seen |= unseen
         for name in sorted(name for name in unseen if name.partition(".")[0] not in installed):
-            for imported in _imports_of(sys.modules[name]):
-                # It may be optional. If it is not, the call that needs it says so.
-                with contextlib.suppress(Exception):
-                    importlib.import_module(imported)
+            _import_for(sys.modules[name])
 
 
-def _imports_of(module: ModuleType) -> Iterator[str]:
+def _import_for(module: ModuleType) -> None:
     file = getattr(module, "__file__", None) or STANDARD_LIBRARY
     if not is_authors(file) or not os.path.isfile(file):
         return
     tree = ast.parse(Path(file).read_bytes())
-    functions = (node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef))
-    for node in (node for function in functions for node in ast.walk(function)):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and (module.__package__ or not node.level):
-            parent = importlib.util.resolve_name("." * node.level + (node.module or ""), module.__package__)
-            yield from (parent, *(f"{parent}.{alias.name}" for alias in node.names))
+    optional = set(_inside(tree, ast.Try))
+    for node in _inside(tree, ast.FunctionDef, ast.AsyncFunctionDef):
+        for name in _modules_named(node, module.__package__):
+            try:
+                importlib.import_module(name)
+            except Exception as error:
+                # Any other failure is left for the call that needs the module.
+                if node not in optional and (native := _native_code_in(error)):
+                    raise BuildError(f"{module.__name__} imports {name} in a function. {native}") from None
+
+
+def _inside(tree: ast.AST, *kinds: type) -> Iterator[ast.AST]:
+    return (inner for outer in ast.walk(tree) if isinstance(outer, kinds) for inner in ast.walk(outer))
+
+
+def _modules_named(node: ast.AST, package: str | None) -> list[str]:
+    if isinstance(node, ast.Import):
+        return [alias.name for alias in node.names]
+    if not isinstance(node, ast.ImportFrom) or (node.level and not package):
+        return []
+    parent = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
+    # What follows `import` may be a module too.
+    return [parent, *(f"{parent}.{alias.name}" for alias in node.names)]

@@ -7,14 +7,12 @@ from urllib.error import URLError
 from urllib.request import HTTPHandler, Request
 from urllib.response import addinfourl
 
-from .transport import send
+from .transport import headers_of, send
 
 
 def open_through_host(_: object, request: Request) -> addinfourl:
     answer = send(request.get_method(), request.full_url, request.header_items(), request.data, URLError)
-    headers = http.client.HTTPMessage()
-    for name, value in answer.headers:
-        headers[name] = value
+    headers = headers_of(answer)
     response: Any = addinfourl(io.BytesIO(answer.body), headers, request.full_url, answer.status)
     response.msg = response.reason = http.client.responses.get(answer.status, "")
     response.getheader, response.getheaders = headers.get, headers.items

@@ -11,6 +11,7 @@ from typing import Any
 PATCHES = {
     "asyncio": "patch_asyncio",
     "httpx": "patch_httpx",
+    "mimetypes": "patch_mimetypes",
     "requests": "patch_requests",
     "socket": "patch_socket",
     "urllib.request": "patch_urllib",

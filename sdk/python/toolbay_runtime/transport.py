@@ -1,6 +1,7 @@
 """Sending the request of an HTTP library through the host."""
 
 from collections.abc import Callable, Iterable
+from http.client import HTTPMessage
 from typing import Any
 
 from componentize_py_types import Err
@@ -20,6 +21,14 @@ def send(
         return web.fetch(web.Request(method, url, kept, _bytes(body)))
     except Err as error:
         raise failure(error.value) from None
+
+
+def headers_of(answer: web.Response) -> HTTPMessage:
+    """As the standard library holds them."""
+    headers = HTTPMessage()
+    for name, value in answer.headers:
+        headers[name] = value
+    return headers
 
 
 def _text(value: Any) -> str:

@@ -11,6 +11,12 @@ function inner(): never {
   throw new RangeError("no such pot");
 }
 
+const Tree = z.object({
+  get kids() {
+    return z.array(Tree);
+  },
+});
+
 export default plugin({
   name: "kit",
   needs: { data: "write" },
@@ -44,6 +50,11 @@ export default plugin({
         unit: { type: "string", default: "pots" },
       },
       run: ({ count, unit }) => ({ content: [`${count} ${unit}`] }),
+    },
+    count_nodes: {
+      description: "Has a schema that contains itself.",
+      parameters: { root: Tree, pair: z3.tuple([z3.string(), z3.number()]) },
+      run: ({ root, pair }) => ({ kids: new Set([root.kids.length]), half: pair[0].slice(0, 1) }),
     },
     explode: {
       description: "Throws.",

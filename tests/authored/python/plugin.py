@@ -28,7 +28,7 @@ def post_with(library: Literal["requests", "httpx", "urllib", "fetch"], url: str
     match library:
         case "requests" | "httpx":
             response = (SESSION if library == "requests" else CLIENT).post(url, json={"a": "é"})
-            return [response.status_code, response.json()]
+            return [response.status_code, response.json(), response.cookies["seen"]]
         case "urllib":
             with urllib.request.urlopen(urllib.request.Request(url, b'{"a": 1}')) as response:
                 return [response.status, response.read().decode()]
@@ -102,6 +102,38 @@ def fire(pot: Pot, day: date, days: Annotated[int, "In the kiln."] = 1, glaze: G
     """
     assert isinstance(pot.glaze, Glaze) and isinstance(pot.tags, set)
     return Pot(glaze, pot.size, day + timedelta(days), pot.tags)
+
+
+class Circle(TypedDict):
+    radius: NotRequired[float]
+
+
+class Picked(TypedDict):
+    shape: "Circle | Size"
+    numbers: list
+    note: str
+
+
+@plugin.tool("pick")
+def choose(shape: Circle | Size, numbers: list[int] | list[str], extra: dict[int, bytes]) -> Picked:
+    """Gets each argument as it was sent.
+
+    Args:
+        - shape: Either one.
+    """
+    return {"shape": shape, "numbers": [*numbers, *extra], "note": None}
+
+
+@plugin.tool
+async def explode_in_a_group() -> None:
+    """Raises in a task."""
+
+    async def task():
+        __import__("mimetypes").guess_type("a.png")
+        raise ValueError("outer") from KeyError("cause")
+
+    async with asyncio.TaskGroup() as group:
+        group.create_task(task())
 
 
 @plugin.tool

@@ -25,7 +25,8 @@ fn schema_of(home: &Home, tool: &str, schema: &str) -> Value {
 }
 
 fn posts_through_the_host(home: &Home, libraries: &[&str]) {
-    let server = web::Web::serving(|_| web::response("201 Created", r#"{"id": 7}"#));
+    let server =
+        web::Web::serving(|_| web::response("201 Created\r\nset-cookie: seen=1", r#"{"id": 7}"#));
     let window = &mut home.window(home.folder("app"));
     for library in libraries {
         let answer = window.data("post_with", json!({"library": library, "url": server.url}));
@@ -50,8 +51,8 @@ fn has_the_optional_exports(home: &Home) {
         json!([messages[0]["content"]["text"], messages[1]["role"]]),
         json!(["About clay?", "assistant"])
     );
-    assert_contains(&get("resources/list", json!({})), "kit://notes/one");
-    assert_contains(&get("resources/templates/list", json!({})), "kit://notes/{name}");
+    assert_contains(get("resources/list", json!({})), "kit://notes/one");
+    assert_contains(get("resources/templates/list", json!({})), "kit://notes/{name}");
     let content = get("resources/read", json!({"uri": "kit://notes/a%20b"}))["contents"][0].take();
     assert_eq!(
         json!([content["text"], content["mimeType"]]),
@@ -107,6 +108,10 @@ fn a_package_with_native_code_is_named() {
     let said = refusal("plugin.py", "from pydantic import BaseModel");
     assert_contains(&said, "plugin.py:1");
     assert_contains(&said, "pydantic needs native code (pydantic_core/");
+    assert_contains(
+        refusal("plugin.py", "def later():\n    import pydantic"),
+        "pydantic needs native",
+    );
 }
 
 #[test]
