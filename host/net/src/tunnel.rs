@@ -3,7 +3,7 @@
 use std::net::SocketAddr;
 
 use hyper_util::client::legacy::connect::HttpConnector;
-use hyper_util::client::legacy::connect::proxy::Tunnel;
+use hyper_util::client::legacy::connect::proxy::{SocksV5, Tunnel};
 use hyper_util::client::proxy::matcher::Matcher;
 use tokio::net::TcpStream;
 use tokio::time::timeout;
@@ -49,6 +49,15 @@ async fn through(proxy: &str, destination: &str) -> Result<TcpStream, Unreachabl
     let destination = destination.parse().map_err(|error| failed(&error))?;
     let proxy = Matcher::builder().all(proxy).build().intercept(&destination);
     let proxy = proxy.ok_or(Unreachable::Proxy)?;
+    if let Some(scheme @ ("socks5" | "socks5h")) = proxy.uri().scheme_str() {
+        let mut connector = HttpConnector::new();
+        connector.enforce_http(false);
+        let mut socks = SocksV5::new(proxy.uri().clone(), connector).local_dns(scheme == "socks5");
+        if let Some((user, password)) = proxy.raw_auth() {
+            socks = socks.with_auth(user.into(), password.into());
+        }
+        return Ok(socks.call(destination).await.map_err(|error| failed(&error))?.into_inner());
+    }
     let mut tunnel = Tunnel::new(proxy.uri().clone(), HttpConnector::new());
     if let Some(login) = proxy.basic_auth() {
         tunnel = tunnel.with_auth(login.clone());
