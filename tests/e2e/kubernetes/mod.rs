@@ -4,6 +4,7 @@ mod changes;
 mod cluster;
 mod confinement;
 mod health;
+mod kubeconfigs;
 mod reads;
 mod sign_in;
 

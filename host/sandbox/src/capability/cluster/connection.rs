@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
+use std::time::{Duration, Instant};
 
 use http_body_util::BodyExt;
 use indexmap::IndexMap;
@@ -18,6 +19,8 @@ use super::sign_in;
 
 const MAX_RESPONSE_BYTES: usize = 16 << 20;
 const EXPIRY_MARGIN: SignedDuration = SignedDuration::from_secs(10);
+/// It leaves time for the last try, within the deadline of an answer.
+const RETRY_PATIENCE: Duration = Duration::from_secs(15);
 const KEPT_SESSIONS: usize = 32;
 
 pub(crate) struct Request {
@@ -153,9 +156,9 @@ impl Endpoint {
         let builder = http::Request::builder().method(method.as_str()).uri(path);
         let builder =
             headers.iter().fold(builder, |builder, (name, value)| builder.header(name, value));
-        let request = builder.body(Body::from(body.clone()))?;
+        let request = builder.body(body.clone())?;
         let answer = async {
-            let (parts, mut stream) = client.send(request).await?.into_parts();
+            let (parts, mut stream) = send_when_welcome(client, &request).await?.into_parts();
             let mut body = Vec::new();
             while body.len() <= MAX_RESPONSE_BYTES
                 && let Some(frame) = stream.frame().await
@@ -195,4 +198,26 @@ impl Endpoint {
             .map(|word| shlex::try_quote(word).unwrap_or_default().into_owned());
         format!("KUBECONFIG={files} kubectl --context {context} auth whoami")
     }
+}
+
+/// A busy server answers 429 before it does anything, so even a write can be sent again.
+async fn send_when_welcome(
+    client: &Client,
+    request: &http::Request<Vec<u8>>,
+) -> kube::Result<http::Response<Body>> {
+    let deadline = Instant::now() + RETRY_PATIENCE;
+    loop {
+        let response = client.send(request.clone().map(Body::from)).await?;
+        let left = deadline.saturating_duration_since(Instant::now());
+        match retry_after(&response).filter(|pause| *pause <= left) {
+            Some(pause) => tokio::time::sleep(pause).await,
+            None => return Ok(response),
+        }
+    }
+}
+
+fn retry_after(response: &http::Response<Body>) -> Option<Duration> {
+    let is_busy = response.status() == http::StatusCode::TOO_MANY_REQUESTS;
+    let header = response.headers().get(http::header::RETRY_AFTER).filter(|_| is_busy)?;
+    Some(Duration::from_secs(header.to_str().ok()?.parse::<u64>().ok()?.max(1)))
 }

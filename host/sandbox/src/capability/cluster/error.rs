@@ -67,6 +67,17 @@ fn describe(error: &kube::Error) -> String {
             cause if cause == "deadline has elapsed" => {
                 format!("no connection was made in {} s", CONNECT_TIMEOUT.as_secs())
             }
+            cause if cause.contains("UnsupportedCertVersion") => {
+                "a certificate is of X.509 version 1, and toolbay takes only version 3. It must be \
+                 issued again, with an extension"
+                    .into()
+            }
+            cause if cause.contains("UnknownIssuer") || cause.contains("CaUsedAsEndEntity") => {
+                format!(
+                    "{cause}. The kubeconfig's certificate-authority must be the issuer of the \
+                     server's certificate, and not that certificate itself"
+                )
+            }
             cause => cause,
         },
     }

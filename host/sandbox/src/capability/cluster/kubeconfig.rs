@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use kube::Config;
 use kube::config;
+use secrecy::ExposeSecret;
 use toolbay_os::Environment;
 use toolbay_policy::{paths, suggestion};
 
@@ -28,6 +29,8 @@ pub enum KubeconfigError {
     AuthProvider,
     #[error("{} is inside this workspace, where a checkout could change whom it trusts and what it runs. The user can move it elsewhere.", .0.display())]
     InWorkspace(PathBuf),
+    #[error("the server of its context {0} has no scheme. The user can write https:// before it.")]
+    NoScheme(String),
     #[error("its proxy's URL is malformed.")]
     Proxy,
 }
@@ -39,11 +42,13 @@ pub struct Kubeconfig {
 }
 
 impl Kubeconfig {
-    /// Reads the files. This blocks.
+    /// Reads the files. Of several, those that are missing are passed over. This blocks.
     pub fn read(files: &[PathBuf]) -> Result<Self, KubeconfigError> {
         let mut merged = config::Kubeconfig::default();
-        for file in files {
-            let read = config::Kubeconfig::read_from(file).and_then(|next| merged.merge(next));
+        let are_all_missing = !files.iter().any(|file| file.exists());
+        for file in files.iter().filter(|file| are_all_missing || file.exists()) {
+            let read = config::Kubeconfig::read_from(file)
+                .and_then(|next| merged.merge(without_empty_values(next)));
             merged = read.map_err(|error| match error {
                 config::KubeconfigError::ReadConfig(cause, _) => {
                     KubeconfigError::Unreadable(file.clone(), cause)
@@ -56,7 +61,7 @@ impl Kubeconfig {
 
     /// The context that `kubectl` uses now.
     pub fn current_context(&self) -> Option<&str> {
-        self.merged.current_context.as_deref().filter(|name| !name.is_empty())
+        self.merged.current_context.as_deref()
     }
 
     /// Checks that there is such a context.
@@ -90,6 +95,9 @@ impl Kubeconfig {
             .iter()
             .find(|cluster| named.is_some_and(|named| named.cluster == cluster.name));
         let cluster = cluster.and_then(|named| named.cluster.clone()).unwrap_or_default();
+        if cluster.server.as_ref().is_some_and(|server| !server.contains("://")) {
+            return Err(KubeconfigError::NoScheme(context.into()));
+        }
         self.merged.current_context = Some(context.to_owned());
         let mut config = Config::try_from(self.merged)
             .map_err(|error| KubeconfigError::Incomplete(context.into(), error.into()))?;
@@ -128,7 +136,7 @@ impl Kubeconfig {
             .parse()
             .ok()
             .and_then(|url| toolbay_net::proxy(environment, &url));
-        let proxy = cluster.proxy_url.as_deref().filter(|url| !url.is_empty()).or(of_window);
+        let proxy = cluster.proxy_url.as_deref().or(of_window);
         let with_scheme = |url: &str| {
             if url.contains("://") { url.parse() } else { format!("http://{url}").parse() }
         };
@@ -136,6 +144,31 @@ impl Kubeconfig {
             proxy.map(with_scheme).transpose().map_err(|_| KubeconfigError::Proxy)?;
         Ok(config)
     }
+}
+
+/// To `kubectl`, an empty value is the same as none.
+fn without_empty_values(mut file: config::Kubeconfig) -> config::Kubeconfig {
+    let mut texts = vec![&mut file.current_context];
+    for context in file.contexts.iter_mut().filter_map(|named| named.context.as_mut()) {
+        texts.extend([&mut context.namespace, &mut context.user]);
+    }
+    for cluster in file.clusters.iter_mut().filter_map(|named| named.cluster.as_mut()) {
+        texts.extend([
+            &mut cluster.certificate_authority_data,
+            &mut cluster.proxy_url,
+            &mut cluster.tls_server_name,
+        ]);
+    }
+    for user in file.auth_infos.iter_mut().filter_map(|named| named.auth_info.as_mut()) {
+        for secret in [&mut user.client_key_data, &mut user.token, &mut user.password] {
+            secret.take_if(|secret| secret.expose_secret().is_empty());
+        }
+        texts.extend([&mut user.client_certificate_data, &mut user.username]);
+    }
+    for text in texts {
+        text.take_if(|text| text.is_empty());
+    }
+    file
 }
 
 /// The program that a bare name means in a window, whose `PATH` may lead into its workspace.
