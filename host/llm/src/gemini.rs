@@ -6,7 +6,6 @@ use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
-use tempfile::TempDir;
 use tokio::process::Command;
 use toolbay_os::{Environment, ProcessGroup, blocking, variable};
 use toolbay_policy::{AiSettings, paths};
@@ -14,7 +13,8 @@ use toolbay_policy::{AiSettings, paths};
 use crate::error::ProviderError;
 use crate::question::{INSTRUCTION, MAX_REPLY_BYTES, Question};
 
-const DEFAULT_MODEL: &str = "gemini-2.5-flash";
+/// The program's own name for whichever fast model is current.
+const DEFAULT_MODEL: &str = "flash";
 /// These would lead it, or the MCP servers that it starts, back to the workspace.
 const WITHHELD: [&str; 5] = [
     "PWD",
@@ -43,7 +43,7 @@ impl Gemini {
             .clone()
             .map(Some)
             .or(variable("WORKSPACE_MCP_GEMINI_ARGS").map(shlex::split));
-        let key = variable("GOOGLE_API_KEY").or(variable("GEMINI_API_KEY"));
+        let key = key_of(environment);
         if program.is_none() && model.is_none() && template.is_none() && key.is_none() {
             return None;
         }
@@ -107,10 +107,11 @@ impl Gemini {
                 .filter(|(name, _)| !WITHHELD.iter().any(|withheld| name == withheld))
                 .cloned(),
         );
+        // The program does not sign in with GOOGLE_API_KEY alone.
+        command.envs(key_of(&self.environment).map(|key| ("GEMINI_API_KEY", key)));
         let status = ProcessGroup::spawn(command).await?.0.wait().await?;
 
         blocking(move || {
-            drop(folder);
             let mut reply = Vec::new();
             output.rewind()?;
             output.take(MAX_REPLY_BYTES).read_to_end(&mut reply)?;
@@ -120,13 +121,19 @@ impl Gemini {
     }
 }
 
+fn key_of(environment: &Environment) -> Option<&str> {
+    variable(environment, "GEMINI_API_KEY").or(variable(environment, "GOOGLE_API_KEY"))
+}
+
 /// An empty folder, and the program's input and output. This blocks.
-fn prepare(scratch: &Path, text: &str) -> io::Result<(TempDir, File, File)> {
+fn prepare(scratch: &Path, text: &str) -> io::Result<(PathBuf, File, File)> {
     // Not the shared temporary folder: the program looks for settings in the folders above its own.
-    paths::create_private_folder(scratch)?;
+    // Always the same one, because it keeps a record of its chats for each.
+    let folder = scratch.join("gemini");
+    paths::create_private_folder(&folder)?;
     // Files rather than pipes, so that neither side can keep the other waiting.
     let mut input = tempfile::tempfile_in(scratch)?;
     input.write_all(text.as_bytes())?;
     input.rewind()?;
-    Ok((tempfile::tempdir_in(scratch)?, input, tempfile::tempfile_in(scratch)?))
+    Ok((folder, input, tempfile::tempfile_in(scratch)?))
 }

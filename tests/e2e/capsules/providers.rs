@@ -14,7 +14,7 @@ fn gemini(home: &Home, name: &str, then: &str) -> String {
     write(
         &file,
         format!(
-            "#!/bin/sh\ncat > ~/stdin\nprintf '%s\\n' \"$@\" > ~/arguments\necho \"$GOOGLE_API_KEY [$(ls -A)] $(pwd)\" > ~/surroundings\n{then}\n"
+            "#!/bin/sh\ncat > ~/stdin\nprintf '%s\\n' \"$@\" > ~/arguments\necho \"$GEMINI_API_KEY [$(ls -A)] $(pwd)\" > ~/surroundings\n{then}\n"
         ),
     );
     fs::set_permissions(&file, fs::Permissions::from_mode(0o755)).unwrap();
@@ -58,6 +58,9 @@ fn gemini_comes_first_and_runs_in_an_empty_folder_with_the_snippets_on_stdin() {
     );
     assert!(!recorded("stdin").contains('@') && openai.requests().is_empty());
 
+    let folder = || recorded("surroundings").split_once("] ").unwrap().1.to_owned();
+    let first_folder = folder();
+
     // With a template for its arguments, and found on the window's PATH.
     let path = format!("{}:{}", home.root.join("bin").display(), std::env::var("PATH").unwrap());
     let variables = [
@@ -65,9 +68,10 @@ fn gemini_comes_first_and_runs_in_an_empty_folder_with_the_snippets_on_stdin() {
         ("WORKSPACE_MCP_GEMINI_ARGS", "--model={MODEL} 'two words' $(touch ~/pwned) ; {PROMPT}"),
     ];
     home.window_with(&home.press("second"), &variables).final_capsule(".");
+    assert_eq!(folder(), first_folder);
     assert!(
         recorded("arguments")
-            .starts_with("--model=gemini-2.5-flash\ntwo words\n$(touch\n~/pwned)\n;\nThe input")
+            .starts_with("--model=flash\ntwo words\n$(touch\n~/pwned)\n;\nThe input")
     );
     assert!(!home.root.join("pwned").exists());
 }
