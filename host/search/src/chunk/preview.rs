@@ -7,6 +7,8 @@ use crate::syntax::guess;
 use crate::terms;
 
 const LINES: usize = 10;
+/// How much of a long line is shown before the term that was found in it.
+const LEAD_BYTES: usize = 80;
 
 pub(crate) struct Preview {
     pub text: String,
@@ -26,8 +28,8 @@ impl Source<'_> {
         let indexed = Vec::from_iter(lines.clone().map(|line| self.line(line))).join("\n");
         let folded = terms::fold(&indexed).to_lowercase();
         let ends: Vec<usize> = memchr::memchr_iter(b'\n', folded.as_bytes()).collect();
-        let mut counts = vec![0; ends.len() + 1];
-        for term in terms {
+        let (terms, mut counts) = (Vec::from_iter(terms), vec![0; ends.len() + 1]);
+        for term in &terms {
             let mut last = None;
             for at in memchr::memmem::find_iter(folded.as_bytes(), term) {
                 let line = ends.partition_point(|end| *end < at);
@@ -36,7 +38,8 @@ impl Source<'_> {
         }
         let best = (0..counts.len()).rev().max_by_key(|line| counts[*line]).unwrap_or(0);
         let start = lines.start + best.saturating_sub(2).min(lines.len().saturating_sub(LINES));
-        let shown = (start..lines.end).take(LINES).map(|line| shortened(self.whole_line(line)));
+        let shown =
+            (start..lines.end).take(LINES).map(|line| excerpt(self.whole_line(line), &terms));
         let mut from_best = lines.start + best..lines.end;
         let subject = from_best.find(|line| !guess::is_preamble(self.line(*line)));
         Preview {
@@ -44,5 +47,21 @@ impl Source<'_> {
             start,
             subject: subject.unwrap_or(lines.start + best),
         }
+    }
+}
+
+/// A line, shortened around the first of the terms if they all lie beyond its beginning.
+fn excerpt(line: &str, terms: &[&str]) -> String {
+    let beginning = shortened(line);
+    let first_in = |text: &str| {
+        let text = text.to_ascii_lowercase();
+        terms.iter().filter_map(|term| text.find(term)).min()
+    };
+    match first_in(line).filter(|_| first_in(&beginning).is_none()) {
+        Some(at) => {
+            let start = line.ceil_char_boundary(at.saturating_sub(LEAD_BYTES));
+            format!("…{}", shortened(&line[start..]))
+        }
+        None => beginning,
     }
 }
