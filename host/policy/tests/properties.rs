@@ -85,7 +85,9 @@ proptest! {
             expected[["git", "k8s", "memory"].iter().position(|name| *name == module).unwrap()] = is_on;
             file.switch_module("developer", module, is_on).unwrap();
             prop_assert_eq!(has(file.policy().unwrap()), expected);
-            prop_assert_eq!(file.document.to_string().matches('#').count(), text.matches('#').count());
+            for comment in ["# a", "# b", "# c", "# d", "# e"] {
+                prop_assert_eq!(file.document.to_string().matches(comment).count(), text.matches(comment).count());
+            }
         }
     }
 }

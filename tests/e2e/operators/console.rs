@@ -41,6 +41,10 @@ fn a_switch_makes_the_smallest_edit_and_keeps_every_comment() {
     let (url, token) = start(&home);
     let listed =
         "[personas.mine]\nmodules = [\n  'git', # history\n  'memory', # notes\n  'skills',\n]\n";
+    let removed =
+        "[personas.developer]\r\nremove_modules = [\r\n  # slow\r\n  'git',\r\n  'skills'\r\n]\r\n";
+    let without_memory = listed.replace("'memory'", "# 'memory'");
+    let with_git = removed.replace("'git'", "# 'git'");
     for (before, persona, module, on, after) in [
         (
             "# Mine\n",
@@ -70,7 +74,10 @@ fn a_switch_makes_the_smallest_edit_and_keeps_every_comment() {
             true,
             "personas.mine = { modules = ['git', \"k8s\"] }\n",
         ),
-        (listed, "mine", "memory", false, &listed.replace("  'memory', # notes", " # notes")),
+        (listed, "mine", "memory", false, &without_memory),
+        (&without_memory, "mine", "memory", true, listed),
+        (removed, "developer", "git", true, &with_git),
+        (&with_git, "developer", "git", false, removed),
     ] {
         home.configure(before);
         let body = json!({"persona": persona, "module": module, "on": on}).to_string();

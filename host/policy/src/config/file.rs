@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 
 use toml_edit::{Array, ArrayOfTables, DocumentMut, Item, Table, TableLike, value};
 
+use super::lists::{remove_from, restore_in};
 use crate::{ConfigError, Places, Policy, paths};
 
 const LOCK_PATIENCE: Duration = Duration::from_secs(30);
@@ -135,8 +136,8 @@ impl<'a> ConfigFile<'a> {
     ) -> Result<(), EditError> {
         let table = self.table(&["personas", persona])?;
         let has_own_list = table.contains_key("modules");
-        let contrary: &[&str] =
-            if is_on { &["remove_modules"] } else { &["modules", "add_modules"] };
+        let (adding, removing) = (&["modules", "add_modules"][..], &["remove_modules"][..]);
+        let (fitting, contrary) = if is_on { (adding, removing) } else { (removing, adding) };
         for key in contrary {
             let has_comment = table
                 .key(key)
@@ -160,12 +161,20 @@ impl<'a> ConfigFile<'a> {
         }) {
             return Ok(());
         }
+        let table = self.table(&["personas", persona])?;
+        let restore = |key: &&str| {
+            let list = table.get_mut(key).and_then(Item::as_array_mut);
+            list.is_some_and(|list| restore_in(list, module))
+        };
+        if fitting.iter().any(restore) {
+            return Ok(());
+        }
         let key = match (is_on, has_own_list) {
             (true, true) => "modules",
             (true, false) => "add_modules",
             (false, _) => "remove_modules",
         };
-        let list = self.table(&["personas", persona])?.entry(key).or_insert(value(Array::new()));
+        let list = table.entry(key).or_insert(value(Array::new()));
         list.as_array_mut().ok_or_else(|| EditError::Form(key.into()))?.push(module);
         Ok(())
     }
@@ -233,36 +242,4 @@ pub fn table_or_insert<'a>(
         parent.insert(key, Item::Table(new));
     }
     parent.get_mut(key).and_then(Item::as_table_like_mut)
-}
-
-/// Takes a name out of a list. What stands before it, which may be a comment on the item above, goes to the next.
-pub fn remove_from(list: &mut Array, name: &str) {
-    while let Some(position) =
-        Vec::from_iter(list.iter()).iter().position(|item| item.as_str() == Some(name))
-    {
-        let removed = list.remove(position);
-        let text = |raw: Option<&toml_edit::RawString>| {
-            raw.and_then(|raw| raw.as_str()).unwrap_or_default().to_owned()
-        };
-        let around = text(removed.decor().prefix()) + &text(removed.decor().suffix());
-        let comments =
-            if around.contains('#') { around.trim_end().to_owned() + "\n" } else { String::new() };
-        let joined = |next: String| {
-            if comments.is_empty() {
-                next
-            } else {
-                comments.clone() + next.strip_prefix('\n').unwrap_or(&next)
-            }
-        };
-        match list.get_mut(position) {
-            Some(next) if position == 0 && !text(next.decor().prefix()).contains('\n') => {
-                next.decor_mut().set_prefix(around)
-            }
-            Some(next) => {
-                let prefix = joined(text(next.decor().prefix()));
-                next.decor_mut().set_prefix(prefix);
-            }
-            None => list.set_trailing(joined(text(Some(list.trailing())))),
-        }
-    }
 }

@@ -4,6 +4,7 @@ mod capsules;
 mod daemon;
 mod error;
 mod file;
+mod lists;
 mod remote;
 mod search;
 mod servers;
@@ -22,7 +23,8 @@ pub use capsules::{ActivitySettings, AiSettings, Budget, CapsuleSettings, Provid
 pub use daemon::{AddressError, DaemonSettings, ListenAddress};
 pub use error::ConfigError;
 pub(crate) use error::Mistake;
-pub use file::{ConfigFile, EditError, remove_from, table_or_insert};
+pub use file::{ConfigFile, EditError, table_or_insert};
+pub use lists::remove_from;
 pub use remote::{Cluster, Credential, Scheme, Source};
 use remote::{ClusterTable, CredentialTable};
 pub use search::{Device, FilterSettings, Globs, SearchSettings};
