@@ -1,8 +1,9 @@
 //! The configuration and the tools at one moment.
 
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use toolbay_policy::{ConfigError, FolderTracker, Places, Policy};
+use toolbay_policy::{FolderTracker, Places, Policy};
 use toolbay_store::Stamp;
 
 use crate::catalog::Catalog;
@@ -19,39 +20,38 @@ pub(crate) struct Snapshot {
 pub(crate) struct Configuration {
     /// The last valid one.
     pub policy: Arc<Policy>,
-    /// What every result says while the file is invalid.
+    /// What every result says while a file is invalid.
     pub notice: Option<String>,
-    stamp: Stamp,
+    /// The configuration file and the policies, as they were when they were read.
+    stamps: Vec<(PathBuf, Stamp)>,
 }
 
 impl Configuration {
     /// This blocks.
     pub fn load(places: &Places, folders: &mut FolderTracker) -> Self {
-        Self::new(
-            Stamp::of(&places.config),
-            Policy::load_with(places, folders),
-            Policy::granting_nothing(places).into(),
-        )
+        let policy = Policy::granting_nothing(places).into();
+        let nothing = Self { policy, notice: None, stamps: Vec::new() };
+        nothing.read(nothing.stamps_now(places), places, folders)
     }
 
-    /// Whether the file has changed since it was read. This is one `stat`.
-    pub fn is_outdated(&self, places: &Places) -> bool {
-        self.stamp != Stamp::of(&places.config)
+    /// Whether a file has changed since it was read. This is one `stat` for each.
+    pub fn is_outdated(&self) -> bool {
+        self.changed_files().next().is_some()
     }
 
-    /// Reads the file again if it has changed, once its writer is done. This blocks.
+    /// Reads the files again if one has changed, once its writer is done. This blocks.
     pub fn reload(self, places: &Places, folders: &mut FolderTracker) -> Self {
-        if !self.is_outdated(places) {
+        if !self.is_outdated() {
             return self;
         }
         let read = |_| {
-            Stamp::wait_for_content(&places.config);
-            Stamp::read_settled(&places.config, || Policy::load_with(places, folders))
+            self.changed_files().for_each(Stamp::wait_for_content);
+            let stamps = self.stamps_now(places);
+            let (_, read) =
+                Stamp::read_settled(&places.config, || self.read(stamps, places, folders))?;
+            (read.stamps == self.stamps_now(places)).then_some(read)
         };
-        match (0..10).find_map(read) {
-            Some((stamp, loaded)) => Self::new(stamp, loaded, self.policy),
-            None => self,
-        }
+        (0..10).find_map(read).unwrap_or(self)
     }
 
     /// With its `[[workspaces]]` entries where their paths lead now. This blocks.
@@ -60,21 +60,35 @@ impl Configuration {
         Self { policy, ..self }
     }
 
-    fn new(stamp: Stamp, loaded: Result<Policy, ConfigError>, last_valid: Arc<Policy>) -> Self {
-        match loaded {
-            Ok(policy) => Self { policy: policy.into(), notice: None, stamp },
-            Err(error) => {
-                let meanwhile = if last_valid.grants_nothing() {
-                    "nothing is granted"
-                } else {
-                    "the last valid one applies"
-                };
-                let notice = format!(
-                    "The configuration is invalid, so {meanwhile} until it is fixed. {error}"
-                );
-                Self { policy: last_valid, notice: Some(notice), stamp }
-            }
+    fn changed_files(&self) -> impl Iterator<Item = &Path> {
+        let changed = self.stamps.iter().filter(|(file, stamp)| Stamp::of(file) != *stamp);
+        changed.map(|(file, _)| file.as_path())
+    }
+
+    fn stamps_now(&self, places: &Places) -> Vec<(PathBuf, Stamp)> {
+        // The configuration's stamp comes before its reading, which says what the others are.
+        let own = (places.config.clone(), Stamp::of(&places.config));
+        let policies = self.policy.policies_to_follow(places).into_iter();
+        [own].into_iter().chain(policies.map(|file| (file.clone(), Stamp::of(&file)))).collect()
+    }
+
+    fn read(
+        &self,
+        stamps: Vec<(PathBuf, Stamp)>,
+        places: &Places,
+        folders: &mut FolderTracker,
+    ) -> Self {
+        let (policy, fault) = self.policy.reload(places, folders);
+        if let Some(Err(error)) = policy.as_ref().map(|it| it.remember_system_policy(places)) {
+            tracing::warn!("cannot note that the system has a policy: {error}");
         }
+        let policy = policy.map_or_else(|| self.policy.clone(), Arc::new);
+        let meanwhile =
+            if policy.grants_nothing() { "nothing is granted" } else { "the last valid one applies" };
+        let notice = fault.map(|fault| {
+            format!("The configuration is invalid, so {meanwhile} until it is fixed. {fault}")
+        });
+        Self { policy, notice, stamps }
     }
 }
 

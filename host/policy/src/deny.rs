@@ -54,6 +54,11 @@ impl DenyPaths {
         Ok(Self { patterns: all, matcher, is_anchored })
     }
 
+    /// The patterns besides the defaults.
+    pub fn added(&self) -> &[String] {
+        &self.patterns[DEFAULTS.len()..]
+    }
+
     /// Whether some pattern depends on the folder that it is matched from.
     pub fn is_anchored(&self) -> bool {
         self.is_anchored

@@ -5,6 +5,7 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use crate::folder_tracker::Location;
+use crate::layers::Level;
 use crate::{Globs, Policy};
 
 /// The folder of a workspace, or one that a call touches.
@@ -30,6 +31,10 @@ pub struct LinkedWorktree {
 /// A `[[workspaces]]` entry.
 #[derive(Debug)]
 pub(crate) struct Entry {
+    /// Whose file has it.
+    pub level: Level,
+    /// Its absolute path, with no link followed.
+    pub written: PathBuf,
     pub location: Location,
     pub project: Option<String>,
     pub personas: PersonaKeys,
@@ -48,18 +53,40 @@ pub(crate) struct PersonaKeys {
     pub switch_to: Option<Vec<String>>,
 }
 
+/// What applies where no entry says otherwise, after one file and those before it.
+#[derive(Debug, Clone)]
+pub(crate) struct Defaults {
+    pub persona: String,
+    /// None if that persona is pinned.
+    pub switch_to: Option<Vec<String>>,
+    /// The last of those files that has chosen them.
+    pub set_by: Option<PathBuf>,
+}
+
 /// The positions of the entries that decide for one folder.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) struct MatchingEntries {
-    /// Gives the keys that are not inherited.
+    /// The nearest that sets more than its apps.
     pub nearest: Option<usize>,
+    pub project: Option<usize>,
     pub app_globs: Option<usize>,
-    /// The nearest that sets `persona`.
-    pub persona: Option<usize>,
-    /// The nearest that sets `persona` or `switch_to`.
-    pub choice: Option<usize>,
+    pub ignore: Option<usize>,
+    pub priority_paths: Option<usize>,
+    /// For each level, what decides on personas once its file is applied.
+    pub personas: [PersonaSource; 3],
     /// The nearest with `ai = false`.
     pub without_ai: Option<usize>,
+}
+
+/// Where a folder's `persona` and `switch_to` come from.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct PersonaSource {
+    /// Whose defaults stand in for the entries.
+    pub level: Level,
+    /// The nearest entry that sets `persona`.
+    pub persona: Option<usize>,
+    /// The nearest entry that sets `persona` or `switch_to`.
+    pub choice: Option<usize>,
 }
 
 /// Which personas a workspace may have.
@@ -67,6 +94,18 @@ pub(crate) struct Choice<'a> {
     pub start: &'a str,
     /// None if a persona is configured with no `switch_to` beside it.
     pub switch_to: Option<&'a [String]>,
+}
+
+impl MatchingEntries {
+    pub fn in_force(&self) -> PersonaSource {
+        self.personas[Level::User as usize]
+    }
+}
+
+impl Defaults {
+    pub fn choice(&self) -> Choice<'_> {
+        Choice { start: &self.persona, switch_to: self.switch_to.as_deref() }
+    }
 }
 
 impl PersonaKeys {
@@ -82,6 +121,14 @@ impl PersonaKeys {
 impl Choice<'_> {
     pub fn allows(&self, persona: &str) -> bool {
         self.start == persona || self.switch_to.into_iter().flatten().any(|name| name == persona)
+    }
+
+    /// A pin fixes the project too, so only a pin is within one.
+    fn is_within(&self, limit: &Self) -> bool {
+        limit.allows(self.start)
+            && self.switch_to.is_none_or(|others| {
+                limit.switch_to.is_some() && others.iter().all(|name| limit.allows(name))
+            })
     }
 }
 
@@ -115,7 +162,7 @@ impl LinkedWorktree {
 impl Policy {
     /// The path of the nearest `[[workspaces]]` entry above a folder that sets more than its apps.
     pub fn entry_above(&self, folder: &Folder) -> Option<&Path> {
-        Some(self.workspaces[self.matching(folder).nearest?].path())
+        Some(self.workspaces[self.matching(Some(folder)).nearest?].path())
     }
 
     /// Whether any entry sets a persona, so that it matters where a folder comes from.
@@ -147,29 +194,81 @@ impl Policy {
             .filter(|top| has_persona(top) || !has_persona(git_folder))
     }
 
-    pub(crate) fn matching(&self, folder: &Folder) -> MatchingEntries {
-        let entries = self.entries_for(folder);
-        let first = |counts: fn(&Entry) -> bool| {
-            entries.iter().copied().find(|&index| counts(&self.workspaces[index]))
+    pub(crate) fn matching(&self, folder: Option<&Folder>) -> MatchingEntries {
+        let entries = folder.map(|folder| self.entries_for(folder)).unwrap_or_default();
+        let first = |counts: &dyn Fn(&Entry) -> bool| self.first_of(&entries, counts);
+        // These keys are not inherited within a file, but no file's entry hides another file's.
+        let of_each_file = |counts: fn(&Entry) -> bool, sets: fn(&Entry) -> bool| {
+            let nearest = Level::ALL.map(|level| first(&|it| it.level == level && counts(it)));
+            nearest.into_iter().flatten().filter(move |&index| sets(&self.workspaces[index]))
         };
+        let is_full = |entry: &Entry| !entry.is_only_apps;
         MatchingEntries {
-            nearest: first(|entry| !entry.is_only_apps),
-            app_globs: first(|_| true),
-            persona: first(|entry| entry.personas.persona.is_some()),
-            without_ai: first(|entry| !entry.allows_ai),
-            choice: first(|entry| entry.personas.are_set()),
+            nearest: first(&is_full),
+            project: of_each_file(is_full, |entry| entry.project.is_some()).next(),
+            app_globs: of_each_file(|_| true, |entry| !entry.app_globs.patterns.is_empty())
+                .next_back(),
+            ignore: of_each_file(is_full, |entry| !entry.ignore.patterns.is_empty()).next_back(),
+            priority_paths: of_each_file(is_full, |it| !it.priority_paths.is_empty()).next_back(),
+            personas: self.persona_sources(&entries),
+            without_ai: first(&|entry| !entry.allows_ai),
         }
     }
 
-    pub(crate) fn choice(&self, matching: MatchingEntries) -> Choice<'_> {
+    /// A file's keys count for a folder only if they stay within what the policies before it set
+    /// there. That is decided for each folder, because links and worktrees come and go.
+    fn persona_sources(&self, entries: &[usize]) -> [PersonaSource; 3] {
+        let (mut counts, mut limit) = ([false; 3], None::<PersonaSource>);
+        Level::ALL.map(|level| {
+            counts[level as usize] = true;
+            let first = |sets: fn(&PersonaKeys) -> bool| {
+                self.first_of(entries, &|it| counts[it.level as usize] && sets(&it.personas))
+            };
+            let source = PersonaSource {
+                level,
+                persona: first(|keys| keys.persona.is_some()),
+                choice: first(PersonaKeys::are_set),
+            };
+            match limit {
+                Some(limit) if !self.choice(source).is_within(&self.choice(limit)) => {
+                    counts[level as usize] = false;
+                    limit
+                }
+                _ => {
+                    limit = self.is_chosen(source).then_some(source);
+                    source
+                }
+            }
+        })
+    }
+
+    /// Whether a file has set the personas, rather than left them open.
+    pub(crate) fn is_chosen(&self, source: PersonaSource) -> bool {
+        source.choice.is_some() || self.defaults[source.level as usize].set_by.is_some()
+    }
+
+    /// The policy that has set the personas, if one has.
+    pub(crate) fn file_behind(&self, source: PersonaSource) -> Option<&Path> {
+        match source.choice {
+            Some(index) => self.policy_file(self.workspaces[index].level),
+            None => self.defaults[source.level as usize].set_by.as_deref(),
+        }
+    }
+
+    pub(crate) fn choice(&self, source: PersonaSource) -> Choice<'_> {
         let keys = |index: Option<usize>| index.map(|index| &self.workspaces[index].personas);
-        let start = keys(matching.persona).and_then(|keys| keys.persona.as_deref());
+        let start = keys(source.persona).and_then(|keys| keys.persona.as_deref());
+        let defaults = &self.defaults[source.level as usize];
         Choice {
-            start: start.unwrap_or(&self.default_persona),
-            switch_to: keys(matching.choice)
-                .map_or(&self.default_switch_to, |keys| &keys.switch_to)
+            start: start.unwrap_or(&defaults.persona),
+            switch_to: keys(source.choice)
+                .map_or(&defaults.switch_to, |keys| &keys.switch_to)
                 .as_deref(),
         }
+    }
+
+    fn first_of(&self, entries: &[usize], counts: &dyn Fn(&Entry) -> bool) -> Option<usize> {
+        entries.iter().copied().find(|&index| counts(&self.workspaces[index]))
     }
 
     /// The nearest first. For a linked worktree, those of its main checkout come before those that
@@ -189,11 +288,12 @@ impl Policy {
         let entries = self.workspaces.iter().enumerate();
         let mut above: Vec<_> =
             entries.filter_map(|(index, entry)| Some((index, entry.folder_above(path)?))).collect();
-        // Of two for one folder, the one whose path leads there now, and then the one with no link.
+        // Of two for one folder: the later file's, the one that leads there now, the one with no link.
         above.sort_by_key(|&(index, folder)| {
             let entry = &self.workspaces[index];
             Reverse((
                 folder.as_os_str().len(),
+                entry.level,
                 folder == entry.path(),
                 !entry.location.is_through_link,
             ))

@@ -2,13 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::cluster::ClusterGrant;
+use crate::cluster::{ClusterGrant, EVERY_CLUSTER};
 use crate::http::HttpGrant;
+use crate::narrowing::Ignored;
+use crate::paths;
 
 /// Access to files, data or a cluster. Writing includes reading.
 #[derive(
@@ -111,4 +113,85 @@ impl Grant {
             capsule_file: self.capsule_file.or(base.capsule_file),
         }
     }
+
+    /// Applies a later file's grant to a policy's.
+    pub(crate) fn narrow(&mut self, wanted: Self, ignored: &mut Ignored) {
+        let Self {
+            read,
+            write,
+            git,
+            data,
+            http,
+            clusters,
+            search,
+            model,
+            sampling,
+            tools,
+            server,
+            capsule_file,
+        } = wanted;
+        ignored.lower("git", &mut self.git, git.map(Some));
+        ignored.lower("data", &mut self.data, data.map(Some));
+        if server.is_some() {
+            ignored.lower("server", self.server.get_or_insert(Access::Read), server);
+        }
+        for (key, own, wanted) in [
+            ("search", &mut self.search, search),
+            ("model", &mut self.model, model),
+            ("sampling", &mut self.sampling, sampling),
+            ("tools", &mut self.tools, tools),
+            ("capsule_file", &mut self.capsule_file, capsule_file),
+        ] {
+            if wanted.is_some() {
+                ignored.lower(key, own.get_or_insert(false), wanted);
+            }
+        }
+
+        let mut covered = |key, wanted, access| {
+            let is_covered = |inner: &PathBuf| self.folders(access).any(|it| holds(it, inner));
+            ignored.covered(key, wanted, is_covered, |folder| folder.display().to_string())
+        };
+        let (read, write) =
+            (covered("read", read, Access::Read), covered("write", write, Access::Write));
+        (self.read, self.write) = (read.or(self.read.take()), write.or(self.write.take()));
+
+        let allowed = self.http.as_deref().unwrap_or_default();
+        let is_covered = |entry: &HttpGrant| allowed.iter().any(|own| own.covers(entry));
+        let mut http = ignored.covered("http", http, is_covered, |entry| entry.host.to_string());
+        http.iter_mut().flatten().for_each(|entry| entry.inherit_bounds(allowed));
+        self.http = http.or(self.http.take());
+
+        self.narrow_clusters(clusters.unwrap_or_default(), ignored);
+    }
+
+    fn narrow_clusters(&mut self, wanted: BTreeMap<String, ClusterGrant>, ignored: &mut Ignored) {
+        let allowed = self.clusters.clone().unwrap_or_default();
+        for (name, wanted) in wanted {
+            let entry = allowed.get(&name).or(allowed.get(EVERY_CLUSTER));
+            let (mut entry, mut inner) =
+                (entry.cloned().unwrap_or(ClusterGrant::NOTHING), Ignored::default());
+            entry.narrow(wanted, &mut inner);
+            ignored.add_below(&format!("clusters.{name}"), inner);
+            self.clusters.get_or_insert_default().insert(name, entry);
+        }
+    }
+
+    /// The folders that it gives this access to, as they are written.
+    pub(crate) fn folders(&self, access: Access) -> impl Iterator<Item = &PathBuf> {
+        let read = self.read.iter().filter(move |_| access == Access::Read);
+        read.chain(&self.write).flatten()
+    }
+
+    /// Its keys as they would stand in `config.toml`, one to a line.
+    pub fn lines(&self) -> Vec<String> {
+        let table = toml::Table::try_from(self).unwrap_or_default();
+        table.iter().map(|(key, value)| format!("{key} = {value}")).collect()
+    }
+}
+
+/// Whether one granted path holds another in every workspace, as far as their spellings tell.
+fn holds(outer: &Path, inner: &Path) -> bool {
+    // No real folder has this name, and no grant climbs out of so many.
+    let workspace = PathBuf::from("/\0".repeat(64));
+    paths::expand(inner, &workspace).starts_with(paths::expand(outer, &workspace))
 }

@@ -21,6 +21,8 @@ pub struct HostPattern {
     port: Port,
     /// Whether it was written with `https://`, or with `http://`.
     is_secure: Option<bool>,
+    /// It narrows a policy's wildcard, and so reaches no more than that: only public addresses.
+    narrows_wildcard: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -76,7 +78,7 @@ impl TryFrom<String> for HostPattern {
             Some(domain) => Names::Below(format!(".{}", host(domain)?)),
             None => Names::One(host(name)?),
         };
-        Ok(Self { typed, names, port, is_secure })
+        Ok(Self { typed, names, port, is_secure, narrows_wildcard: false })
     }
 }
 
@@ -107,13 +109,14 @@ impl Names {
 impl HostPattern {
     /// Every public host, on the usual ports.
     pub fn any() -> Self {
-        Self { typed: "*".into(), names: Names::Any, port: Port::Usual, is_secure: None }
+        let (names, port) = (Names::Any, Port::Usual);
+        Self { typed: "*".into(), names, port, is_secure: None, narrows_wildcard: false }
     }
 
-    /// The one host that it names, unless it has a wildcard for that.
+    /// The one host that it names, unless it counts as a wildcard.
     pub fn host(&self) -> Option<&Host> {
         match &self.names {
-            Names::One(host) => Some(host),
+            Names::One(host) => Some(host).filter(|_| !self.narrows_wildcard),
             Names::Any | Names::Below(_) => None,
         }
     }
@@ -137,6 +140,17 @@ impl HostPattern {
     /// Whether some host fits both.
     pub fn overlaps(&self, other: &Self) -> bool {
         self.names.covers(&other.names) || other.names.covers(&self.names)
+    }
+
+    /// Whether it allows all that another does.
+    fn covers(&self, other: &Self) -> bool {
+        let has_scheme = match self.is_secure {
+            Some(true) => other.is_secure == Some(true),
+            None => other.is_secure != Some(false),
+            Some(false) => true,
+        };
+        let has_port = self.port == Port::Any || self.port == other.port;
+        self.names.covers(&other.names) && has_port && has_scheme
     }
 
     fn names(&self, url: &Url) -> bool {
@@ -188,6 +202,26 @@ impl TryFrom<HttpTable> for HttpGrant {
             return Err(GrantError::CredentialForAnyHost);
         }
         Ok(Self { host, methods, credential, has_terms })
+    }
+}
+
+impl HttpGrant {
+    /// Whether it allows all that another entry does.
+    pub fn covers(&self, other: &Self) -> bool {
+        self.host.covers(&other.host)
+            && other.methods.iter().all(|method| self.allows(method))
+            && (other.credential.is_none() || other.credential == self.credential)
+    }
+
+    /// Keeps it to public addresses, if only wildcards of a policy cover it.
+    pub fn inherit_bounds(&mut self, policy: &[Self]) {
+        let names_it = |entry: &Self| entry.covers(self) && entry.host.host().is_some();
+        self.host.narrows_wildcard = !policy.iter().any(names_it);
+    }
+
+    fn allows(&self, method: &str) -> bool {
+        let mut granted = self.methods.iter();
+        granted.any(|granted| granted == method || (granted.as_str(), method) == ("GET", "HEAD"))
     }
 }
 
@@ -248,11 +282,9 @@ impl Rules {
         if entries.peek().is_none() {
             return Err(Denial::Host(place.into()));
         }
-        let allows =
-            |granted: &String| granted == method || (granted.as_str(), method) == ("GET", "HEAD");
-        let is_wildcard = |grant: &HttpGrant| !matches!(grant.host.names, Names::One(_));
+        let is_wildcard = |grant: &HttpGrant| grant.host.host().is_none();
         let (grant, credential) = entries
-            .filter(|(grant, _)| grant.methods.iter().any(allows))
+            .filter(|(grant, _)| grant.allows(method))
             .min_by_key(|(grant, _)| (is_wildcard(grant), grant.host.names == Names::Any))
             .ok_or_else(|| Denial::Method { method: method.into(), host: place.into() })?;
 

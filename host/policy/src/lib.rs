@@ -12,6 +12,9 @@ mod folder_tracker;
 mod gate;
 mod grant;
 pub mod http;
+mod layers;
+mod merge;
+mod narrowing;
 mod need;
 mod path_filter;
 pub mod paths;
@@ -30,7 +33,7 @@ pub use config::{
     ActivitySettings, AddressError, AiSettings, Budget, CapsuleSettings, Cluster, ConfigError,
     ConfigFile, Credential, DaemonSettings, Device, EditError, Endpoint, FilterSettings, Globs,
     ListenAddress, LocalServer, PluginSettings, Provider, RemoteServer, Scheme, SearchSettings,
-    ServerSettings, ServerValue, Source, is_data_file, is_script, remove_from, schema,
+    ServerSettings, ServerValue, Source, Sources, is_data_file, is_script, remove_from, schema,
     table_or_insert, tool_prefix,
 };
 pub use deny::DenyPaths;

@@ -1,10 +1,12 @@
 //! Personas: the shipped ones, as the configuration changes and adds to them.
 
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
 use indexmap::{IndexMap, IndexSet};
 
-use crate::config::{Mistake, PersonaTable, within};
+use crate::config::{Mistake, Name, PersonaTable, within};
+use crate::narrowing::Ignored;
 use crate::tool_patterns::listed_as;
 use crate::{DenyPaths, Grant, ToolPatterns, served_module, shipped};
 
@@ -40,6 +42,18 @@ pub struct Persona {
     pub allow_indirect: bool,
     /// What each module may touch.
     pub grants: IndexMap<String, Grant>,
+    /// The policies that limit it, the system's first.
+    #[serde(rename = "policies", skip_serializing_if = "Vec::is_empty")]
+    pub(crate) limits: Vec<Limit>,
+}
+
+/// A persona as a policy has left it.
+#[derive(Debug, Clone, serde::Serialize)]
+#[serde(transparent)]
+pub(crate) struct Limit {
+    pub file: PathBuf,
+    #[serde(skip)]
+    pub persona: Arc<Persona>,
 }
 
 impl Persona {
@@ -62,6 +76,7 @@ impl Persona {
             max_result_bytes: None,
             allow_indirect: false,
             grants: grants.collect(),
+            limits: Vec::new(),
         }
     }
 
@@ -80,36 +95,105 @@ impl Persona {
 
     /// This persona with the keys of a `[personas.<name>]` table applied.
     pub(crate) fn changed_by(mut self, table: PersonaTable) -> Result<Self, Mistake> {
-        let modules = table.modules.unwrap_or(self.modules).into_iter().chain(table.add_modules);
-        let modules: IndexSet<String> = modules.collect();
-        self.modules =
-            modules.into_iter().filter(|name| !table.remove_modules.contains(name)).collect();
-
-        if !table.deny_paths.is_empty() {
-            let patterns = table.deny_paths.iter().map(|pattern| pattern.get_ref().as_str());
-            self.deny_paths = DenyPaths::new(patterns)
-                .map_err(|(index, message)| Mistake::at(&table.deny_paths[index], message))?
-                .into();
-        }
+        self.take_preferences(&table)?;
+        self.set_modules(table.modules, table.add_modules, &table.remove_modules);
+        self.deny_also(&table.deny_paths)?;
         for (module, grant) in table.grants {
-            let module = served_module(module.get_ref()).unwrap_or(module.get_ref()).to_owned();
-            let slot = self.grants.entry(module).or_default();
+            let slot = self.grant_mut(&module);
             *slot = grant.over(std::mem::take(slot));
         }
         self.allow_tools = table.allow_tools.as_deref().map(ToolPatterns::new);
         self.deny_tools = ToolPatterns::new(&table.deny_tools);
         self.confirm_tools = ToolPatterns::new(&table.confirm_tools);
-        if let Some(pinned) = table.pinned_tools {
+        self.instructions = table.instructions.unwrap_or(self.instructions);
+        self.allow_indirect = table.allow_indirect.unwrap_or(self.allow_indirect);
+        Ok(self)
+    }
+
+    /// The same for a persona that a policy limits.
+    pub(crate) fn narrowed_by(
+        mut self,
+        table: PersonaTable,
+        ignored: &mut Ignored,
+    ) -> Result<Self, Mistake> {
+        self.take_preferences(&table)?;
+        let has = |module: &String| self.has_module(module);
+        let modules = ignored.covered("modules", table.modules, has, String::clone);
+        let added = ignored.covered("add_modules", Some(table.add_modules), has, String::clone);
+        self.set_modules(modules, added.unwrap_or_default(), &table.remove_modules);
+
+        let denies = |pattern: &Name| !pattern.get_ref().trim_start().starts_with('!');
+        let denied = ignored.covered("deny_paths", Some(table.deny_paths), denies, Name::to_string);
+        self.deny_also(&denied.unwrap_or_default())?;
+        for (module, grant) in table.grants {
+            let mut inner = Ignored::default();
+            self.grant_mut(&module).narrow(grant, &mut inner);
+            ignored.add_below(&format!("grants.{module}"), inner);
+        }
+        let is_allowed = |tool: &String| self.allow_tools.as_ref().is_none_or(|it| it.covers(tool));
+        let allowed = ignored.covered("allow_tools", table.allow_tools, is_allowed, String::clone);
+        self.allow_tools = allowed.as_deref().map(ToolPatterns::new).or(self.allow_tools);
+        self.deny_tools.extend(&table.deny_tools);
+        self.confirm_tools.extend(&table.confirm_tools);
+        if let Some(more) = table.instructions {
+            self.instructions = format!("{}\n\n{more}", self.instructions).trim().into();
+        }
+        ignored.lower("allow_indirect", &mut self.allow_indirect, table.allow_indirect);
+        Ok(self)
+    }
+
+    /// Makes it, as it is now, the most that later files can have.
+    pub(crate) fn limit_by(&mut self, policy: &Path) {
+        self.limits.push(Limit { file: policy.to_owned(), persona: self.clone().into() });
+    }
+
+    /// The last policy that limits it, if any does.
+    pub fn limited_by(&self) -> Option<&Path> {
+        self.limits.last().map(|limit| limit.file.as_path())
+    }
+
+    /// Whether the user's file can give it a module.
+    pub fn may_have(&self, module: &str) -> bool {
+        self.limits.iter().all(|limit| limit.persona.has_module(module))
+    }
+
+    /// Applies the keys that grant nothing.
+    fn take_preferences(&mut self, table: &PersonaTable) -> Result<(), Mistake> {
+        if let Some(pinned) = &table.pinned_tools {
             let distinct: IndexSet<String> = pinned.iter().map(|tool| listed_as(tool)).collect();
             self.pinned_tools = distinct.into_iter().collect();
         }
-        self.description = table.description.unwrap_or(self.description);
-        self.instructions = table.instructions.unwrap_or(self.instructions);
+        if let Some(description) = &table.description {
+            self.description.clone_from(description);
+        }
         self.max_listed_tools = table.max_listed_tools.unwrap_or(self.max_listed_tools);
-        let max_result_bytes = within("max_result_bytes", table.max_result_bytes, 1000..=4 << 20)?;
-        self.max_result_bytes = max_result_bytes.map(|bytes| bytes as usize);
-        self.allow_indirect = table.allow_indirect.unwrap_or(self.allow_indirect);
-        Ok(self)
+        let bytes = within("max_result_bytes", table.max_result_bytes.clone(), 1000..=4 << 20)?;
+        self.max_result_bytes = bytes.map(|bytes| bytes as usize).or(self.max_result_bytes);
+        Ok(())
+    }
+
+    fn set_modules(&mut self, all: Option<Vec<String>>, added: Vec<String>, removed: &[String]) {
+        let all = all.unwrap_or_else(|| std::mem::take(&mut self.modules));
+        let distinct: IndexSet<String> = all.into_iter().chain(added).collect();
+        self.modules = distinct.into_iter().filter(|name| !removed.contains(name)).collect();
+    }
+
+    fn deny_also(&mut self, patterns: &[Name]) -> Result<(), Mistake> {
+        if let Some(last) = patterns.last() {
+            let earlier = self.deny_paths.added();
+            let all = earlier.iter().chain(patterns.iter().map(Name::get_ref));
+            let at_fault = |(index, message): (usize, _)| {
+                let pattern = patterns.get(index.saturating_sub(earlier.len()));
+                Mistake::at(pattern.unwrap_or(last), message)
+            };
+            self.deny_paths = DenyPaths::new(all.map(String::as_str)).map_err(at_fault)?.into();
+        }
+        Ok(())
+    }
+
+    fn grant_mut(&mut self, module: &Name) -> &mut Grant {
+        let module = module.get_ref();
+        self.grants.entry(served_module(module).unwrap_or(module).to_owned()).or_default()
     }
 
     /// What it grants a module, which may be nothing.

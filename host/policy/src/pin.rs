@@ -13,8 +13,8 @@ impl WorkspacePolicy {
     /// Its root is the entry's folder.
     pub(crate) fn pin_at(&self, touched: &Folder) -> Option<Self> {
         let mut pin = self.policy.for_workspace(Some(touched), Some(&self.persona().name));
-        let entry =
-            pin.entry(pin.matching.choice).filter(|_| pin.persona().name != self.persona().name)?;
+        let is_other = pin.persona().name != self.persona().name;
+        let entry = pin.entry(pin.matching.in_force().choice).filter(|_| is_other)?;
         let inherited = || {
             let linked = self.policy.linked_worktree(touched)?;
             linked.counterpart(entry.folder_above(&linked.origin)?).or(Some(linked.top))

@@ -5,11 +5,15 @@ use std::path::{Path, PathBuf};
 
 use etcetera::BaseStrategy;
 
+const SYSTEM_POLICY: &str = "/etc/toolbay/policy.toml";
+
 /// The files and folders of one toolbay home. Each home has a daemon of its own.
 #[derive(Debug, Clone)]
 pub struct Places {
     /// The configuration file, which need not exist.
     pub config: PathBuf,
+    /// The policy of every home on this machine, which need not exist.
+    pub system_policy: PathBuf,
     /// What plugins store for the user.
     pub data: PathBuf,
     /// Workspace state, the audit log and the daemon's log.
@@ -45,6 +49,7 @@ impl Places {
         let state = base.state_dir().unwrap_or_else(|| base.data_dir()).join("toolbay");
         Ok(Self {
             config: base.config_dir().join("toolbay/config.toml"),
+            system_policy: SYSTEM_POLICY.into(),
             data: base.data_dir().join("toolbay/data"),
             assets: base.data_dir().join("toolbay/assets"),
             cache: base.cache_dir().join("toolbay"),
@@ -60,10 +65,21 @@ impl Places {
         Some(program.parent()?.parent()?.join("share/toolbay")).filter(|folder| folder.is_dir())
     }
 
+    /// Where the components from registries are kept. No module's name starts with a dot.
+    pub fn plugin_store(&self) -> PathBuf {
+        self.data.join(".plugins")
+    }
+
+    /// The file of a module's component there. `digest` is in hexadecimal.
+    pub fn stored_plugin(&self, module: &str, digest: &str) -> PathBuf {
+        self.plugin_store().join(format!("{module}-{digest}.wasm"))
+    }
+
     /// Everything under one folder.
     pub fn under(home: &Path) -> Self {
         Self {
             config: home.join("config.toml"),
+            system_policy: SYSTEM_POLICY.into(),
             data: home.join("data"),
             state: home.join("state"),
             cache: home.join("cache"),

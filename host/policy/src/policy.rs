@@ -1,47 +1,42 @@
 //! One reading of the configuration, checked and with every name resolved.
 
-use std::collections::HashSet;
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use indexmap::IndexMap;
 
 use crate::config::{
-    AiSettings, CapsuleSettings, Cluster, Config, ConfigError, Credential, DaemonSettings,
-    FilterSettings, Globs, Mistake, Name, PluginSettings, SearchSettings, ServerSettings, Source,
-    tool_prefix,
+    AiSettings, CapsuleSettings, Cluster, ConfigError, Credential, DaemonSettings, FilterSettings,
+    PluginSettings, SearchSettings, ServerSettings, Source, Sources, tool_prefix,
 };
-use crate::entries::{Entry, PersonaKeys};
-use crate::references::{check_references, check_server_credentials};
-use crate::{CORE_MODULE, FolderTracker, Persona, Places, paths, shipped, suggestion};
+use crate::entries::{Defaults, Entry};
+use crate::layers::{self, Layer, Level};
+use crate::merge::{Settings, merge};
+use crate::{CORE_MODULE, FolderTracker, Persona, Places, shipped};
 
-const MAX_CONFIG_BYTES: u64 = 1 << 20;
-
-/// Everything that the user's configuration says.
+/// Everything that the user's configuration says, with the policies above it.
 #[derive(Debug)]
 pub struct Policy {
     pub(crate) file: PathBuf,
+    /// What it was read from. There are none if it only stands in for a valid configuration.
+    pub(crate) layers: Vec<Layer>,
     pub(crate) personas: IndexMap<String, Arc<Persona>>,
-    /// What applies where no `[[workspaces]]` entry says otherwise.
-    pub(crate) default_persona: String,
-    /// None if that persona is pinned.
-    pub(crate) default_switch_to: Option<Vec<String>>,
+    /// For each level.
+    pub(crate) defaults: [Defaults; 3],
     pub(crate) workspaces: Vec<Entry>,
     pub(crate) own_files: Arc<OwnFiles>,
     pub(crate) credentials: IndexMap<String, Arc<Credential>>,
     pub(crate) clusters: Vec<Arc<Cluster>>,
-    /// What it was read from.
-    text: String,
-    grants_nothing: bool,
-    plugins: IndexMap<String, PluginSettings>,
-    servers: IndexMap<String, Arc<ServerSettings>>,
-    search: Arc<SearchSettings>,
-    filter: FilterSettings,
-    capsules: CapsuleSettings,
-    ai: Option<AiSettings>,
-    daemon: DaemonSettings,
-    warnings: Vec<String>,
+    pub(crate) plugins: IndexMap<String, PluginSettings>,
+    pub(crate) servers: IndexMap<String, Arc<ServerSettings>>,
+    /// The policy that has a server's table, for each server that is not the user's own.
+    pub(crate) server_policies: IndexMap<String, PathBuf>,
+    pub(crate) sources: Vec<Sources>,
+    pub(crate) settings: Settings,
+    pub(crate) warnings: Vec<String>,
+    /// Those of the warnings that are about what a policy overrules.
+    pub(crate) overruled: Vec<String>,
 }
 
 /// The files that give toolbay its authority, in all their spellings. No grant covers them.
@@ -49,242 +44,133 @@ pub struct Policy {
 pub struct OwnFiles {
     /// Configuration, state, caches and credentials: never read or written.
     pub hidden: Vec<PathBuf>,
-    /// The program, its plugins and its model: never written.
+    /// The program, its plugins, its model and the guarded files: never written.
     pub frozen: Vec<PathBuf>,
+    /// Policies and signers' keys: not changed by git either.
+    pub guarded: Vec<PathBuf>,
 }
 
 impl Policy {
-    /// Reads the configuration file. Without one, the defaults apply.
+    /// Reads the configuration file and its policies. Without one, the defaults apply.
     pub fn load(places: &Places) -> Result<Self, ConfigError> {
-        Self::load_with(places, &mut FolderTracker::default())
+        Self::read(places, &[], &mut FolderTracker::default())
     }
 
-    /// The same for a process that goes on to follow the configured folders.
-    pub fn load_with(places: &Places, folders: &mut FolderTracker) -> Result<Self, ConfigError> {
-        let text = match read_limited(&places.config) {
-            Err(error)
-                if error.kind() == io::ErrorKind::NotFound && !places.config.is_symlink() =>
-            {
-                String::new()
-            }
-            result => result.map_err(|error| ConfigError {
-                file: places.config.clone(),
-                line: None,
-                message: format!("cannot be read as UTF-8 text: {error}."),
-            })?,
-        };
-        Self::parse_with(&text, places, folders)
-    }
-
-    /// Checks the text of a configuration file.
+    /// The same with this text in the configuration file.
     pub fn parse(text: &str, places: &Places) -> Result<Self, ConfigError> {
-        Self::parse_with(text, places, &mut FolderTracker::default())
+        let user = Layer::of_user(text.into(), places);
+        Self::read(places, &[&user], &mut FolderTracker::default())
+    }
+
+    /// Reads the files again, for a process that goes on to follow the configured folders.
+    ///
+    /// A file that is at fault counts as it was last read, so that the others still take effect.
+    /// The policy is none if that file has never been valid, and the error is the first fault.
+    pub fn reload(
+        &self,
+        places: &Places,
+        folders: &mut FolderTracker,
+    ) -> (Option<Self>, Option<ConfigError>) {
+        let (mut stand_ins, mut first_fault) = (Vec::<&Layer>::new(), None);
+        loop {
+            let fault = match Self::read(places, &stand_ins, folders) {
+                Ok(policy) => return (Some(policy), first_fault),
+                Err(fault) => fault,
+            };
+            let has_stood_in = stand_ins.iter().any(|layer| layer.file == fault.file);
+            let last_valid = self.layers.iter().find(|layer| layer.file == fault.file);
+            first_fault.get_or_insert(fault);
+            match last_valid {
+                // Only a changed policy can have made it invalid, and must not be lost to that.
+                Some(_) if has_stood_in => return (Some(Self::granting_nothing(places)), first_fault),
+                Some(layer) => stand_ins.push(layer),
+                None => return (None, first_fault),
+            }
+        }
     }
 
     /// The same configuration, with its entries where `folders` finds them now.
     pub fn relocated(&self, places: &Places, folders: &mut FolderTracker) -> Option<Self> {
-        (!self.grants_nothing).then(|| Self::parse_with(&self.text, places, folders).ok())?
+        (!self.grants_nothing()).then(|| merge(self.layers.clone(), places, folders).ok())?
     }
 
-    fn parse_with(
-        text: &str,
+    fn read(
         places: &Places,
+        stand_ins: &[&Layer],
         folders: &mut FolderTracker,
     ) -> Result<Self, ConfigError> {
-        toml::from_str(text)
-            .map_err(Mistake::from)
-            .and_then(|config| Self::resolve(config, text, places, folders))
-            .map_err(|mistake| mistake.in_file(&places.config, text))
+        let user = stand_ins.iter().copied().find(|layer| layer.level == Level::User);
+        let user = user.cloned().map_or_else(|| Layer::read_user(places), Ok)?;
+        merge(layers::with_policies(user, places, stand_ins)?, places, folders)
+    }
+
+    /// The policies that [`reload`](Self::reload) may read. They need not exist. This blocks.
+    pub fn policies_to_follow(&self, places: &Places) -> Vec<PathBuf> {
+        let named = Layer::read_user(places).and_then(|user| user.team_policy()).ok().flatten();
+        let last = self.policy_file(Level::Team).map(Path::to_owned);
+        let last = last.filter(|last| Some(last) != named.as_ref());
+        [places.system_policy.clone()].into_iter().chain(named).chain(last).collect()
+    }
+
+    /// Keeps this home from starting without the system's policy, once it has had one.
+    pub fn remember_system_policy(&self, places: &Places) -> io::Result<()> {
+        if self.grants_nothing() {
+            return Ok(());
+        }
+        layers::remember_system_policy(&self.layers, places)
     }
 
     /// The policy for when there has never been a valid configuration: only the core tools.
     pub fn granting_nothing(places: &Places) -> Self {
         let mut persona = Persona::bare("none");
         persona.description = "Has nothing, until the configuration is valid".into();
+        let defaults = Defaults { persona: persona.name.clone(), switch_to: None, set_by: None };
+        Self::with_only(IndexMap::from([(persona.name.clone(), persona)]), &defaults, places)
+    }
+
+    pub(crate) fn with_only(
+        personas: IndexMap<String, Persona>,
+        defaults: &Defaults,
+        places: &Places,
+    ) -> Self {
         Self {
             file: places.config.clone(),
-            default_persona: persona.name.clone(),
-            default_switch_to: None,
-            personas: IndexMap::from([(persona.name.clone(), Arc::new(persona))]),
+            layers: Vec::new(),
+            personas: personas.into_iter().map(|(name, it)| (name, Arc::new(it))).collect(),
+            defaults: Level::ALL.map(|_| defaults.clone()),
             workspaces: Vec::new(),
             own_files: Arc::default(),
             credentials: IndexMap::new(),
             clusters: Vec::new(),
-            text: String::new(),
-            grants_nothing: true,
             plugins: IndexMap::new(),
             servers: IndexMap::new(),
-            search: Arc::default(),
-            filter: FilterSettings::default(),
-            capsules: CapsuleSettings::default(),
-            ai: None,
-            daemon: DaemonSettings::default(),
+            server_policies: IndexMap::new(),
+            sources: Vec::new(),
+            settings: Settings::default(),
             warnings: Vec::new(),
+            overruled: Vec::new(),
         }
     }
 
-    fn resolve(
-        config: Config,
-        text: &str,
-        places: &Places,
-        tracker: &mut FolderTracker,
-    ) -> Result<Self, Mistake> {
-        check_references(&config)?;
-        let folder = places.config.parent().unwrap_or(Path::new("/"));
-        let locate = |path: &Path| paths::expand(path, folder);
+    /// The policies that apply, the system's first.
+    pub fn policy_files(&self) -> impl Iterator<Item = &Path> {
+        Level::ALL.into_iter().filter_map(|level| self.policy_file(level))
+    }
 
-        let mut plugins = IndexMap::new();
-        for (module, table) in config.plugins {
-            plugins.insert(module.get_ref().clone(), table.resolve(module.get_ref(), locate)?);
-        }
-        let mut servers = IndexMap::new();
-        for (module, table) in config.servers {
-            let settings = table.resolve(&module, locate)?;
-            check_server_credentials(&module, &settings, |name| {
-                config.credentials.contains_key(name)
-            })?;
-            servers.insert(module.into_inner(), Arc::new(settings));
-        }
-        let modules = plugins.keys().chain(servers.keys()).chain(shipped::MODULES.keys());
-        let modules: Vec<&str> = modules.map(String::as_str).collect();
+    pub(crate) fn policy_file(&self, level: Level) -> Option<&Path> {
+        let layer = self.layers.iter().find(|layer| layer.level == level && level != Level::User);
+        layer.map(|layer| layer.file.as_path())
+    }
 
-        let mut warnings = Vec::new();
-        let mut personas = Persona::shipped();
-        let shipped: Vec<String> = personas.keys().cloned().collect();
-        for (name, table) in config.personas {
-            let name = name.into_inner();
-            let named = table
-                .modules
-                .iter()
-                .flatten()
-                .chain(&table.add_modules)
-                .chain(&table.remove_modules);
-            for module in named.chain(table.grants.keys().map(Name::get_ref)) {
-                if module != CORE_MODULE && !modules.contains(&module.as_str()) {
-                    let hint = suggestion(module, modules.iter().copied());
-                    warnings.push(format!(
-                        "The persona {name} names the module {module}, which has no [plugins.{module}] table, and is no server.{hint}"
-                    ));
-                }
-            }
-            for (module, grant) in &table.grants {
-                let has_terms = grant.http.iter().flatten().any(|entry| entry.has_terms);
-                if has_terms && servers.contains_key(module.get_ref()) {
-                    warnings.push(format!(
-                        "Only the hosts count in the http grant of the persona {name} to the server {module}. \
-                         toolbay cannot read a server's requests, so it limits no method and adds no credential."
-                    ));
-                }
-            }
-            let base = personas.get(&name).cloned().unwrap_or_else(|| Persona::bare(&name));
-            personas.insert(name, base.changed_by(table)?);
-        }
+    /// The policy that has a module's table, if one does.
+    pub fn policy_with(&self, module: &str) -> Option<&Path> {
+        let of_plugin = self.plugins.get(module).and_then(|plugin| plugin.policy.as_ref());
+        of_plugin.or(self.server_policies.get(module)).map(PathBuf::as_path)
+    }
 
-        let default = persona_keys(config.default_persona, config.switch_to, &personas)?;
-        let default_persona = default.persona.clone().unwrap_or_else(|| shipped[0].clone());
-        let default_switch_to = if default.are_set() { default.switch_to } else { Some(shipped) };
-        let mut configured = HashSet::new();
-        let mut workspaces: Vec<Entry> = Vec::new();
-        for table in config.workspaces {
-            let written = locate(table.path.get_ref());
-            let location = tracker.locate(&written);
-            let path = &location.folders[0];
-            if !configured.insert(written) {
-                let message = format!("{} has two entries. Merge them.", path.display());
-                return Err(Mistake::at(&table.path, message));
-            }
-            // No error, because whoever can change a link could then invalidate the configuration.
-            if workspaces.iter().any(|entry| entry.path() == path) {
-                warnings.push(format!(
-                    "Two [[workspaces]] entries lead to {}. Where both set a key, the one with no link counts.",
-                    path.display()
-                ));
-            }
-            if location.is_missing {
-                warnings
-                    .push(format!("The configured workspace {} does not exist.", path.display()));
-            }
-            let is_only_apps = table.is_only_apps();
-            let personas = persona_keys(table.persona, table.switch_to, &personas)?;
-            let (app_globs, ignore) = (Globs::new(table.app_globs)?, Globs::new(table.ignore)?);
-            workspaces.push(Entry {
-                location,
-                project: table.project,
-                personas,
-                app_globs,
-                ignore,
-                priority_paths: table.priority_paths,
-                allows_ai: table.ai != Some(false),
-                is_only_apps,
-            });
-        }
-
-        let mut credentials = IndexMap::new();
-        for (name, table) in config.credentials {
-            credentials.insert(name.get_ref().clone(), Arc::new(table.resolve(&name, locate)?));
-        }
-        let clusters = config
-            .clusters
-            .into_iter()
-            .map(|(name, table)| table.resolve(&name, locate).map(Arc::new));
-        let clusters: Vec<Arc<Cluster>> = clusters.collect::<Result<_, _>>()?;
-
-        let secrets = credentials.values().filter_map(|credential| match &credential.source {
-            Source::File(file) => Some(file),
-            Source::Variable(_) | Source::Keychain(_) => None,
-        });
-        let secrets = secrets.chain(clusters.iter().flat_map(|cluster| &cluster.kubeconfig));
-        let Places { config: file, data, state, cache, run, assets } = places.clone();
-        let hidden = secrets.cloned().chain([file, data, state, cache, run, assets]);
-        let mut search = config.search;
-        (search.model, search.runtime) =
-            (search.model.as_deref().map(locate), search.runtime.as_deref().map(locate));
-        let mut ai = config.ai;
-        let gemini = ai.as_mut().and_then(|ai| ai.gemini_cli.as_mut());
-        // A bare name is looked up in the window's PATH.
-        let gemini = gemini.filter(|program| program.iter().count() > 1).map(|program| {
-            *program = locate(program);
-            program.clone()
-        });
-        let frozen = plugins
-            .values()
-            .map(|plugin| &plugin.path)
-            .chain([&search.model, &search.runtime, &gemini])
-            .flatten()
-            .cloned()
-            .chain(servers.values().flat_map(|server| server.program_files()));
-        let own_files = OwnFiles {
-            hidden: hidden.flat_map(|path| paths::spellings(&path)).collect(),
-            frozen: frozen
-                .chain(std::env::current_exe())
-                .flat_map(|path| paths::spellings(&path))
-                .collect(),
-        };
-
-        tracker.retain(|path| configured.contains(path));
-        Ok(Self {
-            file: places.config.clone(),
-            personas: personas
-                .into_iter()
-                .map(|(name, persona)| (name, Arc::new(persona)))
-                .collect(),
-            default_persona,
-            default_switch_to,
-            workspaces,
-            own_files: Arc::new(own_files),
-            credentials,
-            clusters,
-            text: text.to_owned(),
-            grants_nothing: false,
-            plugins,
-            servers,
-            search: Arc::new(search),
-            filter: config.filter,
-            capsules: config.capsules,
-            ai,
-            daemon: config.daemon,
-            warnings,
-        })
+    /// The `[sources]` table of each file.
+    pub fn sources(&self) -> &[Sources] {
+        &self.sources
     }
 
     /// The configuration file, which need not exist.
@@ -294,7 +180,7 @@ impl Policy {
 
     /// Whether it only stands in for a configuration that has never been valid.
     pub fn grants_nothing(&self) -> bool {
-        self.grants_nothing
+        self.layers.is_empty()
     }
 
     /// Every persona, the shipped ones first.
@@ -311,7 +197,10 @@ impl Policy {
 
     /// How a module's calls are run.
     pub fn plugin(&self, module: &str) -> PluginSettings {
-        self.plugins.get(module).cloned().unwrap_or_else(|| PluginSettings::default_for(module))
+        let own = self.plugins.get(module).cloned();
+        let mut plugin = own.unwrap_or_else(|| PluginSettings::default_for(module));
+        plugin.signed_by.extend(self.sources.iter().filter_map(|it| it.signed_by.clone()));
+        plugin
     }
 
     /// The other MCP servers, in the configuration's order.
@@ -343,37 +232,42 @@ impl Policy {
 
     /// The `[search]` table.
     pub fn search(&self) -> Arc<SearchSettings> {
-        self.search.clone()
+        self.settings.search.clone()
     }
 
     /// The `[filter]` table.
     pub fn filter(&self) -> &FilterSettings {
-        &self.filter
+        &self.settings.filter
     }
 
     /// The `[capsules]` table.
     pub fn capsules(&self) -> &CapsuleSettings {
-        &self.capsules
+        &self.settings.capsules
     }
 
     /// The `[ai]` table, if there is one.
     pub fn ai(&self) -> Option<&AiSettings> {
-        self.ai.as_ref()
+        self.settings.ai.as_ref()
     }
 
     /// The `[daemon]` table.
     pub fn daemon(&self) -> &DaemonSettings {
-        &self.daemon
+        &self.settings.daemon
     }
 
     /// The persona of a workspace that names none.
     pub fn default_persona(&self) -> &str {
-        &self.default_persona
+        &self.defaults[Level::User as usize].persona
     }
 
     /// The `[credentials]` table of this name.
     pub fn credential(&self, name: &str) -> Option<&Arc<Credential>> {
         self.credentials.get(name)
+    }
+
+    /// The `[credentials]` tables.
+    pub fn credentials(&self) -> impl Iterator<Item = &Arc<Credential>> {
+        self.credentials.values()
     }
 
     /// The variables of a window that hold credentials.
@@ -394,34 +288,9 @@ impl Policy {
     pub fn warnings(&self) -> &[String] {
         &self.warnings
     }
-}
 
-/// Checks that the keys name personas that exist.
-fn persona_keys(
-    persona: Option<Name>,
-    switch_to: Option<Vec<Name>>,
-    personas: &IndexMap<String, Persona>,
-) -> Result<PersonaKeys, Mistake> {
-    let known = |name: Name| {
-        if personas.contains_key(name.get_ref()) {
-            return Ok(name.into_inner());
-        }
-        let typed = name.get_ref();
-        let hint = suggestion(typed, personas.keys().map(String::as_str));
-        let message =
-            format!("there is no persona {typed}.{hint} [personas.{typed}] would define it.");
-        Err(Mistake::at(&name, message))
-    };
-    Ok(PersonaKeys {
-        persona: persona.map(known).transpose()?,
-        switch_to: switch_to.map(|names| names.into_iter().map(known).collect()).transpose()?,
-    })
-}
-
-fn read_limited(file: &Path) -> io::Result<String> {
-    let file = std::fs::File::open(file)?;
-    if file.metadata()?.len() > MAX_CONFIG_BYTES {
-        return Err(io::Error::other("it is larger than 1 MiB"));
+    /// Those of the warnings that name what a policy overrules.
+    pub fn overruled(&self) -> &[String] {
+        &self.overruled
     }
-    io::read_to_string(file.take(MAX_CONFIG_BYTES))
 }

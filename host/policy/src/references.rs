@@ -1,21 +1,21 @@
-//! Checking the names by which the configuration's tables refer to each other.
+//! Checking the names of modules, and those by which the configuration's tables refer to each other.
 
 use std::collections::HashSet;
 
 use crate::cluster::EVERY_CLUSTER;
-use crate::config::{Config, Mistake, Name, ServerSettings, is_plain, tool_prefix};
-use crate::{CORE_MODULE, shipped};
+use crate::config::{Config, Mistake, Name, is_plain, tool_prefix};
+use crate::{CORE_MODULE, Grant, shipped};
 
 /// It leaves half of a tool's 40 characters for the tool's own name.
 const MAX_SERVER_NAME: usize = 20;
 
-/// Checks the tables that others refer to by name.
-pub(crate) fn check_references(config: &Config) -> Result<(), Mistake> {
+/// Checks the names of one file's plugins and servers.
+pub(crate) fn check_module_names(config: &Config) -> Result<(), Mistake> {
     for (module, table) in &config.plugins {
         let name = module.get_ref().as_str();
         let shipped = shipped::MODULES.get(name);
         let replaces_native =
-            shipped.is_some_and(|module| module.is_native) && table.path.is_some();
+            shipped.is_some_and(|module| module.is_native) && table.has_component();
         if name == CORE_MODULE || replaces_native || !is_plain(name) {
             let native = shipped::MODULES.iter().filter(|(_, module)| module.is_native);
             let native: Vec<String> = native.map(|(name, _)| format!("{name:?}")).collect();
@@ -25,31 +25,8 @@ pub(crate) fn check_references(config: &Config) -> Result<(), Mistake> {
             );
             return Err(Mistake::at(module, message));
         }
-        if table.path.is_none() && shipped.is_none() {
-            return Err(Mistake::at(
-                module,
-                format!("[plugins.{name}] needs a path to its .wasm file."),
-            ));
-        }
     }
-    check_server_names(config)?;
-    for (module, grant) in config.personas.values().flat_map(|persona| &persona.grants) {
-        let credentials = grant.http.iter().flatten().filter_map(|http| http.credential.as_deref());
-        let credentials = credentials.filter(|name| !config.credentials.contains_key(*name));
-        let clusters = grant.clusters.iter().flatten().map(|(name, _)| name.as_str());
-        let clusters =
-            clusters.filter(|name| *name != EVERY_CLUSTER && !config.clusters.contains_key(*name));
-        let mut missing = credentials
-            .map(|name| ("credentials", name))
-            .chain(clusters.map(|name| ("clusters", name)));
-        if let Some((table, name)) = missing.next() {
-            return Err(Mistake::at(
-                module,
-                format!("this grant names {name}, but there is no [{table}.{name}] table."),
-            ));
-        }
-    }
-    Ok(())
+    check_server_names(config)
 }
 
 fn check_server_names(config: &Config) -> Result<(), Mistake> {
@@ -71,14 +48,15 @@ fn check_server_names(config: &Config) -> Result<(), Mistake> {
     Ok(())
 }
 
-pub(crate) fn check_server_credentials(
-    server: &Name,
-    settings: &ServerSettings,
-    exists: impl Fn(&str) -> bool,
-) -> Result<(), Mistake> {
-    let Some(name) = settings.credentials().into_iter().find(|name| !exists(name)) else {
-        return Ok(());
-    };
-    let message = format!("this server names {name}, but there is no [credentials.{name}] table.");
-    Err(Mistake::at(server, message))
+/// The tables that a grant names, each as its kind and its name.
+pub(crate) fn named_by(grant: &Grant) -> impl Iterator<Item = (&'static str, &str)> {
+    let credentials = grant.http.iter().flatten().filter_map(|http| http.credential.as_deref());
+    let clusters = grant.clusters.iter().flatten().map(|(name, _)| name.as_str());
+    let clusters = clusters.filter(|name| *name != EVERY_CLUSTER);
+    credentials.map(|name| ("credentials", name)).chain(clusters.map(|name| ("clusters", name)))
+}
+
+/// The mistake of a grant or a server that names a table which is not there.
+pub(crate) fn no_such_table(place: &Name, what: &str, (table, name): (&str, &str)) -> Mistake {
+    Mistake::at(place, format!("this {what} names {name}, but there is no [{table}.{name}] table."))
 }

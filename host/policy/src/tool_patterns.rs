@@ -12,6 +12,15 @@ impl ToolPatterns {
         Self(written.iter().map(|pattern| listed_as(pattern)).collect())
     }
 
+    pub(crate) fn extend(&mut self, written: &[String]) {
+        self.0.extend(Self::new(written).0);
+    }
+
+    /// Whether one of the patterns matches all that another does. Only a `*` can match its `*`.
+    pub(crate) fn covers(&self, written: &str) -> bool {
+        self.contains(&listed_as(written))
+    }
+
     /// Whether one of the patterns matches a tool's listed name.
     pub fn contains(&self, name: &str) -> bool {
         self.0.iter().any(|pattern| matches(pattern, name))

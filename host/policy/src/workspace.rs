@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::entries::{Choice, Entry, MatchingEntries};
+use crate::layers::Level;
 use crate::{Folder, Globs, Persona, Policy, suggestion};
 
 /// What one policy says of one workspace: its persona, and what it may change about itself.
@@ -39,6 +40,11 @@ pub enum SwitchError {
         file.display()
     )]
     NotListed { name: String, loadable: String, file: PathBuf },
+    #[error(
+        "This workspace may load only: {loadable}. The policy {} decides that, and the user's own file cannot widen it.",
+        file.display()
+    )]
+    Policy { loadable: String, file: PathBuf },
 }
 
 impl Policy {
@@ -50,8 +56,8 @@ impl Policy {
         folder: Option<&Folder>,
         chosen: Option<&str>,
     ) -> WorkspacePolicy {
-        let matching = folder.map(|folder| self.matching(folder)).unwrap_or_default();
-        let choice = self.choice(matching);
+        let matching = self.matching(folder);
+        let choice = self.choice(matching.in_force());
         let name = chosen.filter(|name| choice.allows(name)).unwrap_or(choice.start);
         WorkspacePolicy {
             persona: self.personas[name].clone(),
@@ -103,23 +109,35 @@ impl WorkspacePolicy {
 
     /// Where the persona in force comes from, to follow "because".
     pub fn origin(&self) -> String {
-        match (self.choice().start == self.persona.name, self.entry(self.matching.persona)) {
-            (false, _) => "it was loaded here".into(),
-            (true, Some(entry)) if self.persona.name != self.policy.default_persona => {
-                format!("the [[workspaces]] entry of {} names it", entry.path().display())
+        let (policy, name) = (&self.policy, &self.persona.name);
+        let in_policy = |level: Option<Level>| {
+            let file = level.and_then(|level| policy.policy_file(level));
+            file.map(|file| format!(" in the policy {}", file.display())).unwrap_or_default()
+        };
+        match self.entry(self.matching.in_force().persona) {
+            _ if self.choice().start != name => "it was loaded here".into(),
+            Some(entry) if name != policy.default_persona() || entry.level != Level::User => {
+                let (folder, file) = (entry.path().display(), in_policy(Some(entry.level)));
+                format!("the [[workspaces]] entry of {folder}{file} names it")
             }
-            (true, _) => "it is the default".into(),
+            _ => {
+                let sets_it = |level: &Level| {
+                    let defaults = &policy.defaults[*level as usize];
+                    defaults.set_by.is_some() && defaults.persona == *name
+                };
+                format!("it is the default{}", in_policy(Level::ALL.into_iter().find(sets_it)))
+            }
         }
     }
 
     /// The folder of the nearest entry that sets `persona` or `switch_to`.
     pub fn folder_with_personas(&self) -> Option<&Path> {
-        self.entry(self.matching.choice).map(Entry::path)
+        self.entry(self.matching.in_force().choice).map(Entry::path)
     }
 
     /// The project that the configuration gives the workspace.
     pub fn configured_project(&self) -> Option<&str> {
-        self.entry(self.matching.nearest)?.project.as_deref()
+        self.entry(self.matching.project)?.project.as_deref()
     }
 
     /// The workspace's `app_globs` and `ignore`.
@@ -127,14 +145,16 @@ impl WorkspacePolicy {
         let app_globs = self.entry(self.matching.app_globs).map(|entry| entry.app_globs.clone());
         (
             app_globs.unwrap_or_default(),
-            self.entry(self.matching.nearest).map(|entry| entry.ignore.clone()).unwrap_or_default(),
+            self.entry(self.matching.ignore).map(|entry| entry.ignore.clone()).unwrap_or_default(),
         )
     }
 
     /// The folders whose apps get their capsules first, relative to the workspace.
     pub fn priority_paths(&self) -> Vec<PathBuf> {
-        let paths =
-            self.entry(self.matching.nearest).into_iter().flat_map(|entry| &entry.priority_paths);
+        let paths = self
+            .entry(self.matching.priority_paths)
+            .into_iter()
+            .flat_map(|entry| &entry.priority_paths);
         let relative = |path: &PathBuf| {
             let root = self.root.as_ref()?;
             crate::paths::expand(path, root).strip_prefix(root).ok().map(Path::to_owned)
@@ -177,6 +197,8 @@ impl WorkspacePolicy {
         let (name, loadable, file) = (name.to_owned(), names.join(", "), self.policy.file.clone());
         Err(if !self.policy.personas.contains_key(&name) {
             SwitchError::Unknown { hint: suggestion(&name, names), name, loadable }
+        } else if let Some(file) = self.policy_against(&name) {
+            SwitchError::Policy { loadable, file: file.to_owned() }
         } else if self.is_pinned() {
             SwitchError::Pinned { name, loadable, file }
         } else {
@@ -184,8 +206,17 @@ impl WorkspacePolicy {
         })
     }
 
+    /// The first policy that keeps a persona out of the workspace.
+    fn policy_against(&self, persona: &str) -> Option<&Path> {
+        let excludes = |level: &Level| {
+            let source = self.matching.personas[*level as usize];
+            self.policy.is_chosen(source) && !self.policy.choice(source).allows(persona)
+        };
+        self.policy.policy_file(Level::ALL.into_iter().find(excludes)?)
+    }
+
     fn choice(&self) -> Choice<'_> {
-        self.policy.choice(self.matching)
+        self.policy.choice(self.matching.in_force())
     }
 
     pub(crate) fn entry(&self, index: Option<usize>) -> Option<&Entry> {

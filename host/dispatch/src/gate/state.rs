@@ -202,9 +202,9 @@ impl Gate {
 
     /// The state of this moment: an edit that was saved before a request applies to it.
     pub(crate) async fn snapshot(&self) -> Arc<Snapshot> {
-        // This `stat` stays on the runtime's thread. Every request needs it, and handing it to
+        // These `stat`s stay on the runtime's thread. Every request needs them, and handing them to
         // another thread would cost many times more.
-        if self.0.current.borrow().config.is_outdated(self.places()) {
+        if self.0.current.borrow().config.is_outdated() {
             self.refresh().await;
         }
         self.0.current.borrow().clone()

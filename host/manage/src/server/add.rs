@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, bail, ensure};
 use serde_json::{Map, json};
 use toolbay_policy::{ConfigFile, Places, Policy, is_script, suggestion};
 use toolbay_provider_gateway::ServerFiles;
@@ -92,6 +92,12 @@ pub fn remove(name: &str, places: &Places) -> anyhow::Result<ServerFiles> {
         policy.server(name).is_some(),
         "there is no server {name}.{hint} `toolbay server list` shows them"
     );
+    if let Some(file) = policy.policy_with(name) {
+        bail!(
+            "{name} is a server of the policy {}; remove_modules takes it from a persona",
+            file.display()
+        );
+    }
     config.remove_server(name)?;
     config.save()?;
     let files = ServerFiles::of(places, name);

@@ -23,7 +23,7 @@ pub struct Folders {
 impl Rules for Files {
     fn check(&self, grant: &Grant, workspace: &WorkspacePolicy) -> Result<(), Unmet> {
         let has_root = workspace.root.is_some();
-        let mut folders = granted_folders(grant, self.0);
+        let mut folders = grant.folders(self.0);
         if folders.any(|folder| has_root || stands_alone(folder)) {
             return Ok(());
         }
@@ -43,18 +43,13 @@ impl Rules for Files {
     }
 
     fn is_answered_by(&self, grant: &Grant) -> bool {
-        granted_folders(grant, self.0).next().is_some()
+        grant.folders(self.0).next().is_some()
     }
 
     fn grant(&self, table: &mut dyn TableLike, _: &HttpTerms) -> Result<(), GrantEditError> {
         table.insert(&self.0.to_string(), value(Array::from_iter(["."])));
         Ok(())
     }
-}
-
-fn granted_folders(grant: &Grant, access: Access) -> impl Iterator<Item = &PathBuf> {
-    let read = grant.read.iter().filter(move |_| access == Access::Read);
-    read.chain(&grant.write).flatten()
 }
 
 /// Whether a granted path means something in a window that has no folder.
@@ -95,8 +90,21 @@ impl Rights {
     fn locate_granted(&self, access: Access) -> Vec<PathBuf> {
         let is_needed =
             matches!(self.need(Capability::Files), Some(Need::Files(needed)) if needed >= access);
-        let granted = granted_folders(self.grant(), access).filter(|_| is_needed);
-        granted.filter_map(|folder| self.policy().locate(folder)).collect()
+        if is_needed { self.granted_folders(access) } else { Vec::new() }
+    }
+
+    /// Where the module's folders are, whatever the call needs. This blocks.
+    pub(super) fn granted_folders(&self, access: Access) -> Vec<PathBuf> {
+        let locate = |grant: &Grant| -> Vec<PathBuf> {
+            grant.folders(access).filter_map(|folder| self.policy().locate(folder)).collect()
+        };
+        let mut folders = locate(self.grant());
+        // A folder that narrows a policy's may be a link that leads out of it.
+        for limit in &self.policy().persona().limits {
+            let allowed = locate(limit.persona.grant(&self.action().module));
+            folders.retain(|folder| allowed.iter().any(|outer| folder.starts_with(outer)));
+        }
+        folders
     }
 
     fn confine(&self, mut folders: Vec<PathBuf>) -> Vec<PathBuf> {

@@ -6,7 +6,7 @@ use toml_edit::{TableLike, value};
 
 use super::{Remedy, Rules, Unmet, granted_if};
 use crate::{
-    Capability, GitAccess, Grant, GrantEditError, HttpTerms, Need, Rights, WorkspacePolicy,
+    Access, Capability, GitAccess, Grant, GrantEditError, HttpTerms, Need, Rights, WorkspacePolicy,
 };
 
 pub(super) struct Git(pub GitAccess);
@@ -57,8 +57,7 @@ impl Rights {
     /// Where git may add and remove worktrees: in the workspace, whose working tree it changes
     /// anyway, and in the folders of the module's `write`. This blocks.
     pub fn worktree_folders(&self) -> Vec<PathBuf> {
-        let granted = self.grant().write.iter().flatten();
-        let granted = granted.filter_map(|folder| self.policy().locate(folder));
+        let granted = self.granted_folders(Access::Write);
         self.workspace().map(Path::to_owned).into_iter().chain(granted).collect()
     }
 }

@@ -70,7 +70,8 @@ impl WorkspacePolicy {
         let terms = json!([settings, grant, persona.deny_paths]);
         let is_confined = matches!(&settings.endpoint, Endpoint::Local(local) if local.confine);
         let given = json!(grant);
-        let (writes, OwnFiles { hidden, frozen }) = (given["write"].is_array(), &*policy.own_files);
+        let (writes, OwnFiles { hidden, frozen, .. }) =
+            (given["write"].is_array(), &*policy.own_files);
         // A new file in a folder that is hidden already, such as an adopted secret, changes nothing.
         let is_outermost =
             |path: &&PathBuf| !path.parent().is_some_and(|it| is_under_any(it, hidden));

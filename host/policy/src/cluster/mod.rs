@@ -10,6 +10,7 @@ use url::form_urlencoded;
 
 pub use self::target::PathError;
 use self::target::{Objects, Target};
+use crate::narrowing::Ignored;
 use crate::{Access, Cluster};
 
 /// The key that stands for every named cluster that has no entry of its own.
@@ -40,7 +41,9 @@ pub(crate) struct ClusterGrant {
     secrets: bool,
 }
 
-#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "lowercase")]
 enum Level {
     None,
@@ -109,6 +112,18 @@ pub enum Denial {
 }
 
 impl ClusterGrant {
+    pub const NOTHING: Self = Self { access: Level::None, namespaces: None, secrets: false };
+
+    /// Applies a later file's entry to a policy's.
+    pub fn narrow(&mut self, wanted: Self, ignored: &mut Ignored) {
+        ignored.lower("access", &mut self.access, Some(wanted.access));
+        ignored.lower("secrets", &mut self.secrets, Some(wanted.secrets));
+        let is_granted =
+            |name: &String| self.namespaces.as_ref().is_none_or(|all| all.contains(name));
+        let kept = ignored.covered("namespaces", wanted.namespaces, is_granted, String::clone);
+        self.namespaces = kept.or(self.namespaces.take());
+    }
+
     /// The access that it gives, whichever its namespaces.
     pub fn access(&self) -> Option<Access> {
         match self.access {

@@ -15,6 +15,10 @@ pub struct ConfigError {
 }
 
 impl ConfigError {
+    pub(crate) fn about(file: &Path, message: impl Into<String>) -> Self {
+        Self { file: file.to_owned(), line: None, message: message.into() }
+    }
+
     /// What is wrong, without where.
     pub fn reason(&self) -> &str {
         &self.message

@@ -25,6 +25,8 @@ pub enum EditError {
     Invalid(ConfigError),
     #[error("nothing is saved, because the result would be invalid: {0}")]
     WouldBeInvalid(ConfigError),
+    #[error("nothing is saved, because it would have no effect. {0}")]
+    Overruled(String),
     #[error("nothing is saved, because {0} is written in a form that cannot be edited here")]
     Form(String),
     #[error("nothing is saved, because the configuration has just been changed; try again")]
@@ -40,6 +42,8 @@ pub enum EditError {
 pub struct ConfigFile<'a> {
     places: &'a Places,
     original: String,
+    /// What a policy overruled in it already.
+    overruled: Vec<String>,
     _lock: Arc<File>,
     /// Its content, to be changed.
     pub document: DocumentMut,
@@ -71,7 +75,7 @@ impl<'a> ConfigFile<'a> {
         while places.config.metadata().is_ok_and(|file| is_being_saved(&file)) {
             sleep(RETRY);
         }
-        Policy::load(places).map_err(EditError::Invalid)?;
+        let overruled = Policy::load(places).map_err(EditError::Invalid)?.overruled;
         let original = paths::read_or_empty(&places.config)?;
         let mut document: DocumentMut = original.parse().map_err(|_| EditError::Changed)?;
         // In a file of only comments, they would end up below what is added.
@@ -81,7 +85,7 @@ impl<'a> ConfigFile<'a> {
             document.set_trailing("");
             document.decor_mut().set_prefix(comments);
         }
-        Ok(Self { places, document, original, _lock: lock.into() })
+        Ok(Self { places, document, original, overruled, _lock: lock.into() })
     }
 
     /// The table at a path of keys, which is added if it is missing.
@@ -218,9 +222,13 @@ impl<'a> ConfigFile<'a> {
         Policy::parse(&self.document.to_string(), self.places)
     }
 
-    /// Writes it, unless it would be invalid or someone else has written it meanwhile.
+    /// Writes it, unless it would be invalid, a policy overrules the edit, or someone else has
+    /// written the file meanwhile.
     pub fn save(&self) -> Result<(), EditError> {
-        self.policy().map_err(EditError::WouldBeInvalid)?;
+        let overruled = self.policy().map_err(EditError::WouldBeInvalid)?.overruled;
+        if let Some(new) = overruled.into_iter().find(|it| !self.overruled.contains(it)) {
+            return Err(EditError::Overruled(new));
+        }
         let mut edited = self.document.to_string();
         if self.original.contains("\r\n") {
             edited = edited.replace("\r\n", "\n").replace('\n', "\r\n");

@@ -5,34 +5,39 @@ mod daemon;
 mod error;
 mod file;
 mod lists;
+mod plugins;
 mod remote;
 mod search;
 mod servers;
+mod sources;
 
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
-use std::time::Duration;
 
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use toml::Spanned;
 
-use crate::{Grant, shipped};
+use crate::Grant;
 pub use capsules::{ActivitySettings, AiSettings, Budget, CapsuleSettings, Provider};
 pub use daemon::{AddressError, DaemonSettings, ListenAddress};
 pub use error::ConfigError;
 pub(crate) use error::Mistake;
 pub use file::{ConfigFile, EditError, table_or_insert};
 pub use lists::remove_from;
+pub use plugins::PluginSettings;
+pub(crate) use plugins::PluginTable;
 pub use remote::{Cluster, Credential, Scheme, Source};
-use remote::{ClusterTable, CredentialTable};
+pub(crate) use remote::{ClusterTable, CredentialTable};
 pub use search::{Device, FilterSettings, Globs, SearchSettings};
-use servers::ServerTable;
+pub(crate) use servers::ServerTable;
 pub use servers::{
     Endpoint, LocalServer, RemoteServer, ServerSettings, ServerValue, is_data_file, is_script,
     tool_prefix,
 };
+pub use sources::Sources;
+pub(crate) use sources::SourcesTable;
 
 /// A name whose position is kept, so that a wrong one can be reported with its line.
 pub(crate) type Name = Spanned<String>;
@@ -102,6 +107,11 @@ pub fn schema() -> serde_json::Value {
 #[serde(default, deny_unknown_fields)]
 #[schemars(title = "config.toml")]
 pub(crate) struct Config {
+    /// A team's policy: a file in this format, which this one can narrow but not widen.
+    #[schemars(with = "Option<String>")]
+    pub policy: Option<Spanned<PathBuf>>,
+    /// In a policy, where plugins and servers may come from.
+    pub sources: SourcesTable,
     /// The persona of workspaces that name none. It pins them, unless `switch_to` stands beside it.
     #[schemars(with = "Option<String>")]
     pub default_persona: Option<Name>,
@@ -125,11 +135,12 @@ pub(crate) struct Config {
     /// The Kubernetes clusters that tools may reach.
     #[schemars(with = "IndexMap<String, ClusterTable>")]
     pub clusters: IndexMap<Name, ClusterTable>,
-    pub search: SearchSettings,
-    pub filter: FilterSettings,
-    pub capsules: CapsuleSettings,
-    pub ai: Option<AiSettings>,
-    pub daemon: DaemonSettings,
+    // These are only checked here, where a mistake has its line. `merge` takes their values.
+    search: SearchSettings,
+    filter: FilterSettings,
+    capsules: CapsuleSettings,
+    ai: Option<AiSettings>,
+    daemon: DaemonSettings,
 }
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
@@ -208,108 +219,5 @@ impl WorkspaceTable {
             || !ignore.is_empty()
             || !priority_paths.is_empty();
         !app_globs.is_empty() && !sets_more
-    }
-}
-
-#[derive(Debug, Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub(crate) struct PluginTable {
-    /// Its `.wasm` file. A shipped module needs none.
-    pub path: Option<PathBuf>,
-    /// The registry reference that it came from.
-    source: Option<String>,
-    /// The `sha256:…` that the file must have.
-    #[schemars(with = "Option<String>")]
-    digest: Option<Name>,
-    /// What the plugin can read.
-    pub settings: serde_json::Map<String, serde_json::Value>,
-    /// The deadline of one call.
-    #[schemars(with = "Option<u64>", range(min = 1, max = 3_600_000))]
-    pub timeout_ms: Option<Spanned<u64>>,
-    /// How long one run of Python may take, besides the time that its tools take.
-    #[schemars(with = "Option<u64>", range(min = 1, max = 3_600_000))]
-    python_timeout_ms: Option<Spanned<u64>>,
-    /// The memory of one call.
-    #[schemars(with = "Option<u64>", range(min = 1, max = 4096))]
-    pub memory_mb: Option<Spanned<u64>>,
-    /// Its shared data folder.
-    data_dir: Option<PathBuf>,
-    /// A variable that names that folder for one window.
-    data_dir_env: Option<String>,
-}
-
-/// How a plugin is loaded and run.
-#[derive(Debug, Clone)]
-pub struct PluginSettings {
-    /// Its component; none for one that is shipped.
-    pub path: Option<PathBuf>,
-    /// The SHA-256 that the component must have, in hexadecimal.
-    pub digest: Option<String>,
-    /// The registry reference that it came from.
-    pub source: Option<String>,
-    /// Its `settings` table, as a JSON object.
-    pub settings: String,
-    /// The deadline of one call.
-    pub timeout: Duration,
-    /// The time that one run of Python has for itself.
-    pub python_timeout: Duration,
-    /// The memory cap of one call, in MiB.
-    pub memory_mb: u64,
-    /// Its shared data folder, if the user has chosen one.
-    pub data_dir: Option<PathBuf>,
-    /// A variable of the window that names one, and comes first.
-    pub data_dir_env: Option<String>,
-}
-
-impl PluginSettings {
-    pub(crate) fn default_for(module: &str) -> Self {
-        let shipped = shipped::MODULES.get(module);
-        Self {
-            path: None,
-            digest: None,
-            source: None,
-            settings: "{}".into(),
-            timeout: shipped
-                .and_then(|module| module.timeout_ms)
-                .map_or(Duration::from_secs(30), Duration::from_millis),
-            python_timeout: Duration::from_secs(20),
-            memory_mb: shipped.and_then(|module| module.memory_mb).unwrap_or(256),
-            data_dir: None,
-            data_dir_env: shipped.and_then(|module| module.data_dir_env.clone()),
-        }
-    }
-}
-
-impl PluginTable {
-    pub(crate) fn resolve(
-        self,
-        module: &str,
-        locate: impl Fn(&std::path::Path) -> PathBuf,
-    ) -> Result<PluginSettings, Mistake> {
-        let digest = |given: Name| match given.get_ref().strip_prefix("sha256:") {
-            Some(hex) if hex.len() == 64 && hex.bytes().all(|byte| byte.is_ascii_hexdigit()) => {
-                Ok(hex.to_lowercase())
-            }
-            _ => Err(Mistake::at(
-                &given,
-                "digest must be sha256: and 64 hexadecimal digits, as `toolbay plugin inspect` shows it.",
-            )),
-        };
-        let default = PluginSettings::default_for(module);
-        Ok(PluginSettings {
-            path: self.path.as_deref().map(&locate),
-            digest: self.digest.map(digest).transpose()?,
-            source: self.source,
-            data_dir_env: self
-                .data_dir_env
-                .or(default.data_dir_env.filter(|_| self.data_dir.is_none())),
-            data_dir: self.data_dir.as_deref().map(&locate),
-            settings: serde_json::Value::Object(self.settings).to_string(),
-            timeout: within("timeout_ms", self.timeout_ms, 1..=3_600_000)?
-                .map_or(default.timeout, Duration::from_millis),
-            python_timeout: within("python_timeout_ms", self.python_timeout_ms, 1..=3_600_000)?
-                .map_or(default.python_timeout, Duration::from_millis),
-            memory_mb: within("memory_mb", self.memory_mb, 1..=4096)?.unwrap_or(default.memory_mb),
-        })
     }
 }

@@ -1,7 +1,9 @@
 //! Why the gate said no, and the way out.
 
+use std::path::Path;
+
 use crate::capability::Remedy;
-use crate::{Action, Need, Route, WorkspacePolicy};
+use crate::{Action, Need, Persona, Route, WorkspacePolicy};
 
 /// Why the gate said no.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -49,12 +51,22 @@ impl WorkspacePolicy {
 
     /// What the user can do where a question about a tool does not reach them.
     pub fn ways_around_confirming(&self, tool: &str) -> String {
-        format!(
-            "The user can run `toolbay call {tool}` with its arguments in a terminal, or take it \
-             out of confirm_tools under [personas.{}] in {}.",
-            self.persona().name,
-            self.policy.file.display()
-        )
+        let call =
+            format!("The user can run `toolbay call {tool}` with its arguments in a terminal");
+        match self.policy_that(|persona| persona.confirm_tools.contains(tool)) {
+            Some(file) => format!("{call}. The policy {} demands the question.", file.display()),
+            None => format!(
+                "{call}, or take it out of confirm_tools under [personas.{}] in {}.",
+                self.persona().name,
+                self.policy.file.display()
+            ),
+        }
+    }
+
+    /// The first policy that leaves the persona so.
+    pub fn policy_that(&self, is_so: impl Fn(&Persona) -> bool) -> Option<&Path> {
+        let limit = self.persona().limits.iter().find(|limit| is_so(&limit.persona))?;
+        Some(&limit.file)
     }
 
     fn explain(&self, action: &Action, name: &str, cause: &Cause) -> String {
@@ -114,28 +126,45 @@ impl WorkspacePolicy {
                 );
             }
             Cause::Indirect => {
+                let way_out = match self.policy_that(|persona| !persona.allow_indirect) {
+                    Some(file) => format!("The policy {} decides this.", file.display()),
+                    None => format!(
+                        "The user can lift this with allow_indirect = true under [personas.{persona}]."
+                    ),
+                };
                 return format!(
                     "This call of {name} is destructive, so it does not run through another tool, where the IDE cannot ask for approval.\n\
-                     Call {name} directly. The user can lift this with allow_indirect = true under [personas.{persona}]."
+                     Call {name} directly. {way_out}"
                 );
             }
         };
-        if self.is_bound {
-            return format!(
-                "{why}\nThis window or job is bound to that persona. In {}, the user can {edit}.",
-                self.policy.file.display()
-            );
-        }
-        let mut loadable = self.loadable();
-        match loadable.find(|other| self.decide(other, action, name, Route::Direct).is_ok()) {
-            Some(other) => format!(
-                "{why}\nCall persona_load with \"{}\" to use it in this workspace.",
-                other.name
+        format!("{why}\n{}", self.way_out(action, name, &edit))
+    }
+
+    /// `edit` is the change to the persona that would allow the action.
+    fn way_out(&self, action: &Action, name: &str, edit: &str) -> String {
+        let allows = |persona: &Persona| self.decide(persona, action, name, Route::Direct).is_ok();
+        let other = self.loadable().find(|other| !self.is_bound && allows(other));
+        let load = other.map(|other| {
+            format!("Call persona_load with \"{}\" to use it in this workspace.", other.name)
+        });
+        let own_file = self.policy.file.display();
+        match (self.policy_that(|persona| !allows(persona)).map(Path::display), load) {
+            (Some(policy), Some(load)) => format!("The policy {policy} decides this. {load}"),
+            (Some(policy), None) => format!(
+                "The policy {policy} decides this, and the user's own file cannot widen it. \
+                 Whoever keeps the policy can {edit}."
             ),
-            None => format!(
-                "{why}\nNo persona that this workspace may load has it. In {}, the user can give this \
-                 workspace another persona or switch_to, or, for every workspace of this persona, {edit}.",
-                self.policy.file.display()
+            (None, Some(load)) => load,
+            (None, None) if self.persona().limited_by().is_some() => {
+                format!("The policy allows it, but {own_file} narrows the persona.")
+            }
+            (None, None) if self.is_bound => format!(
+                "This window or job is bound to that persona. In {own_file}, the user can {edit}."
+            ),
+            (None, None) => format!(
+                "No persona that this workspace may load has it. In {own_file}, the user can give this \
+                 workspace another persona or switch_to, or, for every workspace of this persona, {edit}."
             ),
         }
     }
