@@ -18,6 +18,8 @@ pub(crate) struct View {
     pub subtree: BString,
     /// The folders in it whose own persona does not allow the call.
     pub pinned: Vec<BString>,
+    /// The policies and signers' keys in it, which no write may change.
+    pub guarded: Vec<BString>,
     pub stopped: Arc<AtomicBool>,
     pub checkout: Checkout,
     pub workspace: PathBuf,
@@ -44,8 +46,11 @@ impl View {
         check_pins(&filter, &workspace, &folder, &checkout)?;
         let mut pinned = pinned_folders(&filter, checkout.top());
         pinned.retain(|folder| is_under(folder.as_ref(), subtree.as_ref()));
+        let guarded = filter.rights().own_files().guarded.iter();
+        let guarded = guarded.filter_map(|file| file.strip_prefix(checkout.top()).ok());
+        let guarded = guarded.map(|file| bytes_of(file).into()).collect();
         let git = InertRepository::open(&checkout, &workspace)?;
-        Ok(Self { git, subtree, pinned, stopped, checkout, workspace, folder, filter })
+        Ok(Self { git, subtree, pinned, guarded, stopped, checkout, workspace, folder, filter })
     }
 
     /// Refuses a folder on this machine that is pinned to a persona which does not allow the call.

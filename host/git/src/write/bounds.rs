@@ -1,6 +1,7 @@
 //! Keeping a write to the part of the repository that the call may change.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use gix::ObjectId;
 use gix::bstr::{BStr, BString, ByteSlice};
@@ -13,9 +14,25 @@ use crate::view::{View, is_under, with_folders};
 
 impl View {
     /// Whether the call may change only a part of the repository: the workspace is one folder of
-    /// it, or has a pinned folder.
+    /// it, or has a pinned folder or a guarded file.
     pub(super) fn is_partial(&self) -> bool {
-        !self.subtree.is_empty() || !self.pinned.is_empty()
+        !self.subtree.is_empty() || self.has_closed_paths()
+    }
+
+    pub(super) fn has_closed_paths(&self) -> bool {
+        self.closed_paths().next().is_some()
+    }
+
+    fn closed_paths(&self) -> impl Iterator<Item = &BStr> {
+        self.pinned.iter().chain(&self.guarded).map(AsRef::as_ref)
+    }
+
+    /// Refuses to change a whole folder on this machine, if a guarded file lies in it.
+    pub(super) fn check_nothing_guarded_in(&self, folder: &Path) -> Result<()> {
+        let mut guarded = self.filter.rights().own_files().guarded.iter();
+        guarded
+            .find(|file| file.starts_with(folder))
+            .map_or(Ok(()), |file| refuse_guarded(&self.display_folder(file)))
     }
 
     /// Limits a command that restores files to that part.
@@ -26,7 +43,7 @@ impl View {
         };
         let above = self.pinned.iter().flat_map(|folder| with_folders(folder.as_ref()));
         self.confine_paths(above.filter(is_file))?;
-        Ok(command.paths([self.subtree.as_ref()], self.pinned.iter().map(AsRef::as_ref)))
+        Ok(command.paths([self.subtree.as_ref()], self.closed_paths()))
     }
 
     /// Refuses to go from one commit to another if that changes anything outside that part.
@@ -112,6 +129,9 @@ impl View {
                 self.display(folder.as_ref())
             );
         }
+        if let Some(file) = self.guarded.iter().find(is_affected) {
+            return refuse_guarded(&self.display(file.as_ref()));
+        }
         let outside = outside.len();
         if outside > 0 {
             refuse!(
@@ -121,4 +141,10 @@ impl View {
         }
         Ok(())
     }
+}
+
+fn refuse_guarded(file: &str) -> Result<()> {
+    refuse!(
+        "this would affect {file}, which is a policy or a key that signs plugins. Do it in a terminal."
+    )
 }

@@ -43,6 +43,6 @@ impl View {
             Operation::Pull(source) => self.plan_pull(&source),
             Operation::Push(publication) => self.plan_push(&publication),
         }?;
-        Ok(Plan { spares_submodules: !self.pinned.is_empty(), ..plan })
+        Ok(Plan { spares_submodules: self.has_closed_paths(), ..plan })
     }
 }

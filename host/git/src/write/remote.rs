@@ -25,6 +25,13 @@ impl View {
                 self.display(folder.as_ref())
             );
         }
+        if let Some(file) = self.guarded.first() {
+            refuse!(
+                "a pull may change {}, which is a policy or a key that signs plugins. Use git_fetch \
+                 and then git_merge, which checks that first.",
+                self.display(file.as_ref())
+            );
+        }
         if self.is_partial() {
             refuse!(
                 "a pull may change files outside the workspace, which is one folder of the repository. \
@@ -40,7 +47,10 @@ impl View {
         for url in self.git.find_remote(remote.as_str())?.urls(Direction::Push) {
             if url.scheme == gix::url::Scheme::File {
                 let folder = paths::expand(path_of(&url.path), self.checkout.top());
-                push_targets(&folder).try_for_each(|target| self.check_pin(&target))?;
+                for target in push_targets(&folder) {
+                    self.check_pin(&target)?;
+                    self.check_nothing_guarded_in(&target)?;
+                }
             }
         }
         // Each refspec has both sides, so that no `+` in the configuration can force it.

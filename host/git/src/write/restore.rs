@@ -53,6 +53,7 @@ impl View {
         let (chosen, withheld): (BTreeSet<&BStr>, BTreeSet<&BStr>) = differing
             .filter(|path| is_under_any(path, &named))
             .partition(|path| self.is_visible(path, false));
+        self.confine_paths(chosen.iter().copied())?;
         let is_replaced = |file: &BStr| tracked.contains(file) && chosen.contains(file);
         chosen.iter().try_for_each(|path| self.check_room_for(path, is_replaced))?;
 

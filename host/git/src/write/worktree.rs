@@ -74,7 +74,8 @@ impl View {
 
     /// Where a path leads, if the call may create and delete a whole checkout there.
     fn worktree_folder(&self, given: &str) -> Result<PathBuf> {
-        if self.is_partial() {
+        // A guarded file is no obstacle: its copy in a worktree decides nothing.
+        if !self.subtree.is_empty() || !self.pinned.is_empty() {
             refuse!(
                 "a worktree holds the whole repository, of which this workspace may change only a \
                  part. Do it from a window that may change all, or in a terminal."
@@ -94,6 +95,7 @@ impl View {
             refuse!("{given} {hidden}.");
         }
         self.filter.closed_folders(&top).iter().try_for_each(|folder| self.check_pin(folder))?;
+        self.check_nothing_guarded_in(&top)?;
         Ok(top)
     }
 
