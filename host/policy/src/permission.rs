@@ -7,7 +7,7 @@ use toml_edit::TableLike;
 use crate::{Capability, Grant, Need, Needs};
 
 /// One thing that the user can grant or withhold.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct PermissionRequest(Need);
 
 /// What goes with a granted host.

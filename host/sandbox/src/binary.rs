@@ -2,13 +2,15 @@
 
 use std::borrow::Cow;
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use semver::Version;
+use toolbay_policy::PluginSettings;
 use toolbay_types::{BoxError, ManifestError};
-use wasmparser::{Chunk, ComponentExportSectionReader, Parser, Payload};
+use wasmparser::{Chunk, Parser, Payload};
 
 use crate::CallError;
+use crate::signature::{self, SignatureError};
 use crate::wit::Api;
 
 /// The size of the largest component.
@@ -22,6 +24,10 @@ const MAX_PARTS: usize = 500;
 pub enum LoadError {
     #[error("its file cannot be read: {0}")]
     Unreadable(#[from] io::Error),
+    #[error("it has not been fetched; run `toolbay plugin sync`")]
+    NotFetched,
+    #[error(transparent)]
+    Signature(#[from] SignatureError),
     #[error("its file is larger than {} MiB", MAX_BYTES >> 20)]
     TooLarge,
     #[error("it is made of more than {MAX_PARTS} modules and components")]
@@ -86,7 +92,23 @@ pub struct Binary {
     exports: Vec<Export>,
 }
 
+/// The names of what a component imports and exports.
+#[derive(Debug, Default, serde::Serialize)]
+#[allow(missing_docs, reason = "the names say it")]
+pub struct Interfaces {
+    pub imports: Vec<String>,
+    pub exports: Vec<String>,
+}
+
 impl Binary {
+    /// Reads a plugin's component, unless it lacks the digest or a signature that its table demands.
+    pub fn of_plugin(path: &Path, plugin: &PluginSettings) -> Result<Self, LoadError> {
+        if plugin.source.is_some() && plugin.digest.is_some() && !path.exists() {
+            return Err(LoadError::NotFetched);
+        }
+        Self::read(path)?.pinned_to(plugin.digest.as_deref())?.signed_by(&plugin.signed_by, path)
+    }
+
     /// Reads a component from a file.
     pub fn read(path: &Path) -> Result<Self, LoadError> {
         let metadata = path.metadata()?;
@@ -122,11 +144,22 @@ impl Binary {
     }
 
     /// Refuses any bytes but those of a digest.
-    pub fn pinned_to(self, pinned: Option<&str>) -> Result<Self, LoadError> {
+    fn pinned_to(self, pinned: Option<&str>) -> Result<Self, LoadError> {
         match pinned.filter(|pinned| *pinned != self.digest) {
             Some(pinned) => Err(LoadError::Altered { pinned: pinned.into(), found: self.digest }),
             None => Ok(self),
         }
+    }
+
+    /// Refuses it unless a key of each file has signed it. Its signatures lie beside `path`.
+    pub fn signed_by(self, key_files: &[PathBuf], path: &Path) -> Result<Self, LoadError> {
+        signature::verify(&self.bytes, &self.digest, path, key_files)?;
+        Ok(self)
+    }
+
+    /// What it imports and exports.
+    pub fn interfaces(&self) -> Result<Interfaces, LoadError> {
+        read_interfaces(&self.bytes)
     }
 
     /// The SHA-256 of the bytes, in hexadecimal.
@@ -151,14 +184,11 @@ fn read_exports(bytes: &[u8]) -> Result<(Version, Vec<Export>), LoadError> {
         return Err(LoadError::NotComponent);
     }
     let (mut api_version, mut optional) = (None, Vec::new());
-    for exports in export_sections(bytes)? {
-        for export in exports {
-            let name = export?.name.name.strip_prefix("toolbay:plugin/");
-            match name.and_then(|name| name.split_once('@')) {
-                Some(("tools", version)) => api_version = version.parse().ok(),
-                Some((name, _)) => optional.extend(name.parse::<Export>()),
-                None => {}
-            }
+    for export in read_interfaces(bytes)?.exports {
+        match export.strip_prefix("toolbay:plugin/").and_then(|name| name.split_once('@')) {
+            Some(("tools", version)) => api_version = version.parse().ok(),
+            Some((name, _)) => optional.extend(name.parse::<Export>()),
+            None => {}
         }
     }
     Ok((api_version.ok_or(LoadError::NotPlugin)?, optional))
@@ -166,14 +196,23 @@ fn read_exports(bytes: &[u8]) -> Result<(Version, Vec<Export>), LoadError> {
 
 /// The component's own. What is nested in it is only counted: the compiler's memory grows with the
 /// square of that.
-fn export_sections(bytes: &[u8]) -> Result<Vec<ComponentExportSectionReader<'_>>, LoadError> {
-    let (mut sections, mut components, mut parts) = (Vec::new(), vec![bytes], 0);
+fn read_interfaces(bytes: &[u8]) -> Result<Interfaces, LoadError> {
+    let (mut own, mut components, mut parts) = (Interfaces::default(), vec![bytes], 0);
     while let Some(mut rest) = components.pop() {
         let (mut parser, is_outermost) = (Parser::new(0), rest.len() == bytes.len());
         while let Chunk::Parsed { consumed, payload } = parser.parse(rest, true)? {
             rest = &rest[consumed..];
             match payload {
-                Payload::ComponentExportSection(exports) if is_outermost => sections.push(exports),
+                Payload::ComponentExportSection(exports) if is_outermost => {
+                    for export in exports {
+                        own.exports.push(export?.name.name.into());
+                    }
+                }
+                Payload::ComponentImportSection(imports) if is_outermost => {
+                    for import in imports {
+                        own.imports.push(import?.name.name.into());
+                    }
+                }
                 Payload::ModuleSection { unchecked_range: range, .. }
                 | Payload::ComponentSection { unchecked_range: range, .. } => {
                     let (nested, after) =
@@ -190,5 +229,5 @@ fn export_sections(bytes: &[u8]) -> Result<Vec<ComponentExportSectionReader<'_>>
             }
         }
     }
-    Ok(sections)
+    Ok(own)
 }

@@ -18,11 +18,12 @@ mod guest;
 mod output;
 mod plugin;
 mod pool;
+pub mod signature;
 mod spare;
 mod wit;
 
 pub use authority::{Authority, Reauthorize};
-pub use binary::{Binary, Export, LoadError, MAX_BYTES as MAX_PLUGIN_BYTES};
+pub use binary::{Binary, Export, Interfaces, LoadError, MAX_BYTES as MAX_PLUGIN_BYTES};
 pub use call::{Call, CallError};
 pub use capability::client::Client;
 pub use capability::cluster::{Kubeconfig, KubeconfigError};

@@ -1,22 +1,23 @@
-//! Adding a plugin with the grants that the user confirms, and removing one.
+//! Adding a plugin, with the grants that the user confirms.
 
 use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
 use serde_json::{Value, json};
-use toml_edit::value;
+use toml_edit::{TableLike, value};
 use toolbay_policy::http::HostPattern;
-use toolbay_policy::paths::replace;
 use toolbay_policy::{
-    Capability, ConfigFile, HttpTerms, Need, PermissionRequest, Places, Policy, suggestion,
+    Capability, ConfigFile, HttpTerms, Need, PermissionRequest, Persona, Places, Policy, suggestion,
 };
 use toolbay_provider_components::{Inspection, Shipped};
 
-use super::registry::Source;
+use super::candidate::{Candidate, Operator};
 use super::settings::{Setting, check_with};
+use super::source::{Source, discard, is_copy};
 
 /// A plugin to add or update.
+#[derive(Default)]
 pub struct Add {
     /// A `.wasm` file or a registry reference.
     pub source: String,
@@ -32,14 +33,15 @@ pub struct Add {
     pub http: HttpTerms,
     /// Settings to store, each as `KEY=VALUE`.
     pub settings: Vec<String>,
+    /// A file with the public key that must have signed it, now and from now on.
+    pub signed_by: Option<PathBuf>,
 }
 
-/// The person who decides what a plugin is granted.
-pub trait Operator {
-    /// Shows the plugin, before any question about it.
-    fn show(&mut self, plugin: &Inspection) -> anyhow::Result<()>;
-    /// Asks a question, and returns whether the answer is yes.
-    fn confirm(&mut self, question: &str) -> io::Result<bool>;
+/// What the user has answered for one persona.
+pub(super) struct Answers<'a> {
+    persona: &'a Persona,
+    granted: Vec<PermissionRequest>,
+    withheld: Vec<PermissionRequest>,
 }
 
 /// A plugin that has been added.
@@ -62,11 +64,6 @@ pub struct PersonaChange {
     pub withheld: Vec<String>,
 }
 
-/// Where the components from registries are kept. No module's name starts with a dot.
-fn store(places: &Places) -> PathBuf {
-    places.data.join(".plugins")
-}
-
 impl Add {
     /// Fetches the plugin, asks about each need that is not granted yet, and saves the configuration.
     pub async fn run(
@@ -77,14 +74,10 @@ impl Add {
     ) -> anyhow::Result<Added> {
         let policy = Policy::load(places)
             .context("nothing is added, because the configuration is invalid")?;
-        let source = Source::fetch(&self.source).await?;
-        let plugin = super::inspect(source.file(), places).await?;
-        let added = policy
-            .plugin_files()
-            .map(|(name, _)| name.to_owned())
-            .find(|name| is_update(name, &source, &policy));
-        let name = &self.name.clone().or(added).unwrap_or(plugin.name.clone());
-        self.check_name(name, &source, &policy, shipped)?;
+        let (key, name) = (self.signed_by.as_deref(), self.name.as_deref());
+        let candidate = Candidate::fetch(&self.source, key, name, &policy, places).await?;
+        let Candidate { module: name, plugin, .. } = &candidate;
+        self.check_name(&candidate, &policy, shipped)?;
         let personas = self.chosen_personas(name, &policy)?;
         if let Some(credential) = &self.http.credential {
             ensure!(
@@ -93,86 +86,117 @@ impl Add {
                 places.config.display()
             );
         }
-        let requests = self.permission_requests(&plugin)?;
+        let requests = self.permission_requests(plugin)?;
         let is_for_any_host = requests.iter().any(PermissionRequest::is_for_any_host);
         ensure!(
             !is_for_any_host || self.http.credential.is_none(),
             "it asks for any host, and a credential cannot go to all; name one with --host"
         );
-        let settings = self.checked_settings(name, &plugin, &policy)?;
-        operator.show(&plugin)?;
+        let settings = self.checked_settings(name, plugin, &policy)?;
+        candidate.show(operator)?;
 
         // The questions come first: the file may be edited while they wait.
-        let mut answers = Vec::new();
-        for persona in policy.personas().filter(|persona| personas.contains(&persona.name)) {
-            let (mut granted, mut withheld) = (Vec::new(), Vec::<PermissionRequest>::new());
-            let is_new = |request: &&PermissionRequest| {
-                !request.is_answered_by(persona.grant(name))
-                    || request.capability() == Capability::Http && self.has_http_terms()
-            };
-            for request in requests.iter().filter(is_new).cloned() {
-                let is_open = !withheld.iter().any(|declined| request.builds_on(declined));
-                let is_granted = self.yes
-                    || is_open
-                        && operator.confirm(&format!(
-                            "May {name} {}, under the persona {}?",
-                            request.describe(&self.http),
-                            persona.name
-                        ))?;
-                if is_granted { &mut granted } else { &mut withheld }.push(request);
-            }
-            answers.push((persona, granted, withheld));
-        }
+        let chosen = policy.personas().filter(|persona| personas.contains(&persona.name));
+        let answers = chosen.map(|persona| self.ask(name, persona, &requests, operator));
+        let answers = answers.collect::<io::Result<_>>()?;
+        self.save(&candidate, settings, answers, &policy, places)
+    }
 
-        let mut config = ConfigFile::open(places)?;
-        let table = config.table(&["plugins", name])?;
-        let path = match &source {
-            Source::File(file) => {
-                ["source", "digest"].into_iter().for_each(|key| _ = table.remove(key));
-                std::path::absolute(file)?
-            }
-            Source::Registry { reference, download } => {
-                let kept = store(places)
-                    .join(format!("{name}-{}.wasm", &plugin.digest["sha256:".len()..]));
-                ensure!(
-                    kept.parent() == Some(&store(places)),
-                    "a module cannot be named {name:?}; give --name"
-                );
-                replace(&kept, std::fs::read(download)?)?;
-                table.insert("source", value(reference));
-                table.insert("digest", value(&plugin.digest));
-                kept
-            }
+    pub(super) fn ask<'a>(
+        &self,
+        module: &str,
+        persona: &'a Persona,
+        requests: &[PermissionRequest],
+        operator: &mut impl Operator,
+    ) -> io::Result<Answers<'a>> {
+        let (mut granted, mut withheld) = (Vec::new(), Vec::<PermissionRequest>::new());
+        let is_new = |request: &&PermissionRequest| {
+            !request.is_answered_by(persona.grant(module))
+                || request.capability() == Capability::Http && self.has_http_terms()
         };
-        table.insert("path", value(path.to_str().context("the plugin's path is not UTF-8")?));
+        for request in requests.iter().filter(is_new).cloned() {
+            let is_open = persona.limited_by().is_none()
+                && (self.yes || !withheld.iter().any(|declined| request.builds_on(declined)));
+            let question = format!(
+                "May {module} {}, under the persona {}?",
+                request.describe(&self.http),
+                persona.name
+            );
+            let is_granted = is_open && (self.yes || operator.confirm(&question)?);
+            if is_granted { &mut granted } else { &mut withheld }.push(request);
+        }
+        Ok(Answers { persona, granted, withheld })
+    }
+
+    pub(super) fn save(
+        &self,
+        candidate: &Candidate,
+        settings: Vec<Setting>,
+        answers: Vec<Answers<'_>>,
+        policy: &Policy,
+        places: &Places,
+    ) -> anyhow::Result<Added> {
+        let name = &candidate.module;
+        let mut config = ConfigFile::open(places)?;
+        let file = self.write_origin(candidate, config.table(&["plugins", name])?, places)?;
         for Setting { key, value: setting, .. } in settings {
             config.table(&["plugins", name, "settings"])?.insert(&key, value(setting));
         }
-        for (persona, granted, _) in &answers {
+        for Answers { persona, granted, .. } in &answers {
             if !persona.has_module(name) {
                 config.switch_module(&persona.name, name, true)?;
             }
             for request in granted {
-                request.grant(
-                    config.table(&["personas", &persona.name, "grants", name])?,
-                    &self.http,
-                )?;
+                let table = config.table(&["personas", &persona.name, "grants", name])?;
+                request.grant(table, &self.http)?;
             }
         }
         config.save()?;
-        discard(policy.plugin(name).path.filter(|before| *before != path), places);
+        discard(policy.plugin(name).path.filter(|before| *before != file), places);
 
-        let personas = answers.into_iter().map(|(persona, granted, withheld)| PersonaChange {
+        let change = |Answers { persona, granted, withheld }| PersonaChange {
             persona: persona.name.clone(),
             kept: persona.grants.get(name).map(|before| json!(before)),
             granted: granted.iter().map(|request| request.describe(&self.http)).collect(),
             withheld: withheld.iter().map(ToString::to_string).collect(),
-        });
-        Ok(Added { module: name.clone(), personas: personas.collect() })
+        };
+        Ok(Added { module: name.clone(), personas: answers.into_iter().map(change).collect() })
+    }
+
+    /// Says in its table where the component is, and returns that file.
+    fn write_origin(
+        &self,
+        Candidate { module, source, plugin, .. }: &Candidate,
+        table: &mut dyn TableLike,
+        places: &Places,
+    ) -> anyhow::Result<PathBuf> {
+        let spelled = |file: &Path| {
+            let file = std::path::absolute(file)?;
+            file.to_str().map(value).with_context(|| format!("{} is not UTF-8", file.display()))
+        };
+        if let Some(key) = &self.signed_by {
+            table.insert("signed_by", spelled(key)?);
+        }
+        match source {
+            Source::File(file) => {
+                ["source", "digest"].into_iter().for_each(|key| _ = table.remove(key));
+                table.insert("path", spelled(file)?);
+                Ok(std::path::absolute(file)?)
+            }
+            Source::Registry { reference, .. } => {
+                let copy = places.stored_plugin(module, &plugin.digest["sha256:".len()..]);
+                ensure!(is_copy(&copy, places), "a module cannot be named {module:?}; give --name");
+                source.copy_to(&copy)?;
+                table.remove("path");
+                table.insert("source", value(reference));
+                table.insert("digest", value(&plugin.digest));
+                Ok(copy)
+            }
+        }
     }
 
     /// The given settings, if they fit the plugin's schema together with those that it has.
-    fn checked_settings(
+    pub(super) fn checked_settings(
         &self,
         name: &str,
         plugin: &Inspection,
@@ -209,18 +233,20 @@ impl Add {
     /// A plugin chooses its own name, and must not get another plugin's grants and data by taking its name.
     fn check_name(
         &self,
-        name: &str,
-        source: &Source,
+        candidate: &Candidate,
         policy: &Policy,
         shipped: &[Shipped],
     ) -> anyhow::Result<()> {
-        let is_free = policy.plugin(name).path.is_none()
-            && shipped.iter().all(|shipped| shipped.module != name);
+        let (name, known) = (&candidate.module, policy.plugin(&candidate.module));
+        let is_free = known.path.is_none() && shipped.iter().all(|shipped| shipped.module != name);
+        if is_free || self.name.is_some() {
+            return Ok(());
+        }
         ensure!(
-            is_free || self.name.is_some() || is_update(name, source, policy),
+            candidate.source.is_origin_of(&known),
             "the module {name} is another plugin's; give --name {name} to replace that, with its grants and data, or give another name"
         );
-        Ok(())
+        candidate.check_it_is_the_same_plugin()
     }
 
     fn chosen_personas(&self, module: &str, policy: &Policy) -> anyhow::Result<Vec<String>> {
@@ -239,45 +265,15 @@ impl Add {
             .collect();
         let choices =
             [self.personas.clone(), having].into_iter().find(|personas| !personas.is_empty());
-        Ok(choices.unwrap_or_else(|| vec![policy.default_persona().into()]))
-    }
-}
-
-/// Whether a module came from the same repository, or the same file.
-fn is_update(module: &str, source: &Source, policy: &Policy) -> bool {
-    let known = policy.plugin(module);
-    match (source, known.source, known.path) {
-        (Source::Registry { reference, .. }, Some(before), _) => {
-            super::registry::is_same_repository(reference, &before)
+        let chosen = choices.unwrap_or_else(|| vec![policy.default_persona().into()]);
+        for persona in policy.personas().filter(|persona| chosen.contains(&persona.name)) {
+            if let Some(file) = persona.limited_by().filter(|_| !persona.may_have(module)) {
+                let (file, persona) = (file.display(), &persona.name);
+                bail!(
+                    "the policy {file} does not give {module} to the persona {persona}; name one of your own with --persona"
+                );
+            }
         }
-        (Source::File(file), None, Some(before)) => {
-            file.canonicalize().ok() == before.canonicalize().ok()
-        }
-        _ => false,
+        Ok(chosen)
     }
-}
-
-/// Deletes a component that came from a registry, and never a file of the user's.
-fn discard(file: Option<PathBuf>, places: &Places) {
-    let _ = file
-        .filter(|file| file.parent() == Some(Path::new(&store(places))))
-        .map(std::fs::remove_file);
-}
-
-/// Removes an added plugin and its grants. Its data stays.
-pub fn remove(name: &str, places: &Places, shipped: &[Shipped]) -> anyhow::Result<()> {
-    let mut config = ConfigFile::open(places)?;
-    let file = Policy::load(places)?.plugin(name).path;
-    ensure!(
-        file.is_some(),
-        "no plugin {name} has been added; `toolbay plugin list` shows them, and remove_modules takes a shipped one from a persona"
-    );
-    config.table(&["plugins"])?.remove(name);
-    // If it replaced a shipped plugin, the shipped one takes over its personas and grants.
-    if shipped.iter().all(|shipped| shipped.module != name) {
-        config.remove_from_personas(name);
-    }
-    config.save()?;
-    discard(file, places);
-    Ok(())
 }

@@ -2,32 +2,44 @@
 
 use std::path::Path;
 
-use anyhow::{anyhow, ensure};
-use toolbay_policy::{Places, Policy};
+use anyhow::anyhow;
+use toolbay_policy::{Places, PluginSettings, Policy};
 use toolbay_provider_components::Inspection;
+use toolbay_sandbox::{Binary, LoadError};
 
-use super::registry::Source;
+use super::source::Source;
 
 /// Compiles a component, and reads what it declares.
 pub async fn inspect(file: &Path, places: &Places) -> anyhow::Result<Inspection> {
-    Inspection::of(file, places)
-        .await
-        .map_err(|why| anyhow!("{} is no usable plugin: {why}", file.display()))
+    describe(Binary::read(file), file.display(), places).await
 }
 
-/// Inspects an added plugin by its name, a `.wasm` file or a registry reference. A pinned plugin must still have its digest.
+/// Inspects an added plugin by its name, a `.wasm` file or a registry reference.
 pub async fn inspect_source(given: &str, places: &Places) -> anyhow::Result<Inspection> {
     let added = Policy::load(places).ok().map(|policy| policy.plugin(given));
-    let (file, pinned) = added.map(|added| (added.path, added.digest)).unwrap_or_default();
-    let source = match file {
-        Some(file) => Source::File(file),
-        None => Source::fetch(given).await?,
-    };
-    let inspection = inspect(source.file(), places).await?;
-    ensure!(
-        pinned.is_none_or(|pinned| inspection.digest.ends_with(&pinned)),
-        "{} has been altered, and no longer has its pinned digest; add the plugin again",
-        source.file().display()
-    );
-    Ok(inspection)
+    if let Some(added) = &added
+        && let Some(inspection) = inspect_added(added, places).await
+    {
+        return inspection;
+    }
+    inspect(Source::fetch(given).await?.file(), places).await
+}
+
+/// It must have the digest and the signatures that its table demands. None if it has no file.
+pub(super) async fn inspect_added(
+    plugin: &PluginSettings,
+    places: &Places,
+) -> Option<anyhow::Result<Inspection>> {
+    let file = plugin.path.as_ref()?;
+    Some(describe(Binary::of_plugin(file, plugin), file.display(), places).await)
+}
+
+/// `origin` is what an error calls it.
+pub(super) async fn describe(
+    binary: Result<Binary, LoadError>,
+    origin: impl std::fmt::Display,
+    places: &Places,
+) -> anyhow::Result<Inspection> {
+    let inspection = async { Inspection::of_binary(binary?, places).await };
+    inspection.await.map_err(|why| anyhow!("{origin} is no usable plugin: {why}"))
 }

@@ -49,10 +49,15 @@ pub enum InspectionError {
 impl Inspection {
     /// Loads a component as the daemon would, which then finds it compiled.
     pub async fn of(file: &Path, places: &Places) -> Result<Self, InspectionError> {
-        let (file, cache) = (file.to_owned(), places.cache.clone());
+        let file = file.to_owned();
+        Self::of_binary(blocking(move || Binary::read(&file)).await?, places).await
+    }
+
+    /// The same for one that has been read, and perhaps verified.
+    pub async fn of_binary(binary: Binary, places: &Places) -> Result<Self, InspectionError> {
+        let cache = places.cache.clone();
         let compile = move || -> Result<_, InspectionError> {
-            let (sandbox, binary) = (Sandbox::new(&cache)?, Binary::read(&file)?);
-            Ok((sandbox.compile(&binary)?, binary))
+            Ok((Sandbox::new(&cache)?.compile(&binary)?, binary))
         };
         let (plugin, binary) = blocking(compile).await?;
         let manifest = plugin.describe(&binary).await?;

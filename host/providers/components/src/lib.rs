@@ -17,6 +17,7 @@ mod inspection;
 mod interpreter;
 mod loader;
 mod module;
+mod origin;
 mod prompts;
 mod provider;
 mod resources;

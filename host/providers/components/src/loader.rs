@@ -37,13 +37,7 @@ impl Loader {
             _ => PluginModule::shipped(shipped),
         });
         let added = files.iter().map(|(name, path)| {
-            PluginModule::of_file(
-                name,
-                path,
-                config.plugin(name).digest,
-                serving(name),
-                &self.sandbox,
-            )
+            PluginModule::of_file(name, path, &config.plugin(name), serving(name), &self.sandbox)
         });
         let (modules, compilations): (Vec<_>, Vec<_>) = shipped.chain(added).unzip();
         self.serving.lock().clone_from(&modules);

@@ -1,6 +1,6 @@
 //! A plugin as the daemon holds it: listed as soon as its manifest is known, compiled meanwhile.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
@@ -9,10 +9,11 @@ use serde_json::Value;
 use tokio::sync::SetOnce;
 use toolbay_dispatch::{Failure, Module, ModuleState, ModuleStatus, Outcome, RequestContext, Tool};
 use toolbay_os::blocking;
-use toolbay_policy::{Action, Needs, Route};
+use toolbay_policy::{Action, Needs, PluginSettings, Route};
 use toolbay_sandbox::{Binary, Export, LoadError, Plugin, Queue, Sandbox, Slot};
-use toolbay_store::Stamp;
 use toolbay_types::Manifest;
+
+use crate::origin::Origin;
 
 /// A plugin that is embedded in the program.
 #[derive(Debug, Clone, Copy)]
@@ -30,9 +31,7 @@ pub struct Shipped {
 pub(crate) struct PluginModule {
     pub name: String,
     /// None for a shipped plugin.
-    pub file: Option<(PathBuf, Stamp)>,
-    /// The digest that the configuration demanded.
-    pinned: Option<String>,
+    origin: Option<Origin>,
     /// What its file holds now, while that is compiling or broken.
     replacement: Mutex<Option<Arc<PluginModule>>>,
     digest: Option<String>,
@@ -93,7 +92,6 @@ impl PluginModule {
         Self::new(
             shipped.module,
             None,
-            None,
             Binary::embedded(shipped.component, shipped.digest),
             manifest,
         )
@@ -104,22 +102,20 @@ impl PluginModule {
     pub fn of_file(
         name: &str,
         path: &Path,
-        pinned: Option<String>,
+        plugin: &PluginSettings,
         serving: Option<&Arc<Self>>,
         sandbox: &Sandbox,
     ) -> (Arc<Self>, Option<Compilation>) {
-        let serving = serving.filter(|module| {
-            module.pinned == pinned && module.file.as_ref().is_some_and(|(own, _)| own == path)
-        });
+        let origin = Origin::of(path, plugin);
+        let serving = serving
+            .filter(|module| module.origin.as_ref().is_some_and(|own| own.has_same_terms(&origin)));
         let (latest, compilation) = match serving.filter(|module| !module.is_outdated()) {
             Some(module) => (module.replacement().unwrap_or_else(|| module.clone()), None),
             None => {
-                let file = (path.to_owned(), Stamp::of(path));
-                let binary =
-                    Binary::read(path).and_then(|binary| binary.pinned_to(pinned.as_deref()));
+                let binary = Binary::of_plugin(path, plugin);
                 let manifest =
                     binary.as_ref().ok().and_then(|binary| sandbox.known_manifest(binary));
-                Self::new(name, Some(file), pinned, binary, manifest)
+                Self::new(name, Some(origin), binary, manifest)
             }
         };
         let Some(serving) = serving else { return (latest, compilation) };
@@ -131,15 +127,13 @@ impl PluginModule {
 
     fn new(
         name: &str,
-        file: Option<(PathBuf, Stamp)>,
-        pinned: Option<String>,
+        origin: Option<Origin>,
         binary: Result<Binary, LoadError>,
         manifest: Option<Manifest>,
     ) -> (Arc<Self>, Option<Compilation>) {
         let module = Arc::new(Self {
             name: name.to_owned(),
-            file,
-            pinned,
+            origin,
             replacement: Mutex::default(),
             digest: binary.as_ref().ok().map(|binary| binary.digest().to_owned()),
             api_version: binary.as_ref().ok().map(|binary| binary.api_version().clone()),
@@ -184,7 +178,7 @@ impl PluginModule {
     }
 
     fn broken(&self, cause: &Arc<LoadError>) -> BrokenPlugin {
-        let file = self.file.as_ref().map(|(path, _)| format!(" ({})", path.display()));
+        let file = self.origin.as_ref().map(|origin| format!(" ({})", origin.file.display()));
         BrokenPlugin {
             name: self.name.clone(),
             file: file.unwrap_or_default(),
@@ -203,12 +197,7 @@ impl PluginModule {
     /// Whether its file has changed since it was last read. This blocks.
     pub fn is_outdated(&self) -> bool {
         let latest = self.replacement();
-        latest
-            .as_deref()
-            .unwrap_or(self)
-            .file
-            .as_ref()
-            .is_some_and(|(path, stamp)| Stamp::of(path) != *stamp)
+        latest.as_deref().unwrap_or(self).origin.as_ref().is_some_and(Origin::is_outdated)
     }
 }
 
@@ -230,7 +219,7 @@ impl Module for PluginModule {
     }
 
     fn is_shipped(&self) -> bool {
-        self.file.is_none()
+        self.origin.is_none()
     }
 
     fn digest(&self) -> Option<&str> {
@@ -297,7 +286,7 @@ impl Compilation {
     }
 
     pub fn is_shipped(&self) -> bool {
-        self.module.file.is_none()
+        self.module.origin.is_none()
     }
 
     pub async fn run(self, sandbox: Arc<Sandbox>) -> Arc<PluginModule> {

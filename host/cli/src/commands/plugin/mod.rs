@@ -35,6 +35,16 @@ pub enum Plugin {
     },
     /// Add or update a plugin, granting only what you confirm
     Add(add::Add),
+    /// Fetch plugins from their registries again, showing what has changed before asking
+    Update {
+        /// Their modules' names [default: all that you have added from a registry]
+        names: Vec<String>,
+        /// Accept each change, and grant each new need, without a question
+        #[arg(long, short)]
+        yes: bool,
+    },
+    /// Fetch the plugins that the configuration or a policy pins by source and digest
+    Sync,
     /// Remove a plugin and its grants, and keep its data
     Remove {
         /// Its module's name
@@ -73,6 +83,8 @@ impl Plugin {
                 format.print(&inspection, || describe(&inspection))
             }
             Self::Add(add) => add.run(places).await,
+            Self::Update { names, yes } => add::update(names, yes, places).await,
+            Self::Sync => add::sync(places).await,
             Self::Remove { name } => {
                 plugin::remove(&name, places, SHIPPED)?;
                 say(format!(
