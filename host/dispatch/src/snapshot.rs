@@ -22,6 +22,8 @@ pub(crate) struct Configuration {
     pub policy: Arc<Policy>,
     /// What every result says while a file is invalid.
     pub notice: Option<String>,
+    /// The file and line at fault then. The message may quote a secret, and this does not.
+    pub fault: Option<String>,
     /// The configuration file and the policies, as they were when they were read.
     stamps: Vec<(PathBuf, Stamp)>,
 }
@@ -30,7 +32,7 @@ impl Configuration {
     /// This blocks.
     pub fn load(places: &Places, folders: &mut FolderTracker) -> Self {
         let policy = Policy::granting_nothing(places).into();
-        let nothing = Self { policy, notice: None, stamps: Vec::new() };
+        let nothing = Self { policy, notice: None, fault: None, stamps: Vec::new() };
         nothing.read(nothing.stamps_now(places), places, folders)
     }
 
@@ -85,10 +87,10 @@ impl Configuration {
         let policy = policy.map_or_else(|| self.policy.clone(), Arc::new);
         let meanwhile =
             if policy.grants_nothing() { "nothing is granted" } else { "the last valid one applies" };
-        let notice = fault.map(|fault| {
+        let notice = fault.as_ref().map(|fault| {
             format!("The configuration is invalid, so {meanwhile} until it is fixed. {fault}")
         });
-        Self { policy, notice, stamps }
+        Self { policy, notice, fault: fault.map(|fault| fault.place()), stamps }
     }
 }
 

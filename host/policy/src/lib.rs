@@ -25,6 +25,7 @@ mod places;
 mod policy;
 mod references;
 mod shipped;
+mod summary;
 mod tool_patterns;
 mod workspace;
 
@@ -48,6 +49,7 @@ pub use persona::{CORE_MODULE, Persona};
 pub use places::Places;
 pub use policy::{OwnFiles, Policy};
 pub use shipped::{ClusterCheck, cluster_check, is_shipped, served_module, serving_plugin};
+pub use summary::Summary;
 pub use tool_patterns::ToolPatterns;
 pub use workspace::{SwitchError, WorkspacePolicy};
 

@@ -82,7 +82,9 @@ impl Policy {
             first_fault.get_or_insert(fault);
             match last_valid {
                 // Only a changed policy can have made it invalid, and must not be lost to that.
-                Some(_) if has_stood_in => return (Some(Self::granting_nothing(places)), first_fault),
+                Some(_) if has_stood_in => {
+                    return (Some(Self::granting_nothing(places)), first_fault);
+                }
                 Some(layer) => stand_ins.push(layer),
                 None => return (None, first_fault),
             }
@@ -118,6 +120,11 @@ impl Policy {
             return Ok(());
         }
         layers::remember_system_policy(&self.layers, places)
+    }
+
+    /// What applies with no file at all.
+    pub fn shipped(places: &Places) -> Result<Self, ConfigError> {
+        merge(vec![Layer::of_user(String::new(), places)], places, &mut FolderTracker::default())
     }
 
     /// The policy for when there has never been a valid configuration: only the core tools.

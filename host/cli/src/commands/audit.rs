@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Context;
+use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use serde_json::json;
 use toolbay_dispatch::Decision;
@@ -24,6 +25,9 @@ pub struct Audit {
     /// Only refusals
     #[arg(long)]
     refused: bool,
+    /// Only changes of authority: the configuration, policies, personas, plugins, servers and tokens
+    #[arg(long, conflicts_with_all = ["workspace", "tool", "refused"])]
+    changes: bool,
     /// How many of the latest records to show
     #[arg(long, value_name = "N", default_value_t = 100)]
     limit: usize,
@@ -41,12 +45,31 @@ impl Audit {
                 && self.tool.as_ref().is_none_or(|tool| record.tool == *tool)
                 && (!self.refused || record.decision == Decision::Refused)
         });
-        let latest = &records[records.len().saturating_sub(self.limit)..];
+        let is_unfiltered = workspace.is_none() && self.tool.is_none() && !self.refused;
+        let changes = if is_unfiltered { audit::read_changes(&places)? } else { Vec::new() };
+        let records = if self.changes { &[] } else { latest(&records, self.limit) };
+        let changes = latest(&changes, self.limit);
+
         let heading = ["TIME", "WORKSPACE", "PERSONA", "TOOL", "RESULT", "MS"].map(String::from);
-        self.format.print(&json!({ "records": latest }), || {
-            table([heading].into_iter().chain(latest.iter().map(row)))
+        self.format.print(&json!({ "records": records, "changes": changes }), || {
+            let calls = table([heading].into_iter().chain(records.iter().map(row)));
+            let rows = changes.iter().map(|change| [local(change.time), change.to_string()]);
+            let listed = table([["TIME", "CHANGE"].map(String::from)].into_iter().chain(rows));
+            match (self.changes, changes.is_empty()) {
+                (true, _) => listed,
+                (false, true) => calls,
+                (false, false) => format!("{}\n\n{calls}", listed.trim_end()),
+            }
         })
     }
+}
+
+fn latest<T>(all: &[T], most: usize) -> &[T] {
+    &all[all.len().saturating_sub(most)..]
+}
+
+fn local(time: Timestamp) -> String {
+    time.to_zoned_datetime(TimeZone::system()).strftime("%F %T").to_string()
 }
 
 fn row(record: &Record) -> [String; 6] {
@@ -54,7 +77,7 @@ fn row(record: &Record) -> [String; 6] {
     let decision = if record.decision == Decision::Refused { "refused: " } else { "" };
     let answer = record.confirmation.map(|answer| format!(" ({})", plain(&json!(answer))));
     [
-        record.time.to_zoned_datetime(TimeZone::system()).strftime("%F %T").to_string(),
+        local(record.time),
         record.workspace.clone(),
         record.persona.clone(),
         format!("{}{route}", record.tool),

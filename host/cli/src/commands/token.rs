@@ -3,6 +3,7 @@
 use std::io::Write;
 
 use serde_json::json;
+use toolbay_dispatch::audit::Change;
 use toolbay_policy::Places;
 use toolbay_server::tokens::{self, Tokens};
 
@@ -40,12 +41,17 @@ fn workspace_of(token: &tokens::Token) -> String {
     token.workspace.as_ref().map_or("default".into(), |folder| folder.display().to_string())
 }
 
+fn key_of(token: &tokens::Token) -> String {
+    format!("tokens.{}.workspace", token.name)
+}
+
 impl Token {
     pub fn run(self, places: &Places) -> anyhow::Result<()> {
         let mut tokens = Tokens::of(places);
         match self.action.unwrap_or(Action::Create { name: None }) {
             Action::Create { name } => {
                 let (token, secret) = tokens.create(name, self.workspace.hints()?.workspace())?;
+                Change::new(key_of(&token), None, Some(workspace_of(&token).into())).record(places);
                 let note = format!(
                     "The token {} is for {}. It is not shown again.",
                     token.name,
@@ -77,6 +83,7 @@ impl Token {
             }
             Action::Revoke { name } => {
                 let token = tokens.revoke(&name)?;
+                Change::new(key_of(&token), Some(workspace_of(&token).into()), None).record(places);
                 self.format.print(&json!({ "revoked": token.name }), || {
                     format!("The token {} is revoked.", token.name)
                 })

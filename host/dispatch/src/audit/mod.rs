@@ -1,7 +1,10 @@
-//! The record of every call and refusal. It holds no argument and no result.
+//! The record of every call, refusal and change of authority. It holds no argument, result or secret.
 
+pub(crate) mod authority;
+mod changes;
 pub(crate) mod log;
 pub(crate) mod record;
 
-pub use self::log::{read, read_last};
+pub use self::changes::{Change, read_changes};
+pub use self::log::{read, read_last, read_refusals};
 pub use self::record::{Confirmation, Record};

@@ -10,6 +10,7 @@ use toolbay_os::blocking;
 use toolbay_policy::{FolderTracker, Places, Policy};
 use toolbay_store::Store;
 
+use crate::audit::authority::Authority;
 use crate::audit::log::Audit;
 use crate::catalog::{Catalog, Owners};
 use crate::content_provider::Event;
@@ -51,6 +52,7 @@ struct Publisher {
     store: Store<Owners>,
     owners: Owners,
     folders: FolderTracker,
+    authority: Authority,
     /// The warnings of the last snapshot, which are in the log already.
     logged: Vec<String>,
 }
@@ -78,6 +80,7 @@ impl Gate {
                 store,
                 owners: owners.unwrap_or_default(),
                 folders,
+                authority: Authority::open(&places),
                 logged: Vec::new(),
             }),
             places,
@@ -242,6 +245,15 @@ impl Gate {
             publisher.store.save_or_log(&owners);
             publisher.owners = owners;
         }
+
+        let added = catalog.modules().filter(|module| !module.is_shipped());
+        let components = added.filter_map(|module| Some((module.name(), module.digest()?)));
+        publisher.authority.note(
+            &config.policy,
+            config.fault.as_deref(),
+            components,
+            self.places(),
+        );
 
         let snapshot = Snapshot { config, catalog, generation: before.generation + 1 };
         for warning in snapshot.warnings().filter(|warning| !publisher.logged.contains(warning)) {

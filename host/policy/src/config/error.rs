@@ -19,6 +19,12 @@ impl ConfigError {
         Self { file: file.to_owned(), line: None, message: message.into() }
     }
 
+    /// The file, and the line if it is known.
+    pub fn place(&self) -> String {
+        let line = self.line.map(|line| format!(":{line}")).unwrap_or_default();
+        format!("{}{line}", self.file.display())
+    }
+
     /// What is wrong, without where.
     pub fn reason(&self) -> &str {
         &self.message
@@ -27,8 +33,7 @@ impl ConfigError {
 
 impl fmt::Display for ConfigError {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let line = self.line.map(|line| format!(":{line}")).unwrap_or_default();
-        write!(formatter, "{}{line}: {}", self.file.display(), self.message)
+        write!(formatter, "{}: {}", self.place(), self.message)
     }
 }
 

@@ -3,6 +3,7 @@
 use std::io;
 
 use serde::{Deserialize, Serialize};
+use toolbay_dispatch::audit::Change;
 use toolbay_dispatch::{Module, RequestContext, Window};
 use toolbay_os::blocking;
 use toolbay_policy::{Endpoint, Policy, suggestion};
@@ -106,6 +107,8 @@ impl Gateway {
                 self.check(&context, server).await?
             }
             ServerAction::Approve(digest) => {
+                let key = format!("servers.{server}.approved");
+                let change = Change::new(key, None, Some(digest.as_str().into()));
                 let (context, server, registry) =
                     (context.clone(), server.to_owned(), registry.clone());
                 let approved =
@@ -113,6 +116,8 @@ impl Gateway {
                 if !approved.map_err(|error| AdminError::Files(error.to_string()))? {
                     return Err(AdminError::ChangedAgain);
                 }
+                let places = gate.places().clone();
+                blocking(move || change.record(&places)).await;
                 gate.refresh().await;
                 None
             }

@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
+use toolbay_dispatch::audit::Change;
 use toolbay_dispatch::{NoArguments, RequestContext, State};
 use toolbay_os::blocking;
 use toolbay_policy::Route;
@@ -170,6 +171,7 @@ async fn change(
 ) -> Result<(Request, Value)> {
     let is_loading = persona.is_some();
     let (gate, workspace) = (request.gate.clone(), request.context.workspace().clone());
+    let before = request.context.persona().name.clone();
     // All on the other thread, so that a cancelled call cannot store a change without announcing
     // it.
     let store = move || -> Result<()> {
@@ -177,7 +179,13 @@ async fn change(
             change(state);
             state.persona = persona.clone().or(state.persona.take());
         })?;
-        persona.inspect(|persona| workspace.set_narrowing(persona, None));
+        if let Some(persona) = persona {
+            workspace.set_narrowing(&persona, None);
+            if persona != before {
+                let key = format!("workspaces[{}].loaded", workspace.name());
+                Change::new(key, Some(before.into()), Some(persona.into())).record(gate.places());
+            }
+        }
         gate.announce(&workspace);
         Ok(())
     };
