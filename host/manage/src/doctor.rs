@@ -1,11 +1,12 @@
 //! Checking an installation. Each check uses a part as a window would, and reports that part's own advice.
 
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::{Value, json};
 use toolbay_dispatch::ModuleState;
-use toolbay_policy::{Persona, Places, Policy, cluster_check};
+use toolbay_policy::{Credential, Persona, Places, Policy, Source, cluster_check};
 use toolbay_provider_gateway::{ServerAction, ServerReport};
 use toolbay_sandbox::Kubeconfig;
 use toolbay_search::Status as IndexStatus;
@@ -39,6 +40,7 @@ pub fn examine(places: &Places, hints: &WorkspaceHints) -> Vec<Finding> {
             format!("{error}\nCorrect the file; `toolbay schema` lets an editor check it."),
         ),
     }
+    policy.iter().for_each(|policy| found.policies_and_credentials(policy));
     match find_program("git") {
         Some(git) => found.add("git", Level::Ok, git.display().to_string()),
         None => found.add(
@@ -85,6 +87,24 @@ fn status_once_compiled(client: &Client) -> anyhow::Result<Status> {
 impl Findings {
     fn add(&mut self, check: &'static str, status: Level, message: String) {
         self.0.push(Finding { check, status, message });
+    }
+
+    fn policies_and_credentials(&mut self, policy: &Policy) {
+        for file in policy.policy_files() {
+            self.add("policy", Level::Ok, format!("{} applies.", file.display()));
+        }
+        for Credential { name, source, .. } in policy.credentials().map(Arc::as_ref) {
+            let Source::File(file) = source else { continue };
+            let problem = match std::fs::read_to_string(file) {
+                Ok(secret) if secret.trim().is_empty() => "is empty".into(),
+                Ok(_) => continue,
+                Err(error) => format!("cannot be read: {error}"),
+            };
+            let fix = format!("Put the secret there, or correct [credentials.{name}].");
+            let message =
+                format!("The file {} of the credential {name} {problem}.", file.display());
+            self.add("credentials", Level::Fault, format!("{message}\n{fix}"));
+        }
     }
 
     fn daemon(&mut self, status: &Status, policy: Option<&Policy>) {

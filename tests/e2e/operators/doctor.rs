@@ -91,3 +91,13 @@ fn explain_agrees_with_the_gate_and_says_why() {
     }
     assert_contains(home.refused(&["persona", "explain", "git_stats"]), "Did you mean git_status?");
 }
+
+#[test]
+fn a_missing_or_empty_credential_is_a_fault() {
+    let home =
+        Home::new("[credentials.gone]\nfile = '~/gone'\n[credentials.blank]\nfile = '~/blank'");
+    write(home.root.join("blank"), "\n");
+    let faults = found(&home.json(&["doctor"]), "credentials", "fault");
+    assert_contains(&faults, "of the credential gone cannot be read");
+    assert_contains(&faults, "of the credential blank is empty");
+}
