@@ -42,8 +42,9 @@ pub use content_provider::{
 pub use context::{RequestContext, shortened};
 pub use conversation::{Asker, Inquiry};
 pub use dispatcher::content::{Listener, Received};
+pub use dispatcher::edits::PersonaEditError;
 pub use dispatcher::explanation::{Explanation, UnknownName};
-pub use dispatcher::overview::{HostStatus, SwitchModuleError};
+pub use dispatcher::overview::HostStatus;
 pub use dispatcher::tools::{Dispatcher, Providers};
 pub use failure::Failure;
 pub use gate::changes::Changes;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use toolbay_policy::{FolderTracker, Places, Policy};
+use toolbay_policy::{FolderTracker, Persona, Places, Policy, Shortfall};
 use toolbay_store::Stamp;
 
 use crate::catalog::Catalog;
@@ -85,8 +85,11 @@ impl Configuration {
             tracing::warn!("cannot note that the system has a policy: {error}");
         }
         let policy = policy.map_or_else(|| self.policy.clone(), Arc::new);
-        let meanwhile =
-            if policy.grants_nothing() { "nothing is granted" } else { "the last valid one applies" };
+        let meanwhile = if policy.grants_nothing() {
+            "nothing is granted"
+        } else {
+            "the last valid one applies"
+        };
         let notice = fault.as_ref().map(|fault| {
             format!("The configuration is invalid, so {meanwhile} until it is fixed. {fault}")
         });
@@ -95,6 +98,12 @@ impl Configuration {
 }
 
 impl Snapshot {
+    /// What a persona's grant lacks for the tools of a module.
+    pub fn shortfall(&self, persona: &Persona, module: &str) -> Option<Shortfall> {
+        let tools = self.catalog.tools().filter(|tool| tool.module == module);
+        self.config.policy.shortfall(persona, module, tools.map(|tool| tool.action().as_ref()))
+    }
+
     pub fn warnings(&self) -> impl Iterator<Item = &String> {
         self.config
             .notice

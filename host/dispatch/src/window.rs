@@ -47,6 +47,8 @@ pub struct Caller {
     pub client: Option<ClientProfile>,
     /// Whether it is a script, which gets a result whole or not at all.
     pub(crate) is_script: bool,
+    /// Whether it only keeps a view current, so that a call which succeeds needs no record.
+    pub(crate) is_polling: bool,
     /// Within a script, how many calls it and all below it have made.
     pub script_calls: Option<Arc<AtomicU32>>,
     /// Set if someone waits for the result, and may be asked.
@@ -74,6 +76,7 @@ impl Caller {
         reporter: None,
         client: None,
         is_script: false,
+        is_polling: false,
         script_calls: None,
         conversation: None,
     };
@@ -160,6 +163,12 @@ impl Window {
 
     pub(crate) fn is_removed(&self) -> bool {
         self.registration.as_ref().is_some_and(|open| open.is_removed.load(Ordering::Relaxed))
+    }
+
+    /// The same window for keeping a view current. It can only read, and what succeeds is not audited.
+    #[must_use]
+    pub fn for_polling(&self) -> Self {
+        self.for_caller(Caller { route: Route::Reading, is_polling: true, ..self.caller.clone() })
     }
 
     /// The same window for a job, under one persona whichever its workspace has now. If the

@@ -86,6 +86,8 @@ pub(crate) struct Entry {
     audit: Arc<Audit>,
     started: Instant,
     pub record: Record,
+    /// If not, nothing is written.
+    pub is_wanted: bool,
 }
 
 impl Audit {
@@ -115,7 +117,7 @@ impl Audit {
             confirmation: None,
             duration_us: 0,
         };
-        Entry { audit: self.clone(), started: Instant::now(), record }
+        Entry { audit: self.clone(), started: Instant::now(), record, is_wanted: true }
     }
 
     /// How many calls have ended since the daemon started, cancelled ones included.
@@ -177,6 +179,9 @@ impl Drop for Entry {
     fn drop(&mut self) {
         self.record.duration_us = self.started.elapsed().as_micros() as u64;
         self.audit.calls_ended.fetch_add(1, Ordering::Relaxed);
+        if !self.is_wanted {
+            return;
+        }
         let mut waiting = self.audit.waiting.lock();
         if waiting.len() == MAX_WAITING {
             self.audit.lost.fetch_add(1, Ordering::Relaxed);

@@ -1,8 +1,7 @@
 //! Why a tool is or is not available in a workspace, in the gate's own words.
 
 use serde::{Deserialize, Serialize};
-use serde_json::json;
-use toolbay_policy::{CORE_MODULE, Confirmed, Needs, Persona, Route, suggestion};
+use toolbay_policy::{CORE_MODULE, Cause, Confirmed, Needs, Persona, Route, suggestion};
 
 use crate::context::RequestContext;
 use crate::dispatcher::tools::Dispatcher;
@@ -83,16 +82,19 @@ impl Dispatcher {
         let pinned = if policy.is_pinned() { " The workspace is pinned to it." } else { "" };
         let mut reasons = Vec::from_iter(context.notice());
         reasons.push(format!("The persona is {persona}, because {}.{pinned}", policy.origin()));
+        if let Some(file) = context.persona().limited_by() {
+            reasons.push(format!("The policy {} limits this persona.", file.display()));
+        }
         if available {
             reasons.extend(why_allowed(&context, tool));
             reasons.extend((!listed).then(|| why_unlisted(&context)));
-            reasons.extend(
-                confirm.then(|| {
-                    "confirm_tools names it, so the user is asked before each call.".into()
-                }),
-            );
+            reasons.extend(confirm.then(|| why_confirmed(&context, tool)));
         }
         reasons.extend(refusals.iter().flatten().next().map(ToString::to_string));
+        if refusals[0].as_ref().is_some_and(|refusal| matches!(refusal.cause, Cause::Grant(_))) {
+            let shortfall = context.snapshot.shortfall(context.persona(), &tool.module);
+            reasons.extend(shortfall.map(|it| format!("Of the module {}, {it}", tool.module)));
+        }
         Ok(Explanation {
             tool: tool.name.clone(),
             module: tool.module.clone(),
@@ -115,10 +117,19 @@ fn why_allowed(context: &RequestContext, tool: &Tool) -> Vec<String> {
     }];
     let needs: Needs = tool.action().effective_needs().collect();
     if needs != Needs::default() {
-        let (needs, grant) = (json!(needs), json!(context.persona().grant(module)));
-        reasons.push(format!("The tool needs {needs}, and the module is granted {grant}."));
+        let [needs, grant] =
+            [needs.lines(), context.persona().grant(module).lines()].map(|keys| keys.join(", "));
+        reasons.push(format!(
+            "The tool needs {{ {needs} }}, and the module is granted {{ {grant} }}."
+        ));
     }
     reasons
+}
+
+fn why_confirmed(context: &RequestContext, tool: &Tool) -> String {
+    let policy = context.policy.policy_that(|persona| persona.confirm_tools.contains(&tool.name));
+    let file = policy.unwrap_or(context.config().file()).display();
+    format!("confirm_tools names it in {file}, so the user is asked before each call.")
 }
 
 fn why_unlisted(context: &RequestContext) -> String {

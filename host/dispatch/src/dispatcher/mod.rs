@@ -1,6 +1,7 @@
 //! What the server asks of dispatch.
 
 pub(crate) mod content;
+pub(crate) mod edits;
 pub(crate) mod explanation;
 pub(crate) mod overview;
 mod root_arguments;

@@ -1,4 +1,4 @@
-//! What operators see and change, in the console and with `daemon status`.
+//! What operators see, in the console and with `daemon status`.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -8,7 +8,7 @@ use futures_util::future::join_all;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use toolbay_os::blocking;
-use toolbay_policy::{CORE_MODULE, ConfigFile, EditError, Needs, Persona, Route, served_module};
+use toolbay_policy::{CORE_MODULE, Needs, Persona, Route, served_module};
 
 use crate::catalog::Catalog;
 use crate::dispatcher::tools::Dispatcher;
@@ -36,16 +36,6 @@ pub struct HostStatus {
     pub audit_problems: Vec<String>,
 }
 
-/// Why a module was not switched on or off.
-#[derive(Debug, thiserror::Error)]
-#[allow(missing_docs, reason = "the messages describe the variants")]
-pub enum SwitchModuleError {
-    #[error("There is no such persona or module any more. Load the page again.")]
-    Unknown,
-    #[error(transparent)]
-    Edit(#[from] EditError),
-}
-
 impl Dispatcher {
     /// A report for `daemon status`.
     pub async fn status(&self) -> HostStatus {
@@ -68,11 +58,16 @@ impl Dispatcher {
             workspaces.iter().map(|workspace| self.describe_workspace(workspace, &snapshot));
         let workspaces = join_all(workspaces).await;
         let audit_problems = self.audit_problems().await;
-        let personas = snapshot.config.policy.personas().map(describe_persona);
+        let policy = &snapshot.config.policy;
+        let personas = policy.personas().filter(|_| !policy.grants_nothing());
+        let personas = personas.map(|persona| describe_persona(persona, &snapshot));
         let modules =
-            switchable(&snapshot.catalog).map(|module| describe_module(module, &snapshot.catalog));
+            switchable(&snapshot.catalog).map(|module| describe_module(module, &snapshot));
         json!({
             "config": self.gate.places().config,
+            "policies": policy.policy_files().collect::<Vec<_>>(),
+            "sources": policy.sources(),
+            "notice": snapshot.config.notice,
             "warnings": snapshot.warnings().chain(&audit_problems).collect::<Vec<_>>(),
             "workspaces": workspaces,
             "personas": personas.collect::<Value>(),
@@ -86,29 +81,6 @@ impl Dispatcher {
         loaded.find(|loaded| loaded.name() == workspace).map(Window::for_background_work)
     }
 
-    /// Gives a persona a module, or takes it away. The edit applies before this returns.
-    pub async fn switch_module(
-        &self,
-        persona: String,
-        module: String,
-        is_on: bool,
-    ) -> Result<(), SwitchModuleError> {
-        let snapshot = self.gate.snapshot().await;
-        if snapshot.config.policy.personas().all(|known| known.name != persona)
-            || switchable(&snapshot.catalog).all(|known| known.name() != module)
-        {
-            return Err(SwitchModuleError::Unknown);
-        }
-        let gate = self.gate.clone();
-        let edit = move || {
-            let mut config = ConfigFile::open(gate.places())?;
-            config.switch_module(&persona, &module, is_on).and_then(|()| config.save())
-        };
-        blocking(edit).await?;
-        self.gate.snapshot().await;
-        Ok(())
-    }
-
     async fn audit_problems(&self) -> Vec<String> {
         let audit = self.gate.0.audit.clone();
         blocking(move || audit.warnings()).await
@@ -119,6 +91,7 @@ impl Dispatcher {
         let policy = workspace.policy(&snapshot.config.policy);
         let permitted =
             snapshot.catalog.tools().filter(|tool| policy.allows(tool.action(), Route::Direct));
+        let permitted: Vec<&String> = permitted.map(|tool| &tool.name).collect();
         let known = json!({
             "name": workspace.name(),
             "project": workspace.project(&policy),
@@ -126,7 +99,9 @@ impl Dispatcher {
             "persona": policy.persona().name,
             "loadable": policy.loadable().map(|persona| &persona.name).collect::<Vec<_>>(),
             "is_open": workspace.is_open_in_an_ide(),
-            "tools": permitted.count(),
+            "tools": permitted.len(),
+            "permitted": permitted,
+            "origin": policy.origin(),
         });
         let (providers, described, mut description) =
             (self.providers.clone(), workspace.clone(), known.clone());
@@ -142,22 +117,47 @@ impl Dispatcher {
 }
 
 /// The modules that a persona can have or lack.
-fn switchable(catalog: &Catalog) -> impl Iterator<Item = &dyn Module> {
+pub(super) fn switchable(catalog: &Catalog) -> impl Iterator<Item = &dyn Module> {
     let modules = catalog.modules().map(Arc::as_ref);
     modules.filter(|module| module.name() != CORE_MODULE && served_module(module.name()).is_none())
 }
 
-fn describe_persona(persona: &Persona) -> Value {
+fn describe_persona(persona: &Persona, snapshot: &Snapshot) -> Value {
+    let access = switchable(&snapshot.catalog).map(|module| {
+        let module = module.name();
+        let shortfall = persona.has_module(module).then(|| snapshot.shortfall(persona, module));
+        let access = json!({
+            "may_have": persona.may_have(module),
+            "grant": persona.grant(module).lines(),
+            "shortfall": shortfall,
+        });
+        (module, access)
+    });
     json!({
         "name": persona.name,
         "description": persona.description,
         "modules": persona.modules,
         "grants": persona.grants,
+        "policy": persona.limited_by(),
+        "allow_tools": persona.allow_tools,
+        "deny_tools": persona.deny_tools,
+        "confirm_tools": persona.confirm_tools,
+        "access": access.collect::<Value>(),
     })
 }
 
-fn describe_module(module: &dyn Module, catalog: &Catalog) -> Value {
-    let tools: Vec<_> = catalog.tools().filter(|tool| tool.module == module.name()).collect();
+fn describe_module(module: &dyn Module, snapshot: &Snapshot) -> Value {
+    let (name, policy) = (module.name(), &snapshot.config.policy);
+    let tools: Vec<_> = snapshot.catalog.tools().filter(|tool| tool.module == name).collect();
     let needs: Needs = tools.iter().flat_map(|tool| tool.action().needs.iter()).cloned().collect();
-    json!({ "name": module.name(), "tools": tools.len(), "needs": needs, "plugin": module.status() })
+    let is_added_plugin = !module.is_shipped() && policy.server(name).is_none();
+    json!({
+        "name": name,
+        "tools": tools.len(),
+        "needs": needs,
+        "full_grant": needs.lines(),
+        "plugin": module.status(),
+        "policy": policy.policy_with(name),
+        "signed_by": if is_added_plugin { policy.plugin(name).signed_by } else { Vec::new() },
+    })
 }

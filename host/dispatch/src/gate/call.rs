@@ -93,6 +93,10 @@ impl Gate {
         record.conclude(result.as_ref().err());
         match result {
             Err(failure) => Err(self.with_advice(window, &record.tool, failure).await),
+            Ok(reply) if window.caller.is_polling && window.caller.depth == 0 => {
+                entry.is_wanted = false;
+                Ok(reply)
+            }
             Ok(reply) => {
                 self.providers()
                     .iter()

@@ -2,7 +2,7 @@
 
 use axum::response::{IntoResponse, Response};
 use http::{HeaderValue, StatusCode, header};
-use toolbay_dispatch::{Failure, SwitchModuleError};
+use toolbay_dispatch::{Failure, PersonaEditError};
 
 use crate::protocol::too_many_values;
 
@@ -46,6 +46,8 @@ pub(super) enum HttpError {
     AuditLog(std::io::Error),
     #[error("That workspace is no longer open.")]
     WorkspaceClosed,
+    #[error("The request came too late, so nothing was saved.")]
+    Expired,
     #[error("The console does not call that tool.")]
     NotConsoleTool,
     /// With the texts of the tool's reply.
@@ -54,7 +56,7 @@ pub(super) enum HttpError {
     #[error(transparent)]
     Call(#[from] Failure),
     #[error(transparent)]
-    SwitchModule(#[from] SwitchModuleError),
+    PersonaEdit(#[from] PersonaEditError),
 }
 
 impl HttpError {
@@ -64,7 +66,7 @@ impl HttpError {
             Self::InvalidBearerToken | Self::InvalidConsoleToken => StatusCode::UNAUTHORIZED,
             Self::UnknownHost | Self::ForeignOrigin => StatusCode::FORBIDDEN,
             Self::NotMcpPath { .. } | Self::NoSuchPage => StatusCode::NOT_FOUND,
-            Self::BodyTimeout => StatusCode::REQUEST_TIMEOUT,
+            Self::BodyTimeout | Self::Expired => StatusCode::REQUEST_TIMEOUT,
             Self::WorkspaceGone(_) => StatusCode::GONE,
             Self::BodyTooLarge { .. } | Self::TooManyValues => StatusCode::PAYLOAD_TOO_LARGE,
             Self::TooManySessions { .. }
@@ -75,7 +77,7 @@ impl HttpError {
             | Self::NotConsoleTool
             | Self::ToolFailed(_)
             | Self::Call(_)
-            | Self::SwitchModule(_) => StatusCode::UNPROCESSABLE_ENTITY,
+            | Self::PersonaEdit(_) => StatusCode::UNPROCESSABLE_ENTITY,
         }
     }
 }

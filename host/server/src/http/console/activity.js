@@ -1,4 +1,4 @@
-// Calls, refusals and latency, from the end of the audit log.
+// Calls, refusals, latency and changes of authority, from the audit log.
 
 const MINUTES = 30;
 const kindOf = (record) => (record.decision === "refused" ? "refused" : record.outcome === "ok" ? "ok" : "failed");
@@ -42,12 +42,6 @@ function chart(minutes) {
   return svg("svg", { viewBox: "0 0 570 204", role: "img", "aria-labelledby": "summary" }, grid, marks, ends);
 }
 
-function logRow(record) {
-  const result = el("span", { className: kindOf(record) }, `${record.decision === "refused" ? "refused: " : ""}${record.outcome}`);
-  const workspace = el("span", { title: record.workspace }, record.workspace.split("/").pop());
-  return [record.tool, new Date(record.time).toLocaleString(), workspace, record.persona, result, milliseconds(record.duration_us / 1000)];
-}
-
 function showActivity(records) {
   const age = (record) => Math.floor(Date.now() / 60000) - Math.floor(Date.parse(record.time) / 60000);
   const recent = records.filter((record) => age(record) < MINUTES);
@@ -61,7 +55,46 @@ function showActivity(records) {
     ? `The latest ${recent.length}: ${count(recent, "failed")} failed, ${count(recent, "refused")} refused; ${times}.`
     : `None in the last ${MINUTES} minutes.`;
   draw("chart", minutes, chart);
+}
 
-  const shown = records.filter((record) => !byId("only-refusals").checked || kindOf(record) === "refused").slice(-100).reverse();
-  draw("log", shown, () => (shown.length ? table(["Tool", "Time", "Workspace", "Persona", "Result", "ms"], shown.map(logRow)) : quiet("Nothing yet.")));
+/** The outcomes of the audit log, in words. */
+const OUTCOMES = {
+  ok: "succeeded",
+  cancelled: "cancelled by its client",
+  error: "the tool reported an error",
+  arguments: "its arguments were wrong",
+  bad_result: "its result was unusable",
+  broken_plugin: "its plugin or server does not start",
+  deadline: "it ran out of time",
+  memory: "it ran out of memory",
+  output: "it gave too much output",
+  crash: "it crashed",
+  capability: "it tried something that is not granted",
+  unknown_tool: "there is no such tool",
+  module: "the persona does not have its module",
+  deny_tools: "deny_tools names it",
+  allow_tools: "allow_tools does not name it",
+  no_folder: "the window has no folder",
+  grant: "the persona does not grant what it needs",
+  read_only: "only a tool that reads could run there",
+  indirect: "it cannot run through another tool or a job",
+  unconfirmed: "the user has not confirmed it",
+  pinned: "the workspace is pinned to its project",
+  switch_to: "the workspace may not load that persona",
+};
+const ANSWERS = { accepted: "The user said yes.", declined: "The user said no.", unanswered: "The user did not answer." };
+const localTime = (time) => new Date(time).toLocaleString();
+
+function logRow(record) {
+  const words = `${record.decision === "refused" ? "refused: " : ""}${OUTCOMES[record.outcome] ?? record.outcome}`;
+  const result = [el("span", { className: kindOf(record) }, words), record.confirmation && el("small", {}, ANSWERS[record.confirmation])];
+  const project = overview.workspaces.find(({ name }) => name === record.workspace)?.project;
+  const workspace = [project, el("small", {}, record.workspace)];
+  return [record.tool, localTime(record.time), workspace, record.persona, result, milliseconds(record.duration_us / 1000)];
+}
+
+function showLogs(records, changes) {
+  const [shown, nothing] = [records.slice(-100).reverse(), () => quiet("Nothing yet.")];
+  draw("log", shown, () => (shown.length ? table(["Tool", "Time", "Workspace", "Persona", "Result", "ms"], shown.map(logRow)) : nothing()));
+  draw("changes", changes, () => (changes.length ? table(["Time", "Change"], changes.map(({ time, text }) => [localTime(time), text])) : nothing()));
 }

@@ -12,6 +12,7 @@ use axum::middleware::{self, Next};
 use axum::response::{Html, IntoResponse, Response};
 use axum::routing::{MethodRouter, any};
 use http::{HeaderValue, header};
+use jiff::Timestamp;
 use parking_lot::Mutex;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -28,6 +29,12 @@ use crate::{blocking, tokens};
 const MAX_BODY_BYTES: usize = 1 << 20;
 /// About 1,500 records.
 const ACTIVITY_BYTES: u64 = 512 << 10;
+/// How many refusals, and how many changes, the page gets.
+const LOG_ROWS: usize = 100;
+/// When the page gives a request up, in milliseconds since 1970.
+const DEADLINE: &str = "toolbay-deadline";
+/// Those of the tools that the page calls by itself, to stay current.
+const POLLED: [&str; 2] = ["list_contexts", "list_workbooks"];
 /// The tools that the page may call. Each call goes through the gate, under its workspace's persona.
 const TOOLS: [&str; 10] = [
     "activate_context",
@@ -61,6 +68,13 @@ struct Switch {
     persona: String,
     module: String,
     on: bool,
+}
+
+#[derive(Deserialize)]
+struct Grant {
+    persona: String,
+    module: String,
+    toml: String,
 }
 
 #[derive(Deserialize)]
@@ -106,9 +120,13 @@ fn router(state: Arc<ConsoleState>) -> Router {
         .route("/", no_methods().get(page))
         .route("/api/overview", no_methods().get(overview))
         .route("/api/activity", no_methods().get(activity))
+        .route("/api/refusals", no_methods().get(refusals))
+        .route("/api/changes", no_methods().get(changes))
+        .route("/api/grant", no_methods().post(grant))
         .route("/api/switch", no_methods().post(switch))
         .route("/api/call", no_methods().post(call))
         .fallback(no_such_page)
+        .layer(middleware::from_fn(check_deadline))
         .layer(middleware::from_fn_with_state(state.clone(), authenticate))
         .layer(middleware::map_response(add_security_headers))
         .with_state(state)
@@ -145,17 +163,47 @@ async fn authenticate(
     Ok(next.run(request).await)
 }
 
+/// A daemon that was paused must not carry out what the page has since called unsaved.
+async fn check_deadline(request: Request, next: Next) -> Result<Response, HttpError> {
+    let header = request.headers().get(DEADLINE);
+    let deadline = header.and_then(|value| value.to_str().ok()?.parse::<i64>().ok());
+    if deadline.is_some_and(|deadline| deadline < Timestamp::now().as_millisecond()) {
+        return Err(HttpError::Expired);
+    }
+    Ok(next.run(request).await)
+}
+
 async fn overview(State(state): State<Arc<ConsoleState>>) -> Response {
     let mut overview = state.dispatcher.overview().await;
     if let Some(gateway) = state.dispatcher.provider::<Gateway>() {
         overview["servers"] = json!(gateway.reports(&*state.dispatcher.config().await));
     }
+    overview["time"] = Timestamp::now().as_millisecond().into();
     json_response(&overview)
 }
 
 async fn activity(State(state): State<Arc<ConsoleState>>) -> Result<Response, HttpError> {
     let records = blocking(move || audit::read_last(&state.places, ACTIVITY_BYTES)).await;
     Ok(json_response(&json!(records.map_err(HttpError::AuditLog)?)))
+}
+
+async fn refusals(State(state): State<Arc<ConsoleState>>) -> Result<Response, HttpError> {
+    let records = blocking(move || audit::read_refusals(&state.places, LOG_ROWS)).await;
+    Ok(json_response(&json!(records.map_err(HttpError::AuditLog)?)))
+}
+
+async fn changes(State(state): State<Arc<ConsoleState>>) -> Result<Response, HttpError> {
+    let changes = blocking(move || audit::read_changes(&state.places)).await;
+    let latest = changes.map_err(HttpError::AuditLog)?.into_iter().rev().take(LOG_ROWS);
+    let describe =
+        |change: audit::Change| json!({ "time": change.time, "text": change.to_string() });
+    Ok(json_response(&latest.map(describe).collect()))
+}
+
+async fn grant(State(state): State<Arc<ConsoleState>>, body: Body) -> Result<Response, HttpError> {
+    let Grant { persona, module, toml } = read_json(body).await?;
+    state.dispatcher.grant_shortfall(persona, module, &toml).await?;
+    Ok(json_response(&json!({})))
 }
 
 async fn switch(State(state): State<Arc<ConsoleState>>, body: Body) -> Result<Response, HttpError> {
@@ -170,6 +218,7 @@ async fn call(State(state): State<Arc<ConsoleState>>, body: Body) -> Result<Resp
     if !TOOLS.contains(&tool.as_str()) {
         return Err(HttpError::NotConsoleTool);
     }
+    let window = if POLLED.contains(&tool.as_str()) { window.for_polling() } else { window };
     match state.dispatcher.call(&window, &tool, arguments).await?.into_parts() {
         (_, Some(structured)) => Ok(json_response(&structured)),
         (texts, None) => Err(HttpError::ToolFailed(texts)),
@@ -191,8 +240,11 @@ async fn page() -> Response {
     let script = concat!(
         include_str!("common.js"),
         include_str!("activity.js"),
-        include_str!("documents.js"),
-        include_str!("overview.js")
+        include_str!("search.js"),
+        include_str!("contexts.js"),
+        include_str!("workspaces.js"),
+        include_str!("personas.js"),
+        include_str!("refresh.js")
     );
     let html = include_str!("page.html")
         .replace("{nonce}", &nonce)
