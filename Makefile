@@ -22,6 +22,8 @@ MODEL := all-MiniLM-L6-v2
 OPENVINO := target/openvino
 # kube-apiserver, etcd and kubectl.
 KUBERNETES := target/kubernetes
+# For the tests of signatures.
+COSIGN := target/cosign
 # A Node.js that is new enough for the MCP conformance suite, and that suite.
 NODE := target/node
 WITH_NODE := PATH="$(CURDIR)/$(NODE)/bin:$$PATH"
@@ -36,19 +38,20 @@ CHROMIUM = $(shell command -v chromium)
 SKIPPED = $(strip \
 	$(if $(wildcard $(OPENVINO)),,openvino) \
 	$(if $(wildcard $(NODE)/suite/node_modules),,nodejs) \
-	$(if $(CAN_CONFINE),,gateway::confined gateway::adopting) \
+	$(if $(CAN_CONFINE),,gateway::confined gateway::adopting system_wide) \
 	$(if $(HAS_SERVERS),,reference_servers) \
 	$(if $(CHROMIUM),,chromium) \
 	$(if $(shell git rev-parse --quiet --verify '3ef6371^{commit}' 2>/dev/null),,released_commit) \
 	$(if $(shell git init -h 2>&1 | grep -e -ref-format),,reftables) \
 	$(if $(shell test "$$(id -u)" = 0 || sudo -n true 2>/dev/null && echo yes),,another_owner) \
 	$(if $(shell command -v docker-registry),,from_a_registry) \
+	$(if $(wildcard $(COSIGN)/bin/cosign),,cosign) \
 	$(if $(wildcard $(KUBERNETES)/bin/kube-apiserver),,kubernetes) \
 	$(if $(shell command -v secret-tool >/dev/null && command -v gnome-keyring-daemon),,keychain))
 # Setup uses pip, which the system's Python may lack.
 WITH_PIP := PATH="$(CURDIR)/$(VENV)/bin:$$PATH"
 
-.PHONY: run build test documents hosts playwright servers kubernetes nodejs openvino package dist release-check soak fuzz lint lint-typescript examples bench bench-search bench-filter bench-workbooks bench-scale bench-navigation bench-indexing bench-git-add wasm-target
+.PHONY: run build test documents hosts playwright servers kubernetes cosign nodejs openvino package dist release-check soak fuzz lint lint-typescript examples bench bench-search bench-filter bench-workbooks bench-scale bench-navigation bench-indexing bench-git-add wasm-target
 
 run: build $(VENV)/.tests
 	$(WITH_PIP) "$(TOOLBAY)" setup || echo "Without the model, search matches words only."
@@ -101,6 +104,9 @@ servers: $(NODE)/bin/node
 kubernetes:
 	test -x $(KUBERNETES)/bin/kube-apiserver || \
 		micromamba create --yes --quiet --prefix "$(CURDIR)/$(KUBERNETES)" --channel conda-forge kubernetes-server=1.34 kubernetes-client=1.34 etcd
+
+cosign:
+	test -x $(COSIGN)/bin/cosign || micromamba create --yes --quiet --prefix "$(CURDIR)/$(COSIGN)" --channel conda-forge cosign=3.0
 
 $(NODE)/bin/node:
 	micromamba create --yes --quiet --prefix "$(CURDIR)/$(NODE)" --channel conda-forge nodejs=24

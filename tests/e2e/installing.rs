@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::io::Write;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use crate::support::*;
 
@@ -149,28 +149,9 @@ fn a_replaced_file_changes_the_tools_while_a_call_finishes_and_a_broken_one_chan
 #[test]
 #[ignore = "needs Debian's docker-registry"]
 fn a_plugin_from_a_registry_is_pinned_and_altered_bytes_are_refused() {
-    let (home, port) = (Home::new(""), web::free_port());
-    let storage = home.folder("registry");
-    write(
-        storage.join("config.yml"),
-        format!(
-            "version: 0.1\nstorage: {{filesystem: {{rootdirectory: {}}}}}\nhttp: {{addr: '127.0.0.1:{port}'}}",
-            storage.display()
-        ),
-    );
-    let _registry = Running(
-        Command::new("docker-registry")
-            .arg("serve")
-            .arg(storage.join("config.yml"))
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .spawn()
-            .unwrap(),
-    );
-    eventually("the registry listens", || {
-        std::net::TcpStream::connect(("127.0.0.1", port)).is_ok()
-    });
-    let (reference, echo) = (format!("127.0.0.1:{port}/team/echo:1"), || {
+    let home = Home::new("");
+    let registry = Registry::start(&home);
+    let (reference, echo) = (format!("{}/team/echo:1", registry.address), || {
         home.run(&["call", "echo", r#"{"text": "hi"}"#])
     });
     let digest = toolbay_policy::digest(fs::read(guest("echo")).unwrap());
@@ -183,14 +164,18 @@ fn a_plugin_from_a_registry_is_pinned_and_altered_bytes_are_refused() {
     home.ok(&["plugin", "push", &place(&home, "files", "built.wasm"), &reference]);
     assert_eq!(home.json(&["plugin", "inspect", &reference])["name"], "files");
     assert_eq!(echo().stdout, b"hi\n");
+    for command in [&["plugin", "add", &reference, "--yes"][..], &["plugin", "update", "--yes"]] {
+        assert_contains(home.refused(command), "now holds the plugin files, and not echo");
+    }
 
     // The copy is altered, and then the registry's.
     home.ok(&["daemon", "stop"]);
     place(&home, "files", &format!(".toolbay/data/.plugins/echo-{digest}.wasm"));
     assert_contains(String::from_utf8(echo().stderr).unwrap(), "its bytes have been altered");
     home.ok(&["plugin", "push", &place(&home, "echo", "built.wasm"), &reference]);
-    let blob =
-        storage.join(format!("docker/registry/v2/blobs/sha256/{}/{digest}/data", &digest[..2]));
+    let blob = registry
+        .storage
+        .join(format!("docker/registry/v2/blobs/sha256/{}/{digest}/data", &digest[..2]));
     let (good, config) = (fs::read(&blob).unwrap(), home.config());
     write(&blob, [&good[..good.len() - 1], b"!"].concat());
     assert_contains(home.refused(&["plugin", "add", &reference]), "altered");

@@ -38,5 +38,6 @@ mod skills;
 mod stats;
 mod streamable_http;
 mod support;
+mod teams;
 mod workbooks;
 mod workspaces;

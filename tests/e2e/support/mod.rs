@@ -3,6 +3,7 @@
 mod client;
 mod hazards;
 mod home;
+mod registry;
 mod repo;
 pub mod web;
 
@@ -13,6 +14,7 @@ use std::time::{Duration, Instant};
 pub use client::{Client, Reply};
 pub use hazards::*;
 pub use home::{Home, assets, guest, program};
+pub use registry::Registry;
 pub use repo::Repo;
 pub use serde_json::{Value, json};
 
