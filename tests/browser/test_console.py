@@ -1,51 +1,14 @@
 """The console in headless Chromium, beside a connected MCP client. SCREENSHOTS=DIR saves pictures of it."""
 
 import os
-import shutil
 
-import anyio
 import pytest
-from mcp import Client
-from playwright.async_api import async_playwright, expect
+from consoles import console, data, eventually, window
+from playwright.async_api import expect
 
 pytestmark = pytest.mark.anyio
 
 MARKUP = "<img src=x onerror=alert(1)>"
-expect.set_options(timeout=60_000)
-
-
-@pytest.fixture
-async def page():
-    async with async_playwright() as playwright:
-        browser = await playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page, problems = await browser.new_page(viewport={"width": 1240, "height": 900}), []
-        page.on("pageerror", problems.append)
-        page.on(
-            "console", lambda message: "Content Security" in message.text and problems.append(message.text)
-        )
-        yield page
-        await browser.close()
-        assert problems == []
-
-
-def window(home, folder):
-    return Client(home.serve("--workspace", folder), mode="legacy", read_timeout_seconds=120)
-
-
-def console(home, folder):
-    return home.toolbay("console", "--no-open", "--workspace", str(folder))
-
-
-async def data(client, tool, **arguments):
-    result = await client.call_tool(tool, arguments)
-    assert not result.is_error, result
-    return result.structured_content
-
-
-async def eventually(condition):
-    with anyio.fail_after(60):
-        while not await condition():
-            await anyio.sleep(0.05)
 
 
 async def test_a_switch_by_keyboard_changes_a_clients_list_and_keeps_the_comments(home, page):
@@ -68,7 +31,7 @@ async def test_a_switch_by_keyboard_changes_a_clients_list_and_keeps_the_comment
         await eventually(lacks_git)
         assert home.config.read_text() == '# Mine\n[personas.developer] # too\nremove_modules = ["git"]\n'
         assert (await client.call_tool("git_status", {})).is_error
-        await expect(page.locator("#log")).to_contain_text("refused: module")
+        await expect(page.locator("#log")).to_contain_text("refused: the persona does not have its module")
 
         await expect(switch).to_be_focused()
         await page.keyboard.press("Space")
@@ -176,6 +139,8 @@ async def test_it_is_legible_in_light_and_dark_and_fits_a_narrow_window(home, pa
             await page.set_viewport_size({"width": width, "height": 900})
             backgrounds.add(await page.evaluate("getComputedStyle(document.body).backgroundColor"))
             assert await page.evaluate("document.documentElement.scrollWidth") <= width
+            overflow = "panels => panels.filter(it => it.scrollWidth > it.clientWidth).map(it => it.id)"
+            assert await page.locator(".scroll").evaluate_all(overflow) == []
             if folder := os.environ.get("SCREENSHOTS"):
                 await page.screenshot(path=f"{folder}/{scheme}-{width}.png", full_page=True)
         assert len(backgrounds) == 2
