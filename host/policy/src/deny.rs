@@ -3,8 +3,7 @@
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
-use ignore::Match;
-use ignore::gitignore::{Gitignore, GitignoreBuilder, Glob};
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use crate::config::{PatternError, check_length};
 
@@ -25,6 +24,9 @@ pub struct DenyPaths {
     patterns: Vec<String>,
     #[serde(skip)]
     matcher: Gitignore,
+    /// Only the absolute patterns and the exceptions, so that no other can shadow the former.
+    #[serde(skip)]
+    absolute: Gitignore,
     #[serde(skip)]
     is_anchored: bool,
 }
@@ -42,16 +44,20 @@ impl DenyPaths {
     ) -> Result<Self, (usize, PatternError)> {
         let mut builder = GitignoreBuilder::new("");
         builder.case_insensitive(true).map_err(|error| (0, error.into()))?;
-        let mut all = Vec::new();
+        let (mut absolute, mut all) = (builder.clone(), Vec::new());
         for (position, typed) in DEFAULTS.iter().copied().chain(patterns).enumerate() {
             let at_fault = |error| (position.saturating_sub(DEFAULTS.len()), error);
             let pattern = check_length(typed).and_then(|()| as_meant(typed)).map_err(at_fault)?;
             builder.add_line(None, &pattern).map_err(|error| at_fault(error.into()))?;
+            if pattern.starts_with('!') || is_absolute(&pattern) {
+                absolute.add_line(None, &pattern).map_err(|error| at_fault(error.into()))?;
+            }
             all.push(pattern);
         }
         let matcher = builder.build().map_err(|error| (0, error.into()))?;
+        let absolute = absolute.build().map_err(|error| (0, error.into()))?;
         let is_anchored = all.iter().any(|pattern| pattern.trim_end_matches('/').contains('/'));
-        Ok(Self { patterns: all, matcher, is_anchored })
+        Ok(Self { patterns: all, matcher, absolute, is_anchored })
     }
 
     /// The patterns besides the defaults.
@@ -67,28 +73,23 @@ impl DenyPaths {
     /// Whether a pattern spells out an absolute path. To git, `/home/me/app/key` would be a path in
     /// the workspace, but that is not what its author meant.
     pub fn denies_absolute(&self, path: &Path, is_folder: bool) -> bool {
-        let spells_it_out = |glob: &Glob| {
-            glob.original().trim_end_matches('/').rfind('/') > Some(0)
-                && glob.original().starts_with('/')
-        };
-        let Ok(from_root) = path.strip_prefix("/") else {
-            return false;
-        };
-        self.matches(from_root, is_folder).any(spells_it_out)
+        path.strip_prefix("/").is_ok_and(|path| matches(&self.absolute, path, is_folder))
     }
 
-    fn matches(&self, path: &Path, is_folder: bool) -> impl Iterator<Item = &Glob> {
-        let steps = path.ancestors().filter(|step| !step.as_os_str().is_empty());
-        steps.filter_map(move |step| match self.matcher.matched(step, is_folder || step != path) {
-            Match::Ignore(glob) => Some(glob),
-            Match::Whitelist(_) | Match::None => None,
-        })
-    }
-
-    /// Whether a relative path is denied. As in git, nothing escapes from a denied folder.
+    /// Whether a relative path is denied.
     pub fn denies(&self, path: &Path, is_folder: bool) -> bool {
-        self.matches(path, is_folder).next().is_some()
+        matches(&self.matcher, path, is_folder)
     }
+}
+
+/// As in git, nothing escapes from a denied folder.
+fn matches(patterns: &Gitignore, path: &Path, is_folder: bool) -> bool {
+    let mut steps = path.ancestors().filter(|step| !step.as_os_str().is_empty());
+    steps.any(|step| patterns.matched(step, is_folder || step != path).is_ignore())
+}
+
+fn is_absolute(pattern: &str) -> bool {
+    pattern.starts_with('/') && pattern.trim_end_matches('/').rfind('/') > Some(0)
 }
 
 /// Git lets a pattern match nothing. Here that would silently expose a file, so the usual
@@ -128,6 +129,13 @@ mod tests {
         ] {
             assert_eq!(deny.denies(Path::new(path), false), denied, "{path}");
         }
+    }
+
+    #[test]
+    fn a_later_pattern_does_not_shadow_an_absolute_one() {
+        let deny = DenyPaths::new(["/srv/keys", "keys/"]).unwrap();
+        assert!(deny.denies_absolute(Path::new("/srv/keys/a"), false));
+        assert!(!deny.denies_absolute(Path::new("/opt/keys/a"), false));
     }
 
     #[test]

@@ -233,7 +233,7 @@ const KEYS: &[(&str, &[&str])] = &[
     ("personas.developer.allow_tools", &["['*']", "['git_*']", "['git_a', 'k*']", "['*_a']"]),
     ("personas.developer.deny_tools", &["[]", "['git_a']"]),
     ("personas.developer.confirm_tools", &["[]", "['*_b']"]),
-    ("personas.developer.deny_paths", &["['*.db']", "['!.env', '!a.db']", "[' !*']"]),
+    ("personas.developer.deny_paths", &["['*.db']", "['/srv/keys']", "['keys/']", "['!.env', '!a.db']", "[' !*']"]),
     ("personas.developer.allow_indirect", &["true", "false"]),
     ("personas.developer.grants.git.git", &["'read'", "'write'", "'remote'"]),
     ("personas.developer.grants.git.data", &["'read'", "'write'"]),
@@ -276,6 +276,10 @@ fn powers(workspace: &WorkspacePolicy) -> Vec<String> {
     for file in [".env", "a.db"] {
         note(!workspace.persona().deny_paths.denies(Path::new(file), false), file.into());
     }
+    note(
+        !workspace.persona().deny_paths.denies_absolute(Path::new("/srv/keys/a"), false),
+        "keys".into(),
+    );
     note(workspace.allows_ai(), "ai".into());
     let with = |needs| rights(workspace, &tool("git_a", "git", needs));
     for needs in [
