@@ -69,6 +69,13 @@ fn neither_a_grant_nor_git_changes_a_policy_or_a_key_in_the_workspace() {
     ] {
         window.call(tool, arguments).fails_with("is a policy or a key that signs plugins");
     }
+    // A rebase that stopped between these two would leave the policy open.
+    repo.git("switch --quiet --create detour");
+    repo.commit("Open", &[("policy.toml", "# Open"), ("notes.txt", "a conflict")]);
+    repo.commit("Close", &[("policy.toml", policy)]);
+    window.call("git_rebase", json!({"onto": "harmless"})).fails_with("is a policy");
+    repo.git("switch --quiet main");
+
     window.call("git_merge", json!({"branch": "harmless"})).ok();
     window.call("git_worktree", json!({"action": "add", "path": "tree", "branch": "open"})).ok();
 

@@ -56,6 +56,19 @@ impl View {
         )
     }
 
+    /// The same for replaying the commits that `tip` has and `onto` lacks. Git may stop at any one.
+    pub(super) fn confine_each(&self, tip: ObjectId, onto: ObjectId) -> Result<()> {
+        for commit in self.git.rev_walk([tip]).with_hidden([onto]).all()? {
+            self.keep_going()?;
+            let commit = commit?;
+            // A rebase leaves merges out.
+            if commit.parent_ids.len() < 2 {
+                self.confine(commit.parent_ids.first().copied(), commit.id)?;
+            }
+        }
+        Ok(())
+    }
+
     /// The same for giving up the commits that `tip` has and `kept` lacks.
     pub(super) fn confine_discarded(&self, tip: ObjectId, kept: Option<ObjectId>) -> Result<()> {
         let kept = kept.filter(|_| self.is_partial());

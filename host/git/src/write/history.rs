@@ -112,6 +112,7 @@ impl View {
             let base = self.merge_base(head, onto)?;
             self.confine(Some(base), onto)?;
             self.confine(Some(base), head)?;
+            self.confine_each(head, onto)?;
         }
         self.keep_untracked(self.head_commit()?, onto)?;
         let rebase = Git::new(&["rebase", "--quiet"]).flag_if(self.is_partial(), "--no-autostash");
@@ -157,7 +158,11 @@ impl View {
         let is_rebase = operation == InProgress::Rebase;
         self.confine_uncommitted(is_rebase)?;
         if is_rebase && self.is_partial() {
-            self.confine(self.head_commit()?, self.commit("ORIG_HEAD")?)?;
+            let (head, original) = (self.commit("HEAD")?, self.commit("ORIG_HEAD")?);
+            self.confine(Some(head), original)?;
+            if matches!(step, Step::Resume) {
+                self.confine_each(original, head)?;
+            }
         }
         if matches!(step, Step::Resume) {
             self.check_conflict_markers()?;
