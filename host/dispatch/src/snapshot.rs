@@ -81,10 +81,9 @@ impl Configuration {
         folders: &mut FolderTracker,
     ) -> Self {
         let (policy, fault) = self.policy.reload(places, folders);
-        if let Some(Err(error)) = policy.as_ref().map(|it| it.remember_system_policy(places)) {
+        if let Err(error) = policy.remember_system_policy(places) {
             tracing::warn!("cannot note that the system has a policy: {error}");
         }
-        let policy = policy.map_or_else(|| self.policy.clone(), Arc::new);
         let meanwhile = if policy.grants_nothing() {
             "nothing is granted"
         } else {
@@ -93,7 +92,7 @@ impl Configuration {
         let notice = fault.as_ref().map(|fault| {
             format!("The configuration is invalid, so {meanwhile} until it is fixed. {fault}")
         });
-        Self { policy, notice, fault: fault.map(|fault| fault.place()), stamps }
+        Self { policy: policy.into(), notice, fault: fault.map(|fault| fault.place()), stamps }
     }
 }
 

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::folder_tracker::Location;
 use crate::layers::Level;
+use crate::narrowing::Ignored;
 use crate::{Globs, Policy};
 
 /// The folder of a workspace, or one that a call touches.
@@ -109,6 +110,16 @@ impl Defaults {
 }
 
 impl PersonaKeys {
+    /// Leaves of them what a policy allows. `persona_key` is what their table calls the first.
+    pub fn narrow_to(&mut self, limit: &Choice<'_>, persona_key: &str, ignored: &mut Ignored) {
+        if let Some(persona) = self.persona.take_if(|persona| !limit.allows(persona)) {
+            ignored.entry(persona_key, persona);
+        }
+        let is_allowed = |persona: &String| limit.allows(persona);
+        let others = ignored.covered("switch_to", self.switch_to.take(), is_allowed, String::clone);
+        self.switch_to = others.filter(|_| limit.switch_to.is_some());
+    }
+
     pub fn are_set(&self) -> bool {
         self.persona.is_some() || self.switch_to.is_some()
     }

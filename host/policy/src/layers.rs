@@ -27,6 +27,10 @@ pub(crate) struct Layer {
 
 impl Level {
     pub const ALL: [Self; 3] = [Self::System, Self::Team, Self::User];
+
+    pub fn before(self) -> Option<Self> {
+        Self::ALL.into_iter().rfind(|level| *level < self)
+    }
 }
 
 impl Layer {
@@ -44,7 +48,7 @@ impl Layer {
     /// An empty policy would lift every limit, and is most likely a failed save or download.
     fn read_policy(level: Level, file: PathBuf) -> Result<Self, ConfigError> {
         let text = read(&file)?;
-        if text.is_empty() {
+        if text.trim_start_matches('\u{feff}').trim().is_empty() {
             let message = "this policy is empty. If it is to set nothing, write a comment in it.";
             return Err(ConfigError::about(&file, message));
         }

@@ -13,7 +13,7 @@ use crate::config::{
 use crate::entries::{Defaults, Entry};
 use crate::layers::{self, Layer, Level};
 use crate::merge::{Settings, merge};
-use crate::{CORE_MODULE, FolderTracker, Persona, Places, shipped};
+use crate::{CORE_MODULE, FolderTracker, Persona, Places, paths, shipped};
 
 /// Everything that the user's configuration says, with the policies above it.
 #[derive(Debug)]
@@ -21,6 +21,8 @@ pub struct Policy {
     pub(crate) file: PathBuf,
     /// What it was read from. There are none if it only stands in for a valid configuration.
     pub(crate) layers: Vec<Layer>,
+    /// The team's policy that the user's file names, while a file is at fault.
+    awaited: Option<PathBuf>,
     pub(crate) personas: IndexMap<String, Arc<Persona>>,
     /// For each level.
     pub(crate) defaults: [Defaults; 3],
@@ -40,7 +42,7 @@ pub struct Policy {
 }
 
 /// The files that give toolbay its authority, in all their spellings. No grant covers them.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct OwnFiles {
     /// Configuration, state, caches and credentials: never read or written.
     pub hidden: Vec<PathBuf>,
@@ -65,35 +67,52 @@ impl Policy {
     /// Reads the files again, for a process that goes on to follow the configured folders.
     ///
     /// A file that is at fault counts as it was last read, so that the others still take effect.
-    /// The policy is none if that file has never been valid, and the error is the first fault.
+    /// Where that is not possible, nothing is granted. The error is the first fault.
     pub fn reload(
         &self,
         places: &Places,
         folders: &mut FolderTracker,
-    ) -> (Option<Self>, Option<ConfigError>) {
-        let (mut stand_ins, mut first_fault) = (Vec::<&Layer>::new(), None);
+    ) -> (Self, Option<ConfigError>) {
+        let (mut stand_ins, mut first_fault) = (Vec::<&Layer>::new(), None::<ConfigError>);
         loop {
             let fault = match Self::read(places, &stand_ins, folders) {
-                Ok(policy) => return (Some(policy), first_fault),
+                Ok(policy) if first_fault.is_none() => return (policy, None),
+                Ok(policy) => return (policy.awaiting(named_policy(places)), first_fault),
                 Err(fault) => fault,
             };
-            let has_stood_in = stand_ins.iter().any(|layer| layer.file == fault.file);
-            let last_valid = self.layers.iter().find(|layer| layer.file == fault.file);
+            // A team's policy that has never been valid is a fault of the file that names it.
+            let is_known = self.layers.iter().any(|layer| layer.file == fault.file);
+            let file = if is_known || fault.file == places.system_policy {
+                &fault.file
+            } else {
+                &self.file
+            };
+            let is_unused = stand_ins.iter().all(|layer| layer.file != *file);
+            let last_valid = self.layers.iter().find(|layer| is_unused && layer.file == *file);
             first_fault.get_or_insert(fault);
             match last_valid {
-                // Only a changed policy can have made it invalid, and must not be lost to that.
-                Some(_) if has_stood_in => {
-                    return (Some(Self::granting_nothing(places)), first_fault);
-                }
                 Some(layer) => stand_ins.push(layer),
-                None => return (None, first_fault),
+                None => return (Self::granting_nothing(places), first_fault),
             }
         }
     }
 
     /// The same configuration, with its entries where `folders` finds them now.
     pub fn relocated(&self, places: &Places, folders: &mut FolderTracker) -> Option<Self> {
-        (!self.grants_nothing()).then(|| merge(self.layers.clone(), places, folders).ok())?
+        let layers = Some(self.layers.clone()).filter(|_| !self.grants_nothing())?;
+        Some(merge(layers, places, folders).ok()?.awaiting(self.awaited.clone()))
+    }
+
+    /// Guards a policy that does not apply yet, since whoever writes it would decide.
+    fn awaiting(mut self, file: Option<PathBuf>) -> Self {
+        let OwnFiles { frozen, guarded, .. } = Arc::make_mut(&mut self.own_files);
+        for spelling in file.iter().flat_map(|file| paths::spellings(file)) {
+            if !guarded.contains(&spelling) {
+                frozen.push(spelling.clone());
+                guarded.push(spelling);
+            }
+        }
+        Self { awaited: file, ..self }
     }
 
     fn read(
@@ -108,7 +127,7 @@ impl Policy {
 
     /// The policies that [`reload`](Self::reload) may read. They need not exist. This blocks.
     pub fn policies_to_follow(&self, places: &Places) -> Vec<PathBuf> {
-        let named = Layer::read_user(places).and_then(|user| user.team_policy()).ok().flatten();
+        let named = named_policy(places);
         let last = self.policy_file(Level::Team).map(Path::to_owned);
         let last = last.filter(|last| Some(last) != named.as_ref());
         [places.system_policy.clone()].into_iter().chain(named).chain(last).collect()
@@ -143,6 +162,7 @@ impl Policy {
         Self {
             file: places.config.clone(),
             layers: Vec::new(),
+            awaited: None,
             personas: personas.into_iter().map(|(name, it)| (name, Arc::new(it))).collect(),
             defaults: Level::ALL.map(|_| defaults.clone()),
             workspaces: Vec::new(),
@@ -300,4 +320,9 @@ impl Policy {
     pub fn overruled(&self) -> &[String] {
         &self.overruled
     }
+}
+
+/// The team's policy that the configuration file names now.
+fn named_policy(places: &Places) -> Option<PathBuf> {
+    Layer::read_user(places).and_then(|user| user.team_policy()).ok().flatten()
 }

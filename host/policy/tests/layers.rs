@@ -116,6 +116,18 @@ fn no_entry_lifts_a_policys_pin_from_inside_or_from_a_worktree() {
 }
 
 #[test]
+fn of_an_entry_only_the_personas_that_would_widen_are_ignored() {
+    let machine = Machine::with_team("switch_to = ['reviewer']");
+    let policy = machine
+        .with_user("[[workspaces]]\npath = '/w'\npersona = 'reviewer'\nswitch_to = ['researcher']");
+    assert_eq!(
+        Vec::from_iter(at(&policy, "/w", None).loadable().map(|it| &*it.name)),
+        ["reviewer"]
+    );
+    assert_eq!(policy.overruled().len(), 1);
+}
+
+#[test]
 fn a_narrower_folder_cannot_lead_out_through_a_link() {
     let machine = Machine::with_team("");
     let root = machine.folder.path().canonicalize().unwrap();
@@ -134,7 +146,7 @@ fn a_narrower_folder_cannot_lead_out_through_a_link() {
 #[test]
 fn modules_come_only_from_the_listed_sources_and_replace_none_of_the_policys() {
     let machine = Machine::with_team(
-        "[sources]\nplugins = ['r.example/team', './plugins']\nservers = ['https://mcp.example/team', 'uvx mcp-server-time']
+        "[sources]\nplugins = ['r.example/team', './plugins']\nservers = ['https://mcp.example/team', 'uvx mcp-server-time', './bin/own']
          [servers.tracker]\ncommand = 'tracker'\n[personas.developer]",
     );
     let pinned = |source: &str| {
@@ -155,6 +167,7 @@ fn modules_come_only_from_the_listed_sources_and_replace_none_of_the_policys() {
         ("servers.x.url = 'https://mcp.example@other.example/team'", false),
         ("servers.x = { command = 'uvx', args = ['mcp-server-time', '--utc'] }", true),
         ("servers.x = { command = 'uvx', args = ['mcp-server-timer'] }", false),
+        ("servers.x.command = './bin/own'", true),
         ("servers.tracker.confine = false", false),
     ] {
         let policy = machine.with_user(table);
@@ -187,21 +200,28 @@ fn a_file_at_fault_counts_as_it_was_and_the_others_as_they_are() {
     let reload = || first.reload(&machine.places, &mut FolderTracker::default());
     let denied = |policy: Policy| json!(policy.personas().next().unwrap().deny_tools);
 
-    for broken in ["[", ""] {
+    for broken in ["[", "", "\u{feff}\r\n"] {
         machine.write("team.toml", broken);
         machine.write("config.toml", &format!("{user}\npersonas.developer.deny_tools = ['b']"));
         let (policy, fault) = reload();
         assert!(fault.unwrap().place().contains("team.toml"));
-        assert_eq!(denied(policy.unwrap()), json!(["a", "b"]));
+        assert_eq!(denied(policy), json!(["a", "b"]));
     }
     machine.write("config.toml", "[");
     machine.write("team.toml", "[personas.ops]\n[personas.developer]\ndeny_tools = ['c']");
-    assert_eq!(denied(reload().0.unwrap()), json!(["c"]));
+    assert_eq!(denied(reload().0), json!(["c"]));
+
+    // No tool may write a policy that is named and missing.
+    machine.write("config.toml", "policy = 'new.toml'");
+    let workspace = at(&reload().0.into(), "/w", None);
+    assert!(workspace.persona().deny_tools.contains("c"));
+    let rights = rights(&workspace, &tool("t", "git", json!({}))).unwrap();
+    assert!(rights.own_files().frozen.contains(&machine.folder.path().join("new.toml")));
 
     // The user's file names a persona that the policy has withdrawn.
     machine.write("config.toml", user);
     machine.write("team.toml", "[personas.developer]");
-    assert!(reload().0.unwrap().grants_nothing());
+    assert!(reload().0.grants_nothing());
 }
 
 #[test]

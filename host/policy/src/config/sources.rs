@@ -39,10 +39,18 @@ impl SourcesTable {
             true => locate(entry.as_ref()).display().to_string(),
             false => entry,
         };
+        // As in a server's own table, a program with a slash is a path.
+        let with_program = |entry: String| {
+            let (program, arguments) = entry.split_at(entry.find(' ').unwrap_or(entry.len()));
+            match program.contains('/') && !program.contains("://") && !program.starts_with("${") {
+                true => format!("{}{arguments}", locate(program.as_ref()).display()),
+                false => entry,
+            }
+        };
         Sources {
             file: file.to_owned(),
             plugins: self.plugins.map(|entries| entries.into_iter().map(absolute).collect()),
-            servers: self.servers,
+            servers: self.servers.map(|entries| entries.into_iter().map(with_program).collect()),
             signed_by: self.signed_by.as_deref().map(&locate),
         }
     }

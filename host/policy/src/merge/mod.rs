@@ -35,6 +35,7 @@ pub(crate) fn merge(
 ) -> Result<Policy, ConfigError> {
     let mut configs: Vec<Config> = layers.iter().map(Layer::parse).collect::<Result<_, _>>()?;
     let mut merge = Merge::new(&configs, places);
+    merge.policy.layers.clone_from(&layers);
     // These come first, because a policy may leave them to each user.
     for (layer, config) in layers.iter().zip(&mut configs) {
         merge.add_sign_ins(layer, config).map_err(|mistake| layer.blame(mistake))?;
@@ -43,7 +44,6 @@ pub(crate) fn merge(
         merge.add(layer, config, folders).map_err(|mistake| layer.blame(mistake))?;
         merge.add_settings(layer)?;
     }
-    merge.policy.layers = layers;
     merge.warn_of_ignored_entries();
 
     let mut policy = merge.policy;
@@ -114,11 +114,12 @@ impl<'a> Merge<'a> {
 
     /// Whether this is the first file to have a table.
     fn claim(&mut self, layer: &Layer, kind: &'static str, name: &str) -> bool {
-        let first = self.tables.insert((kind, name.into()), layer.file.clone());
-        if let Some(policy) = &first {
-            self.overrule(layer, &format!("[{kind}.{name}]"), policy, "has that table");
+        let entry = self.tables.entry((kind, name.into()));
+        let first = entry.or_insert_with(|| layer.file.clone()).clone();
+        if first != layer.file {
+            self.overrule(layer, &format!("[{kind}.{name}]"), &first, "has that table");
         }
-        first.is_none()
+        first == layer.file
     }
 
     fn lacks(&self, (kind, name): (&'static str, &str)) -> bool {

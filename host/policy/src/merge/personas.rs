@@ -52,7 +52,7 @@ impl Merge<'_> {
         let before = self.policy.defaults[layer.level as usize].clone();
         if let Some(policy) = before.set_by.as_ref().filter(|_| keys.are_set()) {
             let mut ignored = Ignored::default();
-            narrow(&mut keys, &before, &mut ignored);
+            keys.narrow_to(&before.choice(), "default_persona", &mut ignored);
             self.overrule_keys(layer, "", policy, ignored);
         }
         if !keys.are_set() {
@@ -136,15 +136,4 @@ impl Merge<'_> {
         }
         Ok(())
     }
-}
-
-/// Leaves of the keys what a policy's defaults allow.
-fn narrow(keys: &mut PersonaKeys, limit: &Defaults, ignored: &mut Ignored) {
-    let choice = limit.choice();
-    if let Some(persona) = keys.persona.take_if(|persona| !choice.allows(persona)) {
-        ignored.entry("default_persona", persona);
-    }
-    let is_allowed = |persona: &String| choice.allows(persona);
-    let others = ignored.covered("switch_to", keys.switch_to.take(), is_allowed, String::clone);
-    keys.switch_to = others.filter(|_| limit.switch_to.is_some());
 }

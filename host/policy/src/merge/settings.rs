@@ -91,7 +91,9 @@ fn located(key: &str, value: Value, layer: &Layer) -> Value {
 /// Whether a later file's value allows no more than a policy's.
 fn is_within(key: &str, wanted: &Value, set: &Value) -> bool {
     match (key, wanted, set) {
-        ("ai.enabled" | "filter.learn", Value::Boolean(false), _) => true,
+        ("ai.enabled" | "filter.learn" | "capsules.activity.enable", Value::Boolean(false), _) => {
+            true
+        }
         ("ai.providers" | "daemon.http_hosts", Value::Array(wanted), Value::Array(set)) => {
             wanted.iter().all(|entry| set.contains(entry))
         }

@@ -1,11 +1,13 @@
 //! One file's `[[workspaces]]` entries.
 
 use std::collections::HashSet;
+use std::path::Path;
 
 use super::Merge;
 use crate::config::{Globs, Mistake, WorkspaceTable};
-use crate::entries::Entry;
+use crate::entries::{Entry, PersonaKeys};
 use crate::layers::{Layer, Level};
+use crate::narrowing::Ignored;
 use crate::{Folder, FolderTracker};
 
 impl Merge<'_> {
@@ -38,7 +40,8 @@ impl Merge<'_> {
                 self.warn(format!("The configured workspace {path} does not exist."));
             }
             let is_only_apps = table.is_only_apps();
-            let personas = self.persona_keys(table.persona, table.switch_to)?;
+            let mut personas = self.persona_keys(table.persona, table.switch_to)?;
+            self.narrow_entry(layer, &location.folders[0], &mut personas);
             named.extend(self.named_in(layer, &personas));
             self.policy.workspaces.push(Entry {
                 level: layer.level,
@@ -54,6 +57,18 @@ impl Merge<'_> {
             });
         }
         Ok(named)
+    }
+
+    /// Drops the personas that a policy keeps from the entry's folder, so that the rest still count.
+    fn narrow_entry(&mut self, layer: &Layer, root: &Path, keys: &mut PersonaKeys) {
+        let Some(level) = layer.level.before() else { return };
+        let folder = Folder { root: root.to_owned(), linked: None };
+        let limit = self.policy.matching(Some(&folder)).personas[level as usize];
+        if let Some(policy) = self.policy.file_behind(limit).map(Path::to_owned) {
+            let mut ignored = Ignored::default();
+            keys.narrow_to(&self.policy.choice(limit), "persona", &mut ignored);
+            self.overrule_keys(layer, &format!("workspaces[{}]", root.display()), &policy, ignored);
+        }
     }
 
     /// Names the keys of entries that a policy overrules in the entry's own folder.
