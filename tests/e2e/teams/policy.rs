@@ -39,6 +39,10 @@ fn a_command_saves_nothing_that_the_policy_would_overrule() {
     write(home.root.join("team/policy.toml"), "[sources]\nplugins = ['r.example/team']");
     assert_contains(home.refused(&["plugin", "add", &echo]), "only from: r.example/team");
     assert_eq!(home.config(), before);
+
+    home.configure(&format!("{before}{{echo}}"));
+    home.ok(&["plugin", "remove", "echo"]);
+    assert!(!home.config().contains("echo"));
 }
 
 #[test]

@@ -86,10 +86,11 @@ fn an_update_from_a_registry_shows_what_has_changed_before_it_asks() {
             places.iter().for_each(|at| bytes[*at..at + old.len()].copy_from_slice(new.as_bytes()));
         }
         write(home.root.join("version.wasm"), bytes);
-        registry.push(&home, &home.root.join("version.wasm"), "team/files:1");
+        registry.push(&home, &home.root.join("version.wasm"), "team/files:1")
     };
-    version(&[("list_dir", "list_old"), ("Returns the content", "Skims a few letters")]);
-    home.ok(&["plugin", "add", &format!("{}/team/files:1", registry.address)]);
+    let pushed =
+        version(&[("list_dir", "list_old"), ("Returns the content", "Skims a few letters")]);
+    home.ok(&["plugin", "add", &pushed]);
     assert_contains(home.ok(&["plugin", "update"]), "files is up to date");
     version(&[]);
 

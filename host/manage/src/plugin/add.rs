@@ -62,6 +62,8 @@ pub struct PersonaChange {
     pub granted: Vec<String>,
     /// The permissions that were declined, in words.
     pub withheld: Vec<String>,
+    /// The policy that limits the persona, so that the user was not asked.
+    pub policy: Option<PathBuf>,
 }
 
 impl Add {
@@ -156,6 +158,7 @@ impl Add {
 
         let change = |Answers { persona, granted, withheld }| PersonaChange {
             persona: persona.name.clone(),
+            policy: persona.limited_by().map(Path::to_owned),
             kept: persona.grants.get(name).map(|before| json!(before)),
             granted: granted.iter().map(|request| request.describe(&self.http)).collect(),
             withheld: withheld.iter().map(ToString::to_string).collect(),

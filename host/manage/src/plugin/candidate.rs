@@ -3,7 +3,7 @@
 use std::io;
 use std::path::Path;
 
-use anyhow::{bail, ensure};
+use anyhow::bail;
 use toolbay_policy::{Places, Policy};
 use toolbay_provider_components::Inspection;
 
@@ -28,6 +28,8 @@ pub(super) struct Candidate {
     pub plugin: Inspection,
     /// What the module is now, if it is there and sound.
     pub previous: Option<Inspection>,
+    /// Whether the module is pinned to these very bytes.
+    is_pinned_version: bool,
 }
 
 impl Candidate {
@@ -61,7 +63,9 @@ impl Candidate {
         };
         let plugin = describe(source.verified(&keys), &source, places).await?;
         let previous = inspect_added(&known, places).await.and_then(Result::ok);
-        Ok(Self { module: module.unwrap_or(&plugin.name).into(), source, plugin, previous })
+        let is_pinned_version = known.digest.is_some_and(|pinned| plugin.digest.ends_with(&pinned));
+        let module = module.unwrap_or(&plugin.name).into();
+        Ok(Self { module, source, plugin, previous, is_pinned_version })
     }
 
     pub fn show(&self, operator: &mut impl Operator) -> anyhow::Result<()> {
@@ -75,14 +79,23 @@ impl Candidate {
 
     /// A tag can be moved to any plugin, which must not inherit grants and data unasked.
     pub fn check_it_is_the_same_plugin(&self) -> anyhow::Result<()> {
-        let Self { module, source, plugin, previous } = self;
+        let Self { module, source, plugin, previous, is_pinned_version } = self;
         let expected = previous.as_ref().map_or(module, |previous| &previous.name);
-        ensure!(
-            matches!(source, Source::File(_)) || plugin.name == *expected,
-            "{source} now holds the plugin {}, and not {expected}; `toolbay plugin add {source} \
-             --name {module}` replaces that, with its grants and data",
-            plugin.name
+        if matches!(source, Source::File(_)) || *is_pinned_version || plugin.name == *expected {
+            return Ok(());
+        }
+        let way = format!(
+            "`toolbay plugin add {source} --name {module}` replaces that, with its grants and data"
         );
-        Ok(())
+        match previous {
+            Some(_) => {
+                bail!("{source} now holds the plugin {}, and not {expected}; {way}", plugin.name)
+            }
+            None => bail!(
+                "{source} holds the plugin {}, and the copy of {module} cannot be read to compare them. \
+                 Run `toolbay plugin sync` first, or else {way}",
+                plugin.name
+            ),
+        }
     }
 }

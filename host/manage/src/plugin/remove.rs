@@ -10,16 +10,18 @@ use super::source::discard;
 pub fn remove(name: &str, places: &Places, shipped: &[Shipped]) -> anyhow::Result<()> {
     let mut config = ConfigFile::open(places)?;
     let plugin = config.policy()?.plugin(name);
-    ensure!(
-        plugin.path.is_some(),
-        "no plugin {name} has been added; `toolbay plugin list` shows them, and remove_modules takes a shipped one from a persona"
-    );
     if let Some(policy) = plugin.policy {
         bail!(
             "{name} is a plugin of the policy {}; remove_modules takes it from a persona",
             policy.display()
         );
     }
+    // The file is asked, because a policy may have the table ignored.
+    let table = config.document.get("plugins").and_then(|plugins| plugins.get(name));
+    ensure!(
+        table.and_then(|table| table.get("path").or(table.get("source"))).is_some(),
+        "no plugin {name} has been added; `toolbay plugin list` shows them, and remove_modules takes a shipped one from a persona"
+    );
     config.table(&["plugins"])?.remove(name);
     // If it replaced a shipped plugin, the shipped one takes over its personas and grants.
     if shipped.iter().all(|shipped| shipped.module != name) {

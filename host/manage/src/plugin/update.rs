@@ -7,11 +7,14 @@ use toolbay_policy::{PermissionRequest, Places, Policy};
 
 use super::add::{Add, Added};
 use super::candidate::{Candidate, Operator};
+use super::registry;
 
 /// How an update ended.
 pub enum Update {
     /// Its source holds the same component.
     Current,
+    /// Its source names only a digest, so there is nothing to follow.
+    NoTag,
     /// The user said no.
     Declined,
     /// The new version is in place.
@@ -30,6 +33,7 @@ pub async fn update(
     let source = known.source.with_context(|| {
         format!("{module} is no plugin from a registry; `toolbay plugin list` shows those that are")
     })?;
+    let Some(source) = registry::by_tag(&source)? else { return Ok(Update::NoTag) };
     let candidate = Candidate::fetch(&source, None, Some(module), &policy, places).await?;
     let add = Add { source, yes, ..Add::default() };
     let Candidate { plugin, previous, .. } = &candidate;

@@ -88,8 +88,10 @@ pub fn remove(name: &str, places: &Places) -> anyhow::Result<ServerFiles> {
     let mut config = ConfigFile::open(places)?;
     let policy = Policy::load(places)?;
     let hint = suggestion(name, policy.servers().map(|(name, _)| name));
+    // The file is asked too, because a policy may have the table ignored.
+    let table = config.document.get("servers").and_then(|servers| servers.get(name));
     ensure!(
-        policy.server(name).is_some(),
+        policy.server(name).is_some() || table.is_some(),
         "there is no server {name}.{hint} `toolbay server list` shows them"
     );
     if let Some(file) = policy.policy_with(name) {

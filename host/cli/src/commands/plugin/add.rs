@@ -78,6 +78,7 @@ pub async fn update(mut names: Vec<String>, yes: bool, places: &Places) -> anyho
     for name in names {
         match plugin::update(&name, yes, places, &mut Terminal).await {
             Ok(Update::Current) => say(format!("{name} is up to date."))?,
+            Ok(Update::NoTag) => say(format!("{name} has no tag to follow. Add it by one."))?,
             Ok(Update::Declined) => say(format!("{name} stays as it is."))?,
             Ok(Update::Done(added)) => {
                 say(format!("{name} is updated."))?;
@@ -108,15 +109,17 @@ pub async fn sync(places: &Places) -> anyhow::Result<()> {
 }
 
 fn report(Added { module, personas }: Added) -> anyhow::Result<()> {
-    for PersonaChange { persona, kept, granted, withheld } in personas {
+    for PersonaChange { persona, kept, granted, withheld, policy } in personas {
         say(format!("The persona {persona} has the module {module}."))?;
         kept.iter().try_for_each(|grant| say(format!("  kept: {grant}")))?;
         granted.iter().try_for_each(|permission| say(format!("  granted: {permission}")))?;
         withheld.iter().try_for_each(|permission| say(format!("  withheld: {permission}")))?;
         if !withheld.is_empty() {
-            say(
-                "The tools that need what is withheld are not offered. Add it again to be asked again, or give --yes.",
-            )?;
+            let way = policy
+                .map_or("Add it again to be asked again, or give --yes".into(), |file| {
+                    format!("Only the policy {} can grant it", file.display())
+                });
+            say(format!("The tools that need what is withheld are not offered. {way}."))?;
         }
     }
     Ok(())

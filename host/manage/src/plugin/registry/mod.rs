@@ -38,6 +38,13 @@ pub(super) fn parse(given: &str) -> anyhow::Result<Reference> {
     })
 }
 
+/// A reference without its digest. None if it has no tag.
+pub(super) fn by_tag(given: &str) -> anyhow::Result<Option<String>> {
+    let reference = parse(given)?;
+    let (registry, repository) = (reference.registry(), reference.repository());
+    Ok(reference.tag().map(|tag| format!("{registry}/{repository}:{tag}")))
+}
+
 pub(super) fn is_same_repository(one: &str, other: &str) -> bool {
     parse(one).ok().zip(parse(other).ok()).is_some_and(|(one, other)| {
         (one.registry(), one.repository()) == (other.registry(), other.repository())
