@@ -21,7 +21,7 @@ fn list(home: &Home, kubeconfig: &Value) -> Reply {
 #[ignore = "needs an API server, which `make kubernetes` installs"]
 fn empty_values_and_a_missing_file_count_as_absent() {
     let (cluster, home) = (Cluster::shared(), Home::new(CONFIG));
-    let user = json!({"token": ADMIN_TOKEN, "client-key-data": "", "client-certificate-data": ""});
+    let user = json!({"token": ADMIN_TOKEN, "client-key-data": "", "client-certificate-data": "", "tokenFile": ""});
     let mut kubeconfig = cluster.kubeconfig(&[("admin", user)]);
     kubeconfig["contexts"][0]["context"]["namespace"] = "".into();
     kubeconfig["clusters"][0]["cluster"]["certificate-authority-data"] = "".into();

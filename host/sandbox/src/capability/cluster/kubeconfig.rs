@@ -148,11 +148,12 @@ impl Kubeconfig {
 
 /// To `kubectl`, an empty value is the same as none.
 fn without_empty_values(mut file: config::Kubeconfig) -> config::Kubeconfig {
-    let mut texts = vec![&mut file.current_context];
+    let (mut texts, mut files) = (vec![&mut file.current_context], Vec::new());
     for context in file.contexts.iter_mut().filter_map(|named| named.context.as_mut()) {
         texts.extend([&mut context.namespace, &mut context.user]);
     }
     for cluster in file.clusters.iter_mut().filter_map(|named| named.cluster.as_mut()) {
+        files.push(&mut cluster.certificate_authority);
         texts.extend([
             &mut cluster.certificate_authority_data,
             &mut cluster.proxy_url,
@@ -163,10 +164,15 @@ fn without_empty_values(mut file: config::Kubeconfig) -> config::Kubeconfig {
         for secret in [&mut user.client_key_data, &mut user.token, &mut user.password] {
             secret.take_if(|secret| secret.expose_secret().is_empty());
         }
+        files.extend([&mut user.client_certificate, &mut user.client_key, &mut user.token_file]);
         texts.extend([&mut user.client_certificate_data, &mut user.username]);
     }
     for text in texts {
         text.take_if(|text| text.is_empty());
+    }
+    // kube has made these absolute, so an empty one is the kubeconfig's folder by now.
+    for path in files {
+        path.take_if(|path| Path::new(path).is_dir());
     }
     file
 }
