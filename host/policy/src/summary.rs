@@ -18,7 +18,7 @@ impl Policy {
         let mut summary = Summary::new();
         let mut add = |table: String, keys: Value| {
             let keys = keys.as_object().into_iter().flatten().filter(|(_, value)| is_set(value));
-            summary.extend(keys.map(|(key, value)| (format!("{table}{key}"), value.clone())));
+            summary.extend(keys.map(|(key, value)| (format!("{table}{key}"), sorted(value))));
         };
         for layer in self.layers.iter().filter(|layer| !layer.text.is_empty()) {
             let kind = if layer.level == Level::User { "configuration" } else { "policy" };
@@ -58,16 +58,21 @@ impl Policy {
                 "path": plugin.path.filter(|_| plugin.source.is_none()).map(text_of),
                 "source": plugin.source,
                 "digest": plugin.digest.map(|digest| format!("sha256:{digest}")),
-                "signed_by": (!plugin.signed_by.is_empty()).then(|| Vec::from_iter(plugin.signed_by.into_iter().map(text_of))),
+                "signed_by": (!plugin.signed_by.is_empty()).then(|| Vec::from_iter(plugin.signed_by.into_iter().map(of_key_file))),
                 "data_dir": plugin.data_dir.map(text_of),
             });
             add(format!("plugins.{name}."), keys);
         }
         for (name, server) in self.servers() {
             add(format!("servers.{name}."), of_server(server));
+            let assumes = (!server.assumes_destructive).then_some("false");
+            add(format!("servers.{name}."), json!({ "assume_destructive": assumes }));
         }
         for (name, credential) in &self.credentials {
-            add("credentials.".into(), json!({ name: format!("{:?}", credential.source) }));
+            add(
+                "credentials.".into(),
+                json!({ name: format!("{:?}, {:?}", credential.source, credential.scheme) }),
+            );
         }
         for cluster in &self.clusters {
             let files = Vec::from_iter(cluster.kubeconfig.iter().cloned().map(text_of));
@@ -78,14 +83,17 @@ impl Policy {
             let keys = json!({
                 "plugins": sources.plugins,
                 "servers": sources.servers,
-                "signed_by": sources.signed_by.clone().map(text_of),
+                "signed_by": sources.signed_by.clone().map(of_key_file),
             });
             add(format!("sources[{}].", sources.file.display()), keys);
         }
-        let ai =
-            self.ai().map(|ai| format!("enabled = {}, providers = {:?}", ai.enabled, ai.providers));
+        let ai = self.ai().map(|ai| {
+            let rest = fingerprint(format!("{ai:?}"));
+            format!("enabled = {}, providers = {:?} {rest}", ai.enabled, ai.providers)
+        });
+        let hosts = Some(&self.daemon().http_hosts).filter(|hosts| !hosts.is_empty());
         let http = self.daemon().http.map(|address| address.0);
-        add("".into(), json!({ "ai": ai, "daemon.http": http }));
+        add("".into(), json!({ "ai": ai, "daemon.http": http, "daemon.http_hosts": hosts }));
         summary
     }
 }
@@ -106,12 +114,12 @@ fn of_persona(persona: &Persona) -> Value {
 fn of_server(server: &ServerSettings) -> Value {
     let hidden = |values: Vec<(&String, &ServerValue)>| {
         let names = Vec::from_iter(values.iter().map(|(name, _)| name.as_str())).join(", ");
-        (!values.is_empty()).then(|| format!("{names} {}", fingerprint(&json!(values).to_string())))
+        (!values.is_empty()).then(|| format!("{names} {}", fingerprint(json!(values).to_string())))
     };
     match &server.endpoint {
         Endpoint::Local(local) => json!({
             "command": local.command,
-            "args": (!local.args.is_empty()).then(|| fingerprint(&json!(local.args).to_string())),
+            "args": (!local.args.is_empty()).then(|| fingerprint(json!(local.args).to_string())),
             "env": hidden(local.env.iter().collect()),
             "confine": (!local.confine).then_some("false"),
         }),
@@ -123,12 +131,25 @@ fn of_server(server: &ServerSettings) -> Value {
     }
 }
 
-fn fingerprint(text: &str) -> String {
+fn fingerprint(text: impl AsRef<[u8]>) -> String {
     format!("#{:.8}", digest(text))
 }
 
 fn text_of(path: PathBuf) -> String {
     path.display().to_string()
+}
+
+/// The order of a list seldom matters, and a change of it alone would say nothing.
+fn sorted(value: &Value) -> Value {
+    let mut value = value.clone();
+    value.as_array_mut().into_iter().for_each(|list| list.sort_by_key(Value::to_string));
+    value
+}
+
+/// With a fingerprint of the keys in it, since those decide who may sign.
+fn of_key_file(file: PathBuf) -> String {
+    let keys = file.is_file().then(|| std::fs::read(&file).ok()).flatten().map(fingerprint);
+    format!("{} {}", file.display(), keys.as_deref().unwrap_or("(unreadable)"))
 }
 
 fn is_set(value: &Value) -> bool {

@@ -46,3 +46,12 @@ fn each_change_of_authority_is_recorded_once_and_no_secret_is() {
     let all = home.json(&["audit"])["changes"].to_string();
     assert!(!all.contains("hunter2") && !all.contains(secret.trim()), "{all}");
 }
+
+#[test]
+fn a_log_of_changes_that_cannot_be_written_is_reported() {
+    let home = Home::new("");
+    home.folder(".toolbay/state/audit-changes.jsonl");
+    let created = home.run(&["token", "create"]);
+    assert_contains(String::from_utf8(created.stderr).unwrap(), "the audit log cannot record it");
+    assert_contains(home.json(&["doctor"]), "audit-changes.jsonl cannot be written");
+}

@@ -25,7 +25,7 @@ pub struct Audit {
     /// Only refusals
     #[arg(long)]
     refused: bool,
-    /// Only changes of authority: the configuration, policies, personas, plugins, servers and tokens
+    /// In place of calls, changes of authority: the configuration, policies, personas, plugins, servers and tokens
     #[arg(long, conflicts_with_all = ["workspace", "tool", "refused"])]
     changes: bool,
     /// How many of the latest records to show
@@ -46,20 +46,21 @@ impl Audit {
                 && (!self.refused || record.decision == Decision::Refused)
         });
         let is_unfiltered = workspace.is_none() && self.tool.is_none() && !self.refused;
-        let changes = if is_unfiltered { audit::read_changes(&places)? } else { Vec::new() };
+        let changes = if is_unfiltered {
+            audit::read_changes(&places).context("cannot read the log of changes")?
+        } else {
+            Vec::new()
+        };
         let records = if self.changes { &[] } else { latest(&records, self.limit) };
         let changes = latest(&changes, self.limit);
 
         let heading = ["TIME", "WORKSPACE", "PERSONA", "TOOL", "RESULT", "MS"].map(String::from);
         self.format.print(&json!({ "records": records, "changes": changes }), || {
-            let calls = table([heading].into_iter().chain(records.iter().map(row)));
-            let rows = changes.iter().map(|change| [local(change.time), change.to_string()]);
-            let listed = table([["TIME", "CHANGE"].map(String::from)].into_iter().chain(rows));
-            match (self.changes, changes.is_empty()) {
-                (true, _) => listed,
-                (false, true) => calls,
-                (false, false) => format!("{}\n\n{calls}", listed.trim_end()),
+            if !self.changes {
+                return table([heading].into_iter().chain(records.iter().map(row)));
             }
+            let rows = changes.iter().map(|change| [local(change.time), change.to_string()]);
+            table([["TIME", "CHANGE"].map(String::from)].into_iter().chain(rows))
         })
     }
 }

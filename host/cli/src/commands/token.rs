@@ -41,8 +41,15 @@ fn workspace_of(token: &tokens::Token) -> String {
     token.workspace.as_ref().map_or("default".into(), |folder| folder.display().to_string())
 }
 
-fn key_of(token: &tokens::Token) -> String {
-    format!("tokens.{}.workspace", token.name)
+fn record(token: &tokens::Token, is_new: bool, places: &Places) {
+    let (key, workspace) =
+        (format!("tokens.{}.workspace", token.name), Some(workspace_of(token).into()));
+    let (before, after) = if is_new { (None, workspace) } else { (workspace, None) };
+    if let Err(error) = Change::new(key, before, after).record(places) {
+        eprintln!(
+            "This is done, but the audit log cannot record it: {error}. Run `toolbay doctor`."
+        );
+    }
 }
 
 impl Token {
@@ -51,7 +58,7 @@ impl Token {
         match self.action.unwrap_or(Action::Create { name: None }) {
             Action::Create { name } => {
                 let (token, secret) = tokens.create(name, self.workspace.hints()?.workspace())?;
-                Change::new(key_of(&token), None, Some(workspace_of(&token).into())).record(places);
+                record(&token, true, places);
                 let note = format!(
                     "The token {} is for {}. It is not shown again.",
                     token.name,
@@ -83,7 +90,7 @@ impl Token {
             }
             Action::Revoke { name } => {
                 let token = tokens.revoke(&name)?;
-                Change::new(key_of(&token), Some(workspace_of(&token).into()), None).record(places);
+                record(&token, false, places);
                 self.format.print(&json!({ "revoked": token.name }), || {
                     format!("The token {} is revoked.", token.name)
                 })

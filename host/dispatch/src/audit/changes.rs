@@ -42,9 +42,14 @@ impl Change {
         changed.map(change).collect()
     }
 
-    /// Appends it to the log. A failure stops nothing, and goes to the daemon's log. This blocks.
-    pub fn record(self, places: &Places) {
-        if let Err(error) = append(places, &[self]) {
+    /// Appends it to the log. This blocks.
+    pub fn record(self, places: &Places) -> io::Result<()> {
+        append(places, &[self])
+    }
+
+    /// The same for a change that has been made anyway. This blocks.
+    pub fn record_or_log(self, places: &Places) {
+        if let Err(error) = self.record(places) {
             tracing::error!("a change of authority cannot be recorded: {error}");
         }
     }
@@ -86,6 +91,6 @@ pub(super) fn append(places: &Places, changes: &[Change]) -> io::Result<()> {
     log_file(places).write_all(lines.collect::<io::Result<String>>()?.as_bytes())
 }
 
-fn log_file(places: &Places) -> LogFile {
+pub(super) fn log_file(places: &Places) -> LogFile {
     LogFile::new(places.state.join("audit-changes.jsonl"), FILE_BYTES)
 }

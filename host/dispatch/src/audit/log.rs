@@ -12,6 +12,7 @@ use toolbay_os::blocking;
 use toolbay_policy::{Places, Route};
 use toolbay_store::LogFile;
 
+use crate::audit::changes;
 use crate::audit::record::Record;
 use crate::outcome::{Decision, Outcome};
 use crate::stats::Counters;
@@ -64,6 +65,8 @@ fn log_file(places: &Places) -> LogFile {
 pub(crate) struct Audit {
     waiting: Mutex<Vec<Record>>,
     file: LogFile,
+    /// Others write it, and this only reports whether they can.
+    changes: LogFile,
     /// Held while the file is written.
     backlog: Mutex<Backlog>,
     /// How many records there was no room for, since the daemon started.
@@ -95,6 +98,7 @@ impl Audit {
         Arc::new(Self {
             waiting: Mutex::default(),
             file: log_file(places),
+            changes: changes::log_file(places),
             backlog: Mutex::default(),
             lost: AtomicUsize::new(0),
             calls_ended: AtomicUsize::new(0),
@@ -171,7 +175,15 @@ impl Audit {
         let lost = Some(self.lost.load(Ordering::Relaxed)).filter(|lost| *lost > 0).map(|lost| {
             format!("The audit log has lost {lost} records since the daemon started, while it could not be written.")
         });
-        unwritable.into_iter().chain(lost).collect()
+        let [_, path] = self.changes.files();
+        // Where neither can be written, the cause is most likely one.
+        let of_changes = self.changes.open().err().filter(|_| unwritable.is_none()).map(|cause| {
+            format!(
+                "The audit log {} cannot be written: {cause}. Correct the file.",
+                path.display()
+            )
+        });
+        unwritable.into_iter().chain(of_changes).chain(lost).collect()
     }
 }
 

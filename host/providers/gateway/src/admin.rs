@@ -117,7 +117,7 @@ impl Gateway {
                     return Err(AdminError::ChangedAgain);
                 }
                 let places = gate.places().clone();
-                blocking(move || change.record(&places)).await;
+                blocking(move || change.record_or_log(&places)).await;
                 gate.refresh().await;
                 None
             }

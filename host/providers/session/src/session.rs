@@ -183,7 +183,8 @@ async fn change(
             workspace.set_narrowing(&persona, None);
             if persona != before {
                 let key = format!("workspaces[{}].loaded", workspace.name());
-                Change::new(key, Some(before.into()), Some(persona.into())).record(gate.places());
+                Change::new(key, Some(before.into()), Some(persona.into()))
+                    .record_or_log(gate.places());
             }
         }
         gate.announce(&workspace);
