@@ -1,5 +1,6 @@
 """The console says only what holds, when the daemon, the configuration or the data fail it or change."""
 
+import fcntl
 import json
 import os
 import signal
@@ -57,6 +58,16 @@ async def test_a_control_goes_back_if_the_daemon_is_paused_or_stopped_and_nothin
     await expect(page.locator("#changes")).to_contain_text("tokens.later")
     assert not home.config.exists() and persona_of(home, repo) == "developer"
 
+    # An edit that has waited too long for its turn is dropped too.
+    with open(home.config.parent / "run" / "config.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        await switch.click()
+        await expect(switch).to_have_attribute("aria-busy", "true")
+        await expect(switch).to_be_checked()
+    await other.click()
+    await expect(page.locator("#changes")).to_contain_text('+"k8s"')
+    assert "remove_modules" not in home.config.read_text()
+
     home.toolbay("daemon", "stop")
     await both_go_back()
     await expect(page.locator("#connection")).to_contain_text("Run toolbay console again")
@@ -85,6 +96,20 @@ async def test_withheld_tools_come_with_the_grant_that_they_lack(home, page):
     await shortfall.get_by_role("button").click()
     await expect(page.get_by_role("button", name="New context")).to_be_enabled()
     await expect(shortfall).to_have_count(0)
+
+
+async def test_a_grant_is_the_least_that_helps_and_never_names_every_cluster(home, page):
+    home.config.write_text("[clusters.prod]\n[personas.reviewer]\ngrants.git = { read = ['docs'] }\n")
+    await page.goto(console(home, home.repo("app")))
+    git, k8s = (page.locator("details", has_text=text) for text in ["git for reviewer", "k8s for devops"])
+    await expect(git).to_contain_text("in place of the grant that is there")
+    await expect(git.locator("pre")).to_have_text(
+        """[personas.reviewer.grants.git] read = ['docs'] git = "write" """
+    )
+    await expect(k8s).to_contain_text('clusters.<name>.access = "write"')
+    await expect(k8s.locator("button")).to_have_count(0)
+    await search(page, "anything", "documents")
+    await expect(page.locator("#hits")).to_contain_text("The persona developer lacks the tool")
 
 
 async def test_a_match_is_marked_on_its_own_line_and_weak_hits_and_problems_are_named(home, page):
@@ -121,6 +146,8 @@ async def test_a_match_is_marked_on_its_own_line_and_weak_hits_and_problems_are_
         await expect(hits).to_have_count(5)
         await page.get_by_role("button", name="Show more").click()
         await expect(hits.nth(7)).to_be_visible()
+        home.config.write_text(WITH_WORKBOOKS + "deny_paths = ['crate*']\n")
+        await expect(page.locator("#hits")).not_to_contain_text("pack_crate")
 
         with anyio.fail_after(120):
             while not (await data(client, "workspace_search_semantic", query="zzqqxx"))["items"]:
@@ -226,7 +253,7 @@ async def test_a_policy_is_shown_with_what_it_limits(home, page):
     await expect(row).to_contain_text("git_commit")
     await expect(page.get_by_role("switch", name="k8s for developer")).to_be_disabled()
     await expect(page.locator("#shortfalls details", has_text="git for developer")).to_contain_text(
-        f"Only the policy {policy} can grant this."
+        f"Only the policy can grant that. Put this in {policy}"
     )
 
     switch = page.get_by_role("switch", name="git for developer")

@@ -47,7 +47,7 @@ pub struct Caller {
     pub client: Option<ClientProfile>,
     /// Whether it is a script, which gets a result whole or not at all.
     pub(crate) is_script: bool,
-    /// Whether it only keeps a view current, so that a call which succeeds needs no record.
+    /// Whether it only keeps a view current, so that its calls need no record.
     pub(crate) is_polling: bool,
     /// Within a script, how many calls it and all below it have made.
     pub script_calls: Option<Arc<AtomicU32>>,
@@ -165,7 +165,7 @@ impl Window {
         self.registration.as_ref().is_some_and(|open| open.is_removed.load(Ordering::Relaxed))
     }
 
-    /// The same window for keeping a view current. It can only read, and what succeeds is not audited.
+    /// The same window for keeping a view current. It can only read, and is not audited.
     #[must_use]
     pub fn for_polling(&self) -> Self {
         self.for_caller(Caller { route: Route::Reading, is_polling: true, ..self.caller.clone() })

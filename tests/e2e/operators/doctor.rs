@@ -65,7 +65,7 @@ fn explain_agrees_with_the_gate_and_says_why() {
     let home = Home::new("[personas.developer]\ndeny_tools = ['git_log']");
     let repo = home.repo("app");
     for (tool, verdict, reason) in [
-        ("git.commit", [true, true, true], r#"needs {"git":"write"}"#),
+        ("git.commit", [true, true, true], r#"needs { git = "write" }"#),
         ("git_reset", [true, true, false], "destructive"),
         ("memory_query", [true, false, true], "max_listed_tools"),
         ("git_log", [false; 3], "is denied"),

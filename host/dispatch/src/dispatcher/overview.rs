@@ -91,7 +91,10 @@ impl Dispatcher {
         let policy = workspace.policy(&snapshot.config.policy);
         let permitted =
             snapshot.catalog.tools().filter(|tool| policy.allows(tool.action(), Route::Direct));
-        let permitted: Vec<&String> = permitted.map(|tool| &tool.name).collect();
+        // The console cannot ask the user to confirm a call.
+        let (callable, to_confirm): (Vec<_>, Vec<_>) = permitted
+            .map(|tool| &tool.name)
+            .partition(|name| !policy.persona().confirm_tools.contains(name));
         let known = json!({
             "name": workspace.name(),
             "project": workspace.project(&policy),
@@ -99,8 +102,8 @@ impl Dispatcher {
             "persona": policy.persona().name,
             "loadable": policy.loadable().map(|persona| &persona.name).collect::<Vec<_>>(),
             "is_open": workspace.is_open_in_an_ide(),
-            "tools": permitted.len(),
-            "permitted": permitted,
+            "tools": callable.len() + to_confirm.len(),
+            "callable": callable,
             "origin": policy.origin(),
         });
         let (providers, described, mut description) =
@@ -139,6 +142,7 @@ fn describe_persona(persona: &Persona, snapshot: &Snapshot) -> Value {
         "modules": persona.modules,
         "grants": persona.grants,
         "policy": persona.limited_by(),
+        "deny_paths": persona.deny_paths.added(),
         "allow_tools": persona.allow_tools,
         "deny_tools": persona.deny_tools,
         "confirm_tools": persona.confirm_tools,

@@ -54,6 +54,8 @@ impl Gate {
         mut arguments: Map<String, Value>,
     ) -> Result<Reply, Failure> {
         let mut entry = self.0.audit.begin(window.workspace.name());
+        let is_poll = window.caller.is_polling && window.caller.depth == 0;
+        entry.is_wanted = !is_poll;
         let (record, mut name) = (&mut entry.record, Cow::Borrowed(name));
         record.route = window.caller.route;
         // A nested call counts as part of its caller.
@@ -93,10 +95,7 @@ impl Gate {
         record.conclude(result.as_ref().err());
         match result {
             Err(failure) => Err(self.with_advice(window, &record.tool, failure).await),
-            Ok(reply) if window.caller.is_polling && window.caller.depth == 0 => {
-                entry.is_wanted = false;
-                Ok(reply)
-            }
+            Ok(reply) if is_poll => Ok(reply),
             Ok(reply) => {
                 self.providers()
                     .iter()

@@ -95,6 +95,6 @@ function logRow(record) {
 
 function showLogs(records, changes) {
   const [shown, nothing] = [records.slice(-100).reverse(), () => quiet("Nothing yet.")];
-  draw("log", shown, () => (shown.length ? table(["Tool", "Time", "Workspace", "Persona", "Result", "ms"], shown.map(logRow)) : nothing()));
+  draw("log", [shown, overview.workspaces.map(({ project }) => project)], () => (shown.length ? table(["Tool", "Time", "Workspace", "Persona", "Result", "ms"], shown.map(logRow)) : nothing()));
   draw("changes", changes, () => (changes.length ? table(["Time", "Change"], changes.map(({ time, text }) => [localTime(time), text])) : nothing()));
 }

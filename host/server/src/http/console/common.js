@@ -47,6 +47,7 @@ function el(tag, properties, ...children) {
 
 const quiet = (text) => el("p", { className: "quiet" }, text);
 const badge = (text, title = "") => el("span", { className: "badge", title }, text);
+const notCallable = (persona) => `The persona ${persona} lacks the tool, or wants each call confirmed. See Personas and modules.`;
 const notice = (text) => el("p", { className: "notice" }, text);
 
 /** The first cell of a row is its heading. In a narrow window, each other cell shows its column's. */
@@ -61,11 +62,14 @@ function table(headings, rows) {
   return el("table", {}, el("thead", {}, head), el("tbody", {}, rows.map(row)));
 }
 
+/** How each cell was drawn. What the operator has done to it since does not count as a change. */
+const asDrawn = new WeakMap();
+
 /** Keeps the cells of a table that are unchanged, so that a list which is open stays so. */
 function patch(old, fresh) {
   const isFrame = old.nodeName === fresh.nodeName && ["TABLE", "TBODY", "TR"].includes(old.nodeName);
   if (isFrame && old.children.length === fresh.children.length) [...fresh.children].forEach((child, index) => patch(old.children[index], child));
-  else if (!old.isEqualNode(fresh)) old.replaceWith(fresh);
+  else if (asDrawn.get(old) !== fresh.outerHTML) old.replaceWith(fresh);
 }
 
 const drawn = new Map();
@@ -76,7 +80,9 @@ function draw(id, data, render) {
   if (drawn.get(id) === key || panel.querySelector("[aria-busy]")) return;
   drawn.set(id, key);
   const [focused, fresh] = [document.activeElement.id, render(data)];
-  if (fresh instanceof HTMLTableElement && panel.firstChild) patch(panel.firstChild, fresh);
+  const isTable = fresh instanceof HTMLTableElement;
+  if (isTable) for (const cell of fresh.querySelectorAll("td, th")) asDrawn.set(cell, cell.outerHTML);
+  if (isTable && panel.firstChild) patch(panel.firstChild, fresh);
   else panel.replaceChildren(...[fresh].flat());
   if (document.activeElement === document.body) byId(focused)?.focus();
 }
@@ -87,7 +93,7 @@ async function attempt(action, place = byId("problem")) {
   await action().catch((error) => (place.textContent = error.message));
 }
 
-/** A control is pending until the daemon has answered. If that fails, `undo` puts it back. */
+/** A control is pending until the daemon has answered. `undo` puts it back. */
 async function pending(control, request, undo = () => {}) {
   if (control.ariaBusy) return;
   control.ariaBusy = "true";
@@ -98,6 +104,7 @@ async function pending(control, request, undo = () => {}) {
     }),
   );
   control.ariaBusy = null;
-  drawn.clear();
   await refresh();
+  // It has not been drawn anew, so what it showed before still holds.
+  if (control.isConnected) undo();
 }

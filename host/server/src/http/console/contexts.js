@@ -2,6 +2,7 @@
 
 /** With no context, it makes a new one. */
 function edit(context, workbooks) {
+  const workspace = chosen;
   const box = ({ id, name }) => el("label", {}, el("input", { type: "checkbox", value: id, checked: context?.workbook_ids.includes(id) }), " ", name);
   byId("editor-title").textContent = context ? "Edit the context" : "New context";
   byId("editor-problem").textContent = "";
@@ -16,7 +17,7 @@ function edit(context, workbooks) {
       folders: byId("context-folders").value.split("\n").map((name) => name.trim()).filter(Boolean),
     };
     attempt(async () => {
-      await (context ? saveWith("update_context", { context_id: context.id, updates: fields }) : saveWith("create_context", fields));
+      await (context ? saveWith("update_context", { context_id: context.id, updates: fields }, workspace) : saveWith("create_context", fields, workspace));
       byId("editor").close();
       await refresh();
     }, byId("editor-problem"));
@@ -26,8 +27,8 @@ function edit(context, workbooks) {
 
 byId("cancel").onclick = () => byId("editor").close();
 
-function contextList({ contexts, active, workbooks, permitted, persona }) {
-  const button = (id, label, tool, onclick) => el("button", { id, disabled: !permitted.includes(tool), onclick }, label);
+function contextList({ contexts, active, workbooks, callable, persona }) {
+  const button = (id, label, tool, onclick) => el("button", { id, disabled: !callable.includes(tool), onclick }, label);
   const item = (context) => {
     const [isActive, context_id] = [context.id === active, context.id];
     const change = (tool, args) => (event) => pending(event.target, () => saveWith(tool, args));
@@ -49,22 +50,16 @@ function contextList({ contexts, active, workbooks, permitted, persona }) {
     quiet(active ? "Workbook search here keeps to the active context." : "No context is active, so workbook search covers all workbooks."),
     el("ul", { className: "items" }, contexts.map(item)),
     button("new-context", "New context", "create_context", () => edit(null, workbooks)),
-    ...(permitted.includes("create_context") ? [] : [quiet(`The persona ${persona} may not make contexts. See Personas and modules.`)]),
+    ...(callable.includes("create_context") ? [] : [quiet(`Contexts cannot be changed here. ${notCallable(persona)}`)]),
   ];
 }
 
-/** What decided the search's results when the contexts were last read. */
-let searchTerms;
-
-async function showContexts({ name, persona, permitted }) {
+/** Returns what it has read, which decides a search of workbooks too. */
+async function showContexts({ name, persona, callable }) {
   const read = () => Promise.all([call("list_contexts"), call("list_workbooks", { context_id: "all", include_archived: true })]);
-  const data = ["list_contexts", "list_workbooks"].every((tool) => permitted.includes(tool))
-    ? await read().then(([contexts, { workbooks }]) => ({ ...contexts, workbooks, permitted, persona }), (error) => ({ problem: error.message }))
-    : { problem: `Contexts scope the search of workbooks, which the persona ${persona} may not read.` };
-  if (name !== chosen) return;
-  draw("contexts", data, () => (data.problem ? quiet(data.problem) : contextList(data)));
-
-  const before = searchTerms;
-  searchTerms = JSON.stringify([name, permitted, data.active, data.contexts, data.workbooks]);
-  if (before && before !== searchTerms) searchAgain();
+  const data = ["list_contexts", "list_workbooks"].every((tool) => callable.includes(tool))
+    ? await read().then(([contexts, { workbooks }]) => ({ ...contexts, workbooks, callable, persona }), (error) => ({ problem: error.message }))
+    : { problem: `Contexts scope the search of workbooks. ${notCallable(persona)}` };
+  if (name === chosen) draw("contexts", [name, data], () => (data.problem ? quiet(data.problem) : contextList(data)));
+  return data;
 }

@@ -11,7 +11,7 @@ use axum::extract::{Request, State};
 use axum::middleware::{self, Next};
 use axum::response::{Html, IntoResponse, Response};
 use axum::routing::{MethodRouter, any};
-use http::{HeaderValue, header};
+use http::{HeaderMap, HeaderValue, header};
 use jiff::Timestamp;
 use parking_lot::Mutex;
 use serde::Deserialize;
@@ -165,12 +165,14 @@ async fn authenticate(
 
 /// A daemon that was paused must not carry out what the page has since called unsaved.
 async fn check_deadline(request: Request, next: Next) -> Result<Response, HttpError> {
-    let header = request.headers().get(DEADLINE);
-    let deadline = header.and_then(|value| value.to_str().ok()?.parse::<i64>().ok());
-    if deadline.is_some_and(|deadline| deadline < Timestamp::now().as_millisecond()) {
+    if deadline(request.headers()).is_some_and(|deadline| deadline < Timestamp::now()) {
         return Err(HttpError::Expired);
     }
     Ok(next.run(request).await)
+}
+
+fn deadline(headers: &HeaderMap) -> Option<Timestamp> {
+    Timestamp::from_millisecond(headers.get(DEADLINE)?.to_str().ok()?.parse().ok()?).ok()
 }
 
 async fn overview(State(state): State<Arc<ConsoleState>>) -> Response {
@@ -200,15 +202,23 @@ async fn changes(State(state): State<Arc<ConsoleState>>) -> Result<Response, Htt
     Ok(json_response(&latest.map(describe).collect()))
 }
 
-async fn grant(State(state): State<Arc<ConsoleState>>, body: Body) -> Result<Response, HttpError> {
+async fn grant(
+    State(state): State<Arc<ConsoleState>>,
+    headers: HeaderMap,
+    body: Body,
+) -> Result<Response, HttpError> {
     let Grant { persona, module, toml } = read_json(body).await?;
-    state.dispatcher.grant_shortfall(persona, module, &toml).await?;
+    state.dispatcher.grant_shortfall(persona, module, &toml, deadline(&headers)).await?;
     Ok(json_response(&json!({})))
 }
 
-async fn switch(State(state): State<Arc<ConsoleState>>, body: Body) -> Result<Response, HttpError> {
+async fn switch(
+    State(state): State<Arc<ConsoleState>>,
+    headers: HeaderMap,
+    body: Body,
+) -> Result<Response, HttpError> {
     let Switch { persona, module, on } = read_json(body).await?;
-    state.dispatcher.switch_module(persona, module, on).await?;
+    state.dispatcher.switch_module(persona, module, on, deadline(&headers)).await?;
     Ok(json_response(&json!({})))
 }
 

@@ -18,14 +18,12 @@ function personaGrid([personas, modules]) {
   return table(["Module", ...headings], modules.map((module) => [module, ...personas.map((persona) => moduleSwitch(persona, module))]));
 }
 
-function shortfallItem(persona, module, { withheld, tools, toml: lines, file, is_in_policy }) {
+function shortfallItem(persona, module, { withheld, tools, advice, toml: lines, can_be_added }) {
   const grant = (event) => pending(event.target, () => save("grant", { persona, module, toml: lines }));
-  const way = is_in_policy
-    ? quiet(`Only the policy ${file} can grant this.`)
-    : el("button", { id: `grant ${persona} ${module}`, ariaLabel: `Add this grant of ${module} to ${persona}`, onclick: grant }, "Add this grant");
+  const button = el("button", { id: `grant ${persona} ${module}`, ariaLabel: `Add this grant of ${module} to ${persona}`, onclick: grant }, "Add this grant");
   const summary = el("summary", {}, el("strong", {}, `${module} for ${persona}`), `: ${withheld} of ${tools} tools are withheld`);
   const id = `shortfall ${persona} ${module}`;
-  return el("details", { id, open: byId(id)?.open ?? false }, summary, el("pre", {}, lines), way);
+  return el("details", { id, open: byId(id)?.open ?? false }, summary, quiet(advice), el("pre", {}, lines), can_be_added && button);
 }
 
 const shortfallList = (personas) =>

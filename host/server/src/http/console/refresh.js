@@ -35,7 +35,9 @@ async function refresh() {
     showOverview();
     showActivity(records);
     showLogs(logged || records, changes);
-    if (workspace) await showContexts(workspace);
+    if (!workspace) return;
+    const persona = overview.personas.find(({ name }) => name === workspace.persona);
+    keepResultsCurrent(workspace.name, persona, await showContexts(workspace));
   } catch (error) {
     byId("connection").textContent = `${error.message} What this page shows may be out of date.`;
   }

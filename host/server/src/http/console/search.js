@@ -43,13 +43,22 @@ function hitList({ items, results = items, problems = [], notes = [], index }, r
 async function search(request) {
   const { query, scope, limit } = (asked = request);
   byId("hits").replaceChildren(quiet("Searching…"));
-  const answer = scope === "code" ? call("workspace_search_semantic", { query, top_k: limit }) : call("rag_search_content", { query, limit });
+  const [tool, args] = scope === "code" ? ["workspace_search_semantic", { query, top_k: limit }] : ["rag_search_content", { query, limit }];
+  const workspace = overview?.workspaces.find(({ name }) => name === chosen);
+  const isRefused = workspace && !workspace.callable.includes(tool);
+  const answer = isRefused ? Promise.reject(new Error(`This cannot be searched here. ${notCallable(workspace.persona)}`)) : call(tool, args);
   const shown = await answer.then((result) => hitList(result, request), (error) => [notice(error.message)]);
   if (asked === request) byId("hits").replaceChildren(...shown);
 }
 
-/** For when the results may no longer hold. */
-const searchAgain = () => asked && search({ ...asked });
+let searchTerms;
+
+/** Searches again if anything that decided the results has changed. */
+function keepResultsCurrent(...terms) {
+  const before = searchTerms;
+  searchTerms = JSON.stringify(terms);
+  if (asked && before && before !== searchTerms) search({ ...asked });
+}
 
 byId("search").onsubmit = (event) => {
   event.preventDefault();
