@@ -35,10 +35,10 @@ function grantTable([personas, modules, servers]) {
   const row = ({ name, tools, full_grant, plugin, policy, signed_by }) => {
     const state = plugin ? `${plugin.version ?? ""} ${plugin.state}` : servers.includes(name) ? "a server" : "built in";
     const facts = [`${tools} tools, ${state}`, policy && `from the policy ${policy}`, ...signed_by.map((key) => `must be signed by ${key}`)];
-    const grant = (persona) => el("div", {}, el("strong", {}, persona.name), toml(persona.access[name].grant, " nothing"));
-    const having = personas.filter((persona) => persona.modules.includes(name));
+    const having = Map.groupBy(personas.filter(({ modules }) => modules.includes(name)), ({ access }) => access[name].grant.join("\n"));
+    const grant = (alike) => el("div", {}, el("strong", {}, alike.map(({ name }) => name).join(", ")), toml(alike[0].access[name].grant, ": nothing"));
     const title = [name, ...facts.filter(Boolean).map((fact) => el("small", {}, fact))];
-    return [title, toml(full_grant, "nothing"), having.length ? having.map(grant) : "No persona has it."];
+    return [title, toml(full_grant, "nothing"), having.size ? [...having.values()].map(grant) : "No persona has it."];
   };
   return table(["Module", "All its tools need", "It is granted"], modules.map(row));
 }
