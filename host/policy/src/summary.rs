@@ -3,9 +3,12 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use indexmap::IndexMap;
+use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::config::{Endpoint, ServerSettings, ServerValue};
+use crate::config::{Endpoint, PluginSettings, RemoteServer, ServerSettings, ServerValue, Sources};
+use crate::entries::Entry;
 use crate::layers::Level;
 use crate::{Persona, Policy, digest};
 
@@ -13,122 +16,130 @@ use crate::{Persona, Policy, digest};
 pub type Summary = BTreeMap<String, Value>;
 
 impl Policy {
-    /// All that gives or takes authority. It holds no secret, and no key that is empty or false.
+    /// All that gives or takes authority. It holds no secret, and no key that is unset or false.
     pub fn summary(&self) -> Summary {
-        let mut summary = Summary::new();
-        let mut add = |table: String, keys: Value| {
-            let keys = keys.as_object().into_iter().flatten().filter(|(_, value)| is_set(value));
-            summary.extend(keys.map(|(key, value)| (format!("{table}{key}"), sorted(value))));
-        };
+        let mut tables = vec![(String::new(), self.top_level())];
         for layer in self.layers.iter().filter(|layer| !layer.text.is_empty()) {
-            let kind = if layer.level == Level::User { "configuration" } else { "policy" };
-            add(
-                format!("{kind}."),
-                json!({ layer.file.to_string_lossy(): fingerprint(&layer.text) }),
-            );
+            let kind = if layer.level == Level::User { "configuration." } else { "policy." };
+            let file = layer.file.to_string_lossy();
+            tables.push((kind.into(), json!({ file: fingerprint(&layer.text) })));
         }
-        let defaults = &self.defaults[Level::User as usize];
-        add(
-            "".into(),
-            json!({ "default_persona": defaults.persona, "switch_to": defaults.switch_to }),
-        );
-        for persona in self.personas() {
-            add(format!("personas.{}.", persona.name), of_persona(persona));
-            for (module, grant) in &persona.grants {
-                add(format!("personas.{}.grants.{module}.", persona.name), json!(grant));
+        for persona @ Persona { name, grants, .. } in self.personas() {
+            tables.push((format!("personas.{name}."), of_persona(persona)));
+            for (module, grant) in grants {
+                tables.push((format!("personas.{name}.grants.{module}."), json!(grant)));
             }
         }
         for entry in &self.workspaces {
-            let policy =
-                self.policy_file(entry.level).map(|file| format!(" in {}", file.display()));
-            let keys = json!({
-                "persona": entry.personas.persona,
-                "switch_to": entry.personas.switch_to,
-                "project": entry.project,
-                "ai": (!entry.allows_ai).then_some("false"),
-            });
-            add(
-                format!("workspaces[{}{}].", entry.written.display(), policy.unwrap_or_default()),
-                keys,
-            );
+            let file = self.policy_file(entry.level).map(|file| format!(" in {}", file.display()));
+            let (folder, file) = (entry.written.display(), file.unwrap_or_default());
+            tables.push((format!("workspaces[{folder}{file}]."), of_entry(entry)));
         }
         for name in self.plugins.keys() {
-            let plugin = self.plugin(name);
-            let keys = json!({
-                "path": plugin.path.filter(|_| plugin.source.is_none()).map(text_of),
-                "source": plugin.source,
-                "digest": plugin.digest.map(|digest| format!("sha256:{digest}")),
-                "signed_by": (!plugin.signed_by.is_empty()).then(|| Vec::from_iter(plugin.signed_by.into_iter().map(of_key_file))),
-                "data_dir": plugin.data_dir.map(text_of),
-            });
-            add(format!("plugins.{name}."), keys);
+            tables.push((format!("plugins.{name}."), of_plugin(self.plugin(name))));
         }
         for (name, server) in self.servers() {
-            add(format!("servers.{name}."), of_server(server));
-            let assumes = (!server.assumes_destructive).then_some("false");
-            add(format!("servers.{name}."), json!({ "assume_destructive": assumes }));
+            tables.push((format!("servers.{name}."), of_server(server)));
         }
         for (name, credential) in &self.credentials {
-            add(
-                "credentials.".into(),
-                json!({ name: format!("{:?}, {:?}", credential.source, credential.scheme) }),
-            );
+            let place = format!("{:?}, {:?}", credential.source, credential.scheme);
+            tables.push(("credentials.".into(), json!({ name: place })));
         }
         for cluster in &self.clusters {
             let files = Vec::from_iter(cluster.kubeconfig.iter().cloned().map(text_of));
             let keys = json!({ "context": cluster.context, "kubeconfig": files });
-            add(format!("clusters.{}.", cluster.name), keys);
+            tables.push((format!("clusters.{}.", cluster.name), keys));
         }
-        for sources in &self.sources {
-            let keys = json!({
-                "plugins": sources.plugins,
-                "servers": sources.servers,
-                "signed_by": sources.signed_by.clone().map(of_key_file),
-            });
-            add(format!("sources[{}].", sources.file.display()), keys);
+        for Sources { file, plugins, servers, signed_by } in &self.sources {
+            let signed_by = signed_by.clone().map(of_key_file);
+            let keys = json!({ "plugins": plugins, "servers": servers, "signed_by": signed_by });
+            tables.push((format!("sources[{}].", file.display()), keys));
         }
+        tables.iter().flat_map(|(prefix, keys)| flattened(prefix, keys)).collect()
+    }
+
+    fn top_level(&self) -> Value {
+        let defaults = &self.defaults[Level::User as usize];
         let ai = self.ai().map(|ai| {
             let rest = fingerprint(format!("{ai:?}"));
             format!("enabled = {}, providers = {:?} {rest}", ai.enabled, ai.providers)
         });
-        let hosts = Some(&self.daemon().http_hosts).filter(|hosts| !hosts.is_empty());
-        let http = self.daemon().http.map(|address| address.0);
-        add("".into(), json!({ "ai": ai, "daemon.http": http, "daemon.http_hosts": hosts }));
-        summary
+        json!({
+            "default_persona": defaults.persona,
+            "switch_to": defaults.switch_to,
+            "ai": ai,
+            "daemon.http": self.daemon().http.map(|address| address.0),
+            "daemon.http_hosts": if_any(&self.daemon().http_hosts),
+        })
     }
 }
 
+fn flattened<'a>(prefix: &'a str, keys: &'a Value) -> impl Iterator<Item = (String, Value)> {
+    let keys = keys.as_object().into_iter().flatten().filter(|(_, value)| is_set(value));
+    keys.map(move |(key, value)| (format!("{prefix}{key}"), sorted(value)))
+}
+
 fn of_persona(persona: &Persona) -> Value {
-    let if_any = |list: Value| Some(list).filter(|list| *list != json!([]));
     json!({
         "modules": persona.modules,
         "allow_tools": persona.allow_tools,
-        "deny_tools": if_any(json!(persona.deny_tools)),
-        "confirm_tools": if_any(json!(persona.confirm_tools)),
-        "deny_paths": if_any(json!(persona.deny_paths.added())),
+        "deny_tools": if_any(&persona.deny_tools),
+        "confirm_tools": if_any(&persona.confirm_tools),
+        "deny_paths": if_any(persona.deny_paths.added()),
         "allow_indirect": persona.allow_indirect,
     })
 }
 
-/// Arguments, variables, headers and a URL's query may hold secrets, so only a fingerprint shows.
+fn of_entry(entry: &Entry) -> Value {
+    json!({
+        "persona": entry.personas.persona,
+        "switch_to": entry.personas.switch_to,
+        "project": entry.project,
+        "ai": if_off(entry.allows_ai),
+    })
+}
+
+fn of_plugin(plugin: PluginSettings) -> Value {
+    json!({
+        "path": plugin.path.filter(|_| plugin.source.is_none()).map(text_of),
+        "source": plugin.source,
+        "digest": plugin.digest.map(|digest| format!("sha256:{digest}")),
+        "signed_by": if_any(Vec::from_iter(plugin.signed_by.into_iter().map(of_key_file))),
+        "data_dir": plugin.data_dir.map(text_of),
+    })
+}
+
+/// Arguments, variables, headers and URLs may hold secrets, so only their fingerprints show.
 fn of_server(server: &ServerSettings) -> Value {
-    let hidden = |values: Vec<(&String, &ServerValue)>| {
-        let names = Vec::from_iter(values.iter().map(|(name, _)| name.as_str())).join(", ");
+    let hidden = |values: &IndexMap<String, ServerValue>| {
+        let names = Vec::from_iter(values.keys().map(String::as_str)).join(", ");
         (!values.is_empty()).then(|| format!("{names} {}", fingerprint(json!(values).to_string())))
     };
-    match &server.endpoint {
+    let mut keys = match &server.endpoint {
         Endpoint::Local(local) => json!({
             "command": local.command,
-            "args": (!local.args.is_empty()).then(|| fingerprint(json!(local.args).to_string())),
-            "env": hidden(local.env.iter().collect()),
-            "confine": (!local.confine).then_some("false"),
+            "args": if_any(&local.args).map(|args| fingerprint(args.to_string())),
+            "env": hidden(&local.env),
+            "confine": if_off(local.confine),
         }),
-        Endpoint::Remote(remote) => json!({
-            "url": format!("{} {}", remote.url.origin().ascii_serialization(), fingerprint(remote.url.as_str())),
-            "credential": remote.credential,
-            "headers": hidden(remote.headers.iter().collect()),
+        Endpoint::Remote(RemoteServer { url, credential, headers }) => json!({
+            "url": format!("{} {}", url.origin().ascii_serialization(), fingerprint(url.as_str())),
+            "credential": credential,
+            "headers": hidden(headers),
         }),
-    }
+    };
+    keys["assume_destructive"] = if_off(server.assumes_destructive).into();
+    keys
+}
+
+/// For a list that means nothing when it is empty.
+fn if_any(list: impl Serialize) -> Option<Value> {
+    Some(json!(list)).filter(|list| *list != json!([]))
+}
+
+/// For a switch that is on unless it is set.
+fn if_off(is_on: bool) -> Option<&'static str> {
+    (!is_on).then_some("false")
 }
 
 fn fingerprint(text: impl AsRef<[u8]>) -> String {
