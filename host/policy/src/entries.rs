@@ -299,7 +299,8 @@ impl Policy {
         let entries = self.workspaces.iter().enumerate();
         let mut above: Vec<_> =
             entries.filter_map(|(index, entry)| Some((index, entry.folder_above(path)?))).collect();
-        // Of two for one folder: the later file's, the one that leads there now, the one with no link.
+        // Of two for one folder, the later file's comes first. Within a file, the one that leads
+        // there now, and then the one with no link.
         above.sort_by_key(|&(index, folder)| {
             let entry = &self.workspaces[index];
             Reverse((

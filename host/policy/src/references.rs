@@ -1,4 +1,4 @@
-//! Checking the names of modules, and those by which the configuration's tables refer to each other.
+//! Checking the names of modules, and those by which tables refer to each other.
 
 use std::collections::HashSet;
 

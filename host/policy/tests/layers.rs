@@ -352,7 +352,7 @@ proptest! {
     #[test]
     fn no_file_widens_a_policy(system in proptest::option::of(file()), team in file(), user in file()) {
         let tables = "clusters.c = {}\nclusters.d = {}\ncredentials.c.env = 'C'\n";
-        // The first policy chooses the personas, at least by default. One that does not leaves them open.
+        // The first policy sets a default, since one that does not leaves the personas open.
         let first = system.clone().unwrap_or(team.clone());
         let first = if first.contains("default_persona") { first } else { format!("default_persona = 'developer'\n{first}") };
         let machine = Machine::with_team(&format!("{first}{tables}"));

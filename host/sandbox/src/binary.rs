@@ -101,7 +101,7 @@ pub struct Interfaces {
 }
 
 impl Binary {
-    /// Reads a plugin's component, unless it lacks the digest or a signature that its table demands.
+    /// Reads a plugin's component, unless it lacks a digest or signature that is demanded.
     pub fn of_plugin(path: &Path, plugin: &PluginSettings) -> Result<Self, LoadError> {
         if plugin.source.is_some() && plugin.digest.is_some() && !path.exists() {
             return Err(LoadError::NotFetched);

@@ -43,7 +43,7 @@ pub enum SignatureError {
     Mismatch(PathBuf),
 }
 
-/// A plugin's signatures in a registry, which are about its manifest. They are kept beside its copy.
+/// A plugin's signatures in a registry, which are about its manifest. They lie beside its copy.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct RegistrySignatures {
     version: u32,

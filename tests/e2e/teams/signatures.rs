@@ -23,9 +23,9 @@ fn signer() -> Home {
     home
 }
 
-/// The same component with one more section, which changes only its digest.
+/// The same component with one more section, which changes only its digest. No test compiles it.
 fn altered(plugin: &str) -> Vec<u8> {
-    [&fs::read(guest(plugin)).unwrap()[..], b"\0\x02\x01x"].concat()
+    [&fs::read(guest(plugin)).unwrap()[..], b"\0\x07\x06forged"].concat()
 }
 
 #[test]

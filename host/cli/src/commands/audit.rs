@@ -25,7 +25,7 @@ pub struct Audit {
     /// Only refusals
     #[arg(long)]
     refused: bool,
-    /// In place of calls, changes of authority: the configuration, policies, personas, plugins, servers and tokens
+    /// Show changes of policies, personas, plugins, servers and tokens, in place of calls
     #[arg(long, conflicts_with_all = ["workspace", "tool", "refused"])]
     changes: bool,
     /// How many of the latest records to show

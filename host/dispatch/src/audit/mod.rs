@@ -1,4 +1,4 @@
-//! The record of every call, refusal and change of authority. It holds no argument, result or secret.
+//! The record of every call, refusal and change of authority. It holds no argument or result.
 
 pub(crate) mod authority;
 mod changes;

@@ -21,7 +21,7 @@ pub enum Update {
     Done(Added),
 }
 
-/// Fetches a plugin's source again, shows what has changed, and asks. Only new needs are asked about.
+/// Fetches a plugin's source again, shows what has changed, and asks. Of needs, only about new ones.
 pub async fn update(
     module: &str,
     yes: bool,

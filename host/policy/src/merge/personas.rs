@@ -120,7 +120,7 @@ impl Merge<'_> {
         }
     }
 
-    /// Checks that the tables which the grants name exist. A policy's host waits for its credential.
+    /// Checks that the tables exist which the grants name. A policy's host waits for its table.
     fn check_grants(&mut self, layer: &Layer, table: &mut PersonaTable) -> Result<(), Mistake> {
         for (module, grant) in &mut table.grants {
             for missing in Vec::from_iter(named_by(grant).filter(|table| self.lacks(*table))) {

@@ -59,7 +59,7 @@ impl Merge<'_> {
         Ok(named)
     }
 
-    /// Drops the personas that a policy keeps from the entry's folder, so that the rest still count.
+    /// Drops the personas that a policy keeps from the folder, so that the rest still count.
     fn narrow_entry(&mut self, layer: &Layer, root: &Path, keys: &mut PersonaKeys) {
         let Some(level) = layer.level.before() else { return };
         let folder = Folder { root: root.to_owned(), linked: None };
