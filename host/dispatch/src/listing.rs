@@ -40,8 +40,12 @@ impl RequestContext {
             let chosen = &narrowing.tools[..room.max(1).min(narrowing.tools.len())];
             tools.retain(|tool| is_fixed(tool) || chosen.contains(&tool.name));
         } else if tools.len() > persona.max_listed_tools {
-            tools =
-                within(tools, persona.max_listed_tools, |tool| is_fixed(tool) || tool.destructive);
+            // These go first, so that a tool or two too many does not halve the list.
+            tools.retain(|tool| is_fixed(tool) || tool.module != CORE_MODULE);
+            if tools.len() > persona.max_listed_tools {
+                let must_stay = |tool: &Tool| is_fixed(tool) || tool.destructive;
+                tools = within(tools, persona.max_listed_tools, must_stay);
+            }
         }
         tools
     }
