@@ -11,6 +11,7 @@ mod ides;
 pub mod import;
 pub mod install;
 pub mod interpreter;
+mod personas;
 pub mod plugin;
 pub mod server;
 

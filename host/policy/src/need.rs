@@ -57,6 +57,11 @@ impl Need {
         self.into()
     }
 
+    /// Whether it is to reach every host.
+    pub(crate) fn is_for_any_host(&self) -> bool {
+        matches!(self, Self::Http(hosts) if hosts.iter().any(|host| host.to_string() == "*"))
+    }
+
     /// What is left of it for a tool that is marked read-only.
     pub(crate) fn for_reading(&self) -> Self {
         match self {

@@ -43,7 +43,7 @@ impl PermissionRequest {
 
     /// Whether it asks to reach every host.
     pub fn is_for_any_host(&self) -> bool {
-        matches!(&self.0, Need::Http(hosts) if hosts.iter().any(|host| host.to_string() == "*"))
+        self.0.is_for_any_host()
     }
 
     /// Whether a grant answers it. One that the user has narrowed by hand counts, and so stays

@@ -98,10 +98,7 @@ fn lowest_of(unmet: &[Needs]) -> Needs {
 
 /// Whether only a person can say which clusters or hosts it is for.
 fn is_open_ended(need: &Need) -> bool {
-    match need {
-        Need::Http(hosts) => hosts.iter().any(|host| host.to_string() == "*"),
-        other => matches!(other, Need::Cluster(_)),
-    }
+    need.is_for_any_host() || matches!(need, Need::Cluster(_))
 }
 
 fn advice(needs: &Needs, helped: usize, file: &Path, is_policy: bool, has_table: bool) -> String {

@@ -8,13 +8,14 @@ use serde_json::{Value, json};
 use toml_edit::{TableLike, value};
 use toolbay_policy::http::HostPattern;
 use toolbay_policy::{
-    Capability, ConfigFile, HttpTerms, Need, PermissionRequest, Persona, Places, Policy, suggestion,
+    Capability, ConfigFile, HttpTerms, Need, PermissionRequest, Persona, Places, Policy,
 };
 use toolbay_provider_components::{Inspection, Shipped};
 
 use super::candidate::{Candidate, Operator};
 use super::settings::{Setting, check_with};
 use super::source::{Source, discard, is_copy};
+use crate::personas::chosen_personas;
 
 /// A plugin to add or update.
 #[derive(Default)]
@@ -80,7 +81,7 @@ impl Add {
         let candidate = Candidate::fetch(&self.source, key, name, &policy, places).await?;
         let Candidate { module: name, plugin, .. } = &candidate;
         self.check_name(&candidate, &policy, shipped)?;
-        let personas = self.chosen_personas(name, &policy)?;
+        let personas = self.personas_to_get(name, &policy)?;
         if let Some(credential) = &self.http.credential {
             ensure!(
                 policy.credential(credential).is_some(),
@@ -252,23 +253,11 @@ impl Add {
         candidate.check_it_is_the_same_plugin()
     }
 
-    fn chosen_personas(&self, module: &str, policy: &Policy) -> anyhow::Result<Vec<String>> {
-        let known = || policy.personas().map(|persona| persona.name.as_str());
-        for name in &self.personas {
-            ensure!(
-                known().any(|known| known == name),
-                "there is no persona {name}.{}",
-                suggestion(name, known())
-            );
-        }
-        let having = policy
-            .personas()
-            .filter(|persona| persona.has_module(module))
-            .map(|persona| persona.name.clone())
-            .collect();
-        let choices =
-            [self.personas.clone(), having].into_iter().find(|personas| !personas.is_empty());
-        let chosen = choices.unwrap_or_else(|| vec![policy.default_persona().into()]);
+    fn personas_to_get(&self, module: &str, policy: &Policy) -> anyhow::Result<Vec<String>> {
+        let having = policy.personas().filter(|persona| persona.has_module(module));
+        let having: Vec<String> = having.map(|persona| persona.name.clone()).collect();
+        let named = if self.personas.is_empty() { &having } else { &self.personas };
+        let chosen = chosen_personas(named, policy.default_persona(), policy)?;
         for persona in policy.personas().filter(|persona| chosen.contains(&persona.name)) {
             if let Some(file) = persona.limited_by().filter(|_| !persona.may_have(module)) {
                 let (file, persona) = (file.display(), &persona.name);

@@ -7,7 +7,8 @@ use serde_json::{Map, json};
 use toolbay_policy::{ConfigFile, Places, Policy, is_script, suggestion};
 use toolbay_provider_gateway::ServerFiles;
 
-use super::draft::{Draft, NewGrant, chosen_personas};
+use super::draft::{Draft, NewGrant};
+use crate::personas::chosen_personas;
 
 /// A server to add.
 pub struct Add {

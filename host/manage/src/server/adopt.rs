@@ -10,10 +10,11 @@ use serde_json::{Value, json};
 use toolbay_git::folder_at;
 use toolbay_policy::{ConfigFile, Places, Policy, paths};
 
-use super::draft::{Draft, chosen_personas};
+use super::draft::Draft;
 use super::entry::Converter;
 use crate::ides::{Ide, Settings, is_http, is_toolbay};
 use crate::install::settings_file;
+use crate::personas::chosen_personas;
 
 /// Which servers to adopt.
 pub struct Adopt {

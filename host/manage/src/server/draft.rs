@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, anyhow, ensure};
+use anyhow::{Context, anyhow};
 use indexmap::IndexSet;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
-use toolbay_policy::{Access, ConfigFile, Places, Policy, paths, suggestion};
+use toolbay_policy::{Access, ConfigFile, Places, Policy, paths};
 
 /// All that is written for one server.
 #[derive(Serialize)]
@@ -116,21 +116,4 @@ fn set(config: &mut ConfigFile<'_>, keys: &[&str], members: Value) -> anyhow::Re
         table.insert(key, value.into());
     }
     Ok(())
-}
-
-/// The personas that were named, if they all exist, or else `usual`.
-pub(super) fn chosen_personas(
-    named: &[String],
-    usual: &str,
-    policy: &Policy,
-) -> anyhow::Result<Vec<String>> {
-    let known = || policy.personas().map(|persona| persona.name.as_str());
-    for name in named {
-        ensure!(
-            known().any(|known| known == name),
-            "there is no persona {name}.{}",
-            suggestion(name, known())
-        );
-    }
-    Ok(if named.is_empty() { vec![usual.into()] } else { named.to_vec() })
 }

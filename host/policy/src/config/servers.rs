@@ -130,10 +130,8 @@ impl ServerTable {
                      env = { VARIABLE = { credential = \"NAME\" } }",
                 ));
             }
-            (Some(mut command), None) => {
-                if command.contains('/') && !command.starts_with("${") {
-                    command = locate(command.as_ref()).display().to_string();
-                }
+            (Some(command), None) => {
+                let command = located_program(&command, locate);
                 let confine = self.confine.unwrap_or(true);
                 Endpoint::Local(LocalServer { command, args: self.args, env: self.env, confine })
             }
@@ -197,6 +195,12 @@ impl ServerValue {
             Self::Secret { .. } => None,
         }
     }
+}
+
+/// A program with a slash is a path. Any other is left for the window's `PATH`.
+pub(super) fn located_program(program: &str, locate: impl Fn(&Path) -> PathBuf) -> String {
+    let is_path = program.contains('/') && !program.starts_with("${");
+    if is_path { locate(program.as_ref()).display().to_string() } else { program.into() }
 }
 
 /// Whether a file is named as those are that an interpreter runs.

@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
+use super::servers::located_program;
 use super::{Endpoint, ServerValue};
 use crate::paths;
 
@@ -39,13 +40,10 @@ impl SourcesTable {
             true => locate(entry.as_ref()).display().to_string(),
             false => entry,
         };
-        // As in a server's own table, a program with a slash is a path.
         let with_program = |entry: String| {
             let (program, arguments) = entry.split_at(entry.find(' ').unwrap_or(entry.len()));
-            match program.contains('/') && !program.contains("://") && !program.starts_with("${") {
-                true => format!("{}{arguments}", locate(program.as_ref()).display()),
-                false => entry,
-            }
+            let is_url = program.contains("://");
+            if is_url { entry } else { located_program(program, &locate) + arguments }
         };
         Sources {
             file: file.to_owned(),
