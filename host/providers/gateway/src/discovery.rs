@@ -48,8 +48,17 @@ impl Discovery {
         }
     }
 
+    /// Begins those that are due, and returns once the catalog shows all that are under way.
+    pub async fn begin_for_request(self: &Arc<Self>, opened: Option<&Window>) {
+        self.begin(opened).await;
+        // Another task may have begun one, and not yet have published that.
+        if self.services.registry.is_discovering() {
+            self.services.gate.refresh().await;
+        }
+    }
+
     /// Begins the discoveries that are due, in the window that has just opened, or else in any.
-    pub async fn begin(self: &Arc<Self>, opened: Option<&Window>) {
+    async fn begin(self: &Arc<Self>, opened: Option<&Window>) {
         let Services { gate, registry, .. } = &*self.services;
         let due = registry.undiscovered(opened.map(|window| window.workspace.name()).as_deref());
         if due.is_empty() {
@@ -75,7 +84,6 @@ impl Discovery {
                 _ => {}
             }
         }
-        // Also if another task has begun them: the caller's first request must see that.
         if registry.is_outdated() {
             gate.refresh().await;
         }

@@ -54,11 +54,11 @@ impl Provider for Gateway {
     }
 
     async fn finish_reloading(&self) {
-        self.discovery.begin(None).await;
+        self.discovery.begin_for_request(None).await;
     }
 
     async fn register_ide_window(&self, window: &Window, _: u32) {
-        self.discovery.begin(Some(window)).await;
+        self.discovery.begin_for_request(Some(window)).await;
     }
 
     async fn run_in_background(&self) {

@@ -146,6 +146,11 @@ impl Registry {
         self.records.lock().values().any(|record| record.module.is_none())
     }
 
+    /// Whether requests are to wait for some discovery.
+    pub fn is_discovering(&self) -> bool {
+        self.records.lock().values().any(|record| record.discovery == Discovery::Running)
+    }
+
     pub fn is_discovered(&self, name: &str) -> bool {
         self.records.lock().get(name).is_some_and(|record| record.discovery == Discovery::Done)
     }
