@@ -19,6 +19,10 @@ struct Arguments {
 }
 
 fn main() -> ExitCode {
+    toolbay_os::with_large_stack(run)
+}
+
+fn run() -> ExitCode {
     let command = Arguments::parse().command;
     choose_cryptography();
     // Not for a client, whose environment goes on to the user's git hooks.
@@ -52,6 +56,6 @@ fn choose_cryptography() {
 /// ONNX Runtime reports home unless this is set before it is loaded.
 #[expect(unsafe_code, reason = "the library reads only its environment")]
 fn disable_runtime_telemetry() {
-    // SAFETY: the process has no other thread yet.
+    // SAFETY: no other thread runs yet.
     unsafe { std::env::set_var("ORT_DISABLE_TELEMETRY", "1") };
 }

@@ -8,7 +8,7 @@ use std::time::SystemTime;
 
 use gix::bstr::ByteSlice;
 use gix::sec::Permission;
-use toolbay_os::{path_of, read_confined, version_of};
+use toolbay_os::{check_reach, path_of, plain, read_confined, slashed_lossy, version_of};
 use toolbay_policy::{Folder, LinkedWorktree, PathFilter, Rights, paths};
 
 use crate::error::{Result, fail};
@@ -47,7 +47,7 @@ impl Checkout {
         let marker = top.join(".git");
         let git_folder = match marker.symlink_metadata().ok()? {
             found if found.is_dir() => marker,
-            _ if marker.is_dir() => marker.canonicalize().ok()?,
+            _ if marker.is_dir() => paths::canonical(marker).ok()?,
             _ => pointer(&marker, "gitdir: ")?,
         };
         let common_folder =
@@ -109,7 +109,8 @@ impl Checkout {
         let folders = fs::read_dir(self.common_folder.join("worktrees")).into_iter().flatten();
         let worktree = |folder: fs::DirEntry| {
             let marker = read_line(&folder.path().join("gitdir"))?;
-            Some(paths::resolve(folder.path().join(path_of(marker.trim_end())).parent()?))
+            let marker = plain(&folder.path().join(path_of(marker.trim_end()))).into_owned();
+            check_reach(&marker, &self.top).ok().and(marker.parent()).map(paths::resolve)
         };
         folders.flatten().take(MAX_WORKTREES).filter_map(worktree).collect()
     }
@@ -140,7 +141,7 @@ impl Checkout {
         let inside = |folder: &Path| folder.starts_with(&self.top) || folder.starts_with(workspace);
         let claimed = || {
             let worktree = self.config()?.string("core.worktree")?;
-            self.git_folder.join(path_of(&worktree)).canonicalize().ok()
+            paths::follow_pointer(&self.git_folder, path_of(&worktree))
         };
         inside(&self.git_folder) && inside(&self.common_folder)
             || self.is_linked()
@@ -210,7 +211,7 @@ impl Checkout {
             if !folder.join(name).metadata().map_or(true, is_usable) {
                 fail!(
                     "{} is not a regular file of at most {max_mib} MiB. Correct it, or use git in a terminal.",
-                    folder.join(name).display()
+                    slashed_lossy(&folder.join(name))
                 );
             }
         }
@@ -239,7 +240,7 @@ pub(crate) fn push_targets(path: &Path) -> impl Iterator<Item = PathBuf> {
 fn pointer(file: &Path, prefix: &str) -> Option<PathBuf> {
     let text = read_line(file)?;
     let target = path_of(text.strip_prefix(prefix.as_bytes())?.trim_end());
-    file.parent()?.join(target).canonicalize().ok()
+    paths::follow_pointer(file.parent()?, target)
 }
 
 fn read_line(file: &Path) -> Option<Vec<u8>> {

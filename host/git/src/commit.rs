@@ -3,7 +3,7 @@
 use gix::ObjectId;
 use gix::bstr::ByteSlice;
 use gix::mailmap::{Snapshot, parse_ignore_errors};
-use toolbay_os::read_confined;
+use toolbay_os::{canonical, read_confined};
 
 use crate::error::Result;
 use crate::types;
@@ -25,7 +25,7 @@ impl View {
             Some(id.object().ok()?.detach().data)
         });
         let file = config.trusted_path("mailmap.file").ok().flatten();
-        let file = file.and_then(|file| top.join(file).canonicalize().ok());
+        let file = file.and_then(|file| canonical(top.join(file)).ok());
         let file = file.as_ref().and_then(|file| read(file.parent()?, file.file_name()?.as_ref()));
 
         let mut mailmap = Snapshot::default();

@@ -75,7 +75,7 @@ impl View {
     fn working_file(&self, path: &BStr) -> Result<Option<Vec<u8>>> {
         let (top, relative) = (self.checkout.top(), path_of(path));
         if let Ok(target) = read_link_confined(top, relative) {
-            return Ok(Some(bytes_of(&target).to_vec()));
+            return Ok(Some(bytes_of(&target).into_owned()));
         }
         // With the drivers gone, this only converts line endings, encodings and `$Id$`.
         let (mut filters, index) = self.git.filter_pipeline(None)?;

@@ -8,7 +8,7 @@ use std::path::Path;
 use gix::bstr::ByteSlice;
 use gix::sec::identity::is_path_owned_by_current_user;
 use tempfile::TempDir;
-use toolbay_os::{path_of, read_confined};
+use toolbay_os::{canonical, path_of, read_confined, slashed_lossy};
 
 use crate::checkout::{Checkout, open_options};
 use crate::error::{Result, fail, refuse};
@@ -42,7 +42,7 @@ impl InertRepository {
             refuse!(
                 "{0}/.git leads to a repository outside the workspace that does not name this folder as its own. \
                  If it should, run `git worktree repair` there, or `git config core.worktree {0}`.",
-                top.display()
+                slashed_lossy(top)
             );
         }
         let is_foreign = |path: &Path| is_path_owned_by_current_user(path).is_ok_and(|own| !own);
@@ -50,14 +50,14 @@ impl InertRepository {
             Err(_) if is_foreign(top) || is_foreign(&checkout.git_folder) => fail!(
                 "{0} belongs to another user, so git does not trust it. If you do, run `git config \
                  --global --add safe.directory {0}`.",
-                top.display()
+                slashed_lossy(top)
             ),
             opened => opened?,
         };
-        if git.workdir().and_then(|folder| folder.canonicalize().ok()).as_deref() != Some(top) {
+        if git.workdir().and_then(|folder| canonical(folder).ok()).as_deref() != Some(top) {
             refuse!(
                 "core.worktree or core.bare says that {} is not this repository's working tree.",
-                top.display()
+                slashed_lossy(top)
             );
         }
         remove_drivers(&mut git)?;

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use parking_lot::Mutex;
-use toolbay_policy::{Rights, is_under_any, paths};
+use toolbay_os::{is_same_name, is_under_any};
+use toolbay_policy::{Rights, paths};
 
 use crate::checkout::Checkout;
 
@@ -27,6 +28,9 @@ const IDE_SETTINGS: &[&str] = &[
     "Code/User/settings.json",
     "zed/settings.json",
 ];
+
+/// The ending of the files in which VS Code keeps a window's settings.
+const WORKSPACE_FILE: &str = "code-workspace";
 
 /// Why a path cannot be written. Each message completes a sentence about the path.
 #[derive(Debug, thiserror::Error)]
@@ -80,7 +84,20 @@ impl Protected {
         }
     }
 
-    /// The same for one of many paths, given the checkouts that it or the workspace lies in.
+    /// The ends of the paths that are protected wherever they lie. A `*` is any part of a name.
+    pub fn endings() -> Vec<String> {
+        let others = [".git".into(), format!("*.{WORKSPACE_FILE}")];
+        IDE_SETTINGS.iter().map(|&name| name.into()).chain(others).collect()
+    }
+
+    /// The settings, hooks and git configuration that the checks so far have come across.
+    pub fn known_paths(&self) -> Vec<PathBuf> {
+        let controls = self.git_controls.lock();
+        let settings = self.linked_settings.get().into_iter().flatten();
+        settings.chain(controls.values().flatten().flatten()).cloned().collect()
+    }
+
+    /// Like [`Self::check`] for one of many paths, given the checkouts that it or the workspace lies in.
     pub fn check_among(
         &self,
         rights: &Rights,
@@ -98,7 +115,7 @@ impl Protected {
             settings.flat_map(|file| paths::spellings(&file)).collect()
         });
         let is_workspace_file =
-            path.extension().is_some_and(|end| end.eq_ignore_ascii_case("code-workspace"));
+            path.extension().is_some_and(|end| is_same_name(end, WORKSPACE_FILE));
         if is_workspace_file
             || IDE_SETTINGS.iter().any(|name| ends_with(path, name))
             || is_under_any(path, linked_settings)
@@ -127,5 +144,5 @@ impl Protected {
 /// Like `Path::ends_with`, but ignoring letter case.
 fn ends_with(path: &Path, end: &str) -> bool {
     let mut names = path.iter().rev();
-    end.rsplit('/').all(|wanted| names.next().is_some_and(|name| name.eq_ignore_ascii_case(wanted)))
+    end.rsplit('/').all(|wanted| names.next().is_some_and(|name| is_same_name(name, wanted)))
 }

@@ -1,12 +1,12 @@
 //! The operations on a repository. Each opens it anew, off the async runtime, and so sees it as it
 //! is now.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use toolbay_os::{Environment, KeyGuard, KeyedMutex, blocking};
-use toolbay_policy::{GitAccess, Rights, paths};
+use toolbay_os::{Environment, KeyGuard, KeyedMutex, blocking, slashed_lossy};
+use toolbay_policy::{GitAccess, Rights};
 
 use crate::checkout::{Checkout, path_filter};
 use crate::error::{Error, Result, fail, refuse};
@@ -15,7 +15,7 @@ use crate::types::{
     Blame, Branch, Budget, Commit, Diff, File, History, LogQuery, Operation, Outcome, Sides,
     Status, Tag, Worktree,
 };
-use crate::view::{View, workspace_of};
+use crate::view::{View, resolve_argument, workspace_of};
 
 /// Where a repository is. It holds no authority: each operation takes the caller's rights.
 #[derive(Clone)]
@@ -171,7 +171,7 @@ impl Repository {
         let is_project =
             |named: &&str| *named == project && Checkout::at(&workspace.join(named)).is_none();
         if let Some(named) = named.filter(|named| !is_project(named)) {
-            folder = paths::resolve(&paths::expand(Path::new(named), workspace));
+            folder = resolve_argument(named, workspace)?;
             if !folder.starts_with(workspace) {
                 refuse!(
                     "{named} is outside the workspace. Leave repo out, or name a folder inside it."
@@ -190,7 +190,7 @@ impl Repository {
         let Some(checkout) = Checkout::find(&folder) else {
             fail!(
                 "{} is not in a git repository. If one lies below it, give its folder as repo.",
-                folder.display()
+                slashed_lossy(&folder)
             );
         };
         Ok(Self { folder, checkout })

@@ -5,7 +5,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use gix::bstr::{BStr, BString, ByteSlice};
-use toolbay_os::{bytes_of, path_of};
+use toolbay_os::{
+    bytes_of, check_reach, is_plain_name, path_of, plain, slashed_lossy, strip_folded_prefix,
+};
 use toolbay_policy::{PathFilter, Rights, paths};
 
 use crate::checkout::{Checkout, path_filter};
@@ -31,6 +33,14 @@ pub(crate) fn workspace_of(rights: &Rights) -> Result<&Path> {
     rights.workspace().ok_or_else(|| Error::Invalid("This window has no folder.".into()))
 }
 
+/// Where a folder that the caller has named really is.
+pub(crate) fn resolve_argument(given: &str, workspace: &Path) -> Result<PathBuf> {
+    match paths::expand_argument(given.as_ref(), workspace) {
+        Ok(path) => Ok(paths::resolve(&path)),
+        Err(reason) => refuse!("{given} {reason}."),
+    }
+}
+
 impl View {
     /// `folder` is the one that the caller named.
     pub fn open(
@@ -40,15 +50,14 @@ impl View {
         stopped: Arc<AtomicBool>,
     ) -> Result<Self> {
         let workspace = workspace_of(&rights)?.to_owned();
-        let subtree: BString =
-            workspace.strip_prefix(checkout.top()).map(bytes_of).unwrap_or_default().into();
+        let subtree = workspace.strip_prefix(checkout.top()).map(git_path).unwrap_or_default();
         let filter = path_filter(rights);
         check_pins(&filter, &workspace, &folder, &checkout)?;
         let mut pinned = pinned_folders(&filter, checkout.top());
         pinned.retain(|folder| is_under(folder.as_ref(), subtree.as_ref()));
         let guarded = filter.rights().own_files().guarded.iter();
-        let guarded = guarded.filter_map(|file| file.strip_prefix(checkout.top()).ok());
-        let guarded = guarded.map(|file| bytes_of(file).into()).collect();
+        let guarded = guarded.filter_map(|file| strip_folded_prefix(file, checkout.top()));
+        let guarded = guarded.map(git_path).collect();
         let git = InertRepository::open(&checkout, &workspace)?;
         Ok(Self { git, subtree, pinned, guarded, stopped, checkout, workspace, folder, filter })
     }
@@ -56,14 +65,16 @@ impl View {
     /// Refuses a folder on this machine that is pinned to a persona which does not allow the call.
     pub fn check_pin(&self, folder: &Path) -> Result<()> {
         let pinned = self.filter.pinned_rights(self.filter.rights().action(), folder);
-        pinned.map(drop).map_err(|hidden| Error::Denied(format!("{} {hidden}.", folder.display())))
+        pinned
+            .map(drop)
+            .map_err(|hidden| Error::Denied(format!("{} {hidden}.", slashed_lossy(folder))))
     }
 
     /// The text of a path anywhere on this machine: from the workspace, if it lies inside.
     pub fn display_folder(&self, folder: &Path) -> String {
         match folder.strip_prefix(&self.workspace) {
             Ok(inner) if inner.as_os_str().is_empty() => ".".into(),
-            inner => inner.unwrap_or(folder).display().to_string(),
+            inner => slashed_lossy(inner.unwrap_or(folder)).into(),
         }
     }
 
@@ -83,8 +94,8 @@ impl View {
     /// Whether the call may see a path of the repository.
     pub fn is_visible(&self, path: &BStr, is_folder: bool) -> bool {
         // Trees and indexes are data from the repository, and can hold any name.
-        let plain = path.split_str("/").all(|name| !matches!(name, b"" | b"." | b".."));
-        plain
+        let is_plain = path.split_str("/").all(is_plain_name);
+        is_plain
             && is_under(path, self.subtree.as_ref())
             && self.filter.check(&self.on_disk(path), is_folder).is_ok()
     }
@@ -110,12 +121,15 @@ impl View {
         };
         let unquoted = gix::quote::ansi_c::undo(given.into()).ok().map(|(bytes, _)| bytes);
         let unquoted = unquoted.filter(|bytes| !bytes.is_utf8());
-        let relative = path_of(unquoted.as_deref().unwrap_or(given.into()));
+        let relative = &plain(path_of(unquoted.as_deref().unwrap_or(given.into())));
 
         // Results give paths from the workspace, but callers also give them from `repo`.
         let mut absolute = paths::normalize(&self.workspace.join(relative));
         if !absolute.starts_with(&self.folder) {
             absolute = paths::normalize(&self.folder.join(relative));
+        }
+        if let Err(reason) = check_reach(&absolute, &self.workspace) {
+            refuse!("{given} {reason}.");
         }
         if let Some(real) =
             paths::spellings(&absolute).find(|path| path.starts_with(&self.workspace))
@@ -133,10 +147,10 @@ impl View {
         if let Some(inner) = inner.filter(|inner| {
             inner.top().starts_with(self.checkout.top()) && inner.top() != self.checkout.top()
         }) {
-            let folder = inner.top().strip_prefix(&self.workspace)?.display();
+            let folder = slashed_lossy(inner.top().strip_prefix(&self.workspace)?);
             fail!("{given} is in the repository {folder}. Give \"{folder}\" as repo.");
         }
-        Ok(bytes_of(path).into())
+        Ok(git_path(path))
     }
 
     /// For a result that is empty: tells a mistyped path from one that has not changed.
@@ -171,7 +185,12 @@ fn check_pins(
 
 fn pinned_folders(filter: &PathFilter, top: &Path) -> Vec<BString> {
     let folders = filter.closed_folders(top).into_iter();
-    folders.filter_map(|folder| Some(bytes_of(folder.strip_prefix(top).ok()?).into())).collect()
+    folders.filter_map(|folder| folder.strip_prefix(top).ok().map(git_path)).collect()
+}
+
+/// A relative path as git spells it.
+pub(crate) fn git_path(path: &Path) -> BString {
+    bytes_of(path).into_owned().into()
 }
 
 /// Whether a path is `folder` or lies below it. Everything lies below the empty path.

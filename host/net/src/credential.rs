@@ -1,17 +1,12 @@
 //! Fetching a secret, attaching it, and keeping it out of the answer.
 
 use std::path::PathBuf;
-use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use bytes::Bytes;
 use http::{HeaderMap, HeaderName, HeaderValue, header};
-use toolbay_os::Environment;
-use toolbay_os::secret_program::{self, ProgramError};
+use toolbay_os::{Environment, KeychainError, read_keychain};
 use toolbay_policy::{Credential, Scheme, Source};
-
-/// The user may be asked to unlock the keychain.
-const KEYCHAIN_TIMEOUT: Duration = Duration::from_secs(25);
 
 /// Why a credential gives no secret.
 #[derive(Debug, thiserror::Error)]
@@ -35,8 +30,8 @@ enum Problem {
     Unreadable(PathBuf, std::io::Error),
     #[error("this window has no variable {0}")]
     NoVariable(String),
-    #[error("the keychain gave nothing for the service {service}: {program} {cause}")]
-    Keychain { service: String, program: &'static str, cause: ProgramError },
+    #[error("the keychain gave nothing for the service {service}: {cause}")]
+    Keychain { service: String, cause: KeychainError },
 }
 
 /// A credential's secret, as a header.
@@ -129,17 +124,8 @@ async fn fetch(source: &Source, environment: &Environment) -> Result<String, Pro
         Source::Variable(name) => toolbay_os::variable(environment, name)
             .map(str::to_owned)
             .ok_or_else(|| Problem::NoVariable(name.clone())),
-        // The system's own program, because it finds the keychain through the window's session.
-        Source::Keychain(service) => {
-            let (program, arguments) = if cfg!(target_os = "macos") {
-                ("security", ["find-generic-password", "-w", "-s"])
-            } else {
-                ("secret-tool", ["lookup", "--", "service"])
-            };
-            let mut lookup = secret_program::command(environment, program);
-            lookup.args(arguments).arg(service);
-            let found = secret_program::secret_from(lookup, KEYCHAIN_TIMEOUT).await;
-            found.map_err(|cause| Problem::Keychain { service: service.clone(), program, cause })
-        }
+        Source::Keychain(service) => read_keychain(service, environment)
+            .await
+            .map_err(|cause| Problem::Keychain { service: service.clone(), cause }),
     }
 }

@@ -1,13 +1,13 @@
 //! A download that goes on where an earlier one stopped.
 
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::{self, Seek, SeekFrom, Write};
 use std::path::Path;
 use std::time::Duration;
 
 use reqwest::{Response, StatusCode, header};
 use tokio::time::timeout;
-use toolbay_os::Environment;
+use toolbay_os::{Environment, own_environment};
 use url::Url;
 
 use crate::client::{Addresses, client_for};
@@ -31,14 +31,14 @@ pub fn resume_download(
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let failed = |error: io::Error| io::Error::other(format!("{url}: {}", root_cause(&error)));
 
-    let mut file = File::options().create(true).append(true).open(file)?;
-    let mut done = file.metadata()?.len();
+    let mut file = File::options().create(true).truncate(false).write(true).open(file)?;
+    let mut done = file.seek(SeekFrom::End(0))?;
     let mut response = runtime.block_on(request(url, done)).map_err(failed)?;
     match response.status() {
         StatusCode::PARTIAL_CONTENT => {}
         // There is no more. The checksum will tell whether that is all of it.
         StatusCode::RANGE_NOT_SATISFIABLE => return Ok(()),
-        StatusCode::OK => (done, ()) = (0, file.set_len(0)?),
+        StatusCode::OK => done = file.set_len(0).and_then(|()| file.seek(SeekFrom::Start(0)))?,
         status => return Err(io::Error::other(format!("{url} answers {status}"))),
     }
     let total = response.content_length().map(|rest| done + rest);
@@ -55,7 +55,7 @@ pub fn resume_download(
 
 /// Follows redirects here, because each host may have another proxy.
 async fn request(url: &str, first_byte: u64) -> io::Result<Response> {
-    let environment: Environment = std::env::vars_os().collect();
+    let environment: Environment = own_environment().collect();
     let mut url = Url::parse(url).map_err(io::Error::other)?;
     for _ in 0..=MAX_REDIRECTS {
         let client =

@@ -1,15 +1,13 @@
 //! The one way that the host reads a workspace's file. A cloned repository decides what its names
 //! lead to: a link, a pipe, a device or a file of any size.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::fs::{File, Metadata};
 use std::io::{self, Read, Take};
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use cap_fs_ext::{DirExt, FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
 use cap_std::fs::{Dir, OpenOptions};
-use rustix::fs::{AtFlags, FileType, Mode, OFlags, openat, statat};
 
 /// The start of a file.
 pub struct FileHead {
@@ -74,26 +72,7 @@ impl ConfinedFolder {
 
     /// The name and the kind of each entry.
     pub fn entries(&self) -> io::Result<impl Iterator<Item = (OsString, EntryKind)>> {
-        // cap-std's own listing opens the folder twice, which a walk of many small folders feels.
-        let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::CLOEXEC;
-        let listing = rustix::fs::Dir::new(openat(&self.0, ".", flags, Mode::empty())?)?;
-        Ok(listing.map_while(Result::ok).filter_map(|entry| {
-            let name = OsStr::from_bytes(entry.file_name().to_bytes());
-            let kind = match entry.file_type() {
-                // Some file systems do not list the kind.
-                FileType::Unknown => {
-                    let stat = statat(&self.0, name, AtFlags::SYMLINK_NOFOLLOW).ok()?;
-                    FileType::from_raw_mode(stat.st_mode)
-                }
-                listed => listed,
-            };
-            let kind = match kind {
-                FileType::RegularFile => EntryKind::File,
-                FileType::Directory => EntryKind::Folder,
-                _ => EntryKind::Other,
-            };
-            (name != "." && name != "..").then(|| (name.to_owned(), kind))
-        }))
+        crate::sys::files::entries(&self.0)
     }
 }
 

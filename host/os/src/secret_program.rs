@@ -6,7 +6,7 @@ use std::time::Duration;
 use tokio::io::AsyncReadExt;
 use tokio::process::Command;
 
-use crate::{Environment, ProcessGroup};
+use crate::{Environment, ProcessGroup, neutral_folder, program_for, variable};
 
 const MAX_PRINTED_BYTES: u64 = 1 << 20;
 
@@ -25,8 +25,8 @@ pub enum ProgramError {
 
 /// A program as the window would start it, but in no workspace.
 pub fn command(environment: &Environment, program: &str) -> Command {
-    let mut command = Command::new(program);
-    command.env_clear().envs(environment.iter().cloned()).current_dir("/");
+    let mut command = Command::new(program_for(program, variable(environment, "PATH")));
+    command.env_clear().envs(environment.iter().cloned()).current_dir(neutral_folder());
     command
 }
 

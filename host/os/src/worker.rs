@@ -1,16 +1,11 @@
 //! A second process of this program, for work that may crash, hang or take all memory.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::os::fd::OwnedFd;
-use std::os::unix::net::UnixStream;
-use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::path::PathBuf;
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, ExitStatus};
 use std::sync::mpsc;
 use std::time::Duration;
 
-use rustix::process::{Resource, Rlimit, Signal, getrlimit, setrlimit};
-use rustix::time::{ClockId, clock_gettime};
+use crate::sys::worker::{self as sys, Channel};
 
 /// Why a worker gave no answer. It is of no further use.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -24,25 +19,15 @@ pub enum WorkerFault {
 /// A process that answers each line with one line. It is killed when this is dropped.
 pub struct Worker {
     process: Child,
-    stream: BufReader<UnixStream>,
+    stream: BufReader<Channel>,
 }
 
 impl Worker {
     /// Starts this program with a subcommand that calls [`serve_lines`], and waits until it is
     /// ready. It has no environment, and the priority of the calling thread. This blocks.
     pub fn start(subcommand: &str, deadline: Duration) -> io::Result<Self> {
-        let (ours, theirs) = UnixStream::pair()?;
-        ours.set_read_timeout(Some(deadline))?;
-        ours.set_write_timeout(Some(deadline))?;
-        let process = Command::new(own_program()?)
-            .arg0("toolbay")
-            .arg(subcommand)
-            .env_clear()
-            .stdin(OwnedFd::from(theirs.try_clone()?))
-            .stdout(OwnedFd::from(theirs))
-            .stderr(Stdio::null())
-            .spawn()?;
-        let mut worker = Self { process, stream: BufReader::new(ours) };
+        let (process, channel) = sys::spawn(subcommand, deadline)?;
+        let mut worker = Self { process, stream: BufReader::new(channel) };
         worker.read_line(1).map(|_| worker)
     }
 
@@ -52,15 +37,15 @@ impl Worker {
         let sent = self.stream.get_mut().write_all(&line);
         sent.and_then(|()| self.read_line(max_bytes)).map_err(|error| match error.kind() {
             io::ErrorKind::WouldBlock | io::ErrorKind::TimedOut => WorkerFault::TimedOut,
-            _ if self.end() == Some(Signal::XCPU.as_raw()) => WorkerFault::TimedOut,
+            _ if self.end().is_ok_and(sys::has_used_up_its_time) => WorkerFault::TimedOut,
             _ => WorkerFault::Crashed,
         })
     }
 
-    /// Returns the signal that has ended it.
-    fn end(&mut self) -> Option<i32> {
+    /// Returns how it has ended.
+    fn end(&mut self) -> io::Result<ExitStatus> {
         let _ = self.process.kill();
-        self.process.wait().ok()?.signal()
+        self.process.wait()
     }
 
     fn read_line(&mut self, max_bytes: u64) -> io::Result<Vec<u8>> {
@@ -72,7 +57,7 @@ impl Worker {
 
 impl Drop for Worker {
     fn drop(&mut self) {
-        self.end();
+        let _ = self.end();
     }
 }
 
@@ -83,10 +68,7 @@ pub fn serve_lines(
     max_seconds: u64,
     mut answer: impl FnMut(&[u8]) -> io::Result<Vec<u8>>,
 ) -> io::Result<()> {
-    for (resource, limit) in [(Resource::Data, max_memory_bytes), (Resource::Core, 0)] {
-        // It fails where a lower limit applies already.
-        let _ = setrlimit(resource, Rlimit { current: Some(limit), maximum: Some(limit) });
-    }
+    let limits = sys::Limits::apply(max_memory_bytes)?;
     let (sender, lines) = mpsc::channel();
     // A thread of its own, so that a worker in an endless loop still ends when its daemon is killed.
     std::thread::Builder::new().spawn(move || {
@@ -97,17 +79,10 @@ pub fn serve_lines(
     let mut output = io::stdout().lock();
     output.write_all(b"\n")?;
     for line in lines {
-        let used = clock_gettime(ClockId::ProcessCPUTime).tv_sec.cast_unsigned() + 1;
-        let limit = Rlimit { current: Some(used + max_seconds), ..getrlimit(Resource::Cpu) };
-        let _ = setrlimit(Resource::Cpu, limit);
+        limits.allow_seconds(max_seconds);
         let mut answer = answer(&line)?;
         answer.push(b'\n');
         output.write_all(&answer)?;
     }
     Ok(())
-}
-
-/// On Linux, this path leads to the running program even after an upgrade has replaced its file.
-pub(crate) fn own_program() -> io::Result<PathBuf> {
-    if cfg!(target_os = "linux") { Ok("/proc/self/exe".into()) } else { std::env::current_exe() }
 }

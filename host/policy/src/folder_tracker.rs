@@ -69,7 +69,7 @@ impl Location {
         let separate_git = top.and_then(|top| {
             let pointer = read_confined(top, ".git".as_ref(), 4096).ok()?.whole()?;
             let named = path_of(pointer.strip_prefix(b"gitdir: ")?.trim_ascii_end());
-            let git_folder = top.join(named).canonicalize().ok()?;
+            let git_folder = paths::follow_pointer(top, named)?;
             // The file may be forged, and name another checkout or a bare repository.
             let is_separate = !git_folder.join(".git").exists() && !is_bare(&git_folder);
             is_separate.then(|| (git_folder, top.to_owned()))

@@ -44,7 +44,7 @@ pub use folder_tracker::FolderTracker;
 pub use gate::{Action, ActionKind, Cause, Confirmed, Permit, Refusal, Rights, Route};
 pub use grant::{Access, GitAccess, Grant};
 pub use need::{Capability, Need, Needs};
-pub use path_filter::{Hidden, PathFilter, is_under_any};
+pub use path_filter::{Hidden, PathFilter};
 pub use permission::{GrantEditError, HttpTerms, PermissionRequest};
 pub use persona::{CORE_MODULE, Persona};
 pub use places::Places;

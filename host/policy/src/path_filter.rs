@@ -5,6 +5,10 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
+use toolbay_os::{
+    Unplaceable, check_spelling, is_same_name, is_under_any, respell, slashed_lossy,
+    strip_folded_prefix,
+};
 
 use crate::{Access, Action, Capability, DenyPaths, Folder, Rights, WorkspacePolicy};
 
@@ -23,9 +27,11 @@ pub enum Hidden {
     Own,
     #[error(
         "lies in {}, where the configuration sets the persona {persona}, which does not allow this",
-        folder.display()
+        slashed_lossy(folder)
     )]
     Pinned { folder: PathBuf, persona: String },
+    #[error(transparent)]
+    Unplaceable(#[from] Unplaceable),
 }
 
 /// What is hidden from one call, within its grants.
@@ -82,7 +88,8 @@ impl PathFilter {
         is_folder: bool,
     ) -> Result<(), Hidden> {
         let rights = self.rights();
-        if path.iter().any(|name| name.eq_ignore_ascii_case(".git"))
+        check_spelling(path)?;
+        if path.iter().any(|name| is_same_name(name, ".git"))
             || is_under_any(path, &self.git_folders)
         {
             return Err(Hidden::GitData);
@@ -99,6 +106,40 @@ impl PathFilter {
         {
             return Err(Hidden::Denied);
         }
+        self.check_pin(action, access, path, is_folder)?;
+        let respelled = self.as_pins_spell_it(path, is_folder);
+        respelled.iter().try_for_each(|path| self.check_pin(action, access, path, is_folder))
+    }
+
+    /// The paths in pinned folders, and in their copies in a worktree, that some file system takes
+    /// for this one.
+    fn as_pins_spell_it(&self, path: &Path, may_be_folder: bool) -> Vec<PathBuf> {
+        if !self.has_pins || self.rights.is_own_data(path) {
+            return Vec::new();
+        }
+        let pinned = self.pinned_folders(&self.locate(path, may_be_folder));
+        let others = pinned.iter().filter(|folder| !path.starts_with(folder));
+        let respelled =
+            |it: &PathBuf| Some(it.iter().chain(strip_folded_prefix(path, it)?).collect());
+        others.filter_map(respelled).collect()
+    }
+
+    /// With their copies in the linked worktree that a folder lies in.
+    fn pinned_folders(&self, touched: &Folder) -> Vec<PathBuf> {
+        let linked = self.rights.policy().policy().linked_worktree(touched);
+        let pinned = self.rights.policy().pinned_folders().flat_map(|folder| {
+            [Some(folder.clone()), linked.as_ref().and_then(|linked| linked.counterpart(folder))]
+        });
+        pinned.flatten().collect()
+    }
+
+    fn check_pin(
+        &self,
+        action: &Arc<Action>,
+        access: Access,
+        path: &Path,
+        is_folder: bool,
+    ) -> Result<(), Hidden> {
         let Some(pinned) = self.pinned_rights_of(action, path, is_folder)? else { return Ok(()) };
         let folders = pinned.folders();
         let is_granted = match access {
@@ -123,6 +164,9 @@ impl PathFilter {
         action: &Arc<Action>,
         path: &Path,
     ) -> Result<Option<Rights>, Hidden> {
+        for respelled in self.as_pins_spell_it(path, true) {
+            self.pinned_rights_of(action, &respelled, true)?;
+        }
         self.pinned_rights_of(action, path, true)
     }
 
@@ -143,8 +187,13 @@ impl PathFilter {
     fn locate(&self, path: &Path, may_be_folder: bool) -> Folder {
         match path.parent().zip(path.file_name()) {
             Some((parent, name)) if !may_be_folder => self.cached(parent).join(name),
-            _ => (self.folder_at)(path),
+            _ => self.look_up(path),
         }
+    }
+
+    /// A worktree is known only by the spelling that the disk has.
+    fn look_up(&self, folder: &Path) -> Folder {
+        (self.folder_at)(respell(folder).as_deref().unwrap_or(folder))
     }
 
     /// The files of a folder come together, and need not each ask the disk which checkout it is in.
@@ -153,7 +202,7 @@ impl PathFilter {
         match last.filter(|(last, when)| last.root == folder && when.elapsed() < FOLDER_KEPT) {
             Some((last, _)) => last,
             None => {
-                let found = (self.folder_at)(folder);
+                let found = self.look_up(folder);
                 *self.last_folder.lock() = Some((found.clone(), Instant::now()));
                 found
             }
@@ -162,14 +211,11 @@ impl PathFilter {
 
     /// The pinned folders below a checkout's top that do not allow the call's action. This blocks.
     pub fn closed_folders(&self, top: &Path) -> Vec<PathBuf> {
-        let folder = self.has_pins.then(|| (self.folder_at)(top));
-        let linked = folder.and_then(|top| self.rights.policy().policy().linked_worktree(&top));
-        let pinned = self.rights.policy().pinned_folders().flat_map(|folder| {
-            [Some(folder.clone()), linked.as_ref().and_then(|linked| linked.counterpart(folder))]
-        });
+        let pinned = self.has_pins.then(|| self.pinned_folders(&self.look_up(top)));
         let is_closed =
             |folder: &PathBuf| self.pinned_rights(self.rights.action(), folder).is_err();
         pinned
+            .into_iter()
             .flatten()
             .filter(|folder| folder.starts_with(top) && folder != top)
             .filter(is_closed)
@@ -183,8 +229,9 @@ impl PathFilter {
         path: &Path,
         is_folder: bool,
     ) -> bool {
-        let denies_from =
-            |root: &Path| path.strip_prefix(root).is_ok_and(|rest| deny.denies(rest, is_folder));
+        let denies_from = |root: &Path| {
+            strip_folded_prefix(path, root).is_some_and(|rest| deny.denies(rest, is_folder))
+        };
         // A repository may also lie below the workspace. The disk is asked only after a match.
         let denies_from_repository = |top: &Path| denies_from(top) && top.join(".git").exists();
         self.roots.iter().map(PathBuf::as_path).chain(other_root).any(denies_from)
@@ -201,14 +248,4 @@ impl Hidden {
             persona: pin.persona().name.clone(),
         }
     }
-}
-
-/// Like `starts_with`, but ignoring letter case, as some file systems do.
-pub fn is_under_any(path: &Path, folders: &[PathBuf]) -> bool {
-    folders.iter().any(|folder| {
-        let mut names = path.iter();
-        folder
-            .iter()
-            .all(|wanted| names.next().is_some_and(|name| name.eq_ignore_ascii_case(wanted)))
-    })
 }

@@ -4,8 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use etcetera::BaseStrategy;
-
-const SYSTEM_POLICY: &str = "/etc/toolbay/policy.toml";
+use toolbay_os::{HOME_VARIABLE, System, canonical, system_policy_file};
 
 /// The files and folders of one toolbay home. Each home has a daemon of its own.
 #[derive(Debug, Clone)]
@@ -44,12 +43,18 @@ impl Places {
     }
 
     fn of_platform() -> io::Result<Self> {
-        let base = etcetera::choose_base_strategy()
-            .map_err(|error| io::Error::other(format!("{error}; set HOME or TOOLBAY_HOME")))?;
+        let base = etcetera::choose_base_strategy().map_err(|error| {
+            io::Error::other(format!("{error}; set {HOME_VARIABLE} or TOOLBAY_HOME"))
+        })?;
+        let config = base.config_dir().join("toolbay").join("config.toml");
+        if System::THIS == System::Windows {
+            // Only the configuration roams with the user. All else is in the local application data.
+            return Ok(Self { config, ..Self::under(&base.cache_dir().join("toolbay")) });
+        }
         let state = base.state_dir().unwrap_or_else(|| base.data_dir()).join("toolbay");
         Ok(Self {
-            config: base.config_dir().join("toolbay/config.toml"),
-            system_policy: SYSTEM_POLICY.into(),
+            config,
+            system_policy: system_policy_file(),
             data: base.data_dir().join("toolbay/data"),
             assets: base.data_dir().join("toolbay/assets"),
             cache: base.cache_dir().join("toolbay"),
@@ -61,7 +66,7 @@ impl Places {
 
     /// The assets that came with the program, if it was installed from its Python wheel.
     pub fn bundled_assets() -> Option<PathBuf> {
-        let program = std::env::current_exe().ok()?.canonicalize().ok()?;
+        let program = canonical(std::env::current_exe().ok()?).ok()?;
         Some(program.parent()?.parent()?.join("share/toolbay")).filter(|folder| folder.is_dir())
     }
 
@@ -79,7 +84,7 @@ impl Places {
     pub fn under(home: &Path) -> Self {
         Self {
             config: home.join("config.toml"),
-            system_policy: SYSTEM_POLICY.into(),
+            system_policy: system_policy_file(),
             data: home.join("data"),
             state: home.join("state"),
             cache: home.join("cache"),

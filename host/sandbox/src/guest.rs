@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use toolbay_os::guest_path;
 use toolbay_policy::Rights;
 use wasmtime::component::{Instance, ResourceTable};
 use wasmtime::{Engine, ResourceLimiter, Store, UpdateDeadline};
@@ -66,7 +67,7 @@ impl Guest {
         wasi.allow_tcp(false).allow_udp(false).allow_ip_name_lookup(false);
         let rights = call.as_ref().map(|call| call.rights());
         if let Some(workspace) = rights.as_ref().and_then(|rights| rights.workspace()) {
-            wasi.initial_cwd(workspace.to_string_lossy());
+            wasi.initial_cwd(guest_path(workspace));
         }
         let mut table = ResourceTable::new();
         table.set_max_capacity(MAX_RESOURCES);

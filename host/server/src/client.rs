@@ -13,14 +13,18 @@ use toolbay_policy::Places;
 use toolbay_types::question::{Form, FormAnswer};
 
 use crate::daemon;
-use crate::os::{BlockingStream, own_environment};
+use crate::os::{BlockingStream, own_environment, spawn_daemon};
 use crate::protocol::{Answer, Build, Greeting, Hello, MAX_LINE_BYTES, Request, too_long};
 use crate::socket::Address;
 
 const DAEMON_TIMEOUT: Duration = Duration::from_secs(20);
 
 /// A connection that the daemon has greeted.
-pub(crate) type Connection = BufReader<BlockingStream>;
+pub(crate) struct Connection {
+    pub stream: BufReader<BlockingStream>,
+    /// Whether the daemon sends [receipts](crate::protocol::RECEIPT). An older one does not.
+    pub has_receipts: bool,
+}
 
 /// Shows the user a form, and returns the answer.
 pub type User = fn(&Form) -> FormAnswer;
@@ -81,8 +85,8 @@ impl Client {
         };
         if let Some(mut connection) = self.greet(stream, None, &Request::Stop)? {
             // This connection ends only with the daemon's process.
-            connection.get_ref().set_read_timeout(Some(DAEMON_TIMEOUT))?;
-            std::io::copy(&mut connection, &mut std::io::sink())
+            connection.stream.get_mut().set_read_timeout(Some(DAEMON_TIMEOUT));
+            std::io::copy(&mut connection.stream, &mut std::io::sink())
                 .context("the daemon does not stop")?;
         }
         Ok(true)
@@ -116,18 +120,18 @@ impl Client {
     ) -> anyhow::Result<Option<Connection>> {
         let hello = serde_json::to_string(&Hello { build, request })? + "\n";
         ensure!(hello.len() <= MAX_LINE_BYTES, too_long());
-        stream.set_read_timeout(Some(DAEMON_TIMEOUT))?;
+        stream.set_read_timeout(Some(DAEMON_TIMEOUT));
         let sent = stream.write_all(hello.as_bytes());
-        let mut connection = BufReader::new(stream);
+        let mut stream = BufReader::new(stream);
         let mut line = String::new();
-        match sent.and_then(|()| connection.read_line(&mut line)) {
+        match sent.and_then(|()| stream.read_line(&mut line)) {
             Err(error) if error.kind() == std::io::ErrorKind::WouldBlock => {
                 return Err(self.failure("does not answer"));
             }
             Ok(0) | Err(_) => return Ok(None),
-            Ok(_) => connection.get_ref().set_read_timeout(None)?,
+            Ok(_) => stream.get_mut().set_read_timeout(None),
         }
-        let Greeting::Ready { warnings } =
+        let Greeting::Ready { warnings, has_receipts } =
             serde_json::from_str(&line).context("the daemon's greeting is not understood")?
         else {
             return Ok(None);
@@ -136,7 +140,7 @@ impl Client {
             // Stderr may be closed, and that must not end a session.
             let _ = writeln!(std::io::stderr(), "toolbay: {warning}");
         }
-        Ok(Some(connection))
+        Ok(Some(Connection { stream, has_receipts }))
     }
 
     fn start(&self, deadline: Instant) -> anyhow::Result<BlockingStream> {
@@ -147,14 +151,15 @@ impl Client {
             return Ok(stream);
         }
         let log = daemon::log_file(&self.places).open().context("cannot open the daemon's log")?;
-        let mut child = Command::new(&self.program)
+        let mut command = Command::new(&self.program);
+        command
             .args(["daemon", "run", "--detach"])
             .env_clear()
             .envs(own_environment())
             .stdin(Stdio::null())
             .stdout(Stdio::null())
-            .stderr(log)
-            .spawn()
+            .stderr(log);
+        let mut child = spawn_daemon(&mut command)
             .with_context(|| format!("cannot start {}", self.program.display()))?;
         let reaper = thread::spawn(move || child.wait());
         loop {
@@ -176,7 +181,7 @@ impl Client {
 }
 
 fn read_answer<T: DeserializeOwned>(
-    mut connection: Connection,
+    Connection { stream: mut connection, .. }: Connection,
     user: Option<User>,
 ) -> anyhow::Result<T> {
     loop {

@@ -40,6 +40,18 @@ pub(crate) const DAEMON_STOPPED: i32 = -32099;
 /// The same from 2026-07-28 on, which reserves -32020 to -32099 for itself.
 pub(crate) const DAEMON_STOPPED_STATELESS: i32 = -31099;
 
+/// The method of the notification with which a daemon tells a relay that it has taken a request,
+/// whose id is the parameter `requestId`. It is flushed before the request is acted on.
+///
+/// So once a daemon has ended, in whichever way, the relay knows which requests it may send to the
+/// next: those without a receipt, and those that do not need one.
+pub(crate) const RECEIPT: &str = "notifications/toolbay/taken";
+
+/// Whether a request must not run twice.
+pub(crate) fn needs_receipt(method: &str) -> bool {
+    matches!(method, "tools/call" | "prompts/get")
+}
+
 /// Identifies a toolbay executable. Builds are ordered by version, then by the file's modification time.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct Build {
@@ -67,7 +79,12 @@ pub(crate) struct Hello<R> {
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Greeting {
     /// The request is accepted. The client shows the warnings to the user.
-    Ready { warnings: Vec<String> },
+    Ready {
+        warnings: Vec<String>,
+        /// Whether the daemon will send the receipts that were asked for.
+        #[serde(default)]
+        has_receipts: bool,
+    },
     /// The daemon is stopping, and the client should start another.
     #[serde(rename = "leaving")]
     ShuttingDown,
@@ -94,6 +111,9 @@ pub enum Request {
         hints: WorkspaceHints,
         /// Set if the client was talking to an earlier daemon.
         resumed: Option<ResumeState>,
+        /// Whether the client wants receipts. An older relay would pass them on to its IDE.
+        #[serde(default)]
+        wants_receipts: bool,
     },
     /// Answered with the tools that a window would list.
     Tools(WorkspaceHints),

@@ -24,9 +24,9 @@ impl Address {
             })
         };
         secure(&places.run)?;
-        let run = places.run.canonicalize()?;
+        let run = os::canonical(&places.run)?;
         let mut socket = run.join("daemon.sock");
-        if socket.as_os_str().len() > os::MAX_SOCKET_PATH {
+        if os::is_too_long_for_a_socket(&socket) {
             secure(&os::short_folder())?;
             let digest = toolbay_policy::digest(run.as_os_str().as_encoded_bytes());
             socket = os::short_folder().join(format!("{}.sock", &digest[..32]));
@@ -50,6 +50,6 @@ impl Address {
 
     fn lock_file(&self, name: &str) -> io::Result<File> {
         os::secure_folder(&self.run)?;
-        File::options().create(true).append(true).open(self.run.join(name))
+        File::options().create(true).truncate(false).write(true).open(self.run.join(name))
     }
 }

@@ -7,9 +7,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use toolbay_dispatch::{Dispatcher, Window};
-use toolbay_os::{ThreadShare, own_environment};
+use toolbay_os::{HOME_VARIABLE, ThreadShare, own_environment, path_of_uri, plain};
 use toolbay_policy::paths;
-use url::Url;
 
 use crate::protocol::ResumeState;
 
@@ -127,7 +126,7 @@ impl WorkspaceHints {
 
         // A client with no project starts in `/` or the home folder. Neither counts as a workspace.
         let home = self
-            .variable("HOME")
+            .variable(HOME_VARIABLE)
             .map(PathBuf::from)
             .or_else(std::env::home_dir)
             .map(|home| paths::resolve(&home));
@@ -176,23 +175,23 @@ impl WorkspaceHints {
     /// The folder that a path or a `file:` URI names.
     fn folder(&self, named: &OsStr) -> Result<PathBuf, UnusableFolder> {
         let text = named.to_string_lossy();
-        let decoded = |uri: &str| Url::parse(uri).ok()?.to_file_path().ok();
         // Clients send URIs with and without escapes, and bare paths with and without them.
         let readings = match text.strip_prefix("file://") {
             _ if text.trim().is_empty() => return Err(UnusableFolder::Empty),
-            Some(path) => {
-                [decoded(&text).filter(|_| !path.contains(['#', '?'])), Some(path.into())]
-            }
-            None if text.starts_with("file:") => [decoded(&text), None],
+            Some(path) => [
+                path_of_uri(&text).filter(|_| !path.contains(['#', '?'])),
+                Some(plain(path.as_ref()).into()),
+            ],
+            None if text.starts_with("file:") => [path_of_uri(&text), None],
             None => [
                 Some(paths::expand(Path::new(named), self.working_folder.as_ref())),
-                decoded(&format!("file://{text}"))
+                path_of_uri(&format!("file://{text}"))
                     .filter(|_| text.starts_with('/') && !text.contains(['#', '?'])),
             ],
         };
         let mut folders =
             readings.into_iter().flatten().filter(|path| path.is_absolute() && path.is_dir());
-        folders.find_map(|folder| folder.canonicalize().ok()).ok_or(if text.contains("${") {
+        folders.find_map(|folder| paths::canonical(folder).ok()).ok_or(if text.contains("${") {
             UnusableFolder::UnexpandedVariable
         } else {
             UnusableFolder::Missing

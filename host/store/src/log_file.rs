@@ -1,6 +1,6 @@
 //! An append-only file of bounded size.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
@@ -36,7 +36,7 @@ impl Write for LogFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         if self.path.metadata().is_ok_and(|file| file.len() + bytes.len() as u64 > self.max_bytes) {
             let [older, current] = self.files();
-            fs::rename(current, older)?;
+            toolbay_os::rename(current, older)?;
         }
         let mut file = self.open()?;
         let length = file.metadata()?.len();
@@ -51,6 +51,8 @@ impl Write for LogFile {
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
     use super::*;
 
     #[test]

@@ -73,7 +73,7 @@ impl<T: Format> Store<T> {
                     path.display(),
                     aside.display()
                 );
-                fs::rename(path, aside).map(|()| None).map_err(unusable)
+                toolbay_os::rename(path, aside).map(|()| None).map_err(unusable)
             }
         }
     }

@@ -1,6 +1,6 @@
 //! `console`.
 
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use serde_json::json;
 use toolbay_policy::{Places, paths};
@@ -35,7 +35,7 @@ impl Console {
                 ),
             )?;
             // With no browser, the address is all that is needed.
-            let _ = Command::new(toolbay_os::OPENER)
+            let _ = toolbay_os::opener()
                 .arg(forwarder)
                 .stdin(Stdio::null())
                 .stdout(Stdio::null())

@@ -25,7 +25,7 @@ use anyhow::{anyhow, ensure};
 use serde_json::{Map, Value};
 use toolbay_dispatch::Reply;
 use toolbay_manage::structure_of;
-use toolbay_os::Terminal;
+use toolbay_os::{Terminal, slashed_lossy};
 use toolbay_policy::{Places, paths};
 use toolbay_server::protocol::Request;
 use toolbay_server::{Client, WorkspaceHints, relay};
@@ -201,5 +201,5 @@ fn recorded_name(given: &Path) -> std::io::Result<String> {
     if given.as_os_str() == "default" {
         return Ok("default".into());
     }
-    Ok(paths::resolve(&std::path::absolute(given)?).display().to_string())
+    Ok(slashed_lossy(&paths::resolve(&std::path::absolute(given)?)).into())
 }

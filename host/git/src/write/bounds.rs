@@ -5,6 +5,7 @@ use std::path::Path;
 
 use gix::ObjectId;
 use gix::bstr::{BStr, BString, ByteSlice};
+use toolbay_os::{path_of, strip_folded_prefix};
 
 use crate::command::Git;
 use crate::delta::Delta;
@@ -31,7 +32,7 @@ impl View {
     pub(super) fn check_nothing_guarded_in(&self, folder: &Path) -> Result<()> {
         let mut guarded = self.filter.rights().own_files().guarded.iter();
         guarded
-            .find(|file| file.starts_with(folder))
+            .find(|file| strip_folded_prefix(file, folder).is_some())
             .map_or(Ok(()), |file| refuse_guarded(&self.display_folder(file)))
     }
 
@@ -131,9 +132,10 @@ impl View {
             paths.partition(|path| is_under(path, self.subtree.as_ref()));
         // A file that takes the place of a folder above it removes it.
         let is_affected = |folder: &&BString| {
-            inside
-                .iter()
-                .any(|path| is_under(path, folder.as_ref()) || is_under(folder.as_ref(), path))
+            let holds = |one: &[u8], other: &[u8]| {
+                strip_folded_prefix(path_of(other), path_of(one)).is_some()
+            };
+            inside.iter().any(|path| holds(folder, path) || holds(path, folder))
         };
         if let Some(folder) = self.pinned.iter().find(is_affected) {
             refuse!(

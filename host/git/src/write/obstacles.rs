@@ -4,12 +4,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use gix::ObjectId;
-use gix::bstr::{BStr, BString, ByteSlice};
+use gix::bstr::{BStr, ByteSlice};
 use gix::objs::tree::EntryKind;
-use toolbay_os::bytes_of;
 
 use crate::error::{Result, fail};
-use crate::view::{View, with_folders};
+use crate::view::{View, git_path, with_folders};
 
 impl View {
     /// Fails if bringing in what changed from `base` to `theirs` would cost an untracked file.
@@ -31,9 +30,8 @@ impl View {
         path: &BStr,
         is_expendable: impl Fn(&BStr) -> bool,
     ) -> Result<()> {
-        let in_repository = |file: &Path| {
-            BString::from(bytes_of(file.strip_prefix(self.checkout.top()).unwrap_or(file)))
-        };
+        let in_repository =
+            |file: &Path| git_path(file.strip_prefix(self.checkout.top()).unwrap_or(file));
         let is_kept = |file: &Path| !is_expendable(in_repository(file).as_bstr());
         let mut steps = with_folders(path).map(|step| self.on_disk(step));
         let obstacle =

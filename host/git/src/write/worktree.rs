@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use gix::ObjectId;
 use gix::bstr::ByteSlice;
 use toolbay_os::bytes_of;
-use toolbay_policy::{Access, Hidden, paths};
+use toolbay_policy::{Access, Hidden};
 
 use super::refs::branch_ref;
 use crate::checkout::Checkout;
@@ -15,7 +15,7 @@ use crate::error::{Result, fail, refuse};
 use crate::inert::InertRepository;
 use crate::protected::Protected;
 use crate::types::NewWorktree;
-use crate::view::View;
+use crate::view::{View, resolve_argument};
 
 impl View {
     pub(crate) fn plan_worktree(&self, NewWorktree { path, branch }: &NewWorktree) -> Result<Plan> {
@@ -81,7 +81,7 @@ impl View {
                  part. Do it from a window that may change all, or in a terminal."
             );
         }
-        let top = paths::resolve(&paths::expand(Path::new(given), &self.workspace));
+        let top = resolve_argument(given, &self.workspace)?;
         let rights = self.filter.rights();
         if !rights.worktree_folders().iter().any(|folder| top.starts_with(folder)) {
             refuse!(

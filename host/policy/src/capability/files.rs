@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use toml_edit::{Array, TableLike, value};
+use toolbay_os::respell;
 
 use super::{Remedy, Rules, Unmet, levels_up_to};
 use crate::{
@@ -126,7 +127,9 @@ impl WorkspacePolicy {
                 .then(|| paths::resolve(&paths::expand(granted, Path::new("/"))));
         };
         let mut spellings = paths::spellings(&paths::expand(granted, root));
-        spellings.find(|path| path.starts_with(root) || !path.ancestors().any(Path::is_symlink))
+        let is_final =
+            |path: &PathBuf| path.starts_with(root) || !path.ancestors().any(Path::is_symlink);
+        spellings.find(is_final).map(|path| respell(&path).unwrap_or(path))
     }
 
     /// The folders granted to a module that lead nowhere. This blocks.
@@ -134,7 +137,7 @@ impl WorkspacePolicy {
         let grant = self.persona().grants.get(module).into_iter();
         let granted = grant.flat_map(|grant| grant.read.iter().chain(&grant.write).flatten());
         let warn = |folder: PathBuf| {
-            let problem = match folder.canonicalize() {
+            let problem = match paths::canonical(&folder) {
                 Ok(real) if real == folder => return None,
                 Ok(_) => "is a link, which grants nothing; grant its target instead",
                 Err(_) => "does not exist",

@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use serde_json::json;
 use toml_edit::{TableLike, value};
+use toolbay_os::is_under_any;
 
 use super::{Remedy, Rules, Unmet, granted_if, levels_up_to};
 use crate::http::HostPattern;
 use crate::{
     Access, Action, Endpoint, Grant, GrantEditError, HttpTerms, Need, OwnFiles, Rights,
-    WorkspacePolicy, is_under_any,
+    WorkspacePolicy,
 };
 
 pub(super) struct Server(pub Access);

@@ -199,7 +199,7 @@ impl ServerValue {
 
 /// A program with a slash is a path. Any other is left for the window's `PATH`.
 pub(super) fn located_program(program: &str, locate: impl Fn(&Path) -> PathBuf) -> String {
-    let is_path = program.contains('/') && !program.starts_with("${");
+    let is_path = program.contains(std::path::is_separator) && !program.starts_with("${");
     if is_path { locate(program.as_ref()).display().to_string() } else { program.into() }
 }
 

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use toolbay_os::is_rooted;
 use url::Url;
 
 use super::servers::located_program;
@@ -36,7 +37,7 @@ pub struct Sources {
 
 impl SourcesTable {
     pub fn resolve(self, file: &Path, locate: impl Fn(&Path) -> PathBuf) -> Sources {
-        let absolute = |entry: String| match entry.starts_with(['/', '~', '.']) {
+        let absolute = |entry: String| match is_rooted(&entry) || entry.starts_with('.') {
             true => locate(entry.as_ref()).display().to_string(),
             false => entry,
         };

@@ -80,7 +80,7 @@ impl Merge<'_> {
 /// Makes the settings that are paths absolute. A bare name is looked up in the window's `PATH`.
 fn located(key: &str, value: Value, layer: &Layer) -> Value {
     match (key, value.as_str()) {
-        ("ai.gemini_cli", Some(name)) if !name.contains('/') => value,
+        ("ai.gemini_cli", Some(name)) if !name.contains(std::path::is_separator) => value,
         ("search.model" | "search.runtime" | "ai.gemini_cli", Some(path)) => {
             layer.locate(path.as_ref()).display().to_string().into()
         }

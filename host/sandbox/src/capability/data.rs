@@ -6,7 +6,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use toolbay_os::{KeyGuard, KeyedMutex, blocking, blocking_with_priority};
+use toolbay_os::{KeyGuard, KeyedMutex, blocking, blocking_with_priority, lock_file_of, slashed};
 use toolbay_policy::{Access, paths};
 
 use super::error::{Result, denied};
@@ -99,7 +99,7 @@ impl Guest {
     }
 
     pub(crate) async fn scan(&mut self, folder: String) -> Result<Vec<Entry>> {
-        let path = PathBuf::from(&folder);
+        let path = folder.clone();
         let scanned = self.with_scope(move |scope| scope.scan(&path)).await;
         let (base, found) = scanned
             .map_err(|error| error.or_failed(|error| DataError::NotListed(folder, error)))?;
@@ -112,7 +112,7 @@ impl Entry {
         base: &Path,
         Seen { path, is_folder, size, modified, identity }: Seen,
     ) -> Option<Self> {
-        let path = path.strip_prefix(base).ok()?.to_str()?.to_owned();
+        let path = slashed(path.strip_prefix(base).ok()?)?.into_owned();
         let modified_ms = (modified / 1_000_000).try_into().ok()?;
         Some(Self { path, is_folder, size, modified_ms, identity })
     }
@@ -135,6 +135,6 @@ async fn lock(folder: PathBuf, workspace: Option<PathBuf>) -> Lock {
 }
 
 fn try_lock(folder: &Path) -> std::result::Result<File, TryLockError> {
-    let file = File::open(folder).map_err(TryLockError::Error)?;
+    let file = lock_file_of(folder).map_err(TryLockError::Error)?;
     file.try_lock().map(|()| file)
 }

@@ -1,6 +1,5 @@
 //! One connection: the greeting, and then an MCP session or one answer.
 
-use std::net::Shutdown;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -18,7 +17,7 @@ use toolbay_store::StoreError;
 
 use super::{Daemon, command_call};
 use crate::http::console::Console;
-use crate::mcp::{Handler, WorkspaceSource, throttled};
+use crate::mcp::{Handler, Handover, WorkspaceSource, throttled};
 use crate::protocol::{Answer, Greeting, Hello, MAX_LINE_BYTES, Request, Status};
 use crate::{WorkspaceHints, os};
 
@@ -45,16 +44,17 @@ enum RequestError {
     NoAnswer,
 }
 
-pub(super) async fn serve(daemon: Arc<Daemon>, stream: os::Stream) {
-    if let Err(error) = handle_connection(daemon, stream).await {
+pub(super) async fn serve(daemon: Arc<Daemon>, reader: os::StreamReader, writer: os::StreamWriter) {
+    if let Err(error) = handle_connection(daemon, reader, writer).await {
         tracing::debug!("a connection ended early: {error:#}");
     }
 }
 
-async fn handle_connection(daemon: Arc<Daemon>, stream: os::Stream) -> anyhow::Result<()> {
-    let stream = stream.into_std()?;
-    let control = stream.try_clone()?;
-    let (reader, mut writer) = os::Stream::from_std(stream)?.into_split();
+async fn handle_connection(
+    daemon: Arc<Daemon>,
+    reader: os::StreamReader,
+    mut writer: os::StreamWriter,
+) -> anyhow::Result<()> {
     let mut reader = BufReader::new(reader);
     let mut line = String::new();
     let mut limited = (&mut reader).take(MAX_LINE_BYTES as u64);
@@ -85,31 +85,36 @@ async fn handle_connection(daemon: Arc<Daemon>, stream: os::Stream) -> anyhow::R
         }
         _ => Vec::new(),
     };
-    send(&mut writer, &Greeting::Ready { warnings }).await?;
+    let has_receipts = matches!(request, Request::Mcp { wants_receipts: true, .. });
+    send(&mut writer, &Greeting::Ready { warnings, has_receipts }).await?;
 
     match request {
-        Request::Mcp { hints, resumed } => {
+        Request::Mcp { hints, resumed, .. } => {
             let session = Handler::new(
                 daemon.dispatcher.clone(),
                 WorkspaceSource::Local { hints, resumed, is_from_flag },
                 &daemon.shutdown,
                 daemon.abort_calls.clone(),
             );
+            if has_receipts {
+                let transport = Handover::new(throttled(reader, writer), &daemon.shutdown);
+                session.serve(transport).await?.waiting().await?;
+                return Ok(());
+            }
+            // The first release's relay sends a request to the next daemon only if its write fails.
+            let close_input = os::input_closer(reader.get_ref())?;
             let mut served = std::pin::pin!(async {
                 anyhow::Ok(session.serve(throttled(reader, writer)).await?.waiting().await?)
             });
             if daemon.shutdown.run_until_cancelled(&mut served).await.is_none() {
-                // What was sent is still read and answered. Further writes fail at once, which
-                // tells the relay that they are safe to send to the next daemon.
-                control.shutdown(Shutdown::Read)?;
+                close_input();
                 served.await?;
             }
             Ok(())
         }
         Request::Stop => {
             // The client learns that the process is gone when the socket closes, so keep it open.
-            writer.forget();
-            std::mem::forget(control);
+            std::mem::forget((reader, writer));
             daemon.shutdown.cancel();
             Ok(())
         }
@@ -192,8 +197,7 @@ pub(super) async fn send(
     writer: &mut (impl AsyncWriteExt + Unpin),
     message: &impl Serialize,
 ) -> anyhow::Result<()> {
-    writer
-        .write_all((serde_json::to_string(message)? + "\n").as_bytes())
-        .await
-        .context("the client is gone")
+    let line = serde_json::to_string(message)? + "\n";
+    let sent = writer.write_all(line.as_bytes()).await;
+    sent.and(writer.flush().await).context("the client is gone")
 }

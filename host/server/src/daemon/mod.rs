@@ -73,7 +73,7 @@ pub fn run(
         os::detach()?;
     }
     // The folder of the window that started it must stay free to be removed or unmounted.
-    std::env::set_current_dir("/")?;
+    std::env::set_current_dir(os::neutral_folder())?;
     os::allow_more_files();
     os::keep_little_free_memory();
     let address = Address::of(&places)?;
@@ -140,7 +140,7 @@ async fn serve(daemon: Arc<Daemon>) -> anyhow::Result<()> {
     // This daemon holds the lock, so an existing socket was left by one that died.
     let _ = fs::remove_file(socket).await;
     let path = socket.clone();
-    let listener = blocking(move || os::listen(&path))
+    let mut listener = blocking(move || os::Listener::bind(&path))
         .await
         .with_context(|| format!("cannot listen on {}", socket.display()))?;
     let identity = identity_of(socket).await;
@@ -153,10 +153,10 @@ async fn serve(daemon: Arc<Daemon>) -> anyhow::Result<()> {
     let reason = loop {
         tokio::select! {
             accepted = listener.accept() => match accepted {
-                Ok((stream, _)) if os::is_this_user(&stream) => {
-                    connections.spawn(connection::serve(daemon.clone(), stream));
+                Ok(Some((reader, writer))) => {
+                    connections.spawn(connection::serve(daemon.clone(), reader, writer));
                 }
-                Ok(_) => tracing::warn!("refused a connection from another user"),
+                Ok(None) => tracing::warn!("refused a connection from another user"),
                 Err(error) => {
                     tracing::warn!("cannot accept a connection: {error}");
                     sleep(Duration::from_millis(100)).await;
@@ -180,7 +180,8 @@ async fn serve(daemon: Arc<Daemon>) -> anyhow::Result<()> {
 
     tracing::info!("the daemon stops because {reason}");
     if identity_of(socket).await == identity {
-        fs::remove_file(socket).await?;
+        let path = socket.clone();
+        blocking(move || os::retry_while_in_use(|| std::fs::remove_file(&path))).await?;
     }
     drop(listener);
     daemon.shutdown.cancel();

@@ -14,7 +14,7 @@ use axum::{Extension, Router};
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 use toolbay_dispatch::{Dispatcher, Window, threads_of};
-use toolbay_os::{ThreadShare, blocking};
+use toolbay_os::{ThreadShare, blocking, canonical, own_variables};
 use toolbay_policy::{Places, digest};
 
 use super::service::Service;
@@ -110,7 +110,7 @@ async fn serve(
 ) -> Result<Response, HttpError> {
     if let Some(folder) = token.workspace.clone() {
         // A folder that was replaced by a link counts as gone: the link leads to another folder.
-        let check = move || match folder.canonicalize() {
+        let check = move || match canonical(&folder) {
             Ok(real) if real == folder => Ok(()),
             _ => Err(HttpError::WorkspaceGone(folder)),
         };
@@ -142,9 +142,7 @@ impl Endpoint {
         if let Some(service) = self.services.lock().get(&token.sha256) {
             return service.clone();
         }
-        let environment = std::env::vars_os()
-            .filter(|(name, _)| INHERITED_VARIABLES.iter().any(|passed| name == passed))
-            .collect();
+        let environment = own_variables(&INHERITED_VARIABLES).collect();
         let workspace = self.dispatcher.gate().open_workspace(token.workspace).await;
         let window = Window::new(workspace, environment, Vec::new(), Vec::new());
         let (shutdown, revoked) = (self.shutdown.clone(), self.abort_calls.child_token());

@@ -3,6 +3,7 @@
 mod asking;
 mod clients;
 mod convert;
+mod handover;
 mod notifications;
 mod questions;
 mod reports;
@@ -34,6 +35,7 @@ use self::asking::{Incoming, Round};
 use self::notifications::Channel;
 use crate::protocol::{DAEMON_STOPPED, DAEMON_STOPPED_STATELESS, MAX_SUBSCRIPTIONS};
 
+pub(crate) use self::handover::Handover;
 pub(crate) use self::session::{Handler, WorkspaceSource};
 pub(crate) use self::suspended::SuspendedCalls;
 pub(crate) use self::throttle::throttled;

@@ -4,10 +4,10 @@ use rmcp::model::{ClientCapabilities, InputRequest};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use toolbay_dispatch::ClientProfile;
+use toolbay_os::path_of_uri;
 use toolbay_types::question::{
     Answer, Form, FormAnswer, ModelReply, NoAnswer, Question, QuestionKind, Turn,
 };
-use url::Url;
 
 /// Added to a form that has no fields, for a client that would not show it to its user otherwise.
 const CONFIRM_FIELD: &str = "confirm";
@@ -86,7 +86,7 @@ pub(super) fn answer(question: &Question, result: &Value) -> Result<Answer, NoAn
             Answer::Model(ModelReply { text, model })
         }),
         Question::Roots => Roots::deserialize(result).map(|Roots { roots }| {
-            let folder = |root: &Root| Url::parse(&root.uri).ok()?.to_file_path().ok();
+            let folder = |root: &Root| path_of_uri(&root.uri);
             Answer::Roots(roots.iter().filter_map(folder).collect())
         }),
     };

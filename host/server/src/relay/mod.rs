@@ -7,7 +7,6 @@ mod message;
 mod replay_state;
 
 use std::io::{self, BufRead, Write};
-use std::net::Shutdown;
 use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::Duration;
@@ -101,19 +100,19 @@ impl Relay {
             let current = match self.connected(&mut link) {
                 Ok(current) => current,
                 Err(error) => {
-                    return write_to_client(&error_line(
-                        Some(id),
-                        &ErrorData::internal_error(format!("{error:#}"), None),
-                    ));
+                    return self.fail(id, &ErrorData::internal_error(format!("{error:#}"), None));
                 }
             };
+            if attempts > 1 && !self.replay.lock().is_awaited(id) {
+                return;
+            }
             let writing = self.writing.lock();
             self.replay.lock().record_sent(envelope, line, attempts);
             if current.stream.write_all(line).is_ok() {
                 return;
             }
             // A line that was not written whole was not acted on.
-            self.replay.lock().withdraw(id);
+            self.replay.lock().record_unsent(id);
             drop(writing);
             let _ = current.finished.recv();
         }
@@ -122,7 +121,12 @@ impl Relay {
 
     fn report_daemon_stopped(&self, id: &RequestId) {
         let is_stateless = self.replay.lock().is_stateless();
-        write_to_client(&error_line(Some(id), &mcp::daemon_stopped(is_stateless)));
+        self.fail(id, &mcp::daemon_stopped(is_stateless));
+    }
+
+    fn fail(&self, id: &RequestId, error: &ErrorData) {
+        write_to_client(&error_line(Some(id), error));
+        self.replay.lock().withdraw(id);
     }
 
     /// Returns the link to a running daemon, reconnecting and replaying the session if need be.
@@ -132,15 +136,16 @@ impl Relay {
         }
         let subscribed = self.replay.lock().subscribed();
         let resumed = self.resume.lock().clone().map(|resume| ResumeState { subscribed, ..resume });
-        let mut connection =
-            self.client.connect(&Request::Mcp { hints: self.hints.clone(), resumed })?;
+        let request = Request::Mcp { hints: self.hints.clone(), resumed, wants_receipts: true };
+        let mut connection = self.client.connect(&request)?;
         self.resume.lock().get_or_insert_with(|| self.hints.resume_state(Vec::new()));
-        let mut stream = connection.get_ref().try_clone()?;
+        let mut stream = connection.stream.get_ref().try_clone()?;
 
         // If this daemon dies too, the next write fails, and that is dealt with like any other.
         let (handshake, rest) = self.replay.lock().messages_to_replay();
         if let Some(initialize) = handshake {
-            let _ = stream.write_all(&initialize).and_then(|()| connection.skip_until(b'\n'));
+            let _ =
+                stream.write_all(&initialize).and_then(|()| connection.stream.skip_until(b'\n'));
         }
         let _ = rest.iter().try_for_each(|line| stream.write_all(line));
 
@@ -154,18 +159,14 @@ impl Relay {
 
     fn receive(self: Arc<Self>, mut connection: Connection, finishing: mpsc::Sender<()>) {
         let mut line = Vec::new();
-        let input_was_unread = loop {
+        while connection.stream.read_until(b'\n', &mut line).is_ok() && line.ends_with(b"\n") {
+            self.deliver(&line);
             line.clear();
-            match connection.read_until(b'\n', &mut line) {
-                Ok(_) if line.ends_with(b"\n") => self.deliver(&line),
-                Ok(_) => break false,
-                Err(error) => break os::left_input_unread(&error),
-            }
-        };
-        let _ = connection.get_ref().shutdown(Shutdown::Both);
-        // After the shutdown a write cannot block, so this is a short wait.
+        }
+        connection.stream.get_ref().interrupt();
+        // No write can block now, so this is a short wait.
         let writing = self.writing.lock();
-        let unanswered = self.replay.lock().take_unanswered(input_was_unread);
+        let unanswered = self.replay.lock().left_behind(connection.has_receipts);
         let questions = self.replay.lock().take_open_questions();
         drop((writing, connection, finishing));
 

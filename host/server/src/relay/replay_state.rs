@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use indexmap::IndexMap;
 use rmcp::model::RequestId;
 
 use super::message::{Envelope, Line, id_at, uri_in};
-use crate::protocol::DAEMON_STOPPED;
+use crate::protocol::{DAEMON_STOPPED, RECEIPT, needs_receipt};
 
 /// How often a request is sent at most. A request that crashes the daemon must not be retried for ever.
 const MAX_ATTEMPTS: u8 = 3;
@@ -18,11 +19,10 @@ pub(super) struct ReplayState {
     subscriptions: HashMap<RequestId, Subscription>,
     /// The URIs of `resources/subscribe`, which is how clients before 2026-07-28 do it.
     subscribed: BTreeSet<String>,
-    unanswered: HashMap<RequestId, Request>,
+    /// In the order in which they were sent.
+    unanswered: IndexMap<RequestId, Request>,
     /// The daemon's requests for which the client may be showing a dialog.
     open_questions: HashSet<RequestId>,
-    /// The id of the last message sent, if it was a request.
-    last_sent: Option<RequestId>,
 }
 
 struct Subscription {
@@ -30,26 +30,35 @@ struct Subscription {
     acknowledged: bool,
 }
 
+#[derive(Clone)]
 pub(super) struct Request {
     pub line: Line,
     pub attempts: u8,
     method: String,
+    progress: Progress,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Progress {
+    /// A thread is about to send it to the next daemon.
+    Unsent,
+    Sent,
+    /// The daemon has sent its receipt.
+    Taken,
 }
 
 impl ReplayState {
     /// Records a message that is about to be sent for the `attempts`th time.
     pub fn record_sent(&mut self, envelope: &Envelope, line: &Line, attempts: u8) {
-        self.last_sent = envelope.request_id().cloned();
         match (envelope.method.as_deref(), envelope.id.clone()) {
             (Some("subscriptions/listen"), Some(id)) => {
                 self.subscriptions
                     .insert(id, Subscription { line: line.clone(), acknowledged: false });
             }
             (Some(method), Some(id)) => {
-                self.unanswered.insert(
-                    id,
-                    Request { line: line.clone(), attempts, method: method.to_owned() },
-                );
+                let (line, method) = (line.clone(), method.to_owned());
+                self.unanswered
+                    .insert(id, Request { line, attempts, method, progress: Progress::Sent });
             }
             (Some("notifications/initialized"), None) => self.initialized = Some(line.clone()),
             (Some("notifications/cancelled"), None) => {
@@ -62,14 +71,34 @@ impl ReplayState {
         }
     }
 
+    /// Takes back [`Self::record_sent`] for a line that was not written whole.
+    pub fn record_unsent(&mut self, id: &RequestId) {
+        self.subscriptions.remove(id);
+        if let Some(request) = self.unanswered.get_mut(id) {
+            request.progress = Progress::Unsent;
+        }
+    }
+
+    /// False once the client has cancelled it.
+    pub fn is_awaited(&self, id: &RequestId) -> bool {
+        self.unanswered.contains_key(id)
+    }
+
     pub fn withdraw(&mut self, id: &RequestId) {
-        self.unanswered.remove(id);
+        self.unanswered.shift_remove(id);
         self.subscriptions.remove(id);
     }
 
     /// Records a message from the daemon, and says whether the client should get it.
     pub fn record_received(&mut self, envelope: &Envelope, line: &[u8]) -> bool {
         match (envelope.method.as_deref(), &envelope.id) {
+            (Some(RECEIPT), None) => {
+                let taken = id_at(line, "/params/requestId");
+                if let Some(request) = taken.and_then(|id| self.unanswered.get_mut(&id)) {
+                    request.progress = Progress::Taken;
+                }
+                false
+            }
             (Some("notifications/subscriptions/acknowledged"), _) => {
                 let id = id_at(line, "/params/_meta/io.modelcontextprotocol~1subscriptionId");
                 let subscription = id.and_then(|id| self.subscriptions.get_mut(&id));
@@ -85,7 +114,7 @@ impl ReplayState {
                 }
                 self.subscriptions.remove(id);
                 if let Some(request) =
-                    self.unanswered.remove(id).filter(|_| envelope.error.is_none())
+                    self.unanswered.shift_remove(id).filter(|_| envelope.error.is_none())
                 {
                     match &*request.method {
                         "initialize" => self.initialize = Some(request.line),
@@ -134,17 +163,18 @@ impl ReplayState {
         !self.unanswered.is_empty()
     }
 
-    /// Takes the requests that a daemon left unanswered, each with its line if it may be sent again.
+    /// The requests that a daemon has left unanswered, each with its line if it may be sent again.
     ///
-    /// A tool call or a prompt is sent again only if it cannot have started: it was the last message,
-    /// and the daemon closed the socket with input unread.
-    pub fn take_unanswered(&mut self, input_was_unread: bool) -> Vec<(RequestId, Option<Request>)> {
-        let unread = self.last_sent.take().filter(|_| input_was_unread);
-        let unanswered = self.unanswered.drain().map(|(id, request)| {
-            let is_harmless = !matches!(&*request.method, "tools/call" | "prompts/get")
-                || unread.as_ref() == Some(&id);
-            (id, Some(request).filter(|request| is_harmless && request.attempts < MAX_ATTEMPTS))
-        });
-        unanswered.collect()
+    /// A tool call or a prompt is sent again only if it cannot have started: the daemon sends
+    /// receipts, and has sent none for it.
+    pub fn left_behind(&mut self, has_receipts: bool) -> Vec<(RequestId, Option<Request>)> {
+        let sent = self.unanswered.iter_mut().filter(|(_, it)| it.progress != Progress::Unsent);
+        let sort = |(id, request): (&RequestId, &mut Request)| {
+            let progress = std::mem::replace(&mut request.progress, Progress::Unsent);
+            let is_harmless =
+                !needs_receipt(&request.method) || has_receipts && progress == Progress::Sent;
+            (id.clone(), (is_harmless && request.attempts < MAX_ATTEMPTS).then(|| request.clone()))
+        };
+        sent.map(sort).collect()
     }
 }

@@ -3,7 +3,7 @@
 use std::process::{Command, Stdio};
 
 use anyhow::bail;
-use toolbay_os::{OPENER, own_environment};
+use toolbay_os::{opener, own_environment};
 use toolbay_policy::{Endpoint, Places};
 use toolbay_provider_gateway::{self as gateway, ServerAction, ServerFiles};
 
@@ -50,7 +50,7 @@ impl Login {
             let _ = say(format!("Sign in to {name} on this page:\n{page}"));
             if !no_open {
                 // With no browser, the address is all that is needed.
-                let mut opener = Command::new(std::env::var_os("BROWSER").unwrap_or(OPENER.into()));
+                let mut opener = std::env::var_os("BROWSER").map_or_else(opener, Command::new);
                 opener
                     .arg(page.as_str())
                     .stdin(Stdio::null())

@@ -8,7 +8,9 @@ use std::{fs, io};
 
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::task::JoinSet;
-use toolbay_os::{KeyGuard, KeyedMutex, Supervised, blocking, create_private_folder};
+use toolbay_os::{
+    Confiner, KeyGuard, KeyedMutex, Supervised, blocking, create_private_folder, rename,
+};
 use toolbay_policy::http::HostPattern;
 use toolbay_policy::{LocalServer, ServerValue, digest};
 use url::{Position, Url};
@@ -17,8 +19,9 @@ use super::guard::Guard;
 use super::installation::Finder;
 use super::invocation::{Invocation, WithSecrets};
 use super::network::Network;
+use super::own_folders::OwnFolders;
 use super::proxy::Proxy;
-use super::view::{HOME, PACKAGES, View};
+use super::view::View;
 use crate::error::Cause;
 use crate::files::ServerFiles;
 use crate::start::Start;
@@ -36,9 +39,19 @@ pub(crate) struct Downloaded {
     _lock: KeyGuard,
 }
 
+/// Whether a package manager starts the server.
+pub(super) fn is_needed(server: &LocalServer) -> bool {
+    variables(server.command.as_ref(), Path::new(""), true).is_some()
+}
+
 /// The variables that keep a package manager to its folder. None if the program is not one.
-pub(super) fn variables(program: &Path, is_offline: bool) -> Option<Vec<(&'static str, String)>> {
-    let (inside, is_offline) = (|name: &str| format!("{PACKAGES}/{name}"), is_offline.to_string());
+pub(super) fn variables(
+    program: &Path,
+    packages: &Path,
+    is_offline: bool,
+) -> Option<Vec<(&'static str, String)>> {
+    let inside = |name: &str| packages.join(name).display().to_string();
+    let is_offline = is_offline.to_string();
     match program.file_name()?.to_str()? {
         "npx" | "npm" => Some(vec![
             ("npm_config_cache", inside("npm")),
@@ -65,14 +78,15 @@ pub(super) fn can_run_offline(server: &LocalServer) -> bool {
     !server.args.iter().any(|argument| matches!(argument, ServerValue::Text(text) if is_git(text)))
 }
 
-/// Downloads into `packages`, unless that has been done for this command.
+/// Downloads the server, unless that has been done for this command.
 pub(super) async fn ensure(
     start: &Start,
     server: &LocalServer,
-    packages: &Path,
 ) -> Result<Option<Downloaded>, Cause> {
     static FOLDERS: KeyedMutex<PathBuf> = KeyedMutex::new();
-    let _lock = FOLDERS.lock(packages.to_owned()).await;
+    let confiner = Confiner::of_this_system().map_err(Cause::not_started)?;
+    let packages = start.files.of_workspace(&start.workspace).join("packages");
+    let _lock = FOLDERS.lock(packages.clone()).await;
     let marker = packages.with_file_name(MARKER);
     let digest = digest(serde_json::json!([server.command, server.args]).to_string());
     let known = tokio::fs::read_to_string(&marker).await.ok();
@@ -80,15 +94,19 @@ pub(super) async fn ensure(
         return Ok(None);
     }
 
-    let invocation = Invocation::of(start, server, HOME.as_ref(), WithSecrets::No).await?;
-    let (own, packages, old_marker) = (start.clone(), packages.to_owned(), marker.clone());
+    let folders = OwnFolders::of(confiner, start, &["packages"]).await?;
+    let invocation = Invocation::of(start, server, &folders.home, WithSecrets::No).await?;
+    let (own, old_marker) = (start.clone(), marker.clone());
     let (launch, network) = blocking(move || {
         make_room(&packages, &old_marker).map_err(Cause::not_started)?;
-        let (guard, network) = (Guard::new(own.rights.clone()), network_for(&invocation, &own));
+        let guard = Guard::new(own.rights.clone());
+        let network =
+            Network::new(confiner, hosts_for(&invocation, &own)).map_err(Cause::not_started)?;
         let finder = Finder::new(&invocation.search_path, own.rights.workspace());
-        let view = View::new(&guard, &finder.find(&invocation.program, &invocation.arguments));
-        let more = variables(&invocation.program, false).unwrap_or_default();
-        let launch = invocation.confined(&own, view, &[(PACKAGES, &packages)], &network, more)?;
+        let view =
+            View::new(confiner, &guard, &finder.find(&invocation.program, &invocation.arguments));
+        let more = variables(&invocation.program, &folders.packages, false).unwrap_or_default();
+        let launch = invocation.confined(&own, view, &folders, &network, more)?;
         Ok::<_, Cause>((launch, network))
     })
     .await?;
@@ -122,13 +140,13 @@ fn make_room(packages: &Path, marker: &Path) -> io::Result<()> {
         fs::remove_dir_all(&discarded)?;
     }
     if packages.exists() {
-        fs::rename(packages, discarded)?;
+        rename(packages, discarded)?;
     }
     let _ = fs::remove_file(marker);
     create_private_folder(packages)
 }
 
-fn network_for(invocation: &Invocation, start: &Start) -> Network {
+fn hosts_for(invocation: &Invocation, start: &Start) -> Vec<HostPattern> {
     let is_mirror =
         |(name, _): &&(String, String)| REGISTRY_VARIABLES.contains(&&*name.to_lowercase());
     let mirror = |(_, url): &(String, String)| {
@@ -136,7 +154,7 @@ fn network_for(invocation: &Invocation, start: &Start) -> Network {
         HostPattern::try_from(url[Position::BeforeHost..Position::AfterPort].to_owned()).ok()
     };
     let mirrors = invocation.variables.iter().filter(is_mirror).filter_map(mirror);
-    Network::new(mirrors.chain(start.rights.http().hosts()).chain([HostPattern::any()]).collect())
+    mirrors.chain(start.rights.http().hosts()).chain([HostPattern::any()]).collect()
 }
 
 impl Downloaded {

@@ -1,14 +1,15 @@
 //! A server's command line and variables, for one window.
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::{Path, PathBuf, is_separator};
 
-use toolbay_os::{Confinement, Launch, NETWORK_VARIABLES, blocking, variable};
+use toolbay_os::{Confinement, Launch, NETWORK_VARIABLES, SYSTEM_VARIABLES, blocking, variable};
 use toolbay_policy::{LocalServer, ServerValue, paths};
 
 use super::network::Network;
+use super::own_folders::OwnFolders;
 use super::program::{SearchPath, Shebang, behind_shim};
-use super::view::{HOME, TEMPORARY, View};
+use super::view::View;
 use crate::error::Cause;
 use crate::start::Start;
 
@@ -49,7 +50,7 @@ impl Invocation {
         let (command, own) = (start.with_workspace(&server.command)?, start.clone());
         let find = move || {
             let search_path = SearchPath::of(&own.environment, own.rights.workspace());
-            let missing = || match command.contains('/') {
+            let missing = || match command.contains(is_separator) {
                 true => format!("{command} is no program. Correct its command"),
                 false => {
                     format!("{command} is not on this window's PATH. Install it, or give its path")
@@ -59,7 +60,7 @@ impl Invocation {
         };
         let (found, mut search_path) = blocking(find).await.map_err(Cause::not_started)?;
         let program = behind_shim(found.clone(), &search_path, &start.environment).await;
-        if program != found || server.command.contains('/') {
+        if program != found || server.command.contains(is_separator) {
             search_path.prefer_folder_of(&program);
         }
         let (script, known) = (program.clone(), search_path.clone());
@@ -92,7 +93,9 @@ impl Invocation {
 
     pub fn unconfined(self, start: &Start) -> Launch {
         let is_passed = |(name, _): &&(OsString, OsString)| {
-            BASIC_VARIABLES.iter().chain(&NETWORK_VARIABLES).any(|passed| name == passed)
+            let mut passed =
+                BASIC_VARIABLES.iter().chain(SYSTEM_VARIABLES).chain(&NETWORK_VARIABLES);
+            passed.any(|passed| name == passed)
         };
         self.launch(start.environment.iter().filter(is_passed).cloned().collect(), None)
     }
@@ -102,11 +105,12 @@ impl Invocation {
         self,
         start: &Start,
         mut view: View<'_>,
-        own_folders: &[(&str, &Path)],
+        own: &OwnFolders,
         network: &Network,
         more: Vec<(&'static str, String)>,
     ) -> Result<Launch, Cause> {
-        let mut variables = vec![("HOME", HOME.into()), ("TMPDIR", TEMPORARY.into())];
+        let folders = [("HOME", &own.home), ("TMPDIR", &own.temporary)];
+        let mut variables = Vec::from(folders.map(|(name, it)| (name, it.display().to_string())));
         variables.extend(network.variables().into_iter().chain(more));
         // Where `pip install --user` has put its packages.
         let user_base = std::env::home_dir().map(|home| paths::resolve(&home).join(".local"));
@@ -122,7 +126,7 @@ impl Invocation {
             let names = ["SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE"];
             variables.extend(names.map(|name| (name, file.display().to_string())));
         }
-        let confinement = view.finish(own_folders, network).map_err(Cause::not_started)?;
+        let confinement = view.finish(own, network).map_err(Cause::not_started)?;
         let variables = variables.into_iter().map(|(name, value)| (name.into(), value.into()));
         Ok(self.launch(variables.collect(), Some(confinement)))
     }

@@ -5,6 +5,7 @@ mod guard;
 mod installation;
 mod invocation;
 mod network;
+mod own_folders;
 mod process;
 mod program;
 mod proxy;

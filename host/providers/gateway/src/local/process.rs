@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 use toolbay_dispatch::threads_of;
-use toolbay_os::{Launch, Stopper, Supervised, blocking, create_private_folder};
+use toolbay_os::{Confiner, Launch, Stopper, Supervised, blocking, create_private_folder};
 use toolbay_policy::LocalServer;
 
 use super::download::{self, Downloaded};
@@ -16,8 +16,9 @@ use super::guard::Guard;
 use super::installation::Finder;
 use super::invocation::{Invocation, WithSecrets};
 use super::network::Network;
+use super::own_folders::OwnFolders;
 use super::proxy::Proxy;
-use super::view::{HOME, PACKAGES, View};
+use super::view::View;
 use crate::error::Cause;
 use crate::mcp::{Connection, Inbound, LineTransport};
 use crate::start::Start;
@@ -43,8 +44,8 @@ pub(crate) async fn prepare(
 ) -> Result<Option<Downloaded>, Cause> {
     let home = folder(start, "home");
     blocking(move || create_private_folder(&home)).await.map_err(Cause::not_started)?;
-    if server.confine && download::variables(server.command.as_ref(), true).is_some() {
-        return download::ensure(start, server, &folder(start, "packages")).await;
+    if server.confine && download::is_needed(server) {
+        return download::ensure(start, server).await;
     }
     Ok(None)
 }
@@ -111,25 +112,23 @@ async fn confined(
     start: &Start,
     server: &LocalServer,
 ) -> Result<(Launch, (Arc<Guard>, Network)), Cause> {
-    let invocation = Invocation::of(start, server, HOME.as_ref(), WithSecrets::Yes).await?;
-    let offline = download::variables(server.command.as_ref(), download::can_run_offline(server));
+    let confiner = Confiner::of_this_system().map_err(Cause::not_started)?;
+    let kept: &[&str] = if download::is_needed(server) { &["home", "packages"] } else { &["home"] };
+    let own = OwnFolders::of(confiner, start, kept).await?;
+    let invocation = Invocation::of(start, server, &own.home, WithSecrets::Yes).await?;
+    let is_offline = download::can_run_offline(server);
+    let offline = download::variables(server.command.as_ref(), &own.packages, is_offline);
     let start = start.clone();
     blocking(move || {
-        let (guard, network) =
-            (Guard::new(start.rights.clone()), Network::new(start.rights.http().hosts()));
+        let guard = Guard::new(start.rights.clone());
+        let network =
+            Network::new(confiner, start.rights.http().hosts()).map_err(Cause::not_started)?;
         let finder = Finder::new(&invocation.search_path, start.rights.workspace());
-        let mut view = View::new(&guard, &finder.find(&invocation.program, &invocation.arguments));
+        let installation = finder.find(&invocation.program, &invocation.arguments);
+        let mut view = View::new(confiner, &guard, &installation);
         view.add_grant();
-        let (home, packages) = (folder(&start, "home"), folder(&start, "packages"));
-        let mut own_folders = vec![(HOME, &*home)];
-        own_folders.extend(offline.is_some().then_some((PACKAGES, &*packages)));
-        let launch = invocation.confined(
-            &start,
-            view,
-            &own_folders,
-            &network,
-            offline.unwrap_or_default(),
-        )?;
+        let launch =
+            invocation.confined(&start, view, &own, &network, offline.unwrap_or_default())?;
         Ok((launch, (guard.into(), network)))
     })
     .await

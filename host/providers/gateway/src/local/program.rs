@@ -5,7 +5,9 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use toolbay_os::{Environment, blocking, is_executable, read_confined, secret_program, variable};
+use toolbay_os::{
+    Environment, blocking, find_program, neutral_folder, read_confined, secret_program, variable,
+};
 use toolbay_policy::paths;
 
 /// Their shims need the user's home folder, so they are asked which program a shim stands for.
@@ -32,7 +34,7 @@ impl SearchPath {
 
     /// This blocks.
     pub fn find(&self, name: impl AsRef<Path>) -> Option<PathBuf> {
-        self.0.iter().map(|folder| folder.join(&name)).find(|file| is_executable(file))
+        find_program(name, &self.0)
     }
 
     /// Puts a program's folder first, for the programs that were installed with it.
@@ -84,7 +86,7 @@ pub(super) async fn behind_shim(
     let Some(manager) = blocking(move || search_path.find(name)).await else { return program };
     let mut which = secret_program::command(environment, &manager.to_string_lossy());
     // The user's default version, which no workspace chooses.
-    which.arg("which").arg(shim).current_dir(env::home_dir().unwrap_or("/".into()));
+    which.arg("which").arg(shim).current_dir(env::home_dir().unwrap_or_else(neutral_folder));
     let found = secret_program::secret_from(which, MANAGER_TIMEOUT).await.unwrap_or_default();
     Some(PathBuf::from(found.trim())).filter(|found| found.is_absolute()).unwrap_or(program)
 }

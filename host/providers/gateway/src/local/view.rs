@@ -1,23 +1,21 @@
 //! The file system that a confined server sees.
 
+use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use toolbay_os::{Confinement, Mount, short_folder};
-use toolbay_policy::{is_data_file, is_under_any, paths};
+use toolbay_git::Protected;
+use toolbay_os::{Confinement, Confiner, Mount, is_under_any, seatbelt, short_folder};
+use toolbay_policy::{is_data_file, paths};
 
 use super::guard::Guard;
 use super::installation::Installation;
 use super::network::Network;
+use super::own_folders::{MOUNT_POINT, OwnFolders};
 use super::walk::{Mounts, Reason, TooLarge, Walk};
 
-/// Where it finds its own folders, whichever their real paths are.
-pub(super) const HOME: &str = "/run/toolbay/home";
-pub(super) const PACKAGES: &str = "/run/toolbay/packages";
-pub(super) const TEMPORARY: &str = "/run/toolbay/tmp";
-
 /// Installed software. Of `/etc`, only what programs need in order to run.
-const SYSTEM: &str = "/usr /bin /sbin /lib /lib32 /lib64 /nix/store /gnu/store \
+const LINUX_SYSTEM: &str = "/usr /bin /sbin /lib /lib32 /lib64 /nix/store /gnu/store \
     /opt/google/chrome /opt/microsoft/msedge \
     /sys/devices/system/cpu /var/cache/fontconfig /var/lib/ca-certificates \
     /dev/null /dev/zero /dev/full /dev/random /dev/urandom \
@@ -27,8 +25,18 @@ const SYSTEM: &str = "/usr /bin /sbin /lib /lib32 /lib64 /nix/store /gnu/store \
     /etc/pki/ca-trust /etc/pki/tls/certs /etc/pki/tls/cert.pem /etc/pki/tls/openssl.cnf \
     /etc/chromium /etc/chromium.d";
 
+/// Not all of `/System`, which has a second path to the user's files.
+const MACOS_SYSTEM: &str = "/usr /bin /sbin /etc /var /tmp /nix/store \
+    /System/Library /System/Cryptexes /System/Volumes/Preboot/Cryptexes \
+    /Library/Apple /Library/Developer /Library/Frameworks /Library/Java \
+    /Applications/Xcode.app/Contents /opt/homebrew/etc/openssl@3/openssl.cnf \
+    /private/etc/ssl/cert.pem /private/etc/ssl/openssl.cnf /private/etc/localtime /private/etc/hosts \
+    /private/etc/passwd /private/etc/group /private/etc/services /private/etc/protocols \
+    /private/var/db/timezone /private/var/select";
+
 /// All of it blocks.
 pub(super) struct View<'a> {
+    confiner: Confiner,
     guard: &'a Guard,
     mounts: Mounts,
     /// The folders that may hold something to hide.
@@ -37,9 +45,13 @@ pub(super) struct View<'a> {
 
 impl<'a> View<'a> {
     /// The system and the server's program.
-    pub fn new(guard: &'a Guard, installation: &Installation) -> Self {
-        let mut view = Self { guard, mounts: Mounts::new(), to_walk: Vec::new() };
-        SYSTEM.split_whitespace().for_each(|path| view.add_as_it_is(path.as_ref()));
+    pub fn new(confiner: Confiner, guard: &'a Guard, installation: &Installation) -> Self {
+        let mut view = Self { confiner, guard, mounts: Mounts::new(), to_walk: Vec::new() };
+        let system = match confiner {
+            Confiner::Namespaces => LINUX_SYSTEM,
+            Confiner::Seatbelt => MACOS_SYSTEM,
+        };
+        system.split_whitespace().for_each(|path| view.add_as_it_is(path.as_ref()));
         // Debian has a folder for each version.
         for entry in fs::read_dir("/etc").into_iter().flatten().flatten() {
             if entry.file_name().as_encoded_bytes().starts_with(b"java") {
@@ -130,13 +142,13 @@ impl<'a> View<'a> {
         }
     }
 
-    /// `own_folders` has the real paths of [`HOME`] and [`PACKAGES`], as far as it gets those.
-    pub fn finish(
-        mut self,
-        own_folders: &[(&str, &Path)],
-        network: &Network,
-    ) -> Result<Confinement, TooLarge> {
-        self.add_own(own_folders, network);
+    pub fn finish(mut self, own: &OwnFolders, network: &Network) -> Result<Confinement, TooLarge> {
+        self.mounts.extend(own.mounts.clone());
+        match self.confiner {
+            Confiner::Namespaces => self.add_private_system_files(network),
+            // On Intel Macs, Homebrew keeps the user's databases there.
+            Confiner::Seatbelt => self.hide("/usr/local/var".as_ref()),
+        }
         let own_files = &self.guard.rights().own_files().hidden;
         for hidden in own_files.iter().chain([&short_folder()]) {
             self.hide(&paths::resolve(hidden));
@@ -146,6 +158,31 @@ impl<'a> View<'a> {
         let mut walk = Walk::new(self.guard, &mut self.mounts);
         self.to_walk.iter().try_for_each(|(top, reason)| walk.mask(top, *reason))?;
 
+        let (free_folders, seatbelt) = match self.confiner {
+            Confiner::Namespaces => (self.free_folders(), seatbelt::Rules::default()),
+            Confiner::Seatbelt => (None, self.seatbelt_rules(network)),
+        };
+        let mounts = self.mounts.into_iter().map(|(path, mount)| (path.into(), mount)).collect();
+        Ok(Confinement { mounts, listeners: network.addresses(), free_folders, seatbelt })
+    }
+
+    /// Seatbelt cannot ask the daemon about a new name, so it is told of all that are known now.
+    fn seatbelt_rules(&self, network: &Network) -> seatbelt::Rules {
+        let rights = self.guard.rights();
+        let own = rights.own_files().hidden.iter().chain(&rights.own_files().frozen);
+        let missing_pins = rights.policy().pinned_folders().filter(|folder| !folder.exists());
+        let known = self.guard.protected.known_paths();
+        let is_writable = |path: &&PathBuf| self.mount_over(path) == Some(&Mount::Writable);
+        let frozen = own.chain(missing_pins).chain(&known).filter(is_writable);
+        seatbelt::Rules {
+            local_ports: network.local_ports(),
+            frozen_paths: frozen.map(|path| path.display().to_string()).collect(),
+            frozen_endings: Protected::endings(),
+        }
+    }
+
+    /// Where it may make files without asking. None if it has no granted folder to ask about.
+    fn free_folders(&mut self) -> Option<Vec<OsString>> {
         let has_own_tmp = self.mounts.get(Path::new("/tmp")) == Some(&Mount::Temporary);
         // The folders on the way to a mount are not its to write in.
         let in_tmp = self.mounts.keys().filter(|path| has_own_tmp && path.starts_with("/tmp"));
@@ -159,15 +196,12 @@ impl<'a> View<'a> {
             (*folder != "/tmp" || has_own_tmp)
                 && writable().all(|(path, _)| !path.starts_with(folder))
         };
-        let candidates = ["/run/toolbay", "/dev", "/proc", "/tmp"].into_iter();
-        let free_folders =
-            writable().next().map(|_| candidates.filter(is_free).map(Into::into).collect());
-        let mounts = self.mounts.into_iter().map(|(path, mount)| (path.into(), mount)).collect();
-        Ok(Confinement { mounts, listeners: network.addresses(), free_folders })
+        let candidates = [MOUNT_POINT, "/dev", "/proc", "/tmp"].into_iter();
+        writable().next().map(|_| candidates.filter(is_free).map(Into::into).collect())
     }
 
-    /// What is the server's alone.
-    fn add_own(&mut self, own_folders: &[(&str, &Path)], network: &Network) {
+    /// What Linux makes anew for this server.
+    fn add_private_system_files(&mut self, network: &Network) {
         let link = |target: &str| Mount::Link(target.into());
         let fixed = [
             ("/proc", Mount::Processes),
@@ -182,13 +216,8 @@ impl<'a> View<'a> {
             ("/dev/stderr", link("fd/2")),
             ("/etc/hosts", Mount::Text(network.hosts_file())),
             ("/etc/nsswitch.conf", Mount::Text("hosts: files\n".into())),
-            (HOME, Mount::Temporary),
-            (TEMPORARY, Mount::Temporary),
         ];
-        let own = own_folders
-            .iter()
-            .map(|(path, real)| (*path, Mount::WritableFrom(paths::resolve(real).into())));
-        self.mounts.extend(fixed.into_iter().chain(own).map(|(path, mount)| (path.into(), mount)));
+        self.mounts.extend(fixed.map(|(path, mount)| (path.into(), mount)));
         self.mounts.entry("/tmp".into()).or_insert(Mount::Temporary);
         if self.mounts.contains_key(Path::new("/")) {
             self.mounts.insert("/sys".into(), Mount::Hidden);

@@ -180,7 +180,7 @@ fn without_empty_values(mut file: config::Kubeconfig) -> config::Kubeconfig {
 /// The program that a bare name means in a window, whose `PATH` may lead into its workspace.
 fn in_path(program: &str, environment: &Environment) -> Option<PathBuf> {
     let folders = std::env::split_paths(toolbay_os::variable(environment, "PATH")?);
-    folders.map(|folder| folder.join(program)).find(|file| file.is_file())
+    toolbay_os::find_program(program, folders)
 }
 
 /// The home folder is no repository's, even where a window has it open.

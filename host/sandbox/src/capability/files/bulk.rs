@@ -8,8 +8,9 @@ use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::UNIX_EPOCH;
 
-use cap_fs_ext::{DirExt, MetadataExt};
+use cap_fs_ext::{DirEntryExt, DirExt, MetadataExt};
 use cap_std::fs::{Dir, Metadata};
+use toolbay_os::{guest_path, is_plain_name};
 use toolbay_policy::Access;
 
 use super::scope::{Error, Location, Named, Scope};
@@ -55,19 +56,18 @@ impl Seen {
 }
 
 impl Scope {
-    fn open_folder(&self, path: &Path) -> Result<(PathBuf, Dir), Error> {
-        let named =
-            Named { base: "/".into(), path: path.to_string_lossy().into_owned(), follow: true };
+    fn open_folder(&self, path: &str) -> Result<(PathBuf, Dir), Error> {
+        let named = Named { base: "/".into(), path: path.into(), follow: true };
         let Location { path, parent, name } = self.locate(self.resolve(&named)?, Access::Read)?;
         Ok((path, parent.open_dir_nofollow(name)?))
     }
 
     /// Where a folder really is, and all that lies below it.
-    pub(in crate::capability) fn scan(&self, folder: &Path) -> Result<(PathBuf, Vec<Seen>), Error> {
+    pub(in crate::capability) fn scan(&self, folder: &str) -> Result<(PathBuf, Vec<Seen>), Error> {
         let mut found = Vec::new();
         match self.open_folder(folder) {
             Err(Error::Io(error)) if error.kind() == ErrorKind::NotFound => {
-                Ok((folder.to_owned(), found))
+                Ok((folder.into(), found))
             }
             opened => {
                 let (path, folder) = opened?;
@@ -87,7 +87,7 @@ impl Scope {
             let entry = entry?;
             // One that has just gone is not there.
             let seen = entry
-                .metadata()
+                .full_metadata()
                 .ok()
                 .and_then(|metadata| Seen::of(path.join(entry.file_name()), &metadata));
             let Some(seen) =
@@ -105,7 +105,7 @@ impl Scope {
             if found.len() > MAX_ENTRIES {
                 return Err(io::Error::other(format!(
                     "{} has more than {MAX_ENTRIES} entries",
-                    path.display()
+                    guest_path(path)
                 ))
                 .into());
             }
@@ -133,18 +133,17 @@ impl Scope {
     }
 
     fn look_at(&self, paths: &[String]) -> Vec<Option<Seen>> {
-        let mut open: HashMap<&Path, Option<(PathBuf, Dir)>> = HashMap::new();
+        let mut open: HashMap<&str, Option<(PathBuf, Dir)>> = HashMap::new();
         let look = |path| {
-            let path = Path::new::<String>(path);
+            let (parent, name) = str::rsplit_once(path, '/')?;
             // The files of a folder come together, and descriptors are few.
-            open.retain(|folder, _| Some(*folder) == path.parent());
-            let (parent, name) = (path.parent()?, path.file_name()?);
+            open.retain(|folder, _| *folder == parent);
             let (real, folder) =
                 open.entry(parent).or_insert_with(|| self.open_folder(parent).ok()).as_ref()?;
-            let file = real.join(name);
+            let file = is_plain_name(name.as_bytes()).then(|| real.join(name))?;
             self.judge(&file, Access::Read, false).ok()?;
             Seen::of(file, &folder.symlink_metadata(name).ok()?).filter(|seen| !seen.is_folder)
         };
-        paths.iter().map(look).collect()
+        paths.iter().map(String::as_str).map(look).collect()
     }
 }

@@ -1,7 +1,8 @@
 //! The files capability: `wasi:filesystem`, with every path judged where it really leads.
 //!
 //! WASI's own preopens are all or nothing per folder, so they cannot express `deny_paths`. A guest
-//! gets one stand-in for `/` instead, and sees the host's real paths beneath it.
+//! gets one stand-in for `/` instead, and sees the host's real paths beneath it, as
+//! [`toolbay_os::guest_path`] spells them.
 
 mod bulk;
 mod operations;
@@ -59,6 +60,7 @@ impl Guest {
         self.with_scope(operation).await.map_err(|error| match error {
             Error::Refused(reason) => self.refuse(&reason),
             Error::Io(error) => error.into(),
+            Error::Code(code) => code.into(),
         })
     }
 

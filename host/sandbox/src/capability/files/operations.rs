@@ -1,14 +1,14 @@
 //! The file operations that take a path. Each decides fully before it changes anything.
 
-use std::io;
 use std::path::{Path, PathBuf};
 
 use cap_fs_ext::{
     DirExt, FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt, SystemTimeSpec,
 };
 use cap_std::fs::{Dir, FileType, Metadata, OpenOptions};
-use toolbay_os::Errno;
+use toolbay_os::{guest_bytes, retry_while_in_use, sync_folder};
 use toolbay_policy::Access;
+use wasmtime_wasi::p2::bindings::filesystem::types::ErrorCode;
 
 use super::scope::{Error, Location, Named, Scope};
 use super::tree_lock::TreeLock;
@@ -53,10 +53,12 @@ impl Scope {
         let _tree = opening.create.then(|| TreeLock::on(&[&path]));
         let Location { path, parent, name } = self.locate(path, access)?;
         match parent.symlink_metadata(&name) {
-            Ok(found) if found.is_dir() && opening.writes() => return Err(errno(Errno::ISDIR)),
+            Ok(found) if found.is_dir() && opening.writes() => {
+                return Err(Error::Code(ErrorCode::IsDirectory));
+            }
             Ok(found) if found.is_dir() => return Ok(Opened::Folder(path)),
-            Ok(found) if found.is_symlink() => return Err(errno(Errno::LOOP)),
-            Ok(_) if opening.folder => return Err(errno(Errno::NOTDIR)),
+            Ok(found) if found.is_symlink() => return Err(Error::Code(ErrorCode::Loop)),
+            Ok(_) if opening.folder => return Err(Error::Code(ErrorCode::NotDirectory)),
             Ok(found) if !found.is_file() => {
                 return Err(self.refusal(&path, "is a device, pipe or socket"));
             }
@@ -101,14 +103,15 @@ impl Scope {
         Ok(visible)
     }
 
-    pub(super) fn read_link(&self, named: &Named) -> Result<PathBuf, Error> {
+    pub(super) fn read_link(&self, named: &Named) -> Result<String, Error> {
         let Location { parent, name, .. } = self.find(named, Access::Read)?;
-        Ok(parent.read_link_contents(name)?)
+        let target = guest_bytes(&parent.read_link_contents(name)?).into_owned();
+        String::from_utf8(target).map_err(|_| Error::Code(ErrorCode::IllegalByteSequence))
     }
 
     pub(super) fn sync_folder(&self, named: &Named) -> Result<(), Error> {
         let Location { parent, name, .. } = self.find(named, Access::Read)?;
-        Ok(parent.open_dir_nofollow(name)?.open(".")?.sync_all()?)
+        Ok(sync_folder(&parent.open_dir_nofollow(name)?)?)
     }
 
     pub(super) fn set_times(
@@ -146,7 +149,7 @@ impl Scope {
         let _tree = TreeLock::on(&[&from, &to]);
         let (from, to) = (self.locate(from, Access::Write)?, self.locate(to, Access::Write)?);
         self.judge_move(&from.parent, from.name.as_ref(), &from.path, &to.path, 0)?;
-        Ok(from.parent.rename(from.name, &to.parent, to.name)?)
+        Ok(retry_while_in_use(|| from.parent.rename(&from.name, &to.parent, &to.name))?)
     }
 
     /// Everything that moves must be writable under its old name and its new one. Otherwise
@@ -185,8 +188,4 @@ impl Scope {
         }
         Ok(())
     }
-}
-
-fn errno(errno: Errno) -> Error {
-    io::Error::from(errno).into()
 }

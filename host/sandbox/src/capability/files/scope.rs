@@ -6,14 +6,16 @@
 use std::ffi::OsString;
 use std::fmt::Display;
 use std::io;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use cap_fs_ext::DirExt;
 use cap_std::fs::Dir;
 use toolbay_git::{Protected, path_filter};
+use toolbay_os::{ascend, descend, guest_bytes, guest_path};
 use toolbay_policy::paths::MAX_LINKS;
 use toolbay_policy::{Access, PathFilter, Rights};
+use wasmtime_wasi::p2::bindings::filesystem::types::ErrorCode;
 
 use crate::capability::error::CapabilityError;
 
@@ -24,6 +26,8 @@ pub(in crate::capability) enum Error {
     /// The policy forbids it, for this reason.
     Refused(String),
     Io(io::Error),
+    /// What POSIX would answer, on any system.
+    Code(ErrorCode),
 }
 
 impl From<io::Error> for Error {
@@ -41,6 +45,7 @@ impl Error {
         match self {
             Self::Refused(reason) => CapabilityError::Denied(reason),
             Self::Io(error) => describe(error).into(),
+            Self::Code(code) => describe(io::Error::other(code.name())).into(),
         }
     }
 }
@@ -77,16 +82,18 @@ impl Scope {
     /// Where a name leads. No step of the way is hidden or outside the grants.
     pub(super) fn resolve(&self, named: &Named) -> Result<PathBuf, Error> {
         if named.path.len() > MAX_PATH_BYTES {
-            return Err(io::Error::from(toolbay_os::Errno::NAMETOOLONG).into());
+            return Err(Error::Code(ErrorCode::NameTooLong));
         }
         let mut path = named.base.clone();
-        let mut remaining = steps(Path::new(&named.path));
+        let mut remaining = steps(named.path.as_bytes());
         let mut links = 0;
         while let Some(step) = remaining.pop() {
-            match Path::new(&step).components().next() {
-                Some(Component::Normal(_) | Component::RootDir) => path.push(&step),
-                Some(Component::ParentDir) => _ = path.pop(),
-                _ => continue,
+            match &step[..] {
+                b"/" => path = "/".into(),
+                b".." => ascend(&mut path),
+                name => descend(&mut path, name).map_err(|reason| {
+                    Error::Refused(format!("{} {reason}.", String::from_utf8_lossy(name)))
+                })?,
             }
             if self.is_on_the_way(&path) {
                 continue;
@@ -99,10 +106,10 @@ impl Scope {
             if let Some(target) = self.link_target(&path) {
                 links += 1;
                 if links > MAX_LINKS {
-                    return Err(io::Error::from(toolbay_os::Errno::LOOP).into());
+                    return Err(Error::Code(ErrorCode::Loop));
                 }
-                path.pop();
-                remaining.extend(steps(&target));
+                ascend(&mut path);
+                remaining.extend(steps(&guest_bytes(&target)));
             }
         }
         Ok(path)
@@ -155,8 +162,10 @@ impl Scope {
     /// A guest may pass through it and learns only that it is a folder.
     pub(super) fn is_on_the_way(&self, path: &Path) -> bool {
         let granted = || self.rights().folders().read.iter().map(PathBuf::as_path);
-        !granted().any(|folder| path.starts_with(folder))
-            && granted().chain(self.rights().workspace()).any(|goal| goal.starts_with(path))
+        // On Windows, the top of a guest's tree is no folder of the host.
+        !path.is_absolute()
+            || !granted().any(|folder| path.starts_with(folder))
+                && granted().chain(self.rights().workspace()).any(|goal| goal.starts_with(path))
     }
 
     pub(super) fn refusal(&self, path: &Path, reason: impl Display) -> Error {
@@ -166,7 +175,7 @@ impl Scope {
     fn show(&self, path: &Path) -> String {
         match self.rights().workspace().and_then(|root| path.strip_prefix(root).ok()) {
             Some(relative) if relative.as_os_str().is_empty() => "the workspace".into(),
-            relative => relative.unwrap_or(path).display().to_string(),
+            relative => guest_path(relative.unwrap_or(path)),
         }
     }
 
@@ -191,7 +200,8 @@ impl Scope {
     }
 }
 
-/// The components of a path, the first one last.
-fn steps(path: &Path) -> Vec<OsString> {
-    path.iter().rev().map(ToOwned::to_owned).collect()
+/// The root and the names of a guest's path, the first one last.
+fn steps(path: &[u8]) -> Vec<Vec<u8>> {
+    let names = path.rsplit(|&byte| byte == b'/').filter(|name| !matches!(*name, b"" | b"."));
+    names.chain(path.starts_with(b"/").then_some(&b"/"[..])).map(<[u8]>::to_vec).collect()
 }

@@ -5,7 +5,7 @@
 use std::path::{Path, PathBuf};
 
 use parking_lot::{Condvar, Mutex};
-use toolbay_policy::is_under_any;
+use toolbay_os::is_under_any;
 
 static LOCKED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 static RELEASED: Condvar = Condvar::new();

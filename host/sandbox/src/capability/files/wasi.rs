@@ -138,8 +138,7 @@ impl HostDescriptor for Guest {
 
     async fn readlink_at(&mut self, fd: Fd, path: String) -> FsResult<String> {
         let named = self.named(&fd, path, PathFlags::empty())?;
-        let target = self.in_scope(move |scope| scope.read_link(&named)).await?;
-        Ok(target.into_os_string().into_string().map_err(|_| ErrorCode::IllegalByteSequence)?)
+        self.in_scope(move |scope| scope.read_link(&named)).await
     }
 
     async fn set_times_at(

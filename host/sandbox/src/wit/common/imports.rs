@@ -43,7 +43,7 @@ impl wit::host::Host for Guest {
         };
         let rights = call.rights();
         Ok(wit::host::Context {
-            workspace: rights.workspace().map(|root| root.to_string_lossy().into_owned()),
+            workspace: rights.workspace().map(toolbay_os::guest_path),
             project: call.project.clone(),
             persona: rights.persona().to_owned(),
         })
@@ -107,7 +107,7 @@ impl wit::cluster::Host for Guest {
 impl wit::data::Host for Guest {
     async fn folder(&mut self, part: wit::data::Part) -> Answer<String> {
         let folder = self.data_folder(part.convert()).await;
-        self.answer(folder.map(|folder| folder.to_string_lossy().into_owned()))
+        self.answer(folder.map(|folder| toolbay_os::guest_path(&folder)))
     }
 
     async fn is_writable(&mut self) -> wasmtime::Result<bool> {

@@ -27,7 +27,7 @@ impl Convert<wit::Answer> for question::Answer {
             Self::Form(FormAnswer::Cancel) => wit::Answer::Form(wit::FormAnswer::Dismissed),
             Self::Model(reply) => wit::Answer::Model(reply.convert()),
             Self::Roots(roots) => {
-                wit::Answer::Roots(roots.iter().map(|root| root.to_string_lossy().into()).collect())
+                wit::Answer::Roots(roots.iter().map(|root| toolbay_os::guest_path(root)).collect())
             }
         }
     }

@@ -7,18 +7,18 @@ use std::sync::mpsc::{self, Sender};
 use std::time::Duration;
 use std::{fs, thread};
 
-use rustix::event::{PollFd, PollFlags, poll};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::retry_on_intr;
 use rustix::process::{Pid, Signal, WaitOptions, getpid, kill_process, kill_process_group, wait};
 
-use super::launch::Launch;
 #[cfg(target_os = "linux")]
 use super::linux::spawn_confined;
+#[cfg(not(target_os = "linux"))]
+use super::macos::spawn_confined;
+use crate::launch::{ENDED, Launch};
 
 /// How long the program gets after its stdin has closed, and again after `SIGTERM`.
 const GRACE: Duration = Duration::from_secs(1);
-
-pub(super) const ENDED: &str = "The server has ended";
 
 enum Event {
     Exited(ExitStatus),
@@ -53,8 +53,7 @@ pub fn supervise() -> io::Result<()> {
     let of_reaper = sender.clone();
     thread::spawn(move || reap(program, &of_reaper));
     thread::spawn(move || {
-        let input = io::stdin();
-        let _ = retry_on_intr(|| poll(&mut [PollFd::new(&input, PollFlags::HUP)], None));
+        wait_for_hang_up();
         sender.send(Event::HungUp)
     });
     if let Ok(Event::Exited(status)) = events.recv() {
@@ -68,9 +67,12 @@ pub fn supervise() -> io::Result<()> {
     Ok(())
 }
 
-#[cfg(not(target_os = "linux"))]
-fn spawn_confined(_: Command, _: &super::Confinement) -> io::Result<std::process::Child> {
-    Err(io::Error::other("only Linux can confine a server"))
+fn wait_for_hang_up() {
+    // macOS stops watching once there is input to read, so there it has to be asked anew.
+    let again = cfg!(target_os = "macos").then_some(Timespec { tv_sec: 0, tv_nsec: 250_000_000 });
+    let input = io::stdin();
+    let look = || poll(&mut [PollFd::new(&input, PollFlags::HUP)], again.as_ref());
+    while retry_on_intr(look) == Ok(0) {}
 }
 
 /// Orphans become this process's children too.

@@ -22,8 +22,8 @@ use rustix::fs::{self as at, AtFlags, Mode, OFlags, RenameFlags, ResolveFlags};
 use rustix::io::Errno;
 
 use super::seccomp::{Listener, Operation, PathArgument, Reply};
-use crate::files::path_of;
-use crate::supervisor::launch::Change;
+use crate::launch::Change;
+use crate::path_of;
 
 /// The outer error says that the system cannot do this, and the inner that the program did not start.
 pub(super) fn spawn_brokered(

@@ -1,9 +1,42 @@
 //! What a supervisor is told, and what it asks. Paths are `OsString`s, which need not be UTF-8.
 
+pub mod seatbelt;
+
 use std::ffi::OsString;
+use std::io;
 use std::net::SocketAddr;
 
 use serde::{Deserialize, Serialize};
+
+use crate::system::System;
+
+/// The subcommand that must call [`supervise`](crate::supervise).
+pub const SUPERVISOR_COMMAND: &str = "supervise";
+/// What the last line on a program's stderr starts with, after `toolbay: `.
+pub(crate) const ENDED: &str = "The server has ended";
+
+/// How a system confines a program.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Confiner {
+    /// Linux gives it a file system and a network of its own.
+    Namespaces,
+    /// macOS leaves it the machine's, and has rules say which paths and ports it may use.
+    Seatbelt,
+}
+
+impl Confiner {
+    /// This system's. The error says what to do where there is none.
+    pub fn of_this_system() -> io::Result<Self> {
+        match System::THIS {
+            System::Linux => Ok(Self::Namespaces),
+            System::MacOs => Ok(Self::Seatbelt),
+            System::Windows => Err(io::Error::other(
+                "toolbay cannot confine a server on Windows. To run it with all of your own \
+                 authority instead, set confine = false in its table",
+            )),
+        }
+    }
+}
 
 /// A program to run.
 #[derive(Serialize, Deserialize)]
@@ -20,8 +53,8 @@ pub struct Launch {
     pub confinement: Option<Confinement>,
 }
 
-/// All that a confined program can reach. It has a network, processes and users of its own.
-#[derive(Serialize, Deserialize)]
+/// All that a confined program can reach.
+#[derive(Default, Serialize, Deserialize)]
 pub struct Confinement {
     /// Its whole file system, each folder before what lies in it. No path has a link in it.
     pub mounts: Vec<(OsString, Mount)>,
@@ -30,6 +63,8 @@ pub struct Confinement {
     /// If given, the only folders in which it makes and moves files by itself. Elsewhere each such
     /// [`Change`] takes the daemon's consent, because a mount cannot guard a name that has no file.
     pub free_folders: Option<Vec<OsString>>,
+    /// What Seatbelt needs in place of that, and of a network of its own.
+    pub seatbelt: seatbelt::Rules,
 }
 
 /// What a confined program finds at a path.

@@ -5,14 +5,14 @@
 //! other end closes, as it also does when the daemon is killed, the supervisor ends the program.
 
 mod descriptors;
-mod launch;
 mod lifetime;
 #[cfg(target_os = "linux")]
 mod linux;
+#[cfg(not(target_os = "linux"))]
+mod macos;
 mod supervised;
 mod trial;
 
-pub use self::launch::{Change, Confinement, Launch, Mount};
 pub use self::lifetime::supervise;
-pub use self::supervised::{ChangeRequests, SUPERVISOR_COMMAND, Stopper, Supervised};
+pub use self::supervised::{ChangeRequests, Stopper, Supervised};
 pub use self::trial::try_confinement;

@@ -16,7 +16,7 @@ use rustix::mount::{
 };
 use rustix::process::pivot_root;
 
-use crate::supervisor::launch::Mount;
+use crate::launch::Mount;
 
 /// While the new root is built, the real one is here.
 const OLD: &str = "/old";

@@ -12,12 +12,9 @@ use tokio::net::{TcpListener, UnixStream};
 use tokio::process::{Child, ChildStderr, ChildStdout, Command};
 
 use super::descriptors;
-use super::launch::{Change, Launch};
+use crate::launch::{Change, Launch, SUPERVISOR_COMMAND};
 use crate::thread_share::blocking;
-use crate::worker::own_program;
-
-/// The subcommand that must call [`supervise`](super::supervise).
-pub const SUPERVISOR_COMMAND: &str = "supervise";
+use crate::unix::process::own_program;
 
 /// A program under its supervisor.
 pub struct Supervised {

@@ -1,6 +1,7 @@
 //! This process, and those that it starts.
 
 use std::io;
+use std::path::PathBuf;
 
 use rustix::process::{
     Pid, Resource, Rlimit, Signal, getrlimit, kill_process_group, setrlimit, test_kill_process,
@@ -9,9 +10,6 @@ use tokio::process::{Child, Command};
 use tokio::signal::unix::{SignalKind, signal};
 
 use crate::thread_share::blocking;
-
-/// The program that shows a file or a URL to the user.
-pub const OPENER: &str = if cfg!(target_os = "macos") { "open" } else { "xdg-open" };
 
 /// A child with its own process group, which is told to end if this is dropped while it runs.
 pub struct ProcessGroup(pub Child);
@@ -40,6 +38,16 @@ pub fn is_running(process: u32) -> bool {
         .ok()
         .and_then(Pid::from_raw)
         .is_some_and(|pid| test_kill_process(pid).is_ok())
+}
+
+/// Starts a process that calls [`detach`], and that outlives this one.
+pub fn spawn_daemon(command: &mut std::process::Command) -> io::Result<std::process::Child> {
+    command.spawn()
+}
+
+/// Runs the program's work with a stack of the size that Unix gives its first thread.
+pub fn with_large_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    work()
 }
 
 /// Leaves the session of whoever started this process: closing that window must not end it.
@@ -102,4 +110,9 @@ pub fn termination() -> io::Result<impl Future<Output = ()>> {
             _ = interrupt.recv() => {}
         }
     })
+}
+
+/// On Linux, this path leads to the running program even after an upgrade has replaced its file.
+pub(super) fn own_program() -> io::Result<PathBuf> {
+    if cfg!(target_os = "linux") { Ok("/proc/self/exe".into()) } else { std::env::current_exe() }
 }

@@ -12,7 +12,7 @@ use std::os::unix::net::UnixStream;
 use std::process::{Child, Command};
 
 use super::descriptors;
-use super::launch::Confinement;
+use crate::launch::Confinement;
 
 /// Confines this process, and starts the program in it. The call returns in a new process, the
 /// first of the sandbox: when that ends, the kernel ends all the others.
