@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use toolbay_os::{fold, guest_bytes, path_of};
 
 use crate::config::{PatternError, check_length};
 
@@ -17,7 +18,8 @@ const DEFAULTS: &[&str] = &[
     ".netrc", ".npmrc", ".pypirc", ".pgpass", ".git-credentials",
 ];
 
-/// Patterns in gitignore syntax. They ignore letter case, as some file systems do.
+/// Patterns in gitignore syntax. They ignore letter case and how an accent is encoded, as some
+/// file systems do.
 #[derive(Debug, serde::Serialize)]
 #[serde(transparent)]
 pub struct DenyPaths {
@@ -48,9 +50,13 @@ impl DenyPaths {
         for (position, typed) in DEFAULTS.iter().copied().chain(patterns).enumerate() {
             let at_fault = |error| (position.saturating_sub(DEFAULTS.len()), error);
             let pattern = check_length(typed).and_then(|()| as_meant(typed)).map_err(at_fault)?;
-            builder.add_line(None, &pattern).map_err(|error| at_fault(error.into()))?;
-            if pattern.starts_with('!') || is_absolute(&pattern) {
-                absolute.add_line(None, &pattern).map_err(|error| at_fault(error.into()))?;
+            // The matcher itself ignores only the case of ASCII.
+            let folded = (!pattern.is_ascii()).then(|| fold(&pattern));
+            for line in [&*pattern].into_iter().chain(folded.as_deref()) {
+                builder.add_line(None, line).map_err(|error| at_fault(error.into()))?;
+                if line.starts_with('!') || is_absolute(line) {
+                    absolute.add_line(None, line).map_err(|error| at_fault(error.into()))?;
+                }
             }
             all.push(pattern);
         }
@@ -73,7 +79,9 @@ impl DenyPaths {
     /// Whether a pattern spells out an absolute path. To git, `/home/me/app/key` would be a path in
     /// the workspace, but that is not what its author meant.
     pub fn denies_absolute(&self, path: &Path, is_folder: bool) -> bool {
-        path.strip_prefix("/").is_ok_and(|path| matches(&self.absolute, path, is_folder))
+        let path = guest_bytes(path);
+        path.strip_prefix(b"/")
+            .is_some_and(|path| matches(&self.absolute, path_of(path), is_folder))
     }
 
     /// Whether a relative path is denied.
@@ -84,8 +92,12 @@ impl DenyPaths {
 
 /// As in git, nothing escapes from a denied folder.
 fn matches(patterns: &Gitignore, path: &Path, is_folder: bool) -> bool {
-    let mut steps = path.ancestors().filter(|step| !step.as_os_str().is_empty());
-    steps.any(|step| patterns.matched(step, is_folder || step != path).is_ignore())
+    let is_match = |path: &Path| {
+        let mut steps = path.ancestors().filter(|step| !step.as_os_str().is_empty());
+        steps.any(|step| patterns.matched(step, is_folder || step != path).is_ignore())
+    };
+    let beyond_ascii = path.to_str().filter(|text| !text.is_ascii());
+    is_match(path) || beyond_ascii.is_some_and(|text| is_match(Path::new(&*fold(text))))
 }
 
 fn is_absolute(pattern: &str) -> bool {
@@ -101,6 +113,13 @@ fn as_meant(typed: &str) -> Result<String, PatternError> {
     }
     if pattern.split('\\').skip(1).any(|rest| !rest.starts_with(['#', '!', ' ', '[', ']', '?'])) {
         return Err(PatternError::Backslash(pattern.into()));
+    }
+    // Absolute patterns are matched in the tree that a guest sees.
+    match pattern.as_bytes() {
+        [b'a'..=b'z' | b'A'..=b'Z', b':', b'/'] => return Ok(format!("/{pattern}**")),
+        [b'a'..=b'z' | b'A'..=b'Z', b':', b'/', ..] => return Ok(format!("/{pattern}")),
+        [b'/', b'/', ..] => return Ok(format!("/UNC{}", &pattern[1..])),
+        _ => {}
     }
     Ok(pattern.strip_prefix("./").map_or_else(|| pattern.to_owned(), |rest| format!("/{rest}")))
 }
@@ -136,6 +155,25 @@ mod tests {
         let deny = DenyPaths::new(["/srv/keys", "keys/"]).unwrap();
         assert!(deny.denies_absolute(Path::new("/srv/keys/a"), false));
         assert!(!deny.denies_absolute(Path::new("/opt/keys/a"), false));
+    }
+
+    #[test]
+    fn no_case_or_encoding_of_a_name_gets_past_a_pattern() {
+        let deny = DenyPaths::new(["Schlüssel/", "cafe\u{301}.txt", "straße.*"]).unwrap();
+        let denied =
+            ["SCHLÜSSEL/a", "schlu\u{308}ssel/a", "CAFÉ.txt", "STRASSE.md", "a.\u{212a}ey"];
+        for path in denied {
+            assert!(deny.denies(Path::new(path), false), "{path}");
+        }
+        assert!(!deny.denies(Path::new("cafe.txt"), false));
+    }
+
+    #[test]
+    fn an_absolute_pattern_may_start_at_a_drive_or_a_share() {
+        let deny = DenyPaths::new(["c:/keys", "E:/", "//files/team/hr/"]).unwrap();
+        let denies = |seen| deny.denies_absolute(&toolbay_os::host_path(seen).unwrap(), false);
+        assert!(denies("/C:/Keys/a") && denies("/E:/a") && denies("/UNC/files/team/hr/a"));
+        assert!(!denies("/D:/keys/a") && !denies("/C:/app/keys/a"));
     }
 
     #[test]
