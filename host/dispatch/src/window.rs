@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
-use toolbay_os::Environment;
+use toolbay_os::{Environment, slashed_lossy};
 use toolbay_policy::Route;
 use toolbay_types::{CannedReply, Reporter};
 
@@ -147,7 +147,7 @@ impl Window {
             self.each_root().iter().any(|root| root.workspace.root() == Some(folder.as_path()))
         };
         let unserved = self.other_roots.iter().filter(|folder| !is_served(folder));
-        unserved.map(|folder| folder.display().to_string()).collect()
+        unserved.map(|folder| slashed_lossy(folder).into()).collect()
     }
 
     /// The window of one of its roots, for the same request.

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::{Semaphore, watch};
 use tokio_util::task::AbortOnDropHandle;
 use toolbay_git::Checkout;
-use toolbay_os::{Environment, ThreadShare};
+use toolbay_os::{Environment, ThreadShare, slashed_lossy};
 use toolbay_policy::{Folder, Policy, SwitchError, WorkspacePolicy};
 use toolbay_store::{Format, Store, StoreError};
 use toolbay_types::OpenWindows;
@@ -258,5 +258,5 @@ pub fn threads_of(root: Option<&Path>) -> ThreadShare {
 }
 
 fn name_of(root: Option<&Path>) -> String {
-    root.map_or(projects::DEFAULT.into(), |root| root.display().to_string())
+    root.map_or(projects::DEFAULT.into(), |root| slashed_lossy(root).into())
 }

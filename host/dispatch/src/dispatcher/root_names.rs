@@ -46,7 +46,11 @@ impl Roots {
             }
         }
         let base = self.0[0].workspace().root().unwrap_or(Path::new("/"));
-        let path = paths::resolve(&paths::expand(Path::new(given), base));
+        let path = match paths::expand_argument(Path::new(given), base) {
+            Ok(path) => paths::resolve(&path),
+            // Only its text is compared.
+            Err(_) => paths::normalize(Path::new(given)),
+        };
         self.0.iter().find(|root| root.workspace().root() == Some(&path)).ok_or_else(|| {
             let labels = Vec::from_iter(self.0.iter().map(|root| self.label(root)));
             RootError::Unknown(given.into(), labels.join(", "))

@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use toolbay_os::slashed_lossy;
 use toolbay_policy::{WorkspacePolicy, paths};
 use toolbay_search::Listing;
 
@@ -85,12 +86,14 @@ impl Apps {
         root: &Path,
         is_visible: impl Fn(&Path) -> bool,
     ) -> Result<String> {
-        let folder = paths::resolve(&paths::expand(Path::new(app), root));
+        let spelled = paths::expand_argument(Path::new(app), root);
+        let folder =
+            paths::resolve(&spelled.map_err(|why| CodeError::Unplaceable(app.into(), why))?);
         let Ok(relative) = folder.strip_prefix(root) else {
             return Err(CodeError::AppOutside(app.into()));
         };
         let relative =
-            if folder == root { ROOT.into() } else { relative.to_string_lossy().into_owned() };
+            if folder == root { ROOT.into() } else { slashed_lossy(relative).into_owned() };
         let named: Vec<&str> = self
             .paths
             .iter()

@@ -4,6 +4,7 @@ use std::io;
 
 use serde::{Deserialize, Serialize};
 use toolbay_dispatch::Failure;
+use toolbay_os::Unplaceable;
 use toolbay_search::{ScanError, SearchError};
 
 #[derive(Debug, thiserror::Error)]
@@ -19,6 +20,8 @@ pub(crate) enum CodeError {
     NoListing,
     #[error("The persona or the configuration has just changed. Try again.")]
     RulesChanged,
+    #[error("{0} {1}.")]
+    Unplaceable(String, Unplaceable),
     #[error("The query is empty. Give a question, a description or a name.")]
     EmptyQuery,
     #[error(transparent)]

@@ -125,7 +125,7 @@ fn judge_import(line: &str, test: &str, file: &str) -> Import {
     }
     let target = paths::normalize(&Path::new("/").join(test).with_file_name(imported));
     let leads_to_file =
-        target.to_str().is_some_and(|it| module_path(&it[1..]) == module_path(file));
+        toolbay_os::slashed(&target).is_some_and(|it| module_path(&it[1..]) == module_path(file));
     if leads_to_file { Import::Exactly } else { Import::Namesake }
 }
 

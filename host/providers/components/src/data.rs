@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use toolbay_dispatch::{Failure, Gate, RequestContext, Window};
-use toolbay_os::{blocking, variable};
+use toolbay_os::{blocking, is_rooted, variable};
 use toolbay_policy::{DataFolders, Permit, Places, Rights, Route, digest, paths};
 
 use crate::module::PluginModule;
@@ -57,7 +57,7 @@ fn locate(
         .as_deref()
         .and_then(|name| Some((name, variable(&context.window.environment, name)?)));
     let chosen = match named {
-        Some((name, value)) if !value.starts_with(['/', '~']) => {
+        Some((name, value)) if !is_rooted(value) => {
             return Err(RelativeDataFolder { name: name.into(), value: value.into() });
         }
         Some((_, value)) => Some(PathBuf::from(value)),

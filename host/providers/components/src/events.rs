@@ -1,11 +1,9 @@
 //! Which window may hear a plugin's event.
 
-use std::path::Path;
-
 use async_trait::async_trait;
 use toolbay_dispatch::{Event, Gate, Notification, RequestContext};
 use toolbay_git::path_filter;
-use toolbay_os::blocking;
+use toolbay_os::{blocking, host_path};
 use toolbay_policy::Rights;
 use toolbay_sandbox::{Audience, Emitted};
 
@@ -50,7 +48,9 @@ impl Event for PluginEvent {
 async fn may_see_all(rights: Rights, paths: Vec<String>) -> bool {
     blocking(move || {
         let filter = path_filter(rights.into());
-        paths.iter().all(|path| filter.check(Path::new(path), false).is_ok())
+        paths
+            .iter()
+            .all(|path| host_path(path).is_ok_and(|path| filter.check(&path, false).is_ok()))
     })
     .await
 }

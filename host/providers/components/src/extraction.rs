@@ -123,7 +123,9 @@ impl Work for Run<'_> {
         let Extraction { gate, rights, path, .. } = self.extraction;
         // A bare call, because an extractor that searched would wait for itself.
         let call = bare_call(gate, &context, &module.name, permit.redeem().with_scope_of(rights));
-        Ok(slot.extract(Call { parts: Some(self.parts), ..call }, &path.to_string_lossy()).await)
+        Ok(slot
+            .extract(Call { parts: Some(self.parts), ..call }, &toolbay_os::guest_path(path))
+            .await)
     }
 }
 

@@ -10,7 +10,7 @@ use serde_json::Value;
 use tokio::task::JoinSet;
 use toolbay_dispatch::services::Workflows;
 use toolbay_dispatch::{Gate, Window, threads_of};
-use toolbay_os::blocking;
+use toolbay_os::{blocking, canonical};
 use toolbay_policy::Route;
 
 use crate::condition;
@@ -184,7 +184,7 @@ impl Scheduler {
         if let Some(root) = id.workspace.clone() {
             // Another folder under the old name has other grants.
             let threads = threads_of(Some(&root));
-            let check = move || match root.canonicalize() {
+            let check = move || match canonical(&root) {
                 Ok(real) if real == root => Ok(()),
                 _ => Err(RunError::WorkspaceGone(root)),
             };

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use toolbay_os::variable;
+use toolbay_os::{HOME_VARIABLE, slashed_lossy, variable};
 use toolbay_search::{Listing, ancestors, read_text};
 
 use crate::capsules::job::CapsuleJob;
@@ -30,7 +30,7 @@ pub(crate) fn hot_folders(job: &CapsuleJob) -> Vec<String> {
     };
 
     let environment = job.workspace().environment();
-    let home = Path::new(variable(&environment, "HOME").unwrap_or("/"));
+    let home = Path::new(variable(&environment, HOME_VARIABLE).unwrap_or("/"));
     if settings.cursor_ide {
         named_files(&home.join(".cursor/ide_state.json"), root, listing)
             .iter()
@@ -79,7 +79,7 @@ pub(crate) fn hot_folders(job: &CapsuleJob) -> Vec<String> {
 fn named_files(file: &Path, root: &Path, listing: &Listing) -> HashSet<String> {
     let read = || read_text(file.parent()?, file.file_name()?.to_str()?).ok()?;
     let text = read().unwrap_or_default().replace("%20", " ");
-    let prefix = format!("{}/", root.display());
+    let prefix = format!("{}/", slashed_lossy(root));
     let listed = |rest: &str| {
         let rest = &rest[..rest.floor_char_boundary(1024)];
         let ends = rest

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use toolbay_dispatch::{Module, RequestContext, Window, Workspace};
 use toolbay_git::Checkout;
 use toolbay_llm::Chain;
-use toolbay_os::blocking;
+use toolbay_os::{blocking, guest_path};
 use toolbay_policy::{Budget, CapsuleSettings, Rights, digest};
 use toolbay_search::{Hints, HintsError, Listing};
 use toolbay_store::Store;
@@ -265,7 +265,7 @@ impl CapsuleJob {
 
         App {
             name: self.name(&subject.app),
-            folder: subject.folder.to_string_lossy().into_owned(),
+            folder: guest_path(&subject.folder),
             files: files
                 .map(|(path, file)| File {
                     path: path[skipped..].into(),

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use toolbay_git::{Checkout, path_filter};
-use toolbay_os::blocking;
+use toolbay_os::{blocking, canonical, slashed_lossy};
 use toolbay_search::{Hints, Outline, Scope, ancestors, read_text};
 
 use crate::apps::spelled;
@@ -91,11 +91,11 @@ pub(crate) async fn ownership(lookup: &Lookup, path: &str) -> Ownership {
         // It may lie above the workspace, but all that is told of it is who owns this path.
         let top =
             Checkout::find(&target).map_or(root.clone(), |checkout| checkout.top().to_owned());
-        let within = target.strip_prefix(&top).unwrap_or(&target).to_string_lossy();
+        let within = slashed_lossy(target.strip_prefix(&top).unwrap_or(&target));
         let from_codeowners = |name: &str| {
             let file = top.join(name);
             let real =
-                file.canonicalize().ok().filter(|real| is_visible(&file) && is_visible(real))?;
+                canonical(&file).ok().filter(|real| is_visible(&file) && is_visible(real))?;
             let text = read_text(&top, real.strip_prefix(&top).ok()?.to_str()?).ok()??;
             let dialect = Dialect::of(&top, name, &text);
             let (owners, lines) = codeowners::owners_of(&text, dialect, &within, target.is_dir());
@@ -108,7 +108,7 @@ pub(crate) async fn ownership(lookup: &Lookup, path: &str) -> Ownership {
                 .filter(|hints| !hints.owners.is_empty() && is_visible(&root.join(&file)))?;
             Some(Ownership {
                 owners: hints.owners,
-                source: Some(file.display().to_string()),
+                source: Some(slashed_lossy(&file).into()),
                 lines: Vec::new(),
             })
         };

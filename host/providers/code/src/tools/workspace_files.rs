@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use toolbay_git::path_filter;
-use toolbay_os::{KeyedSemaphore, blocking};
+use toolbay_os::{KeyedSemaphore, blocking, slashed_lossy};
 use toolbay_policy::{Rights, paths};
 use toolbay_search::{Scope, Visibility};
 
@@ -44,9 +44,11 @@ impl WorkspaceFiles {
         let Scope { root, visibility, .. } = self.scope.clone();
         let (given, persona) = (given.to_owned(), self.persona.clone());
         blocking(move || {
+            let trimmed = paths::expand_argument(given.trim().as_ref(), &root);
+            let trimmed = trimmed.map_err(|why| CodeError::Unplaceable(given.clone(), why))?;
             // A file's own name may start with a space or a `~`.
-            let literal = Some(root.join(&given)).filter(|path| path.exists());
-            let spelled = paths::expand(literal.as_deref().unwrap_or(given.trim().as_ref()), &root);
+            let literal = paths::expand_argument(&root.join(&given), &root).ok();
+            let spelled = literal.filter(|path| path.exists()).unwrap_or(trimmed);
             let real = paths::resolve(&spelled);
             let Ok(relative) = real.strip_prefix(&root) else {
                 return Err(CodeError::PathOutside(given));
@@ -56,7 +58,7 @@ impl WorkspaceFiles {
             if !is_visible(&real) || !paths::spellings(&spelled).all(|path| is_visible(&path)) {
                 return Err(CodeError::Withheld { path: given, persona });
             }
-            Ok(relative.to_string_lossy().into_owned())
+            Ok(slashed_lossy(relative).into_owned())
         })
         .await
     }
