@@ -4,6 +4,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use toolbay_os::System;
 use toolbay_types::Manifest;
 use wasmtime::Engine;
 use wasmtime::component::Component;
@@ -28,9 +29,17 @@ impl Cache {
 
     #[expect(unsafe_code, reason = "loading native code cannot be checked")]
     pub fn component(&self, engine: &Engine, binary: &Binary) -> Option<Component> {
+        let file = self.component_file(binary);
         // SAFETY: only `store_component` writes these files. It renames them into place whole and
         // never changes them, the folder is this user's alone, and no grant reaches it.
-        unsafe { Component::deserialize_file(engine, self.component_file(binary)) }.ok()
+        let loaded = unsafe {
+            match System::THIS {
+                // There, a mapped file could be neither replaced nor pruned.
+                System::Windows => Component::deserialize(engine, fs::read(file).ok()?),
+                System::Linux | System::MacOs => Component::deserialize_file(engine, file),
+            }
+        };
+        loaded.ok()
     }
 
     pub fn store_component(&self, binary: &Binary, component: &Component) {

@@ -20,7 +20,7 @@ pub(crate) fn first_in(root: &Path, folder: &str, visibility: &Visibility) -> Op
     let inner = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
     let candidates = inner.map(|entry| entry.path()).chain([absolute]);
     let clone = candidates.filter(|it| it.join(".git").exists() && visibility(it, true)).min()?;
-    Some(clone.strip_prefix(root).ok()?.to_str()?.to_owned())
+    Some(crate::os::slashed(clone.strip_prefix(root).ok()?)?.into_owned())
 }
 
 pub(crate) fn note(clones: impl Iterator<Item = String>) -> Option<String> {

@@ -129,10 +129,13 @@ pub fn ancestors(path: &str) -> impl Iterator<Item = &str> {
     std::iter::successors(Some(path), |path| (!path.is_empty()).then(|| parent(path)))
 }
 
+/// Ends the key in the name of a document's stored text. Every system allows it in a name.
+pub(crate) const KEY_END: char = '\u{2063}';
+
 /// The part of a path that says something of its content. A file that stands for a document is
-/// named by an id, a tab, and its title.
+/// named by an id, [`KEY_END`], and its title.
 pub(crate) fn telling_part(path: &str) -> &str {
-    path.rsplit('\t').next().unwrap_or(path)
+    path.rsplit(KEY_END).next().unwrap_or(path)
 }
 
 pub(crate) fn parent(path: &str) -> &str {

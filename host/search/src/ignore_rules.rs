@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use toolbay_git::Checkout;
-use toolbay_os::read_confined;
+use toolbay_os::{canonical, read_confined};
 
 use crate::Hints;
 use crate::files::text_of;
@@ -123,7 +123,7 @@ impl IgnoreRules {
             // It may be a link: no clone can bring this file, and git follows it.
             let file =
                 Checkout::at(folder).map(|checkout| checkout.common_folder().join("info/exclude"));
-            let file = file.and_then(|file| file.canonicalize().ok());
+            let file = file.and_then(|file| canonical(file).ok());
             file.map_or_else(Gitignore::empty, |file| allowance.read(folder, &file))
         });
         let gitignore = match self.heeds_gitignore {

@@ -13,7 +13,7 @@ use toolbay_search::{Engine, Index, Mode, Query, Rules, SearchError, Status};
 fn index_on_battery(home: &Path) -> Index {
     let assets = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../target/assets");
     assert!(assets.is_dir(), "the model is not installed; `make test` does that");
-    let root = home.canonicalize().unwrap().join("app");
+    let root = toolbay_os::canonical(home).unwrap().join("app");
     std::fs::create_dir(&root).unwrap();
     // Not a language with a grammar, because this program cannot be the parser's worker.
     std::fs::write(root.join("a.txt"), "login\n").unwrap();

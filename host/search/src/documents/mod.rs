@@ -17,9 +17,11 @@ use std::time::{Duration, Instant};
 use globset::GlobSet;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
+use toolbay_policy::paths;
 
 pub use self::grep::{DocumentGrep, FoundLine};
 use self::text_cache::TextCache;
+use crate::files::KEY_END;
 use crate::{Engine, Index, Mode, Query, Rules, SearchError};
 
 /// Chunks end at the ends of lines, and the model reads only so much of one.
@@ -82,10 +84,11 @@ impl Header {
     }
 
     fn file_names(&self, key: &str) -> impl Iterator<Item = String> {
-        let stem = self.path.file_stem().unwrap_or_default().to_string_lossy().replace('\t', " ");
+        let stem =
+            self.path.file_stem().unwrap_or_default().to_string_lossy().replace(KEY_END, " ");
         // The underscore keeps a title such as `License` from being taken for a minor file.
         let title = format!("{}_", &stem[..stem.floor_char_boundary(150)]);
-        (0..self.labels.len()).map(move |number| format!("{key}-{number}\t{title}.txt"))
+        (0..self.labels.len()).map(move |number| format!("{key}-{number}{KEY_END}{title}.txt"))
     }
 }
 
@@ -115,7 +118,7 @@ impl Collection {
         }
         unclaimed.iter().try_for_each(|name| fs::remove_file(passages.join(name)))?;
 
-        let index = engine.open(&passages.canonicalize()?, |_| {})?;
+        let index = engine.open(&paths::canonical(&passages)?, |_| {})?;
         let (app_globs, ignore) = (GlobSet::empty(), GlobSet::empty());
         index.set_rules(Some(Rules {
             app_globs,
@@ -157,7 +160,7 @@ impl Collection {
             format!("{}\n{}\n", serde_json::to_string(&header)?, serde_json::to_string(sections)?)
                 .as_bytes(),
         )?;
-        file.persist(self.texts.join(key))?;
+        paths::move_into_place(file, &self.texts.join(key))?;
         self.index.refresh(header.file_names(key));
         self.headers.lock().insert(key.to_owned(), header.into());
         Ok(())
@@ -218,7 +221,7 @@ impl Collection {
             answer = self.index.search(&query, &AtomicBool::new(false))?;
         }
         let found = |hit: &crate::Hit| {
-            let (key, number) = hit.path.split_once('\t')?.0.split_once('-')?;
+            let (key, number) = hit.path.split_once(KEY_END)?.0.split_once('-')?;
             let label = self.header(key)?.labels.get(number.parse::<usize>().ok()?)?.clone();
             let text = crate::read_text(&self.passages, &hit.path).ok()??;
             let lines = text.lines().take(hit.end_line as usize).skip(hit.start_line as usize - 1);

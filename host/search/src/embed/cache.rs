@@ -106,14 +106,15 @@ impl Cache {
     fn append(&self, key: u64, record: &[u8]) -> io::Result<()> {
         let [current, older] = &mut *self.generations.lock();
         if current.records as usize >= self.capacity {
+            // Windows may not replace a file that is open.
+            (older.file, older.positions) = (current.file.try_clone()?, HashMap::new());
             fs::rename(&self.path, self.path.with_extension("old"))?;
             *older = std::mem::replace(current, Generation::open(&self.path, self.record_bytes)?);
         }
         // `toolbay filter` appends to the same file as the daemon.
-        current.file.lock()?;
-        let written = current.write_at_end(record);
-        current.file.unlock()?;
-        current.records = written?;
+        let lock = toolbay_os::lock_file_of(self.path.parent().unwrap_or(&self.path))?;
+        lock.lock()?;
+        current.records = current.write_at_end(record)?;
         current.positions.insert(key, current.records);
         current.records += 1;
         Ok(())

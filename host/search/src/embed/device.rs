@@ -1,5 +1,6 @@
 //! Putting the model on a processor, through one of ONNX Runtime's execution providers.
 
+use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::path::{Path, PathBuf};
 
 use ort::environment::Environment;
@@ -104,7 +105,7 @@ impl Provider {
                 ep::OpenVINO::default().with_device_type(device).with_cache_dir(cache).build()
             }
             Self::Qnn => ep::QNN::default()
-                .with_backend_path("libQnnHtp.so")
+                .with_backend_path(format!("{DLL_PREFIX}QnnHtp{DLL_SUFFIX}"))
                 .with_htp_fp16_precision(true)
                 .build(),
             Self::CoreMl(device) => {

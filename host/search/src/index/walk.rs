@@ -90,7 +90,7 @@ impl Walk<'_> {
     /// Notes a file, or enters a folder. None for an entry that is passed over at once.
     fn visit(&mut self, entry: &DirEntry) -> Option<()> {
         let (absolute, kind) = (entry.path(), entry.file_type().ok()?);
-        let path = absolute.strip_prefix(self.root).ok()?.to_str()?;
+        let path = &*crate::os::slashed(absolute.strip_prefix(self.root).ok()?)?;
         let name = path.rsplit('/').next()?;
         if self.ignore_rules.is_gitignored(&absolute, kind.is_dir()) {
             let ignored = &mut self.found.gitignored_folders;

@@ -113,7 +113,7 @@ impl Watches {
 
 /// What has to be looked at again when a path has changed.
 fn affected(root: &Path, path: &Path) -> Option<String> {
-    let relative = path.strip_prefix(root).ok()?.to_str()?;
+    let relative = &*os::slashed(path.strip_prefix(root).ok()?)?;
     match relative.rsplit('/').next()? {
         // These decide about their whole folder.
         ".gitignore" | Hints::FILE | "CACHEDIR.TAG" | "pyvenv.cfg" => {

@@ -21,9 +21,8 @@ pub(super) fn runtime() -> Option<PathBuf> {
     let prefix = assets.parent()?.parent()?;
     let pythons =
         ["lib", "lib64"].into_iter().flat_map(|folder| entries(&prefix.join(folder), "python3"));
-    pythons
-        .flat_map(|python| {
-            entries(&python.join("site-packages/onnxruntime/capi"), "libonnxruntime.")
-        })
-        .next()
+    // Windows has no folder for Python's version.
+    let mut pythons = pythons.chain([prefix.join("Lib")]);
+    let package = "site-packages/onnxruntime/capi";
+    pythons.find_map(|python| entries(&python.join(package), super::LIBRARY).next())
 }

@@ -6,12 +6,13 @@ mod bundled;
 
 mod wheel;
 
-use std::env::consts::{ARCH, DLL_EXTENSION, OS};
+use std::env::consts::{ARCH, DLL_PREFIX, DLL_SUFFIX, OS};
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
+use toolbay_os::{System, lock_file_of, rename};
 
 /// The model's repository on Hugging Face, and its revision.
 const MODEL: &str = "Xenova/all-MiniLM-L6-v2/resolve/751bff37182d3f1213fa05d7196b954e230abad9";
@@ -26,13 +27,24 @@ const MODEL_FILES: [(&str, &str); 2] = [
 const ACCELERATOR_FILE: (&str, &str) =
     ("onnx/model.onnx", "759c3cd2b7fe7e93933ad23c4c9181b7396442a2ed746ec7c1d46192c469c46e");
 const MODEL_NAME: &str = "all-MiniLM-L6-v2";
-const RUNTIME_VERSION: &str = "1.24.4";
+/// Microsoft has built no later one for Intel Macs.
+const RUNTIME_VERSION: &str = if matches!((OS.as_bytes(), ARCH.as_bytes()), (b"macos", b"x86_64")) {
+    "1.23.2"
+} else {
+    "1.24.4"
+};
+/// What the name of its library starts with, in its Python package.
+const LIBRARY: &str =
+    if matches!(System::THIS, System::Windows) { "onnxruntime.dll" } else { "libonnxruntime." };
 /// The system, the processor, pip's name for the two, and the library in Microsoft's wheel.
 #[rustfmt::skip]
-const RUNTIMES: [(&str, &str, &str, &str); 3] = [
+const RUNTIMES: [(&str, &str, &str, &str); 6] = [
     ("linux", "x86_64", "manylinux_2_28_x86_64", "2d518e11c7767f9fdc4413bdbeb45acf30db504ff76a82fc19d9238a3f9f6c24"),
     ("linux", "aarch64", "manylinux_2_28_aarch64", "f373ae5fd4d878ed17ebea26e5480bd3d0a15e3bd6bc94b878e6c1b73998d22a"),
     ("macos", "aarch64", "macosx_14_0_arm64", "f958c8c8f50a787f64cd13aa5f07710b97075d9869c6983dc0001d2452100eaa"),
+    ("macos", "x86_64", "macosx_13_0_x86_64", "41e7960eccef34f60ca21d091d37bc97d0e70a0b4ce902babf5f795a76e1af74"),
+    ("windows", "x86_64", "win_amd64", "87da0279ab54add397fd518f7022efe8b9a89fd968669d0adff9f9f242344b6c"),
+    ("windows", "aarch64", "win_arm64", "8074abb34bee85312d49c39f1cde276d97aa5c27f5fe370727c8a46192086a0f"),
 ];
 
 /// Why the model or ONNX Runtime was not installed.
@@ -85,7 +97,7 @@ fn model_folder(assets: &Path) -> PathBuf {
 }
 
 fn runtime_file(assets: &Path) -> PathBuf {
-    assets.join(format!("libonnxruntime-{RUNTIME_VERSION}.{DLL_EXTENSION}"))
+    assets.join(format!("{DLL_PREFIX}onnxruntime-{RUNTIME_VERSION}{DLL_SUFFIX}"))
 }
 
 /// Installs the model, unless it is there and whole. Returns its folder.
@@ -131,7 +143,10 @@ pub fn install_runtime(assets: &Path, origin: &Origin) -> Result<PathBuf, SetupE
             let name =
                 |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
             let is_runtime = |path: &Path| {
-                name(path).contains("onnxruntime") && name(path).contains(RUNTIME_VERSION)
+                let name = name(path);
+                name.contains("onnxruntime")
+                    && name.contains(RUNTIME_VERSION)
+                    && (name.ends_with(".whl") || name.contains(DLL_SUFFIX))
             };
             let copy = find_copy(
                 folder,
@@ -158,7 +173,7 @@ fn install(
     let mut attempt = || {
         let folder = target.parent().ok_or(io::ErrorKind::InvalidInput)?;
         toolbay_policy::paths::create_private_folder(folder)?;
-        let lock = File::open(folder)?;
+        let lock = lock_file_of(folder)?;
         lock.lock()?;
         if sha256(target).is_ok_and(|actual| actual == digest) {
             return Ok(());
@@ -167,8 +182,8 @@ fn install(
         for _ in 0..1 + usize::from(partial.exists()) {
             fetch(&partial)?;
             if sha256(&partial)? == digest {
-                File::open(&partial)?.sync_all()?;
-                return fs::rename(&partial, target);
+                File::options().write(true).open(&partial)?.sync_all()?;
+                return rename(&partial, target);
             }
             fs::remove_file(&partial)?;
         }
