@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
 use tokio::process::Command;
-use toolbay_os::{Environment, ProcessGroup, blocking, variable};
+use toolbay_os::{Environment, ProcessGroup, blocking, program_for, variable};
 use toolbay_policy::{AiSettings, paths};
 
 use crate::error::ProviderError;
@@ -92,7 +92,8 @@ impl Gemini {
             (scratch.to_owned(), question.body.to_string().replace('@', "\\u0040"));
         let (folder, input, mut output) = blocking(move || prepare(&scratch, &text)).await?;
 
-        let mut command = Command::new(&self.program);
+        let mut command =
+            Command::new(program_for(&self.program, variable(&self.environment, "PATH")));
         command
             .args(arguments)
             .current_dir(&folder)

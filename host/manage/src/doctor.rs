@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 use toolbay_dispatch::ModuleState;
+use toolbay_os::Confiner;
 use toolbay_policy::{Credential, Persona, Places, Policy, Source, cluster_check};
 use toolbay_provider_gateway::{ServerAction, ServerReport};
 use toolbay_sandbox::Kubeconfig;
@@ -199,6 +200,12 @@ impl Findings {
             let (status, message) = match (report.failure, report.problem, report.confined) {
                 (Some(failure), ..) => (Level::Fault, failure),
                 (None, Some(withheld), _) => (Level::Warning, withheld),
+                (None, None, Some(false)) if Confiner::of_this_system().is_err() => (
+                    Level::Warning,
+                    format!(
+                        "{works}, and with all of your own authority: this system cannot confine it."
+                    ),
+                ),
                 (None, None, Some(false)) => (
                     Level::Warning,
                     format!(

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
 use serde_json::{Map, Value};
+use toolbay_os::canonical;
 use toolbay_policy::{Places, Policy, paths};
 use toolbay_server::WorkspaceHints;
 
@@ -88,12 +89,12 @@ pub(crate) fn settings_file(
     ide: Ide,
     workspace: Option<&Path>,
 ) -> anyhow::Result<(Option<PathBuf>, PathBuf)> {
-    let folder =
-        |given: &Path| {
-            given.canonicalize().ok().filter(|folder| folder.is_dir()).with_context(|| {
-                format!("--workspace {}: there is no such folder", given.display())
-            })
-        };
+    let folder = |given: &Path| {
+        canonical(given)
+            .ok()
+            .filter(|folder| folder.is_dir())
+            .with_context(|| format!("--workspace {}: there is no such folder", given.display()))
+    };
     let project = workspace.map(folder).transpose()?;
     let file = ide.file(project.as_deref())?;
     // A cloned repository could ship its file as a link to any other.

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use toolbay_os::canonical;
 use toolbay_policy::{Places, Policy, paths};
 
 use super::ide::{Ide, find_program, fixed_workspace, is_http, is_serving};
@@ -32,14 +33,14 @@ pub(crate) fn check_entry(
         ide.name(),
         project.map(|folder| format!(" --workspace {}", folder.display())).unwrap_or_default()
     );
-    let this = std::env::current_exe().and_then(|program| program.canonicalize()).ok();
+    let this = std::env::current_exe().and_then(canonical).ok();
     let missing = ide.missing_variables(&entry, policy);
     Some(match find_program(&command) {
         _ if is_http(&entry) => (Level::Ok, format!("{place} connects over HTTP.")),
         None => {
             (Level::Fault, format!("{place} starts {command:?}, which is no program. {install}"))
         }
-        Some(program) if program.canonicalize().ok() != this => (
+        Some(program) if canonical(&program).ok() != this => (
             Level::Warning,
             format!("{place} starts {}, which is not this program. {install}", program.display()),
         ),

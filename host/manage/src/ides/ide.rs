@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use serde_json::{Map, Value, json};
+use toolbay_os::{HOME_VARIABLE, System, canonical, is_program, plain, program_at};
 use toolbay_policy::Policy;
 
 /// With another value of any of these, a window would find another daemon. Some clients pass on few variables.
@@ -71,12 +72,16 @@ impl Ide {
 
     /// A project's file, or the user's. Claude Desktop has only the user's.
     pub(crate) fn file(self, project: Option<&Path>) -> anyhow::Result<PathBuf> {
-        let home = std::env::home_dir().context("there is no home folder; set HOME")?;
+        let home = std::env::home_dir()
+            .with_context(|| format!("there is no home folder; set {HOME_VARIABLE}"))?;
         let config = folder_in("XDG_CONFIG_HOME").unwrap_or(home.join(".config"));
-        let of_apps = if cfg!(target_os = "macos") {
-            home.join("Library/Application Support")
-        } else {
-            config.clone()
+        let (of_apps, of_zed) = match System::THIS {
+            System::Linux => (config.clone(), config.join("zed")),
+            System::MacOs => (home.join("Library/Application Support"), home.join(".config/zed")),
+            System::Windows => {
+                let roaming = folder_in("APPDATA").unwrap_or(home.join("AppData/Roaming"));
+                (roaming.clone(), roaming.join("Zed"))
+            }
         };
         let (of_project, of_user) = match self {
             Self::Cursor => (".cursor/mcp.json", home.join(".cursor/mcp.json")),
@@ -89,10 +94,10 @@ impl Ide {
                 ".codex/config.toml",
                 folder_in("CODEX_HOME").unwrap_or(home.join(".codex")).join("config.toml"),
             ),
-            Self::Zed => (".zed/settings.json", config.join("zed/settings.json")),
+            Self::Zed => (".zed/settings.json", of_zed.join("settings.json")),
             Self::Gemini => (".gemini/settings.json", home.join(".gemini/settings.json")),
         };
-        Ok(project.map_or(of_user, |project| project.join(of_project)))
+        Ok(plain(&project.map_or(of_user, |project| project.join(of_project))).into())
     }
 
     /// The keys that toolbay sets in its entry, given what is there. The user's other keys and variables stay.
@@ -110,7 +115,7 @@ impl Ide {
         let is_shared = project.is_some() && self != Self::ClaudeDesktop;
         let program = std::env::current_exe()?;
         let in_path = find_program("toolbay")
-            .filter(|found| found.canonicalize().ok() == program.canonicalize().ok());
+            .filter(|found| canonical(found).ok() == canonical(&program).ok());
         entry.insert(
             "command".into(),
             if is_shared && in_path.is_some() {
@@ -179,9 +184,8 @@ fn without_workspace_folder(entry: &Value) -> Value {
 /// The program that a command means.
 pub fn find_program(command: &str) -> Option<PathBuf> {
     let folders = std::env::var_os("PATH").unwrap_or_default();
-    std::env::split_paths(&folders)
-        .map(|folder| folder.join(command))
-        .find(|file| file.is_absolute() && toolbay_os::is_executable(file))
+    let files = std::env::split_paths(&folders).map(|folder| folder.join(command));
+    files.filter(|file| file.is_absolute()).find_map(|file| program_at(&file))
 }
 
 /// Whether an entry has the command that serves MCP.
@@ -192,7 +196,8 @@ pub(super) fn is_serving(entry: &Value) -> bool {
 /// Whether an entry is toolbay's own, under whichever name.
 pub fn is_toolbay(name: &str, entry: &Value) -> bool {
     let program = entry["command"].as_str().map(Path::new);
-    name == "toolbay" || is_serving(entry) && program.is_some_and(|file| file.ends_with("toolbay"))
+    name == "toolbay"
+        || is_serving(entry) && program.is_some_and(|file| is_program(file, "toolbay"))
 }
 
 /// Whether it connects to a server rather than starts one. Gemini CLI has a key of its own for that.

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use serde_json::{Value, json};
+use toolbay_os::canonical;
 
 use super::importer::{Importer, Place, read_text};
 
@@ -190,7 +191,7 @@ impl Importer<'_> {
         let places = [self.source.join(given), self.source.join("personas").join(given)];
         let file = places
             .iter()
-            .filter_map(|file| file.canonicalize().ok())
+            .filter_map(|file| canonical(file).ok())
             .find(|file| file.starts_with(&self.source));
         Ok(read_text(
             &file.with_context(|| format!("there is no {given} in {}.", self.source.display()))?,

@@ -12,6 +12,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, bail};
 use serde_json::Value;
+use toolbay_os::canonical;
 use toolbay_policy::{ConfigFile, Places};
 
 use self::importer::{Importer, read_text};
@@ -31,9 +32,7 @@ pub struct Import {
 impl Import {
     /// Detects which program the settings are from, and imports them.
     pub fn run(&self, places: &Places) -> anyhow::Result<Report> {
-        let path = self
-            .path
-            .canonicalize()
+        let path = canonical(&self.path)
             .with_context(|| format!("there is no {}", self.path.display()))?;
         let (source, file) = match path.parent().filter(|_| path.is_file()) {
             Some(folder) => (folder.to_owned(), path.clone()),

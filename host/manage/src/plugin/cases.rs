@@ -12,6 +12,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use toml_edit::{Array, value};
 use toolbay_dispatch::Reply;
+use toolbay_os::{canonical, own_variables};
 use toolbay_policy::{Capability, ConfigFile, HttpTerms, PermissionRequest, Places};
 use toolbay_provider_components::Inspection;
 use toolbay_types::CannedReply;
@@ -95,7 +96,7 @@ impl TestSuite {
         let plugin = super::inspect(component, places).await?;
 
         let home = tempfile::tempdir()?;
-        let root = home.path().canonicalize()?;
+        let root = canonical(&home)?;
         let own = Places::under(&root.join("home"));
         configure(&own, &std::path::absolute(component)?, &plugin, cases)?;
         let caller = start_host(own, &plugin).await?;
@@ -174,8 +175,7 @@ impl Case {
             [("NAME", "Case"), ("EMAIL", "case@example.com")]
                 .map(|(key, text)| (format!("GIT_{role}_{key}").into(), text.into()))
         });
-        let environment: Arc<[_]> =
-            std::env::vars_os().filter(|(name, _)| name == "PATH").chain(identity).collect();
+        let environment: Arc<[_]> = own_variables(&["PATH"]).chain(identity).collect();
         for arguments in
             ["init --initial-branch=main", "add --all", "commit --allow-empty --message=Start"]
                 .into_iter()

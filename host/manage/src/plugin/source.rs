@@ -5,6 +5,7 @@ use std::{fmt, fs};
 
 use anyhow::Context;
 use tempfile::TempDir;
+use toolbay_os::canonical;
 use toolbay_policy::paths::replace;
 use toolbay_policy::{Places, PluginSettings, Sources};
 use toolbay_sandbox::signature::RegistrySignatures;
@@ -60,7 +61,7 @@ impl Source {
                 registry::is_same_repository(reference, before)
             }
             (Self::File(file), None, Some(before)) => {
-                file.canonicalize().ok() == before.canonicalize().ok()
+                canonical(file).ok() == canonical(before).ok()
             }
             _ => false,
         }

@@ -80,7 +80,8 @@ fn pair(given: &str) -> anyhow::Result<(String, &str)> {
 /// A server does not start in this folder, so its program and its script get their whole paths.
 fn anchored(word: &str, is_program: bool) -> anyhow::Result<String> {
     let path = Path::new(word);
-    let is_file = path.is_file() && if is_program { word.contains('/') } else { is_script(path) };
+    let is_file = path.is_file()
+        && if is_program { word.contains(std::path::is_separator) } else { is_script(path) };
     Ok(if is_file { std::path::absolute(path)?.display().to_string() } else { word.into() })
 }
 

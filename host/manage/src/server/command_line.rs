@@ -1,8 +1,9 @@
 //! An entry's command line, made independent of the folder that the IDE has run it in.
 
-use std::path::Path;
+use std::path::{Path, is_separator};
 
 use anyhow::ensure;
+use toolbay_os::{is_program, is_rooted, slashed_lossy};
 use toolbay_policy::paths;
 use toolbay_provider_gateway::WORKSPACE_FOLDER;
 
@@ -19,7 +20,8 @@ pub(super) struct CommandLine {
 impl CommandLine {
     pub fn new(command: String, arguments: impl Iterator<Item = String>, folder: String) -> Self {
         // Cursor takes a whole command line.
-        let split = shlex::split(&command);
+        // On Windows, a backslash in it escapes nothing.
+        let split = shlex::split(&slashed_lossy(command.as_ref()));
         let split = split.filter(|line| line.len() > 1 && !Path::new(&command).exists());
         let words = split.unwrap_or(vec![command]).into_iter().chain(arguments).collect();
         Self { words, folder }
@@ -50,9 +52,7 @@ impl CommandLine {
 
     pub fn can_start_anywhere(&self) -> bool {
         let names_own_code = |word: &String| {
-            word.starts_with(['/', '~'])
-                || word.starts_with(WORKSPACE_FOLDER)
-                || self.anchor(word) != *word
+            is_rooted(word) || word.starts_with(WORKSPACE_FOLDER) || self.anchor(word) != *word
         };
         self.words.len() == 1
             || self.runs("npx")
@@ -63,7 +63,9 @@ impl CommandLine {
 
     /// Its words, with each relative path made whole.
     pub fn anchored(&self) -> Vec<String> {
-        let anchor = |(position, word): (usize, &String)| match position > 0 || word.contains('/') {
+        let anchor = |(position, word): (usize, &String)| match position > 0
+            || word.contains(is_separator)
+        {
             true => self.anchor(word),
             false => word.clone(),
         };
@@ -71,21 +73,20 @@ impl CommandLine {
     }
 
     fn runs(&self, program: &str) -> bool {
-        Path::new(&self.words[0]).ends_with(program)
+        is_program(&self.words[0], program)
     }
 
     fn anchor(&self, word: &str) -> String {
         let folder = &self.folder;
-        let is_relative = word == "."
-            || word.starts_with("./")
-            || word.starts_with("../")
-            || !word.starts_with(['/', '~', '$', '-'])
-                && folder.starts_with('/')
+        let (is_real, word_path) = (Path::new(folder).is_absolute(), Path::new(word));
+        let is_relative = word != ".."
+            && [".", ".."].iter().any(|dots| word_path.starts_with(dots))
+            || !is_rooted(word)
+                && !word.starts_with(['$', '-'])
+                && is_real
                 && Path::new(folder).join(word).is_file();
         match is_relative {
-            true if folder.starts_with('/') => {
-                paths::expand(word.as_ref(), folder.as_ref()).display().to_string()
-            }
+            true if is_real => paths::expand(word.as_ref(), folder.as_ref()).display().to_string(),
             true if word == "." => folder.clone(),
             true => format!("{folder}/{}", word.trim_start_matches("./")),
             false => word.into(),

@@ -32,11 +32,11 @@ impl NewGrant {
         } else if is_script(text.as_ref()) {
             // It is the server's program.
         } else if let Some(inner) = text.strip_prefix(WORKSPACE_FOLDER) {
-            let inner = Path::new(inner.trim_start_matches('/'));
+            let inner = Path::new(inner.trim_start_matches(std::path::is_separator));
             let folder = if inner.extension().is_some() { inner.parent() } else { Some(inner) };
             let folder = folder.and_then(Path::to_str).filter(|folder| !folder.is_empty());
             self.write.insert(folder.unwrap_or(".").into());
-        } else if text.starts_with('/') || text.starts_with("~/") {
+        } else if Path::new(text).is_absolute() || text.starts_with("~/") {
             self.add_path(label, paths::expand(text.as_ref(), "/".as_ref()));
         }
     }

@@ -54,6 +54,7 @@ fn is_secret_name(name: &str) -> bool {
 fn is_path(text: &str) -> bool {
     let top = text.strip_prefix('/').and_then(|rest| rest.split('/').next());
     text.starts_with("~/")
+        || top.is_none() && Path::new(text).is_absolute()
         || text.contains(WORKSPACE_FOLDER)
         || top.is_some_and(|top| Path::new("/").join(top).exists())
 }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use toolbay_os::program_for;
 use toolbay_policy::Places;
 
 use super::toolchain::{self, OnInstall, run};
@@ -26,7 +27,7 @@ pub(super) fn compile(
     on_install: OnInstall<'_>,
 ) -> anyhow::Result<PathBuf> {
     let tools = toolchain::installed(places, &PACKAGES, on_install, |folder| {
-        let mut npm = Command::new("npm");
+        let mut npm = Command::new(program_for("npm", std::env::var_os("PATH")));
         npm.args(["install", "--no-audit", "--no-fund", "--loglevel=error", "--prefix"]);
         let advice = "a plugin in JavaScript takes Node.js 20 or later, with npm";
         run(npm.arg(folder).args(PACKAGES), advice).map(drop)

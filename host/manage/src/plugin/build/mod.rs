@@ -9,6 +9,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow, bail};
+use toolbay_os::canonical;
 use toolbay_policy::Places;
 use toolbay_policy::paths::replace;
 use toolbay_provider_components::Inspection;
@@ -25,9 +26,8 @@ pub async fn build(
     places: &Places,
     on_install: OnInstall<'_>,
 ) -> anyhow::Result<(PathBuf, Inspection)> {
-    let source = folder
-        .canonicalize()
-        .with_context(|| format!("there is no folder {}", folder.display()))?;
+    let source =
+        canonical(folder).with_context(|| format!("there is no folder {}", folder.display()))?;
     let stage = tempfile::tempdir()?;
     let built = compile(&source, stage.path(), places, on_install)?;
     let inspection = Inspection::of(&built, places)

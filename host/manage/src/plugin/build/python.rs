@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, ensure};
+use toolbay_os::{PYTHON, VENV_PROGRAMS};
 use toolbay_policy::Places;
 
 use super::toolchain::{self, OnInstall, run};
@@ -33,9 +34,9 @@ impl<'a> Compiler<'a> {
     ) -> anyhow::Result<Self> {
         let tools = toolchain::installed(places, &PACKAGES, on_install, |folder| {
             let advice = "building takes python3 with venv and pip, and a network";
-            run(Command::new("python3").args(["-m", "venv"]).arg(folder), advice)?;
+            run(Command::new(PYTHON).args(["-m", "venv"]).arg(folder), advice)?;
             let pip = || {
-                let mut pip = Command::new(folder.join("bin/pip"));
+                let mut pip = Command::new(folder.join(VENV_PROGRAMS).join("pip"));
                 pip.args(["install", "--quiet", "--disable-pip-version-check"]);
                 pip
             };
@@ -50,7 +51,7 @@ impl<'a> Compiler<'a> {
     }
 
     fn command(&self) -> Command {
-        let mut command = Command::new(self.tools.join("bin/componentize-py"));
+        let mut command = Command::new(self.tools.join(VENV_PROGRAMS).join("componentize-py"));
         command.current_dir(self.stage).args(["--quiet", "-d", "wit", "-w", "full-plugin"]);
         command
     }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, ensure};
+use toolbay_os::canonical;
 use toolbay_policy::Places;
 
 /// It is told the packages and the folder of a compiler that is about to be installed.
@@ -21,7 +22,7 @@ pub(super) fn installed(
         places.cache.join("toolchains-v1").join(&toolbay_policy::digest(packages.concat())[..16]);
     fs::create_dir_all(&folder)?;
     // A virtual environment remembers the path that it was made under.
-    let folder = folder.canonicalize()?;
+    let folder = canonical(folder)?;
     let lock = File::create(folder.join("lock"))?;
     lock.lock()?;
     if !folder.join("installed").exists() {
