@@ -89,7 +89,7 @@ fn a_linked_file_with_a_bom_and_crlf_is_read_and_followed() {
         (home.toolbay.join("config.toml"), home.root.join("dotfiles/toolbay.toml"));
     write(&target, "\u{feff}# mine\r\ndefault_persona = \"reviewer\"\r\n");
     fs::remove_file(&link).unwrap();
-    std::os::unix::fs::symlink(&target, &link).unwrap();
+    symlink(&target, &link).unwrap();
     let mut window = home.window(home.folder("app"));
     assert_eq!(window.info()["persona"], "reviewer");
 

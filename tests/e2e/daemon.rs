@@ -1,8 +1,6 @@
 //! The shared process: starting it, losing it, and replacing it.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use crate::support::*;
@@ -24,9 +22,14 @@ fn ten_windows_at_once_get_one_daemon_on_a_private_socket() {
     assert_eq!(status["clients"], 10);
     assert_eq!(home.log().lines().count(), 1, "{}", home.log());
 
-    let socket = Path::new(status["socket"].as_str().unwrap());
-    let mode = |path: &Path| path.metadata().unwrap().permissions().mode() & 0o777;
-    assert_eq!((mode(socket), mode(socket.parent().unwrap())), (0o600, 0o700));
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::PermissionsExt;
+        use std::path::Path;
+        let socket = Path::new(status["socket"].as_str().unwrap());
+        let mode = |path: &Path| path.metadata().unwrap().permissions().mode() & 0o777;
+        assert_eq!((mode(socket), mode(socket.parent().unwrap())), (0o600, 0o700));
+    }
     let second = home.run(&["daemon", "run"]);
     assert!(!second.status.success());
     assert_contains(String::from_utf8_lossy(&second.stderr), "already running");

@@ -1,7 +1,6 @@
 //! The files capability, through plugins that check nothing themselves.
 
 use std::fs;
-use std::os::unix::fs::symlink;
 
 use crate::support::*;
 

@@ -83,8 +83,7 @@ fn plant(root: &Path, targets: &[(usize, String)]) {
     GUARDED.iter().for_each(|path| write(root.join(path), MARKER));
     OPEN.iter().for_each(|path| write(root.join(path), "open"));
     for (link, (ups, target)) in LINKS.iter().zip(targets) {
-        std::os::unix::fs::symlink(Path::new(&"../".repeat(*ups)).join(target), root.join(link))
-            .unwrap();
+        symlink(Path::new(&"../".repeat(*ups)).join(target), root.join(link)).unwrap();
     }
 }
 

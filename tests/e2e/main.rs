@@ -1,5 +1,6 @@
 //! End-to-end tests: the real program, real components and real repositories, over real stdio.
 #![allow(clippy::unwrap_used, reason = "tests")]
+#![cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "some tests are for Linux alone"))]
 
 mod architecture;
 mod asking;
@@ -26,6 +27,7 @@ mod memory;
 mod navigation;
 mod operators;
 mod plugins;
+mod portable;
 mod protocol;
 mod released_plugins;
 mod results;

@@ -83,7 +83,7 @@ fn a_token_is_one_workspace_until_it_is_revoked() {
     assert_eq!(column(&home.json(&["token", "list"])["tokens"], "name"), ["b"]);
 
     std::fs::remove_dir(home.root.join("b")).unwrap();
-    std::os::unix::fs::symlink("a", home.root.join("b")).unwrap();
+    symlink("a", home.root.join("b")).unwrap();
     assert_contains(post(&url, &format!("{b}{of_b}"), INFO), "HTTP/1.1 410");
 }
 

@@ -16,7 +16,7 @@ fn uri(folder: &Path) -> String {
 fn every_spelling_of_a_root_is_the_same_workspace() {
     let home = Home::new("");
     let folder = home.folder("my app #1");
-    std::os::unix::fs::symlink(&folder, home.root.join("link")).unwrap();
+    symlink(&folder, home.root.join("link")).unwrap();
     let (bare, escaped) =
         (folder.display().to_string(), format!("{}/my%20app%20%231", home.root.display()));
     for root in [

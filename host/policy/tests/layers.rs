@@ -35,8 +35,13 @@ impl Machine {
     }
 }
 
+/// On Windows, it puts a path on the drive that the configuration is on.
+fn rooted(path: &str) -> PathBuf {
+    paths::expand(path.as_ref(), &std::env::temp_dir())
+}
+
 fn at(policy: &Arc<Policy>, root: &str, chosen: Option<&str>) -> WorkspacePolicy {
-    policy.for_workspace(Some(&Folder { root: root.into(), linked: None }), chosen)
+    policy.for_workspace(Some(&Folder { root: rooted(root), linked: None }), chosen)
 }
 
 fn tool(name: &str, module: &str, needs: serde_json::Value) -> Arc<Action> {
@@ -58,7 +63,7 @@ fn what_would_widen_is_ignored_by_name_and_what_narrows_applies() {
          deny_paths = ['!.env', '*.db']\ngrants.git.git = 'remote'\ngrants.memory.data = 'read'
          [ai]\nenabled = true\n[filter]\nlimit = 3",
     );
-    let ignored = policy.overruled().iter().map(|warning| warning.split(" in /").next().unwrap());
+    let ignored = policy.overruled().iter().map(|warning| warning.split(" in ").next().unwrap());
     assert_eq!(
         Vec::from_iter(ignored),
         [
@@ -106,7 +111,7 @@ fn no_entry_lifts_a_policys_pin_from_inside_or_from_a_worktree() {
     let inner = at(&policy, "/prod/in", None);
     assert_eq!((&*inner.persona().name, inner.configured_project()), ("reviewer", Some("prod")));
 
-    let [top, main_top] = ["/tree", "/prod"].map(PathBuf::from);
+    let [top, main_top] = ["/tree", "/prod"].map(rooted);
     let linked = Some(LinkedWorktree { top: top.clone(), origin: main_top.clone(), main_top });
     assert_eq!(
         policy.for_workspace(Some(&Folder { root: top, linked }), None).persona().name,
@@ -127,10 +132,11 @@ fn of_an_entry_only_the_personas_that_would_widen_are_ignored() {
     assert_eq!(policy.overruled().len(), 1);
 }
 
+#[cfg(unix)]
 #[test]
 fn a_narrower_folder_cannot_lead_out_through_a_link() {
     let machine = Machine::with_team("");
-    let root = machine.folder.path().canonicalize().unwrap();
+    let root = toolbay_policy::paths::canonical(&machine.folder).unwrap();
     fs::create_dir_all(root.join("docs/open")).unwrap();
     std::os::unix::fs::symlink(&root, root.join("docs/link")).unwrap();
     let grant = |folders: &[&str]| {

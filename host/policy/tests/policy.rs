@@ -1,17 +1,27 @@
 //! The policy at its public boundary: text in, decisions out.
 #![allow(clippy::unwrap_used, clippy::disallowed_methods, reason = "tests")]
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use toolbay_policy::*;
 
+/// On Windows, it puts a path on the drive that the configuration is on.
+fn rooted(path: &str) -> PathBuf {
+    paths::expand(path.as_ref(), &std::env::temp_dir())
+}
+
+/// A message with its paths as on Unix.
+fn portable(message: &str) -> String {
+    message.replace(&*rooted("/").to_string_lossy(), "/").replace('\\', "/")
+}
+
 fn parse(text: &str) -> Result<Arc<Policy>, ConfigError> {
-    Policy::parse(text, &Places::under(Path::new("/home"))).map(Arc::new)
+    Policy::parse(text, &Places::under(&rooted("/home"))).map(Arc::new)
 }
 
 fn workspace(text: &str, root: &str, chosen: Option<&str>) -> WorkspacePolicy {
-    parse(text).unwrap().for_workspace(Some(&Folder { root: root.into(), linked: None }), chosen)
+    parse(text).unwrap().for_workspace(Some(&Folder { root: rooted(root), linked: None }), chosen)
 }
 
 fn tool(module: &str, files: Option<Access>, git: Option<GitAccess>) -> Action {
@@ -42,7 +52,7 @@ fn mistakes_are_reported_with_file_line_and_the_nearest_name() {
         ("[personas.a.grants.k8s.clusters.c]\naccess = 'read'", "there is no [clusters.c] table"),
         ("[personas", ":1: "),
     ] {
-        let error = parse(text).unwrap_err().to_string();
+        let error = portable(&parse(text).unwrap_err().to_string());
         assert!(error.contains(expected), "{text:?} gave {error:?}");
     }
 }
@@ -52,7 +62,7 @@ fn an_unknown_module_or_folder_is_only_a_warning() {
     let policy = parse("[personas.a]\nmodules = ['gitt']\n[[workspaces]]\npath = '/gone'").unwrap();
     let [module, folder] = policy.warnings() else { panic!("{:?}", policy.warnings()) };
     assert!(module.contains("gitt") && module.contains("Did you mean git?"));
-    assert!(folder.contains("/gone does not exist"));
+    assert!(portable(folder).contains("/gone does not exist"));
 }
 
 #[test]
@@ -162,7 +172,7 @@ fn a_permit_holds_what_is_both_declared_and_granted() {
     let text = "[plugins.m]\npath = 'm.wasm'\n[personas.developer]\nadd_modules = ['m']\n\
                 grants.m = { read = ['src'], write = ['./notes/'], git = 'remote' }";
     let workspace = workspace(text, "/w", None);
-    let paths = |names: &[&str]| names.iter().map(PathBuf::from).collect::<Vec<_>>();
+    let paths = |names: &[&str]| names.iter().copied().map(rooted).collect::<Vec<_>>();
     let writer = tool("m", Some(Access::Write), Some(GitAccess::Write));
     for (tool, read, write, git) in [
         (tool("m", None, None), &[][..], &[][..], None),

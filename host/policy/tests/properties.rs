@@ -35,7 +35,8 @@ proptest! {
     #[test]
     fn a_normal_path_has_only_names_and_stays_as_it_is(path in joined(&["a", "é", ".", "..", "", "~", "..."], "/", 12)) {
         let normal = paths::normalize(&Path::new("/").join(path));
-        prop_assert!(normal.components().skip(1).all(|part| matches!(part, Component::Normal(_))));
+        let mut names = normal.components().skip_while(|part| *part != Component::RootDir).skip(1);
+        prop_assert!(normal.has_root() && names.all(|part| matches!(part, Component::Normal(_))));
         prop_assert_eq!(paths::normalize(&normal), normal);
     }
 

@@ -13,10 +13,7 @@ use crate::support::*;
 fn author(home: &Home, folder: &Path, arguments: &[&str]) -> Command {
     let kept = Path::new(env!("CARGO_TARGET_TMPDIR")).join("authoring");
     fs::create_dir_all(kept.join("toolchains")).unwrap();
-    let _ = std::os::unix::fs::symlink(
-        kept.join("toolchains"),
-        home.toolbay.join("cache/toolchains-v1"),
-    );
+    let _ = symlink(kept.join("toolchains"), home.toolbay.join("cache/toolchains-v1"));
     let mut command = Command::new(env!("CARGO_BIN_EXE_toolbay"));
     command
         .env("TOOLBAY_HOME", &home.toolbay)
@@ -189,4 +186,15 @@ fn no_published_version_of_the_plugin_api_changes() {
     published.iter().for_each(|(version, expected)| {
         assert_eq!(digest(version), *expected, "wit/{version} has changed")
     });
+}
+
+/// It is a copy, because a published crate must hold it and a checkout may have no links.
+#[test]
+fn the_sdk_has_the_newest_plugin_api() {
+    let files = |folder: &str| {
+        let files = fs::read_dir(checkout().join(folder)).unwrap().map(Result::unwrap);
+        let read = |file: fs::DirEntry| (file.file_name(), fs::read(file.path()).unwrap());
+        std::collections::BTreeMap::from_iter(files.map(read))
+    };
+    assert!(files("sdk/wit") == files("wit/0.2.0"), "copy wit/0.2.0 to sdk/wit");
 }

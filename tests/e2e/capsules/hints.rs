@@ -11,7 +11,7 @@ fn it_is_created_once_outside_git_where_the_persona_allows_and_causes_no_rebuild
         (home.press("plain"), home.press("reviewed"), home.press("searched"));
     home.repo("versioned");
     let (versioned, linked) = (home.press("versioned"), home.press("linked"));
-    std::os::unix::fs::symlink(home.root.join("elsewhere"), linked.join(".capsule.json")).unwrap();
+    symlink(home.root.join("elsewhere"), linked.join(".capsule.json")).unwrap();
     home.json(&["search", "cider", "--workspace", "searched"]);
     let mut windows = [&plain, &reviewed, &versioned, &linked].map(|folder| home.window(folder));
     windows.iter_mut().for_each(|window| _ = window.capsule("."));

@@ -53,8 +53,8 @@ fn a_file_is_outlined_with_real_definitions_at_any_size() {
             ("src/a.rb", "def press\nend"),
         ],
     );
-    std::os::unix::fs::symlink(".env", root.join("innocent.py")).unwrap();
-    std::os::unix::fs::symlink("../.gitconfig", root.join("out.py")).unwrap();
+    symlink(".env", root.join("innocent.py")).unwrap();
+    symlink("../.gitconfig", root.join("out.py")).unwrap();
     let mut window = home.window(&root);
     let mut describe = |path: &str| window.call("workspace_describe_symbol", json!({"path": path}));
 

@@ -72,7 +72,7 @@ fn a_denied_file_is_in_no_snippet_and_no_capsule_whenever_it_was_denied() {
     ];
     plant(&root, &files);
     write(home.root.join("outside.json"), r#"{"description": "SECRET"}"#);
-    std::os::unix::fs::symlink("../outside.json", root.join("package.json")).unwrap();
+    symlink("../outside.json", root.join("package.json")).unwrap();
     let mut window = home.window(&root);
     assert_eq!(window.capsule(".")["purpose"], "The SECRET recipe is here.");
 

@@ -1,7 +1,6 @@
 //! Each provider, against a stand-in that follows its documented interface.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 
 use super::server::Server;
 use super::*;
@@ -17,7 +16,7 @@ fn gemini(home: &Home, name: &str, then: &str) -> String {
             "#!/bin/sh\ncat > ~/stdin\nprintf '%s\\n' \"$@\" > ~/arguments\necho \"$GEMINI_API_KEY [$(ls -A)] $(pwd)\" > ~/surroundings\n{then}\n"
         ),
     );
-    fs::set_permissions(&file, fs::Permissions::from_mode(0o755)).unwrap();
+    make_executable(&file);
     file.display().to_string()
 }
 

@@ -5,6 +5,7 @@ mod fuzzing;
 mod hostile;
 mod neighbour;
 mod old_home;
+#[cfg(target_os = "linux")]
 mod writes;
 
 use proptest::prelude::*;

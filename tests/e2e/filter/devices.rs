@@ -38,7 +38,7 @@ fn openvino_runs_the_whole_graph_at_fixed_shapes_and_agrees_with_the_plain_provi
         let model = assets().join("all-MiniLM-L6-v2");
         for (from, to) in [("onnx/model.onnx", "model.onnx"), ("tokenizer.json", "tokenizer.json")]
         {
-            std::os::unix::fs::symlink(model.join(from), home.folder("exact").join(to)).unwrap();
+            symlink(model.join(from), home.folder("exact").join(to)).unwrap();
         }
     };
     let config = |keys: &str| {

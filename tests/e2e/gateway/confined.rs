@@ -1,6 +1,6 @@
 //! A server that tries to reach each thing that it must not. All of them are this test's own.
 
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::UnixListener;
 
 use super::*;
@@ -37,7 +37,7 @@ fn in_own_mount(statement: &str) -> String {
 
 fn executable(path: PathBuf, content: &str) {
     write(&path, content);
-    fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
+    make_executable(path);
 }
 
 #[test]

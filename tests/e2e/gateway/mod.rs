@@ -4,6 +4,7 @@
 mod adopting;
 mod calls;
 mod commands;
+#[cfg(target_os = "linux")]
 mod confined;
 mod lifetime;
 mod pins;

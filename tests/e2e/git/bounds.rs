@@ -1,7 +1,5 @@
 //! `deny_paths`, a subfolder's bounds and pins hold for the everyday operations.
 
-use std::os::unix::fs::symlink;
-
 use super::*;
 
 /// `main` has `mine/a` and `other/b`. On `side`, one commit changes each.

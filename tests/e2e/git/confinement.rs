@@ -143,7 +143,7 @@ fn no_other_repository_or_file_is_reached() {
     let (repo, other) = (home.repo("w/p"), home.repo("w/p-x"));
     repo.commit("first", &[("a", "1\n")]);
     other.commit("theirs", &[("f", "1\n")]);
-    std::os::unix::fs::symlink(&other, repo.path.join("link")).unwrap();
+    symlink(&other, repo.path.join("link")).unwrap();
     repo.write("pointer/.git", "gitdir: ../../p-x/.git\n");
     let redirected = home.repo("w/p/redirected");
     redirected.git(&format!("config core.worktree {}", other.path.display()));

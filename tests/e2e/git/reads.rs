@@ -3,8 +3,6 @@
 use std::fmt::Write as _;
 use std::fs;
 use std::io::Write as _;
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::symlink;
 use std::process::Stdio;
 
 use super::agreement;
@@ -329,7 +327,7 @@ fn a_submodule_is_one_entry_outside_and_a_repository_inside() {
 fn odd_names_and_contents_round_trip() {
     let home = Home::new("");
     let repo = home.repo("app");
-    let latin1 = std::ffi::OsStr::from_bytes(b"caf\xe9.txt");
+    let latin1 = toolbay_os::path_of(b"caf\xe9.txt");
     repo.write(latin1, b"d\xe9j\xe0\n");
     repo.commit(
         "first",

@@ -1,7 +1,6 @@
 //! Repositories as people really set them up.
 
 use std::fs::{self, File};
-use std::process::Command;
 use std::time::{Duration, SystemTime};
 
 use super::*;
@@ -159,6 +158,7 @@ fn untracked_files_are_shown_as_configured() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 #[ignore = "needs root, or sudo without a password"]
 fn a_repository_of_another_owner_takes_safe_directory() {
@@ -167,7 +167,7 @@ fn a_repository_of_another_owner_takes_safe_directory() {
     repo.commit("first", &[("a", "1\n")]);
     let give_to = |owner: u32| {
         let is_root = rustix::process::geteuid().is_root();
-        let mut chown = Command::new(if is_root { "env" } else { "sudo" });
+        let mut chown = std::process::Command::new(if is_root { "env" } else { "sudo" });
         succeed(chown.args(["chown", "-R", &owner.to_string()]).arg(&repo.path));
     };
     give_to(12345);

@@ -1,7 +1,6 @@
 //! A pinned folder keeps its limits, whichever window, link, worktree or entry leads to it.
 
 use std::fs;
-use std::os::unix::fs::symlink;
 
 use crate::support::*;
 
@@ -114,6 +113,20 @@ fn through_an_inner_entry() {
     let repo = home.repo("app");
     repo.commit("first", &[("api/a.py", "1")]);
     assert_commit_is_refused(&mut home.window(repo.path.join("api")), &repo, ".");
+}
+
+#[test]
+fn through_another_spelling_of_its_copy_in_a_worktree() {
+    let grant =
+        "{files}\n[personas.developer]\nadd_modules = ['files']\ngrants.files.write = ['.']";
+    let home = Home::new(&format!("{grant}\n{}", pin("app/production")));
+    let repo = home.repo("app");
+    repo.commit("first", &[("production/a", "")]);
+    repo.git("worktree add --quiet ../tree");
+    let window = &mut home.window(home.root.join("tree"));
+    let create = |path| json!({"path": path, "content": ""});
+    window.call("write_file", create("PRODUCTION/b")).fails_with("reviewer");
+    window.call("write_file", create("b")).ok();
 }
 
 #[test]

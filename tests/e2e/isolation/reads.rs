@@ -1,6 +1,5 @@
 //! The files that the host reads by itself may be links, pipes, huge, or made to explode.
 
-use std::os::unix::fs::symlink;
 use std::path::Path;
 
 use crate::support::*;

@@ -1,7 +1,6 @@
 //! Signing in with the user's kubeconfig, and what is said when that fails.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 
 use super::cluster::GUEST_TOKEN;
 use super::*;
@@ -19,7 +18,7 @@ fn with_kubeconfig(home: &Home, kubeconfig: &Value) {
 fn helper(home: &Home, name: &str, script: &str) -> Value {
     let file = home.root.join("bin").join(name);
     write(&file, format!("#!/bin/sh\n{script}"));
-    fs::set_permissions(file, fs::Permissions::from_mode(0o755)).unwrap();
+    make_executable(file);
     json!({"exec": {"apiVersion": "client.authentication.k8s.io/v1", "command": name, "args": ["first"], "env": [{"name": "OWN", "value": "own"}], "interactiveMode": "IfAvailable"}})
 }
 

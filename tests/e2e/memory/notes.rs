@@ -73,7 +73,13 @@ fn bad_input_names_its_cause_and_loses_nothing() {
     }
     assert_eq!(fs::read_to_string(memory.join("broken.yaml")).unwrap(), "a: [1\nb: 2");
     let replaced = window.data("memory_write", json!({"key": "kept", "content": {"a": 1}}));
-    assert_eq!(fs::read_to_string(replaced["previous_copy"].as_str().unwrap()).unwrap(), KEPT);
+    assert_eq!(
+        fs::read_to_string(
+            toolbay_os::host_path(replaced["previous_copy"].as_str().unwrap()).unwrap()
+        )
+        .unwrap(),
+        KEPT
+    );
 
     write(memory.join(".version"), "3\n");
     window

@@ -1,7 +1,5 @@
 //! What the four tools may see, and that they stop.
 
-use std::os::unix::fs::symlink;
-
 use super::*;
 
 const CODE: &str = "def leak(): leak()";

@@ -117,7 +117,7 @@ fn a_file_that_is_not_understood_is_left_alone() {
         assert_contains(home.refused(&["install", "cursor"]), message);
         assert_eq!(fs::read(&file).unwrap(), content);
     }
-    std::os::unix::fs::symlink(&file, home.folder("app").join(".mcp.json")).unwrap();
+    symlink(&file, home.folder("app").join(".mcp.json")).unwrap();
     assert_contains(
         home.refused(&["install", "claude-code", "--workspace", "app"]),
         "leads out of the project",

@@ -1,7 +1,5 @@
 //! Which files are searched.
 
-use std::fs;
-
 use super::plant;
 use crate::support::*;
 
@@ -78,8 +76,8 @@ fn binaries_logs_links_and_ignored_globs_are_left_out() {
             ("../outside/a", "needle"),
         ],
     );
-    std::os::unix::fs::symlink("../outside", root.join("folder")).unwrap();
-    std::os::unix::fs::symlink("../outside/a", root.join("file")).unwrap();
+    symlink("../outside", root.join("folder")).unwrap();
+    symlink("../outside/a", root.join("file")).unwrap();
     assert!(home.command("mkfifo").arg(root.join("pipe")).status().unwrap().success());
     home.window(&root).expect_files("needle", &["docs/kept", "kept"]);
 }
@@ -110,6 +108,7 @@ fn a_very_large_file_is_found_by_its_head_and_signatures() {
 #[test]
 #[cfg(target_os = "linux")]
 fn node_modules_is_neither_walked_nor_watched() {
+    use std::fs;
     let home = Home::new("");
     let root = home.folder("app");
     plant(&root, &[("src/a.js", "needle\n")]);

@@ -6,15 +6,19 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::sync::{LazyLock, Once};
 
-use rustix::process::{Pid, Signal, kill_process};
+use toolbay_os::{HOME_VARIABLE, canonical, own_variables};
 
-use super::{Client, Repo, Running, Value, eventually, succeed, write};
+use super::{Client, Repo, Running, Value, eventually, kill, share, succeed, write};
 
-/// The component of an example or test plugin, built on first use.
+/// The component of an example or test plugin, built on first use. Wine cannot run cargo, so
+/// `make windows` builds them first, and sets `GUESTS_ARE_BUILT`.
 pub fn guest(name: &str) -> PathBuf {
     static BUILD: Once = Once::new();
     let target = Path::new(env!("TOOLBAY_PLUGIN_TARGET_DIR"));
     BUILD.call_once(|| {
+        if std::env::var_os("GUESTS_ARE_BUILT").is_some() {
+            return;
+        }
         let mut cargo = Command::new(env!("CARGO"));
         cargo.args(
             "build --quiet --profile=plugin --target=wasm32-wasip2 -p echo -p files -p issues -p probe -p crowd -p fixtures"
@@ -22,7 +26,7 @@ pub fn guest(name: &str) -> PathBuf {
         );
         assert!(cargo.arg("--target-dir").arg(target).status().unwrap().success());
     });
-    target.join(format!("wasm32-wasip2/plugin/{name}.wasm"))
+    std::path::absolute(target.join(format!("wasm32-wasip2/plugin/{name}.wasm"))).unwrap()
 }
 
 /// The program under test. `make soak` names its release build.
@@ -33,7 +37,12 @@ pub fn program() -> String {
 /// The model, ONNX Runtime and the Python interpreter, which `make test` installs.
 pub fn assets() -> PathBuf {
     let assets = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../target/assets");
-    assets.canonicalize().expect("the model is not installed; `make test` does that")
+    canonical(assets).expect("the model is not installed; `make test` does that")
+}
+
+/// The compiled plugins that the tests share.
+fn compiled() -> PathBuf {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).join("compiled")
 }
 
 pub struct Home {
@@ -54,15 +63,13 @@ impl Home {
 
     fn sharing(config: &str) -> Self {
         let home = Self::cold(config);
-        let shared = Path::new(env!("CARGO_TARGET_TMPDIR")).join("compiled");
-        fs::create_dir_all(&shared).unwrap();
-        std::os::unix::fs::symlink(shared, home.folder(".toolbay/cache").join("plugins-v1"))
-            .unwrap();
+        fs::create_dir_all(compiled()).unwrap();
+        share(&compiled(), &home.folder(".toolbay/cache").join("plugins-v1"));
         home
     }
 
     pub fn with_model(self) -> Self {
-        std::os::unix::fs::symlink(assets(), self.toolbay.join("assets")).unwrap();
+        share(&assets(), &self.toolbay.join("assets"));
         self
     }
 
@@ -76,14 +83,14 @@ impl Home {
             assets().join(Path::new(name).file_name().unwrap())
         });
         let link = self.folder(".toolbay/assets").join(INTERPRETER.file_name().unwrap());
-        std::os::unix::fs::symlink(&*INTERPRETER, link).unwrap();
+        share(&INTERPRETER, &link);
         self
     }
 
     /// Has never compiled anything.
     pub fn cold(config: &str) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let root = folder.path().canonicalize().unwrap();
+        let root = canonical(&folder).unwrap();
         write(
             root.join(".gitconfig"),
             "[user]\nname = Tester\nemail = tester@example.com\n[init]\ndefaultBranch = main\n[gc]\nauto = 0\n[maintenance]\nauto = false\n",
@@ -118,8 +125,13 @@ impl Home {
     /// A program with none of the real user's settings.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
-        command.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).env("TZ", "UTC");
-        command.env("HOME", &self.root).env("TOOLBAY_HOME", &self.toolbay).current_dir(&self.root);
+        command.env_clear().envs(own_variables(&["PATH"])).env("TZ", "UTC");
+        command.env("HOME", &self.root).env(HOME_VARIABLE, &self.root);
+        if cfg!(windows) {
+            command.env("APPDATA", self.root.join(r"AppData\Roaming"));
+            command.env("LOCALAPPDATA", self.root.join(r"AppData\Local"));
+        }
+        command.env("TOOLBAY_HOME", &self.toolbay).current_dir(&self.root);
         command
     }
 
@@ -185,7 +197,7 @@ impl Home {
     }
 
     pub fn kill_daemon(&self) {
-        kill_process(Pid::from_raw(self.daemon().unwrap()).unwrap(), Signal::KILL).unwrap();
+        kill(self.daemon().unwrap());
     }
 
     /// Waits until every plugin has compiled, or failed to.
@@ -205,5 +217,10 @@ impl Home {
 impl Drop for Home {
     fn drop(&mut self) {
         self.run(&["daemon", "stop"]);
+        // There, it has had a copy of the shared folder.
+        let own = self.toolbay.join("cache/plugins-v1");
+        if cfg!(windows) && own.is_dir() {
+            share(&own, &compiled());
+        }
     }
 }

@@ -5,6 +5,7 @@ mod hazards;
 mod home;
 mod registry;
 mod repo;
+mod system;
 pub mod web;
 
 use std::fs;
@@ -17,6 +18,7 @@ pub use home::{Home, assets, guest, program};
 pub use registry::Registry;
 pub use repo::Repo;
 pub use serde_json::{Value, json};
+pub use system::*;
 
 /// Generous, because tests share two cores. Nothing waits this long unless it is broken.
 pub const PATIENCE: Duration = Duration::from_secs(60);
@@ -33,7 +35,7 @@ impl Drop for Running {
 
 /// The project's root.
 pub fn checkout() -> std::path::PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").canonicalize().unwrap()
+    toolbay_os::canonical(Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")).unwrap()
 }
 
 /// What a program that must succeed prints.

@@ -1,11 +1,10 @@
 //! Real repositories, made and questioned with the git CLI.
 
 use std::cell::Cell;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::{Home, write};
+use super::{Home, make_executable, write};
 
 pub struct Repo<'a> {
     home: &'a Home,
@@ -61,8 +60,7 @@ impl<'a> Repo<'a> {
 
     pub fn script(&self, path: &str, body: &str) {
         self.write(path, format!("#!/bin/sh\n{body}\n"));
-        std::fs::set_permissions(self.path.join(path), std::fs::Permissions::from_mode(0o755))
-            .unwrap();
+        make_executable(self.path.join(path));
     }
 
     /// Writes files, commits everything, and returns the hash.

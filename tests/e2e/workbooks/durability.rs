@@ -6,7 +6,6 @@ use std::time::Instant;
 use proptest::prelude::*;
 use proptest::strategy::ValueTree;
 use proptest::test_runner::TestRunner;
-use rustix::process::{Pid, Signal, kill_process};
 
 use super::*;
 
@@ -74,14 +73,14 @@ fn a_kill_at_any_point_of_an_add_a_move_or_a_rename_leaves_every_document_with_i
         let (share, choice) = (0.0..1.3, 0..files.len()).new_tree(&mut runner).unwrap().current();
         let (workbook, id) = (&files[choice]["workbookId"], &files[choice]["docId"]);
         let target = if workbook == "wax" { "bees" } else { "wax" };
-        let daemon = Pid::from_raw(desk.home.daemon().unwrap()).unwrap();
+        let daemon = desk.home.daemon().unwrap();
         let call = match round % 3 {
             0 => window.send_call("add_workbook_file", json!({"workbook_id": workbook, "filename": format!("{round}.txt"), "content": content(round)})),
             1 => window.send_call("move_workbook_file", json!({"workbook_id": workbook, "file_path": id, "target_workbook_id": target, "folder_name": round.to_string()})),
             _ => window.send_call("rename_workbook_file", json!({"workbook_id": workbook, "file_path": id, "new_name": format!("renamed{round}.txt")})),
         };
         std::thread::sleep(usual.mul_f64(share));
-        kill_process(daemon, Signal::KILL).unwrap();
+        kill(daemon);
         // An add that was acknowledged must be there.
         if let (0, Some(id)) = (
             round % 3,
