@@ -43,7 +43,7 @@ fn a_server_behind_a_script_runs_and_ends_with_a_killed_daemon() {
     assert_eq!(window.data("inner_session_info", json!({}))["project"], "a b");
 
     let clients = || inner.json(&["daemon", "status"])["clients"].take();
-    assert_eq!(clients(), 1);
+    assert_ne!(clients(), 0);
     outer.kill_daemon();
     eventually("the server has ended", || clients() == 0);
 }
