@@ -143,11 +143,11 @@ fn a_stored_choice_counts_only_while_it_is_allowed() {
 #[test]
 fn a_linked_worktree_inherits_unless_it_has_an_entry_of_its_own() {
     let linked = Some(LinkedWorktree {
-        top: "/src/tree".into(),
-        main_top: "/src/main".into(),
-        origin: "/src/main".into(),
+        top: rooted("/src/tree"),
+        main_top: rooted("/src/main"),
+        origin: rooted("/src/main"),
     });
-    let folder = Folder { root: "/src/tree".into(), linked };
+    let folder = Folder { root: rooted("/src/tree"), linked };
     let entry = |path, persona| format!("[[workspaces]]\npath = '{path}'\npersona = '{persona}'\n");
     let inherited = entry("/src", "developer") + &entry("/src/main", "reviewer");
     let own = inherited.clone() + &entry("/src/tree", "devops");
