@@ -27,8 +27,10 @@ pub fn short_folder() -> PathBuf {
 pub struct Listener(UnixListener);
 
 impl Listener {
-    /// Makes the file through which clients find it, in a private folder. This blocks.
+    /// Makes the file through which clients find it, in a private folder and in place of any
+    /// other. This blocks.
     pub fn bind(path: &Path) -> io::Result<Self> {
+        let _ = fs::remove_file(path);
         let listener = UnixListener::bind(path)?;
         fs::set_permissions(path, Permissions::from_mode(0o600))?;
         Ok(Self(listener))

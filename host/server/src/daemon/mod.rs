@@ -11,7 +11,6 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, bail};
-use tokio::fs;
 use tokio::sync::OnceCell;
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
@@ -138,7 +137,6 @@ async fn serve(daemon: Arc<Daemon>) -> anyhow::Result<()> {
     let socket = &daemon.address.socket;
     let mut terminated = std::pin::pin!(os::termination()?);
     // This daemon holds the lock, so an existing socket was left by one that died.
-    let _ = fs::remove_file(socket).await;
     let path = socket.clone();
     let mut listener = blocking(move || os::Listener::bind(&path))
         .await

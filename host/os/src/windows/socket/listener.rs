@@ -30,10 +30,12 @@ pub struct StreamReader(Arc<NamedPipeServer>);
 pub struct StreamWriter(Arc<NamedPipeServer>);
 
 impl Listener {
-    /// Makes the file through which clients find it, in a private folder. This blocks.
+    /// Makes the file through which clients find it, in a private folder and in place of any
+    /// other. This blocks.
     pub fn bind(path: &Path) -> io::Result<Self> {
         let name = format!("{NAME_START}{}", uuid::Uuid::new_v4());
         let next = instance(&name, true)?;
+        // An old file is not removed first: that takes effect only once no client is reading it.
         fs::write(path, &name).map(|()| Self { name, next })
     }
 
