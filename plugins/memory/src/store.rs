@@ -58,7 +58,8 @@ impl Memory {
     /// Folder names are compared in any letter case, as some file systems do.
     fn is_own(&self, key: &str) -> bool {
         let parts: Vec<&str> = key.split('/').collect();
-        let lower: Vec<String> = parts.iter().take(2).map(|part| part.to_lowercase()).collect();
+        let lower: Vec<String> =
+            parts.iter().take(2).map(|part| part.to_uppercase().to_lowercase()).collect();
         let (project, persona) = (as_part(&self.context.project), as_part(&self.context.persona));
         match (lower.join("/").as_str(), parts.get(2..).unwrap_or_default()) {
             ("state/projects" | "learned/projects", [owner, _, ..]) => *owner == project,

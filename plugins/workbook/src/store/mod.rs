@@ -77,8 +77,12 @@ impl Library {
             .ok()
             .into_iter()
             .flat_map(|id| ["workbooks", "archive"].map(|place| self.root.join(place).join(id)));
-        if let Some(folder) = by_id.into_iter().find(|folder| folder.join(workbook::FILE).is_file())
-        {
+        // Some file systems find a folder in any letter case, and that spelling is not its id.
+        let is_listed = |folder: &PathBuf| {
+            folder.parent().map(entries).is_some_and(|all| all.is_ok_and(|it| it.contains(folder)))
+        };
+        let mut by_id = by_id.filter(|folder| folder.join(workbook::FILE).is_file());
+        if let Some(folder) = by_id.find(is_listed) {
             return Workbook::load(self, folder);
         }
         let (mut named, _) = self.load(|_| true)?;
