@@ -28,7 +28,7 @@ pub(crate) struct Side {
 }
 
 /// A file that differs. Paths are the repository's.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct Delta {
     pub path: BString,
     pub old_path: Option<BString>,
@@ -37,7 +37,7 @@ pub(crate) struct Delta {
 }
 
 /// How the working tree differs from the index.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct WorktreeChanges {
     pub changed: Vec<Delta>,
     /// Each as it differs from our side of the conflict.

@@ -25,6 +25,7 @@ mod repository;
 mod scan;
 mod sparse;
 mod status;
+mod status_cache;
 mod subjects;
 mod tree_size;
 mod types;

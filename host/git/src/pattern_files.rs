@@ -9,6 +9,7 @@ use gix::index::State;
 use toolbay_os::path_of;
 
 use crate::error::{Result, fail};
+use crate::view::parent;
 
 /// Of all the files of one name that apply to one folder.
 const MAX_BYTES: u64 = 2 << 20;
@@ -92,6 +93,3 @@ impl<'a> PatternFiles<'a> {
     }
 }
 
-fn parent(path: &BStr) -> &BStr {
-    path[..path.rfind_byte(b'/').unwrap_or(0)].as_bstr()
-}

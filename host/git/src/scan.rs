@@ -41,22 +41,23 @@ impl View {
         under: &BStr,
         untracked: Option<EmissionMode>,
     ) -> Result<WorktreeChanges> {
-        let scan = Scan {
-            top: self.checkout.top(),
-            workspace: &self.workspace,
-            stopped: &self.stopped,
-            depth: 0,
-        };
-        let worktree = scan.worktree(&self.git, under, untracked)?;
-        // An interrupted scan ends early without an error.
+        let worktree = self.scan().worktree(&self.git, under, untracked, &mut |_| {})?;
         self.keep_going()?;
         Ok(worktree)
     }
+
+    /// An interrupted scan ends early without an error, so [`Self::keep_going`] must follow it.
+    pub fn scan(&self) -> Scan<'_> {
+        Scan { top: self.checkout.top(), workspace: &self.workspace, stopped: &self.stopped, depth: 0 }
+    }
 }
+
+/// Is told of each folder before the search for untracked files reads it.
+type OnFolder<'a> = &'a mut (dyn FnMut(&BStr) + Send);
 
 /// A look at one working tree, which may be a submodule's.
 #[derive(Clone, Copy)]
-struct Scan<'a> {
+pub(crate) struct Scan<'a> {
     top: &'a Path,
     workspace: &'a Path,
     stopped: &'a AtomicBool,
@@ -65,38 +66,43 @@ struct Scan<'a> {
 }
 
 impl Scan<'_> {
-    fn worktree(
+    pub fn worktree(
         self,
         git: &gix::Repository,
         under: &BStr,
         untracked: Option<EmissionMode>,
+        on_folder: OnFolder<'_>,
     ) -> Result<WorktreeChanges> {
         let index = git.index_or_empty()?;
         let widened = sparse::with_files_on_disk(git, &index, self.top)?;
         let (shared, index) = (git.clone().into_sync(), widened.as_ref().unwrap_or(&index));
-        let walk =
-            || untracked.map(|mode| self.untracked(&shared.to_thread_local(), index, under, mode));
+        let mut walk = || {
+            let git = shared.to_thread_local();
+            untracked.map(|mode| self.untracked(&git, index, under, mode, on_folder))
+        };
         let (tracked, untracked) = if index.entries().len() < FILES_WORTH_THREADS {
-            (self.tracked(git, index, under), walk())
+            (self.tracked(git, index, &[under]), walk())
         } else {
             std::thread::scope(|scope| {
                 let walking = scope.spawn(walk);
-                let tracked = self.tracked(git, index, under);
+                let tracked = self.tracked(git, index, &[under]);
                 (tracked, walking.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
             })
         };
         Ok(WorktreeChanges { untracked: untracked.transpose()?.unwrap_or_default(), ..tracked? })
     }
 
-    fn untracked(
+    pub fn untracked(
         self,
         git: &gix::Repository,
         index: &State,
         under: &BStr,
         mode: EmissionMode,
+        on_folder: OnFolder<'_>,
     ) -> Result<Vec<(BString, bool)>> {
         let mut walk = Untracked {
             ignores: PatternFiles::ignores(git, index),
+            on_folder,
             found: Vec::new(),
             error: None,
         };
@@ -116,11 +122,12 @@ impl Scan<'_> {
         Some(modules.names().filter_map(setting).collect())
     }
 
-    fn tracked(
+    /// The changes of the tracked files at or under any of some paths.
+    pub fn tracked(
         self,
         git: &gix::Repository,
         index: &State,
-        under: &BStr,
+        paths: &[&BStr],
     ) -> Result<WorktreeChanges> {
         PatternFiles::attributes(git, index).check_above_tracked()?;
         let has_submodules = index.entries().iter().any(|entry| entry.mode.is_submodule());
@@ -136,7 +143,7 @@ impl Scan<'_> {
         let progress = &mut gix::progress::Discard;
         git.index_worktree_status(
             index,
-            pathspecs(under),
+            paths.iter().copied().flat_map(pathspecs),
             &mut recorder,
             FastEq,
             submodules,
@@ -207,6 +214,7 @@ impl Scan<'_> {
 /// Collects the untracked paths, and checks each folder before gix enters it.
 struct Untracked<'a> {
     ignores: PatternFiles<'a>,
+    on_folder: OnFolder<'a>,
     found: Vec<(BString, bool)>,
     error: Option<Error>,
 }
@@ -218,6 +226,7 @@ impl Untracked<'_> {
                 "This repository has folders that nest more than {MAX_FOLDER_DEPTH} deep. Use git in a terminal."
             );
         }
+        (self.on_folder)(folder);
         self.ignores.check_folder(folder)
     }
 }
@@ -273,7 +282,7 @@ impl Submodules<'_> {
         }
         let untracked = (ignore != Ignore::Untracked).then_some(EmissionMode::CollapseDirectory);
         let inner = Scan { top: &top, depth: self.scan.depth + 1, ..self.scan };
-        let inner = inner.worktree(&git, "".into(), untracked)?;
+        let inner = inner.worktree(&git, "".into(), untracked, &mut |_| {})?;
         let clean =
             inner.changed.is_empty() && inner.conflicted.is_empty() && inner.untracked.is_empty();
         Ok((!clean || !staged(&git, "".into())?.is_empty()).then_some(head))

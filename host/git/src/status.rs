@@ -9,6 +9,7 @@ use gix::status::UntrackedFiles;
 
 use crate::delta::Delta;
 use crate::error::Result;
+use crate::status_cache::Uncommitted;
 use crate::types;
 use crate::view::{View, is_under};
 
@@ -42,8 +43,9 @@ impl View {
         let mut changes = |deltas: &[Delta]| {
             tally.list(deltas, |delta| self.may_show(delta), |delta| self.change(delta))
         };
-        let worktree = self.worktree_changes(self.subtree.as_ref(), self.untracked_mode()?)?;
-        let staged = changes(&self.staged(self.subtree.as_ref())?);
+        let Uncommitted { staged, worktree } =
+            self.uncommitted(self.subtree.as_ref(), self.untracked_mode()?)?;
+        let staged = changes(&staged);
         let unstaged = changes(&worktree.changed);
         let conflicted =
             changes(&worktree.conflicted).into_iter().map(|change| change.path).collect();
@@ -71,8 +73,7 @@ impl View {
 
     /// How many paths have changed in the rest of the repository.
     pub fn changes_outside(&self) -> Result<u32> {
-        let (worktree, staged) =
-            (self.worktree_changes("".into(), self.untracked_mode()?)?, self.staged("".into())?);
+        let Uncommitted { staged, worktree } = self.uncommitted("".into(), self.untracked_mode()?)?;
         let tracked = staged.iter().chain(&worktree.changed).chain(&worktree.conflicted);
         let untracked =
             worktree.untracked.iter().map(|(path, is_folder)| (path.as_ref(), *is_folder));

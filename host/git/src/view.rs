@@ -199,6 +199,11 @@ pub(crate) fn is_under(path: &BStr, folder: &BStr) -> bool {
     folder.is_empty() || rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(b"/"))
 }
 
+/// The folder that holds a path. That of the top is the top.
+pub(crate) fn parent(path: &BStr) -> &BStr {
+    path[..path.rfind_byte(b'/').unwrap_or(0)].as_bstr()
+}
+
 /// Each folder above a path, from the top, and then the path.
 pub(crate) fn with_folders(path: &BStr) -> impl Iterator<Item = &BStr> {
     path.find_iter("/").map(|slash| &path[..slash]).chain([path])

@@ -6,6 +6,7 @@ mod confinement;
 mod day;
 mod everyday;
 mod large_diffs;
+mod large_status;
 mod reads;
 mod setups;
 mod writes;
