@@ -6,6 +6,7 @@ mod cache;
 mod device;
 mod embedder;
 mod error;
+mod expiring;
 mod model;
 mod vector;
 

@@ -2,7 +2,8 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
+use std::time::Duration;
 
 use ort::environment::Environment;
 use ort::logging::LogLevel;
@@ -14,12 +15,16 @@ use xxhash_rust::xxh3::Xxh3;
 use super::cache::Cache;
 use super::device::{Placement, Provider};
 use super::embedder::{Embedder, MAX_TOKENS, Reading};
+use super::expiring::Expiring;
 use super::{ModelError, Result, Vector};
 use crate::{files, os, setup};
 
 /// Where a model's folder has its graph: quantized, which is best for a CPU, and as accelerators need it.
 const QUANTIZED: [&str; 2] = ["onnx/model_quantized.onnx", "model_quantized.onnx"];
 const EXACT: [&str; 2] = ["onnx/model.onnx", "model.onnx"];
+
+/// How long the session for queries is kept on a CPU. It takes 45 MiB, and a tenth of a second to make again.
+const KEEP: Duration = Duration::from_secs(10);
 
 /// Everything that decides which model is loaded.
 #[derive(Debug, Clone, PartialEq)]
@@ -82,10 +87,11 @@ impl ModelFiles {
 
 pub(crate) struct Model {
     files: ModelFiles,
-    tokenizer: Arc<Tokenizer>,
+    /// It is in memory for as long as a session is.
+    tokenizer: Mutex<Weak<Tokenizer>>,
     pub placement: Placement,
     /// Queries have one to themselves, so that they never wait behind background work.
-    queries: Mutex<Embedder>,
+    queries: Expiring<Embedder>,
     /// The tool filter's latest message, for the code search that follows it.
     latest_message: Mutex<Option<(String, Vector)>>,
     pub cache: Cache,
@@ -147,13 +153,7 @@ impl Model {
         caches: &Path,
     ) -> Result<Self> {
         let vocabulary = fs::read(&files.tokenizer)?;
-        let mut tokenizer = Tokenizer::from_bytes(&vocabulary)?;
-        // The file asks for padding to 128 tokens, which makes a query five times slower.
-        tokenizer.with_padding(None).with_truncation(Some(TruncationParams {
-            max_length: MAX_TOKENS,
-            ..Default::default()
-        }))?;
-        let tokenizer = Arc::new(tokenizer);
+        let tokenizer = tokenizer_from(&vocabulary)?;
 
         let mut identity = Xxh3::new();
         std::io::copy(&mut fs::File::open(graph)?, &mut identity)?;
@@ -168,17 +168,20 @@ impl Model {
             graph: graph.to_owned(),
             compiled,
         };
-        let mut queries =
+        let mut session =
             Embedder::for_queries(&placement, tokenizer.clone(), &files.query_prefix)?;
-        let dimensions = queries.embed("a test")?.values.len();
+        let dimensions = session.embed("a test")?.values.len();
         let cache = Cache::open(caches.join("vectors").join(identity + ".vectors"), dimensions)?;
+        // An accelerator's session may take many seconds to make.
+        let queries = Expiring::new(placement.provider.is_cpu().then_some(KEEP));
+        queries.with(|| Result::Ok(session), |_| Ok(()))?;
         // Loading reads the weights, and then makes its own copy.
         os::release_free_memory();
         Ok(Self {
             files: files.clone(),
-            tokenizer,
+            tokenizer: Mutex::new(Arc::downgrade(&tokenizer)),
             placement,
-            queries: Mutex::new(queries),
+            queries,
             latest_message: Mutex::default(),
             cache,
         })
@@ -186,24 +189,44 @@ impl Model {
 
     pub fn embed_query(&self, query: &str) -> Result<Vector> {
         let latest = self.latest_message.lock().take_if(|(message, _)| message == query);
-        latest.map_or_else(|| self.queries.lock().embed(query), |(_, vector)| Ok(vector))
+        match latest {
+            Some((_, vector)) => Ok(vector),
+            None => self.with_query_session(|session| session.embed(query)),
+        }
     }
 
     /// One run of the model, from which a vector can be made for any part of the message.
     pub fn read_message(&self, message: &str) -> Result<Reading> {
-        let reading = self.queries.lock().read(message)?;
+        let reading = self.with_query_session(|session| session.read(message))?;
         *self.latest_message.lock() = Some((message.to_owned(), reading.whole()));
         Ok(reading)
     }
 
     /// One for each background thread.
     pub fn embedder(&self) -> Result<Embedder> {
-        Embedder::for_documents(
-            &self.placement,
-            self.tokenizer.clone(),
-            &self.files.document_prefix,
-        )
+        Embedder::for_documents(&self.placement, self.tokenizer()?, &self.files.document_prefix)
     }
+
+    fn with_query_session<T>(&self, work: impl FnOnce(&mut Embedder) -> Result<T>) -> Result<T> {
+        let prefix = &self.files.query_prefix;
+        self.queries.with(|| Embedder::for_queries(&self.placement, self.tokenizer()?, prefix), work)
+    }
+
+    fn tokenizer(&self) -> Result<Arc<Tokenizer>> {
+        let mut shared = self.tokenizer.lock();
+        let read = || tokenizer_from(&fs::read(&self.files.tokenizer)?);
+        let tokenizer = shared.upgrade().map_or_else(read, Ok)?;
+        *shared = Arc::downgrade(&tokenizer);
+        Ok(tokenizer)
+    }
+}
+
+fn tokenizer_from(json: &[u8]) -> Result<Arc<Tokenizer>> {
+    let mut tokenizer = Tokenizer::from_bytes(json)?;
+    // The file asks for padding to 128 tokens, which makes a query five times slower.
+    let truncation = TruncationParams { max_length: MAX_TOKENS, ..Default::default() };
+    tokenizer.with_padding(None).with_truncation(Some(truncation))?;
+    Ok(tokenizer.into())
 }
 
 /// A process can load only one ONNX Runtime, and any use of `ort` before this would panic.
