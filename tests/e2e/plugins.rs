@@ -163,3 +163,29 @@ fn a_plugin_gets_its_context_and_settings() {
     assert_eq!(home.window(&folder).data("context", json!({})), expected);
     assert_contains(home.log(), "the probe looked around");
 }
+
+#[test]
+fn a_first_call_waits_only_for_the_plugins_that_it_needs() {
+    let home = Home::cold("");
+    let mut window = home.window(home.repo("app"));
+    window.data("session_start", json!({}));
+    window.data("git_status", json!({}));
+    let modules = home.json(&["daemon", "status"])["modules"].take();
+    let workbook = modules.as_array().unwrap().iter().find(|it| it["name"] == "workbook");
+    assert_eq!(workbook.unwrap()["state"], "compiling");
+}
+
+#[test]
+fn after_setup_a_new_home_compiles_nothing() {
+    let first = Home::new("");
+    let outdated = first.toolbay.join("assets/plugins-v1/of-another-release.cwasm");
+    write(&outdated, "");
+    first.json(&["setup", "--from", assets().to_str().unwrap()]);
+    assert!(!outdated.exists());
+
+    let home = Home::cold("");
+    share(&first.toolbay.join("assets"), &home.toolbay.join("assets"));
+    home.window(home.repo("app")).data("git_status", json!({}));
+    home.settle();
+    assert!(!home.toolbay.join("cache/plugins-v1").exists());
+}

@@ -162,6 +162,11 @@ impl Binary {
         read_interfaces(&self.bytes)
     }
 
+    /// In bytes.
+    pub fn size(&self) -> usize {
+        self.bytes.len()
+    }
+
     /// The SHA-256 of the bytes, in hexadecimal.
     pub fn digest(&self) -> &str {
         &self.digest

@@ -14,36 +14,54 @@ use crate::Binary;
 /// Every rebuild of a plugin adds two files, so only the newest are kept.
 const KEPT_FILES: usize = 128;
 
+const FOLDER: &str = "plugins-v1";
+
 pub(crate) struct Cache {
     folder: PathBuf,
+    /// Holds the shipped plugins as `toolbay setup` has compiled them. Several homes may share it.
+    installed: PathBuf,
     /// Compiled code fits only one version and configuration of the engine.
     engine_hash: u64,
 }
 
 impl Cache {
-    pub fn new(folder: &Path, engine: &Engine) -> Self {
+    pub fn new(cache: &Path, assets: &Path, engine: &Engine) -> Self {
         let mut hasher = DefaultHasher::new();
         engine.precompile_compatibility_hash().hash(&mut hasher);
-        Self { folder: folder.join("plugins-v1"), engine_hash: hasher.finish() }
+        Self { folder: cache.join(FOLDER), installed: assets.join(FOLDER), engine_hash: hasher.finish() }
     }
 
-    #[expect(unsafe_code, reason = "loading native code cannot be checked")]
+    pub fn has_component(&self, binary: &Binary) -> bool {
+        self.component_files(binary).iter().any(|file| file.is_file())
+    }
+
     pub fn component(&self, engine: &Engine, binary: &Binary) -> Option<Component> {
-        let file = self.component_file(binary);
-        // SAFETY: only `store_component` writes these files. It renames them into place whole and
-        // never changes them, the folder is this user's alone, and no grant reaches it.
-        let loaded = unsafe {
-            match System::THIS {
-                // There, a mapped file could be neither replaced nor pruned.
-                System::Windows => Component::deserialize(engine, fs::read(file).ok()?),
-                System::Linux | System::MacOs => Component::deserialize_file(engine, file),
-            }
-        };
-        loaded.ok()
+        self.component_files(binary).iter().find_map(|file| load(engine, file))
     }
 
     pub fn store_component(&self, binary: &Binary, component: &Component) {
-        self.store(&self.component_file(binary), component.serialize().map_err(io::Error::other));
+        let file = self.folder.join(self.component_name(binary));
+        self.store(&file, component.serialize().map_err(io::Error::other));
+    }
+
+    pub fn is_installed(&self, engine: &Engine, binary: &Binary) -> bool {
+        load(engine, &self.installed.join(self.component_name(binary))).is_some()
+    }
+
+    pub fn install(&self, binary: &Binary, component: &Component) -> io::Result<()> {
+        let bytes = component.serialize().map_err(io::Error::other)?;
+        toolbay_policy::paths::replace(&self.installed.join(self.component_name(binary)), bytes)
+    }
+
+    /// Removes the installed components of other releases.
+    pub fn uninstall_all_but(&self, kept: &[Binary]) -> io::Result<()> {
+        let kept: Vec<_> = kept.iter().map(|binary| self.component_name(binary)).collect();
+        let is_outdated = |file: &PathBuf| {
+            file.extension().is_some_and(|it| it == "cwasm")
+                && !kept.iter().any(|name| file.ends_with(name))
+        };
+        let files = fs::read_dir(&self.installed)?.flatten().map(|file| file.path());
+        files.filter(is_outdated).try_for_each(fs::remove_file)
     }
 
     pub fn manifest(&self, binary: &Binary) -> Option<Manifest> {
@@ -54,8 +72,12 @@ impl Cache {
         self.store(&self.manifest_file(digest), Ok(json.into()));
     }
 
-    fn component_file(&self, binary: &Binary) -> PathBuf {
-        self.folder.join(format!("{}-{:016x}.cwasm", binary.digest(), self.engine_hash))
+    fn component_files(&self, binary: &Binary) -> [PathBuf; 2] {
+        [&self.installed, &self.folder].map(|folder| folder.join(self.component_name(binary)))
+    }
+
+    fn component_name(&self, binary: &Binary) -> String {
+        format!("{}-{:016x}.cwasm", binary.digest(), self.engine_hash)
     }
 
     fn manifest_file(&self, digest: &str) -> PathBuf {
@@ -77,4 +99,18 @@ impl Cache {
         files.sort_by_cached_key(toolbay_os::age);
         files.iter().skip(KEPT_FILES).try_for_each(|file| fs::remove_file(file.path()))
     }
+}
+
+#[expect(unsafe_code, reason = "loading native code cannot be checked")]
+fn load(engine: &Engine, file: &Path) -> Option<Component> {
+    // SAFETY: only `Cache` writes these files. It renames them into place whole and never changes
+    // them, the folders are this user's alone, and no grant reaches them.
+    let loaded = unsafe {
+        match System::THIS {
+            // There, a mapped file could be neither replaced nor pruned.
+            System::Windows => Component::deserialize(engine, fs::read(file).ok()?),
+            System::Linux | System::MacOs => Component::deserialize_file(engine, file),
+        }
+    };
+    loaded.ok()
 }

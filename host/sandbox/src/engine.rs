@@ -1,8 +1,10 @@
 //! The engine, its pool of instances, and compiling.
 
+use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
+use rayon::ThreadPoolBuilder;
 use toolbay_types::Manifest;
 use wasmtime::component::{Component, Linker};
 use wasmtime::{Config, Engine, InstanceAllocationStrategy, PoolingAllocationConfig};
@@ -23,16 +25,16 @@ pub struct Sandbox {
 }
 
 impl Sandbox {
-    /// Starts an engine that keeps compiled plugins under `cache`.
-    pub fn new(cache: &Path) -> std::io::Result<Arc<Self>> {
-        let failed = |error| std::io::Error::other(format!("cannot start the sandbox: {error:#}"));
+    /// Starts an engine that keeps compiled plugins under `cache`, and finds installed ones under `assets`.
+    pub fn new(cache: &Path, assets: &Path) -> io::Result<Arc<Self>> {
+        let failed = |error| io::Error::other(format!("cannot start the sandbox: {error:#}"));
         let engine = Engine::new(&config()).map_err(failed)?;
         let mut linker = Linker::new(&engine);
         wit::link(&mut linker).map_err(failed)?;
         Ok(Arc::new(Self {
             ticker: Ticker::start(engine.clone())?,
             pool: Pool::new(),
-            cache: Cache::new(cache, &engine),
+            cache: Cache::new(cache, assets, &engine),
             engine,
             linker,
         }))
@@ -43,13 +45,27 @@ impl Sandbox {
         self.cache.manifest(binary)
     }
 
+    /// Whether a plugin can be loaded without compiling. This blocks.
+    pub fn is_compiled(&self, binary: &Binary) -> bool {
+        self.cache.has_component(binary)
+    }
+
+    /// Compiles plugins into the assets, in place of those that are there. This blocks for seconds.
+    pub fn install(&self, binaries: &[Binary]) -> io::Result<()> {
+        for binary in binaries.iter().filter(|it| !self.cache.is_installed(&self.engine, it)) {
+            let cached = self.cache.component(&self.engine, binary);
+            let component = cached.map_or_else(|| self.compile_anew(binary), Ok);
+            self.cache.install(binary, &component.map_err(io::Error::other)?)?;
+        }
+        self.cache.uninstall_all_but(binaries)
+    }
+
     /// Compiles a plugin, or loads it from the cache. This blocks, the first time for seconds.
     pub fn compile(self: &Arc<Self>, binary: &Binary) -> Result<Arc<Plugin>, LoadError> {
         let component = match self.cache.component(&self.engine, binary) {
             Some(component) => component,
             None => {
-                let component = Component::from_binary(&self.engine, &binary.bytes)
-                    .map_err(|error| LoadError::Compile(error.into()))?;
+                let component = self.compile_anew(binary)?;
                 self.cache.store_component(binary, &component);
                 // From the cache it is mapped, and takes memory only where it is used.
                 let component = self.cache.component(&self.engine, binary).unwrap_or(component);
@@ -61,6 +77,14 @@ impl Sandbox {
             self.linker.instantiate_pre(&component).and_then(|linked| binary.api.adapt(linked));
         let linked = linked.map_err(|error| LoadError::Link(error.into()))?;
         Ok(Plugin::new(self.clone(), linked).into())
+    }
+
+    fn compile_anew(&self, binary: &Binary) -> Result<Component, LoadError> {
+        // In a shared pool of threads, a small plugin would wait until a large one is done.
+        let threads = ThreadPoolBuilder::new().build();
+        let threads = threads.map_err(|error| LoadError::Compile(error.into()))?;
+        let compiled = threads.install(|| Component::from_binary(&self.engine, &binary.bytes));
+        compiled.map_err(|error| LoadError::Compile(error.into()))
     }
 }
 

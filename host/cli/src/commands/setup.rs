@@ -1,14 +1,17 @@
 //! `setup`.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::json;
 use toolbay_manage::interpreter;
 use toolbay_policy::Places;
+use toolbay_provider_components::Shipped;
 use toolbay_search::setup::{self, Origin};
 
 use crate::output::{Format, announce_install, fields};
+use crate::providers::SHIPPED;
 
 #[derive(clap::Args)]
 pub struct Setup {
@@ -51,6 +54,17 @@ impl Setup {
                  Only script_run and the compute steps of skills need it."
             );
         });
+        let bar = ProgressBar::new_spinner().with_message("Compiling the shipped plugins");
+        bar.enable_steady_tick(Duration::from_millis(100));
+        let compiled = Shipped::install(SHIPPED, places);
+        bar.finish_and_clear();
+        if let Err(why) = compiled {
+            eprintln!(
+                "warning: the plugins are not compiled into {}: {why}.\n\
+                 The daemon will compile each when it is first needed.",
+                places.assets.display()
+            );
+        }
         let installed = json!({
             "assets": places.assets, "model": model?, "runtime": runtime?, "python": python.ok(),
         });

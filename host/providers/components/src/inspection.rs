@@ -55,9 +55,9 @@ impl Inspection {
 
     /// The same for one that has been read, and perhaps verified.
     pub async fn of_binary(binary: Binary, places: &Places) -> Result<Self, InspectionError> {
-        let cache = places.cache.clone();
+        let places = places.clone();
         let compile = move || -> Result<_, InspectionError> {
-            Ok((Sandbox::new(&cache)?.compile(&binary)?, binary))
+            Ok((Sandbox::new(&places.cache, &places.assets)?.compile(&binary)?, binary))
         };
         let (plugin, binary) = blocking(compile).await?;
         let manifest = plugin.describe(&binary).await?;

@@ -2,24 +2,28 @@
 
 use std::sync::Arc;
 
+use futures_util::future::join_all;
 use parking_lot::Mutex;
 use toolbay_dispatch::{Gate, Module};
 use toolbay_policy::Policy;
 use toolbay_sandbox::Sandbox;
 
-use crate::module::{Compilation, PluginModule, Shipped};
+use crate::compile_order::CompileOrder;
+use crate::module::{Compilation, PluginModule};
+use crate::shipped::Shipped;
 
 pub(crate) struct Loader {
     gate: Gate,
     shipped: &'static [Shipped],
     sandbox: Arc<Sandbox>,
+    order: CompileOrder,
     /// Those that were listed last, the shipped ones first.
     serving: Mutex<Vec<Arc<PluginModule>>>,
 }
 
 impl Loader {
     pub fn new(gate: Gate, shipped: &'static [Shipped], sandbox: Arc<Sandbox>) -> Arc<Self> {
-        Arc::new(Self { gate, shipped, sandbox, serving: Mutex::default() })
+        Arc::new(Self { gate, shipped, sandbox, order: CompileOrder::default(), serving: Mutex::default() })
     }
 
     /// The modules of a configuration. Those that are new or have changed start compiling. This
@@ -42,16 +46,15 @@ impl Loader {
         let (modules, compilations): (Vec<_>, Vec<_>) = shipped.chain(added).unzip();
         self.serving.lock().clone_from(&modules);
 
-        // New plugins compile one by one, so that the configuration's order decides a contested
-        // name. So do shipped ones, so that the first need not share the processor with the larger
-        // ones.
         let (known, new): (Vec<_>, Vec<_>) =
             compilations.into_iter().flatten().partition(Compilation::is_described);
-        let (shipped, known): (Vec<_>, Vec<_>) =
-            known.into_iter().partition(Compilation::is_shipped);
-        for queue in known.into_iter().map(|compilation| vec![compilation]).chain([shipped, new]) {
-            tokio::spawn(self.clone().compile(queue));
+        let (shipped, at_once): (Vec<_>, Vec<_>) =
+            known.into_iter().partition(|it| it.is_shipped() && !it.is_cached(&self.sandbox));
+        // New plugins compile one by one, so that the configuration's order decides a contested name.
+        for queue in at_once.into_iter().map(|compilation| vec![compilation]).chain([new]) {
+            tokio::spawn(self.clone().compile_in_order(queue));
         }
+        tokio::spawn(self.clone().compile_as_needed(shipped));
         modules
     }
 
@@ -73,16 +76,29 @@ impl Loader {
         self.serving.lock().clone()
     }
 
-    async fn compile(self: Arc<Self>, queue: Vec<Compilation>) {
+    async fn compile_in_order(self: Arc<Self>, queue: Vec<Compilation>) {
         for compilation in queue {
-            let was_described = compilation.is_described();
-            let module = compilation.run(self.sandbox.clone()).await;
-            let is_serving =
-                self.serving.lock().iter().any(|serving| Arc::ptr_eq(serving, &module));
-            // A plugin that was already listed, and works, changes nothing in the catalog.
-            if !(was_described && is_serving && module.works()) {
-                self.gate.refresh().await;
-            }
+            self.compile(compilation).await;
+        }
+    }
+
+    async fn compile_as_needed(self: Arc<Self>, mut compilations: Vec<Compilation>) {
+        compilations.sort_by_key(Compilation::size);
+        let loader = &self;
+        join_all(compilations.into_iter().map(|compilation| async move {
+            let _turn = loader.order.turn(compilation.awaited()).await;
+            loader.compile(compilation).await;
+        }))
+        .await;
+    }
+
+    async fn compile(&self, compilation: Compilation) {
+        let was_described = compilation.is_described();
+        let module = compilation.run(self.sandbox.clone()).await;
+        let is_serving = self.serving.lock().iter().any(|serving| Arc::ptr_eq(serving, &module));
+        // A plugin that was already listed, and works, changes nothing in the catalog.
+        if !(was_described && is_serving && module.works()) {
+            self.gate.refresh().await;
         }
     }
 }

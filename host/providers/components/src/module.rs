@@ -14,19 +14,7 @@ use toolbay_sandbox::{Binary, Export, LoadError, Plugin, Queue, Sandbox, Slot};
 use toolbay_types::Manifest;
 
 use crate::origin::Origin;
-
-/// A plugin that is embedded in the program.
-#[derive(Debug, Clone, Copy)]
-pub struct Shipped {
-    /// Its module's name.
-    pub module: &'static str,
-    /// The component.
-    pub component: &'static [u8],
-    /// Its SHA-256.
-    pub digest: &'static str,
-    /// What the component's `manifest` export returns, so that listing need not compile it.
-    pub manifest: &'static str,
-}
+use crate::shipped::Shipped;
 
 pub(crate) struct PluginModule {
     pub name: String,
@@ -38,6 +26,8 @@ pub(crate) struct PluginModule {
     api_version: Option<Version>,
     exports: Vec<Export>,
     described: SetOnce<Description>,
+    /// Set once something waits for the plugin.
+    awaited: SetOnce<()>,
     plugin: SetOnce<Result<Arc<Plugin>, Arc<LoadError>>>,
 }
 
@@ -89,12 +79,7 @@ impl PluginModule {
 
     pub fn shipped(shipped: &Shipped) -> (Arc<Self>, Option<Compilation>) {
         let manifest = Manifest::parse(shipped.manifest).ok();
-        Self::new(
-            shipped.module,
-            None,
-            Binary::embedded(shipped.component, shipped.digest),
-            manifest,
-        )
+        Self::new(shipped.module, None, shipped.binary(), manifest)
     }
 
     /// The module that serves a file now, given the one that did. It compiles nothing. A plugin
@@ -139,6 +124,7 @@ impl PluginModule {
             api_version: binary.as_ref().ok().map(|binary| binary.api_version().clone()),
             exports: binary.as_ref().map(|binary| binary.exports().to_vec()).unwrap_or_default(),
             described: SetOnce::new_with(manifest.map(|manifest| Description::new(name, manifest))),
+            awaited: SetOnce::new(),
             plugin: SetOnce::new(),
         });
         let compilation = binary.map_err(|error| module.finish(Err(error))).ok();
@@ -165,6 +151,8 @@ impl PluginModule {
 
     /// Waits until the plugin is compiled.
     pub async fn loaded(&self) -> Result<&Arc<Plugin>, Failure> {
+        // It fails only if it is set already.
+        let _ = self.awaited.set(());
         self.plugin
             .wait()
             .await
@@ -287,6 +275,20 @@ impl Compilation {
 
     pub fn is_shipped(&self) -> bool {
         self.module.origin.is_none()
+    }
+
+    pub fn size(&self) -> usize {
+        self.binary.size()
+    }
+
+    /// Whether it has only to be loaded from a cache. This blocks.
+    pub fn is_cached(&self, sandbox: &Sandbox) -> bool {
+        sandbox.is_compiled(&self.binary)
+    }
+
+    /// Resolves once something waits for the plugin.
+    pub async fn awaited(&self) {
+        self.module.awaited.wait().await;
     }
 
     pub async fn run(self, sandbox: Arc<Sandbox>) -> Arc<PluginModule> {

@@ -20,8 +20,9 @@ use toolbay_types::{CompletionRequest, ResourceInfo};
 use crate::folder_watch::DataWatches;
 use crate::interpreter::{FindInterpreter, Interpreter};
 use crate::loader::Loader;
-use crate::module::{PluginModule, Shipped};
+use crate::module::PluginModule;
 use crate::runner::{Runner, queue_for};
+use crate::shipped::Shipped;
 use crate::{advice, completion, prompts, resources, watching};
 
 /// Provides one module for each plugin, shipped or added.
@@ -46,7 +47,7 @@ impl Components {
         engine: Arc<Engine>,
         models: Arc<Models>,
     ) -> io::Result<Self> {
-        let sandbox = Sandbox::new(cache)?;
+        let sandbox = Sandbox::new(cache, &gate.places().assets)?;
         let interpreter = Interpreter::new(gate, sandbox.clone(), find_interpreter);
         Ok(Self {
             loader: Loader::new(gate.clone(), shipped, sandbox),

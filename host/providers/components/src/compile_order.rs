@@ -1,0 +1,36 @@
+//! When each shipped plugin compiles: at once if a call waits for it, and otherwise one by one, while no call does.
+
+use std::time::Duration;
+
+use tokio::sync::{Mutex, RwLock};
+
+/// How long a plugin that nobody waits for holds back, in case a call is about to need another.
+const QUIET: Duration = Duration::from_millis(250);
+
+#[derive(Default)]
+pub(crate) struct CompileOrder {
+    /// Each compilation that a call waits for holds a read guard.
+    urgent: RwLock<()>,
+    /// Held by the one compilation that nobody waits for.
+    background: Mutex<()>,
+}
+
+impl CompileOrder {
+    /// Waits until a plugin may compile, which is at the latest when `awaited` resolves. Hold the result meanwhile.
+    pub async fn turn(&self, awaited: impl Future<Output = ()>) -> impl Send {
+        let in_background = async {
+            let turn = self.background.lock().await;
+            loop {
+                tokio::time::sleep(QUIET).await;
+                if self.urgent.try_write().is_ok() {
+                    return turn;
+                }
+            }
+        };
+        tokio::select! {
+            biased;
+            () = awaited => (Some(self.urgent.read().await), None),
+            turn = in_background => (None, Some(turn)),
+        }
+    }
+}
