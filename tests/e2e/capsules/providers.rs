@@ -213,3 +213,22 @@ fn a_plugin_has_the_model_only_if_it_declares_and_is_granted_it() {
     window.call("summarize", json!({"text": "b"})).fails_with("calls_per_minute");
     assert_eq!(server.requests().len(), 1);
 }
+
+#[test]
+fn a_plugins_snippets_go_to_no_further_provider_once_the_rules_have_changed() {
+    let (home, second) = (Home::new(""), Server::endpoint("By a model."));
+    let file = home.toolbay.join("config.toml");
+    let first = web::Web::serving(move |_| {
+        write(&file, std::fs::read_to_string(&file).unwrap() + "\ndeny_paths = ['src/']");
+        web::response("500 Internal Server Error", "")
+    });
+    home.configure("{probe}\n[personas.developer]\nmodules = ['probe']\ngrants.probe.model = true");
+    let variables = [
+        ("OPENAI_BASE_URL", &*first.url),
+        ("OPENAI_API_KEY", "key"),
+        ("WORKSPACE_MCP_AI_ENDPOINT", &second.url),
+    ];
+    let mut window = home.window_with(&home.folder("empty"), &variables);
+    assert!(window.call("summarize", json!({"text": "a"})).is_error());
+    assert_eq!((first.requests().len(), second.requests().len()), (1, 0));
+}

@@ -74,7 +74,7 @@ impl Runner {
                     call.summarizer = Some(Arc::new(CallSummarizer {
                         gate: gate.clone(),
                         models: self.models.clone(),
-                        window: window.clone(),
+                        context: context.clone(),
                         action: rights.action().clone(),
                         route: rights.route(),
                     }));

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use async_trait::async_trait;
-use toolbay_dispatch::{Gate, RequestContext, Window};
+use toolbay_dispatch::{Gate, RequestContext};
 use toolbay_llm::{Chain, ModelError, Models, Question};
 use toolbay_os::blocking;
 use toolbay_policy::{Action, Route};
@@ -14,7 +14,8 @@ use toolbay_types::{BoxError, Snippet, Summarizer, Summary};
 pub(crate) struct CallSummarizer {
     pub gate: Gate,
     pub models: Arc<Models>,
-    pub window: Window,
+    /// What the call was allowed under.
+    pub context: RequestContext,
     pub action: Arc<Action>,
     pub route: Route,
 }
@@ -22,7 +23,7 @@ pub(crate) struct CallSummarizer {
 impl CallSummarizer {
     /// The providers that the call may use at this moment.
     async fn chain(&self) -> Result<Chain, BoxError> {
-        let RequestContext { window, policy, .. } = self.gate.context(&self.window).await;
+        let RequestContext { window, policy, .. } = self.gate.context(&self.context.window).await;
         policy.check(&self.action, self.route)?;
         let models = self.models.clone();
         Ok(blocking(move || {
@@ -44,14 +45,17 @@ impl Summarizer for CallSummarizer {
         if let Some(answer) = self.models.known_answer(&question).await {
             return Ok(answer.into());
         }
-        self.models.count_call(&self.window.workspace.name(), &chain).map_err(|free| {
+        self.models.count_call(&self.context.window.workspace.name(), &chain).map_err(|free| {
             ModelError::RateLimited {
                 seconds: free.saturating_duration_since(Instant::now()).as_secs() + 1,
             }
         })?;
-        let may_send =
-            || async { self.chain().await.is_ok_and(|now| now.digest() == chain.digest()) };
-        let workspace = self.window.workspace.name();
+        // Under other rules, the files that the snippets are from may be denied.
+        let may_send = || async {
+            self.gate.is_current(&self.context).await
+                && self.chain().await.is_ok_and(|now| now.digest() == chain.digest())
+        };
+        let workspace = self.context.window.workspace.name();
         Ok(self.models.ask(&workspace, &chain, &question, may_send).await?.into())
     }
 }
