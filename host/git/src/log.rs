@@ -5,7 +5,9 @@ use std::collections::{BinaryHeap, HashSet};
 
 use gix::ObjectId;
 use gix::bstr::{BStr, ByteSlice};
+use jiff::Timestamp;
 use jiff::civil::{Date, Time};
+use jiff::tz::TimeZone;
 
 use crate::error::{Result, fail};
 use crate::types;
@@ -38,10 +40,10 @@ struct Queue {
 }
 
 impl View {
-    pub fn log(&self, query: &types::LogQuery) -> Result<types::History> {
+    pub fn log(&self, query: &types::LogQuery, zone: &TimeZone) -> Result<types::History> {
         let path = self.path(query.path.as_deref())?;
-        let since = query.since.as_deref().map(|text| seconds(text, Time::MIN)).transpose()?;
-        let until = query.until.as_deref().map(|text| seconds(text, Time::MAX)).transpose()?;
+        let since = query.since.as_deref().map(|text| parse_date(text, Time::MIN, zone)).transpose()?;
+        let until = query.until.as_deref().map(|text| parse_date(text, Time::MAX, zone)).transpose()?;
         let author = query.author.as_ref().map(|author| author.to_lowercase());
         let words = query.message.as_ref().map(|words| words.to_lowercase());
         let selection = self.select(query.revisions.as_deref())?;
@@ -169,14 +171,14 @@ impl View {
 
 /// A date in Unix seconds. Git completes a bare date with the present time of day, which makes
 /// results depend on the hour; here `since` and `until` both take in the whole day.
-fn seconds(text: &str, time_of_day: Time) -> Result<i64> {
-    let (text, now) = (text.trim(), jiff::ZonedDateTime::now());
+fn parse_date(text: &str, time_of_day: Time, zone: &TimeZone) -> Result<i64> {
+    let (text, now) = (text.trim(), Timestamp::now().to_zoned_datetime(zone.clone()));
     if let Ok(date) = Date::strptime("%Y-%m-%d", text.replace(['/', '.'], "-"))
         && date.year() >= 1970
     {
         return Ok(date
             .to_datetime(time_of_day)
-            .to_zoned_datetime(now.time_zone().clone())?
+            .to_zoned_datetime(zone.clone())?
             .timestamp()
             .as_second());
     }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use toolbay_os::{Environment, KeyGuard, KeyedMutex, blocking, slashed_lossy};
+use toolbay_os::{Environment, KeyGuard, KeyedMutex, blocking, slashed_lossy, time_zone};
 use toolbay_policy::{GitAccess, Rights};
 
 use crate::checkout::{Checkout, path_filter};
@@ -78,9 +78,9 @@ impl Repository {
         self.read(rights, move |view| view.diff(&sides, path.as_deref(), budget)).await
     }
 
-    /// Lists commits, newest first.
-    pub async fn log(&self, rights: Arc<Rights>, query: LogQuery) -> Result<History> {
-        self.read(rights, move |view| view.log(&query)).await
+    /// Lists commits, newest first. The query's dates are in the time zone of `environment`.
+    pub async fn log(&self, rights: Arc<Rights>, query: LogQuery, environment: Environment) -> Result<History> {
+        self.read(rights, move |view| view.log(&query, &time_zone(&environment))).await
     }
 
     /// A commit, and how it differs from its first parent, optionally only under `path`.

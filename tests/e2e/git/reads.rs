@@ -400,3 +400,18 @@ fn the_projects_name_is_not_its_package_and_a_wrong_path_is_not_no_change() {
     }
     window.call("git_log", json!({"range_spec": "HEAD^!"})).fails_with("A..B");
 }
+
+#[test]
+fn a_date_is_in_the_time_zone_of_the_window_that_asks() {
+    let home = Home::new("");
+    let repo = home.repo("app");
+    repo.commit("Start", &[]);
+    // It is from 01:13 UTC on 15 November.
+    assert_eq!(repo.git("log --format=%ct"), "1700010800");
+    for (zone, count) in [("UTC", 1), ("EST5", 0)] {
+        let mut serve = home.serve(&repo);
+        serve.env("TZ", zone);
+        let log = Client::start(serve).initialize().data("git_log", json!({"since": "2023-11-15"}));
+        assert_eq!(log["commits"].as_array().unwrap().len(), count, "{zone}");
+    }
+}

@@ -61,19 +61,20 @@ impl Condition {
         text: &str,
         structured: Option<Value>,
         now: Timestamp,
+        zone: &TimeZone,
     ) -> Result<Vec<Value>, ConditionError> {
         let mut items = items(text, structured);
         match self.test()? {
             Test::MoreThan(limit) if items.len() <= limit => items.clear(),
             Test::MoreThan(_) => {}
             Test::OlderThan(_)
-                if !items.is_empty() && items.iter().all(|item| time_of(item).is_none()) =>
+                if !items.is_empty() && items.iter().all(|item| time_of(item, zone).is_none()) =>
             {
                 return Err(ConditionError::NoTimes);
             }
             Test::OlderThan(age) => {
                 items.retain(|item| {
-                    time_of(item)
+                    time_of(item, zone)
                         .and_then(|time| time.checked_add(age).ok())
                         .is_some_and(|due| due < now)
                 });
@@ -122,11 +123,12 @@ pub(crate) fn identity(item: &Value) -> String {
     toolbay_policy::digest(format!("{}{own}", item["namespace"]))[..16].into()
 }
 
-fn time_of(item: &Value) -> Option<Timestamp> {
+/// `zone` is for a time that names none.
+fn time_of(item: &Value, zone: &TimeZone) -> Option<Timestamp> {
     let text = TIMES.iter().find_map(|key| item[key].as_str())?;
     text.parse()
         .ok()
-        .or_else(|| TimeZone::system().to_timestamp(text.parse::<DateTime>().ok()?).ok())
+        .or_else(|| zone.to_timestamp(text.parse::<DateTime>().ok()?).ok())
 }
 
 #[cfg(test)]
@@ -150,7 +152,7 @@ mod tests {
             ("age > 3d", &table, Err("no time")),
             ("count < 2", &dated, Err("not a condition")),
         ] {
-            match (Condition(condition.into()).select("", Some(result.clone()), now), expected) {
+            match (Condition(condition.into()).select("", Some(result.clone()), now, &TimeZone::UTC), expected) {
                 (Ok(items), Ok(count)) => assert_eq!(items.len(), count, "{condition}"),
                 (Err(why), Err(part)) => assert!(why.to_string().contains(part), "{why}"),
                 (other, _) => panic!("{condition}: {other:?}"),

@@ -10,7 +10,7 @@ use serde_json::Value;
 use tokio::task::JoinSet;
 use toolbay_dispatch::services::Workflows;
 use toolbay_dispatch::{Gate, Window, threads_of};
-use toolbay_os::{blocking, canonical};
+use toolbay_os::{blocking, canonical, time_zone};
 use toolbay_policy::Route;
 
 use crate::condition;
@@ -213,7 +213,9 @@ impl Scheduler {
         let reply =
             self.gate.call(&window.by_route(Route::Reading), &poll.tool, poll.args.clone()).await?;
         let ((text, structured), condition) = (reply.into_result()?, poll.condition.clone());
-        Ok(blocking(move || condition.select(&text, structured, now)).await?)
+        let environment = window.environment.clone();
+        let select = move || condition.select(&text, structured, now, &time_zone(&environment));
+        Ok(blocking(select).await?)
     }
 }
 

@@ -81,7 +81,7 @@ impl wit::Host for Guest {
     ) -> Answer<wit::History> {
         let (repository, call) = self.repository(&repository)?;
         let query = git::LogQuery { message: Some(text), ..query.convert() };
-        self.answer_git(repository.log(call.rights(), query).await)
+        self.answer_git(repository.log(call.rights(), query, call.environment.clone()).await)
     }
 
     async fn read_file(
