@@ -76,6 +76,10 @@ async fn crash(_: RequestContext, _: NoArguments) -> Result<Value, Failure> {
     panic!("on purpose")
 }
 
+async fn hang(_: RequestContext, _: NoArguments) -> Result<Value, Failure> {
+    std::future::pending().await
+}
+
 struct Setup {
     home: tempfile::TempDir,
     queued: Arc<Queued>,
@@ -89,6 +93,7 @@ impl Setup {
         let mut module = NativeModule::new(MODULE, Needs::default());
         module.add(ToolSpec::new("persona", "Names its persona."), persona);
         module.add(ToolSpec::new("crash", "Panics."), crash);
+        module.add(ToolSpec::new("hang", "Never answers."), hang);
         let queued = Arc::new(Queued {
             module: module.into(),
             slots: Semaphore::new(0).into(),
@@ -184,4 +189,15 @@ async fn a_call_with_unusable_arguments_does_not_queue() {
         setup.dispatcher.gate().call(&setup.window, "persona", arguments).await.unwrap_err();
     assert_eq!(failure.outcome(), Outcome::Arguments);
     assert_eq!(setup.queued.waits.load(Ordering::Relaxed), 0);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_call_that_never_starts_and_one_that_never_ends_each_meet_a_deadline() {
+    let setup = Setup::new().await;
+    for message in ["has not started, after 5 minutes", "gave no answer in 5 minutes"] {
+        let failure = setup.call("hang").await.unwrap_err();
+        assert_eq!(failure.outcome(), Outcome::Deadline);
+        assert!(failure.to_string().contains(message), "{failure}");
+        setup.queued.slots.add_permits(1);
+    }
 }

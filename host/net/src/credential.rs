@@ -1,11 +1,12 @@
 //! Fetching a secret, attaching it, and keeping it out of the answer.
 
+use std::fs;
 use std::path::PathBuf;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use bytes::Bytes;
 use http::{HeaderMap, HeaderName, HeaderValue, header};
-use toolbay_os::{Environment, KeychainError, read_keychain};
+use toolbay_os::{Environment, KeychainError, read_keychain, blocking};
 use toolbay_policy::{Credential, Scheme, Source};
 
 /// Why a credential gives no secret.
@@ -118,9 +119,10 @@ pub async fn read_secret(
 
 async fn fetch(source: &Source, environment: &Environment) -> Result<String, Problem> {
     match source {
-        Source::File(file) => tokio::fs::read_to_string(file)
-            .await
-            .map_err(|error| Problem::Unreadable(file.clone(), error)),
+        Source::File(file) => {
+            let file = file.clone();
+            blocking(move || fs::read_to_string(&file).map_err(|why| Problem::Unreadable(file, why))).await
+        }
         Source::Variable(name) => toolbay_os::variable(environment, name)
             .map(str::to_owned)
             .ok_or_else(|| Problem::NoVariable(name.clone())),

@@ -13,7 +13,6 @@ use crate::dispatcher::root_names::Roots;
 use crate::dispatcher::tools::Dispatcher;
 use crate::failure::Failure;
 use crate::gate::state::Gate;
-use crate::gate::work::DEADLINE;
 use crate::outcome::{Decision, Outcome};
 use crate::tool::Tool;
 use crate::window::Window;
@@ -56,7 +55,7 @@ impl Dispatcher {
         let mut named = RootArguments::default();
         let mut context = self.gate.context(window).await;
         if named.extract(context.catalog(), window, name, arguments).is_err() {
-            let _ = tokio::time::timeout(DEADLINE, self.gate.wait_for_modules()).await;
+            self.gate.wait_for_modules().await;
             context = self.gate.context(window).await;
             let _ = named.extract(context.catalog(), window, name, arguments);
         }

@@ -15,6 +15,7 @@ use crate::audit::log::Audit;
 use crate::catalog::{Catalog, Owners};
 use crate::content_provider::Event;
 use crate::context::RequestContext;
+use crate::gate::work::DEADLINE;
 use crate::provider::Provider;
 use crate::registry::Registry;
 use crate::snapshot::{Configuration, Snapshot};
@@ -162,11 +163,12 @@ impl Gate {
         let _ = self.0.events.send(Arc::new(event));
     }
 
-    /// Waits until every module's tools are known.
+    /// Waits until every module's tools are known, or for as long as a call may wait.
     pub async fn wait_for_modules(&self) {
         self.snapshot().await;
-        let _ =
-            self.0.current.subscribe().wait_for(|snapshot| snapshot.catalog.is_complete()).await;
+        let mut snapshots = self.0.current.subscribe();
+        let complete = snapshots.wait_for(|snapshot| snapshot.catalog.is_complete());
+        let _ = tokio::time::timeout(DEADLINE, complete).await;
     }
 
     /// Reads the configuration if it has changed, and has the providers list their modules again.

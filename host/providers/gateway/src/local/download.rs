@@ -89,7 +89,8 @@ pub(super) async fn ensure(
     let _lock = FOLDERS.lock(packages.clone()).await;
     let marker = packages.with_file_name(MARKER);
     let digest = digest(serde_json::json!([server.command, server.args]).to_string());
-    let known = tokio::fs::read_to_string(&marker).await.ok();
+    let file = marker.clone();
+    let known = blocking(move || fs::read_to_string(file)).await.ok();
     if known.as_ref() == Some(&digest) {
         return Ok(None);
     }
@@ -160,7 +161,7 @@ fn hosts_for(invocation: &Invocation, start: &Start) -> Vec<HostPattern> {
 impl Downloaded {
     pub async fn confirm(self) {
         // Without the marker, the next start only downloads again.
-        let _ = tokio::fs::write(&self.marker, &self.digest).await;
+        let _ = blocking(move || fs::write(self.marker, self.digest)).await;
     }
 }
 
