@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use indexmap::IndexMap;
+use toolbay_os::{System, is_same_name};
 
 use crate::config::{
     AiSettings, CapsuleSettings, Cluster, ConfigError, Credential, DaemonSettings, FilterSettings,
@@ -249,7 +250,12 @@ impl Policy {
 
     /// Whether the configuration gives some workspace this project name.
     pub fn configures_project(&self, name: &str) -> bool {
-        self.workspaces.iter().any(|entry| entry.project.as_deref() == Some(name))
+        // Where file names ignore case, two such projects would share one folder of memory.
+        let is_same = |own: &str| match System::THIS {
+            System::Linux => own == name,
+            System::MacOs | System::Windows => is_same_name(own, name),
+        };
+        self.workspaces.iter().any(|entry| entry.project.as_deref().is_some_and(is_same))
     }
 
     /// The clusters that the user has named.
