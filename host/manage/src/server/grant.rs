@@ -32,23 +32,26 @@ impl NewGrant {
         } else if is_script(text.as_ref()) {
             // It is the server's program.
         } else if let Some(inner) = text.strip_prefix(WORKSPACE_FOLDER) {
-            let inner = Path::new(inner.trim_start_matches(std::path::is_separator));
-            let folder = if inner.extension().is_some() { inner.parent() } else { Some(inner) };
-            let folder = folder.and_then(Path::to_str).filter(|folder| !folder.is_empty());
-            self.write.insert(folder.unwrap_or(".").into());
+            self.add_in_workspace(label, inner.trim_start_matches(std::path::is_separator).as_ref());
         } else if Path::new(text).is_absolute() || text.starts_with("~/") {
             self.add_path(label, paths::expand(text.as_ref(), "/".as_ref()));
         }
     }
 
+    /// It is in each workspace or in none, so only its name can tell a file from a folder.
+    fn add_in_workspace(&mut self, label: &str, path: &Path) {
+        let (list, path) = match path.parent() {
+            Some(folder) if is_database(label, path) => (&mut self.write, folder),
+            _ if path.extension().is_some() => (&mut self.read, path),
+            _ => (&mut self.write, path),
+        };
+        list.insert(path.to_str().filter(|path| !path.is_empty()).unwrap_or(".").into());
+    }
+
     fn add_path(&mut self, label: &str, path: PathBuf) {
         let home = std::env::home_dir().unwrap_or_default();
         let folder = path.parent().filter(|folder| folder.is_dir() && !home.starts_with(folder));
-        let names = format!("{label} {}", path.file_stem().unwrap_or_default().display());
-        let is_store = names.to_snake_case().split('_').any(|word| STORE_WORDS.contains(&word));
-        // A server writes these through other files beside them.
-        let is_database =
-            is_data_file(&path) && (is_store || path.extension().is_some_and(|end| end != "json"));
+        let is_database = is_database(label, &path);
         let (list, path) = match folder {
             _ if path.is_dir() => (&mut self.write, &*path),
             Some(folder) if is_database => (&mut self.write, folder),
@@ -60,9 +63,31 @@ impl NewGrant {
     }
 }
 
+/// A server writes such a file through other files beside it.
+fn is_database(label: &str, path: &Path) -> bool {
+    let names = format!("{label} {}", path.file_stem().unwrap_or_default().display());
+    let is_store = names.to_snake_case().split('_').any(|word| STORE_WORDS.contains(&word));
+    is_data_file(path) && (is_store || path.extension().is_some_and(|end| end != "json"))
+}
+
 fn host_of(url: &Url) -> Option<String> {
     let host = url.host_str().filter(|host| !host.is_empty())?;
     let usual =
         USUAL_PORTS.iter().find(|(scheme, _)| *scheme == url.scheme()).map(|(_, port)| *port);
     Some(url.port().or(usual).map_or(host.into(), |port| format!("{host}:{port}")))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_in_the_workspace_is_only_read_unless_it_is_a_database() {
+        let mut grant = NewGrant::of(toolbay_policy::Access::Read);
+        for path in ["key.json", "var/notes.db", "out"] {
+            grant.add_named_in("", &format!("{WORKSPACE_FOLDER}/{path}"));
+        }
+        assert_eq!(Vec::from_iter(grant.read), ["key.json"]);
+        assert_eq!(Vec::from_iter(grant.write), ["out", "var"]);
+    }
 }
