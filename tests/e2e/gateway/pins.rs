@@ -142,3 +142,15 @@ fn what_it_offers_in_one_workspace_changes_no_other() {
     eventually("it is listed", || has_it(&mut window));
     assert!(!has_it(&mut fewer) && !has_it(&mut home.window(home.folder("third"))));
 }
+
+#[test]
+fn changed_instructions_withhold_nothing_and_are_shown_for_approval() {
+    let home = Home::with_probe("env.INSTRUCTIONS = 'Be brief.'", "");
+    let mut window = home.window(home.folder("app"));
+    window.echo();
+    edit(&home, "os.environ.get(\"INSTRUCTIONS\")", "'Be thorough.'");
+    window.echo();
+    assert!(window.has_tool("probe_echo"));
+    assert_contains(home.ok(&["server", "approve", "probe"]), "-Be brief.\n+Be thorough.");
+    assert_contains(home.ok(&["server", "approve", "probe"]), "No tool is new or changed");
+}

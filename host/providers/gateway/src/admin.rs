@@ -8,7 +8,7 @@ use toolbay_dispatch::{Module, RequestContext, Window};
 use toolbay_os::blocking;
 use toolbay_policy::{Endpoint, Policy, suggestion};
 
-use crate::catalog::ToolChange;
+use crate::catalog::Changes;
 use crate::files::ServerFiles;
 use crate::local::forget_downloads;
 use crate::pool::lasting_window;
@@ -50,9 +50,8 @@ pub struct ServerReport {
     /// Why the check that was asked for has failed.
     pub failure: Option<String>,
     /// What approving it would change. Only a check has them.
-    pub changes: Vec<ToolChange>,
-    /// What approves those.
-    pub digest: Option<String>,
+    #[serde(flatten)]
+    pub changes: Changes,
 }
 
 /// Why nothing was done.
@@ -124,9 +123,8 @@ impl Gateway {
         };
         let mut report = self.report(context.config(), server).ok_or_else(unknown)?;
         let server = server.to_owned();
-        let (changes, digest) = blocking(move || registry.changes(&server)).await.unzip();
-        (report.failure, report.changes, report.digest) =
-            (failure, changes.unwrap_or_default(), digest);
+        let changes = blocking(move || registry.changes(&server)).await;
+        (report.failure, report.changes) = (failure, changes.unwrap_or_default());
         Ok(report)
     }
 
@@ -161,8 +159,7 @@ impl Gateway {
             running_in: self.pool.workspaces_of(name),
             problem: module.problem(),
             failure: None,
-            changes: Vec::new(),
-            digest: None,
+            changes: Changes::default(),
         })
     }
 }

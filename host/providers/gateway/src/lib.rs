@@ -26,7 +26,7 @@ mod start;
 mod uris;
 
 pub use admin::{AdminError, ServerAction, ServerReport};
-pub use catalog::ToolChange;
+pub use catalog::{Changes, ToolChange};
 pub use files::ServerFiles;
 pub use provider::Gateway;
 pub use remote::{Login, LoginError};

@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal};
 
 use anyhow::{Context, ensure};
 use toolbay_policy::Places;
-use toolbay_provider_gateway::{ServerAction, ToolChange};
+use toolbay_provider_gateway::{Changes, ServerAction, ToolChange};
 
 use super::{Workspace, say_state};
 use crate::output::{confirm, say};
@@ -27,22 +27,27 @@ impl Approve {
     pub fn run(self, places: &Places) -> anyhow::Result<()> {
         let (name, workspace) = (&self.name, &self.workspace);
         let report = workspace.administer(places, name, ServerAction::Check)?;
-        if report.changes.is_empty() {
+        let Changes { tools, instructions, digest } = &report.changes;
+        if tools.is_empty() && instructions.is_none() {
             return say_state(&report).and_then(|()| say("No tool is new or changed."));
         }
-        for ToolChange { tool, is_new, difference } in &report.changes {
+        for ToolChange { tool, is_new, difference } in tools {
             say(format!(
                 "{tool} {}:\n{difference}",
                 if *is_new { "is new" } else { "has changed" }
             ))?;
+        }
+        if let Some(difference) = instructions {
+            say(format!("The server's instructions have changed:\n{difference}"))?;
         }
         if self.dry_run {
             return say("Nothing is approved, as this is a dry run.");
         }
         let is_asked = !self.yes && io::stdin().is_terminal();
         ensure!(!is_asked || confirm("Offer these to the model?")?, "nothing is approved");
-        let digest = report.digest.context("the daemon has sent no digest")?;
+        let digest = digest.clone().context("the daemon has sent no digest")?;
         workspace.administer(places, name, ServerAction::Approve(digest))?;
-        say(format!("{} tool(s) of {name} are approved.", report.changes.len()))
+        let also = if instructions.is_some() { " and the instructions" } else { "" };
+        say(format!("{} tool(s){also} of {name} are approved.", tools.len()))
     }
 }

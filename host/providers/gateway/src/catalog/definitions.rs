@@ -52,6 +52,19 @@ pub struct ToolChange {
     pub difference: String,
 }
 
+/// What approving a server's last seen definitions would change.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Changes {
+    /// The new and the changed tools.
+    #[serde(rename = "changes")]
+    pub tools: Vec<ToolChange>,
+    /// A unified diff of the server's instructions, if they have changed.
+    pub instructions: Option<String>,
+    /// What approves these.
+    pub digest: Option<String>,
+}
+
 impl Definitions {
     /// Takes in what a server has offered in one workspace. A tool that it lacks there stays for
     /// the workspaces that have it. So does the last list, if no tool would be left to start it.
@@ -102,26 +115,35 @@ impl Definitions {
     }
 
     /// What approving would change. That includes the hints, which withhold nothing.
-    pub fn changes(&self) -> Vec<ToolChange> {
+    pub fn changes(&self) -> Changes {
         let pinned: HashMap<&String, &ToolDefinition> =
             self.pinned.iter().map(|(name, pin)| (name, &pin.definition)).collect();
         let change = |tool: &ToolDefinition| {
             let before = pinned.get(&tool.name).copied();
-            let texts = (before != Some(tool)).then(|| [before, Some(tool)].map(shown))?;
-            let difference = TextDiff::from_lines(&texts[0], &texts[1]).unified_diff().to_string();
+            let difference = (before != Some(tool)).then(|| diff([before, Some(tool)].map(shown)))?;
             Some(ToolChange { tool: visible(&tool.name), is_new: before.is_none(), difference })
         };
-        self.latest.tools.iter().filter_map(change).collect()
+        let instructions = [&self.pinned_instructions, &self.latest.instructions]
+            .map(|text| text.as_deref().map(|text| visible(text) + "\n").unwrap_or_default());
+        Changes {
+            tools: self.latest.tools.iter().filter_map(change).collect(),
+            instructions: (instructions[0] != instructions[1]).then(|| diff(instructions)),
+            digest: Some(self.digest()),
+        }
     }
 
     /// Stands for what [`changes`](Self::changes) shows.
     pub fn digest(&self) -> String {
-        toolbay_policy::digest(json!(self.latest.tools).to_string())
+        toolbay_policy::digest(json!([self.latest.tools, self.latest.instructions]).to_string())
     }
 
     fn pin_of(&self, tool: &ToolDefinition) -> Option<&Pin> {
         self.pinned.get(&tool.name).filter(|pin| pin.definition.is_same_as(tool))
     }
+}
+
+fn diff([before, after]: [String; 2]) -> String {
+    TextDiff::from_lines(&before, &after).unified_diff().to_string()
 }
 
 fn is_valid(schema: &Value) -> bool {

@@ -6,7 +6,7 @@ mod names;
 mod offer;
 mod registry;
 
-pub use self::definitions::ToolChange;
+pub use self::definitions::{Changes, ToolChange};
 pub(crate) use self::module::ServerModule;
 pub(crate) use self::offer::{Offer, ResourceDefinition, ToolDefinition};
 pub(crate) use self::registry::{Registry, Sighting};

@@ -11,7 +11,7 @@ use toolbay_dispatch::{Catalog, shortened};
 use toolbay_policy::{Places, Policy, ServerSettings, digest};
 use toolbay_store::{Store, StoreError};
 
-use super::definitions::{Definitions, ToolChange};
+use super::definitions::{Changes, Definitions};
 use super::module::ServerModule;
 use super::offer::Offer;
 use crate::files::ServerFiles;
@@ -231,10 +231,10 @@ impl Registry {
         })
     }
 
-    /// What approving would change, and the digest that approves it.
-    pub fn changes(&self, name: &str) -> Option<(Vec<ToolChange>, String)> {
+    /// What approving would change.
+    pub fn changes(&self, name: &str) -> Option<Changes> {
         let definitions = self.records.lock().get(name)?.definitions.clone()?;
-        Some((definitions.changes(), definitions.digest()))
+        Some(definitions.changes())
     }
 
     /// Definitions count only once they are on disk: otherwise a restart would pin anything anew.
