@@ -54,8 +54,9 @@ fn a_damaged_cache_is_made_again() {
 }
 
 #[test]
-fn the_shipped_plugin_is_the_same_when_loaded_as_anyone_elses() {
-    let home = Home::new("");
+fn a_shipped_plugin_is_the_same_when_loaded_as_anyone_elses() {
+    let persona = "[personas.developer]\nadd_modules = ['k8s', 'workbook']\nmax_listed_tools = 200\n";
+    let home = Home::new(persona);
     let mut window = home.window(home.repo("app"));
     let tools = |window: &mut Client| {
         let mut tools = window.tools().as_array().unwrap().clone();
@@ -63,10 +64,23 @@ fn the_shipped_plugin_is_the_same_when_loaded_as_anyone_elses() {
         tools
     };
     let shipped = tools(&mut window);
-    home.configure(&format!("[plugins.git]\npath = '{}'", guest("toolbay_plugin_git").display()));
+    let copy = |module: &str| home.root.join(format!("{module}.wasm"));
+    let table = |module: &str| {
+        fs::copy(guest(&format!("toolbay_plugin_{module}")), copy(module)).unwrap();
+        format!("[plugins.{module}]\npath = '{}'\n", copy(module).display())
+    };
+    let tables = ["git", "k8s", "workbook", "memory", "skills"].map(table).concat();
+    home.configure(&format!("{persona}{tables}"));
     home.settle();
     assert!(tools(&mut window) == shipped);
-    window.data("git_status", json!({}));
+    for tool in ["git_status", "list_workbooks", "check_known_issues", "skill_list"] {
+        window.call(tool, json!({})).ok();
+    }
+
+    // The files serve, and not the program's own copies.
+    write(copy("git"), "broken");
+    home.run(&["daemon", "stop"]);
+    assert!(!window.has_tool("git_status"));
 }
 
 #[test]

@@ -270,3 +270,13 @@ fn it_gets_a_large_result_whole_or_not_at_all() {
     script(window, "call_tool('read_file', path='huge')")
         .fails_with("ToolError: The call has succeeded, but");
 }
+
+#[test]
+fn an_interpreter_that_was_made_ahead_is_as_fresh_as_any() {
+    let home = Home::new("").with_python();
+    let window = &mut home.window(home.folder("app"));
+    for _ in 0..4 {
+        let code = "import json\nresult = hasattr(json, 'mark')\njson.mark = 1";
+        assert_eq!(result(window, code), false);
+    }
+}
