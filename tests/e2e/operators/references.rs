@@ -124,7 +124,7 @@ fn the_reference_of_commands_has_each_command_and_option_and_no_other() {
     let (home, page) = (Home::new(""), doc("docs/commands.md"));
     let table = page
         .split("\n\n")
-        .nth(1)
+        .find(|block| block.starts_with("| Command"))
         .unwrap()
         .lines()
         .skip(2)

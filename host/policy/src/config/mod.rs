@@ -172,7 +172,7 @@ pub(crate) struct PersonaTable {
     /// Larger results are cut. By default, it is what the connected client passes on to its model.
     #[schemars(with = "Option<u64>", range(min = 1000, max = 4_194_304))]
     pub max_result_bytes: Option<Spanned<u64>>,
-    /// Lets destructive tools run through `tool_exec`, a skill or a job.
+    /// Lets destructive tools run through `tool_exec`, a skill, a script or a job.
     pub allow_indirect: Option<bool>,
     /// What each module may touch.
     #[schemars(with = "IndexMap<String, Grant>")]
