@@ -13,6 +13,7 @@ mod model;
 mod sampling;
 mod search;
 mod server;
+mod switch;
 mod tools;
 
 use toml_edit::TableLike;
@@ -77,10 +78,10 @@ impl Need {
             Self::Data(access) => ask(&data::Data(*access)),
             Self::Cluster(access) => ask(&cluster::Cluster(*access)),
             Self::Http(hosts) => ask(&http::Http(hosts)),
-            Self::Search => ask(&search::Search),
-            Self::Model => ask(&model::Model),
-            Self::Sampling => ask(&sampling::Sampling),
-            Self::Tools => ask(&tools::Tools),
+            Self::Search => ask(&search::SEARCH),
+            Self::Model => ask(&model::MODEL),
+            Self::Sampling => ask(&sampling::SAMPLING),
+            Self::Tools => ask(&tools::TOOLS),
             Self::Server(access) => ask(&server::Server(*access)),
         }
     }

@@ -1,40 +1,16 @@
 //! The tools capability: calling the persona's other tools.
 
-use toml_edit::{TableLike, value};
+use super::switch::Switch;
+use crate::{Action, Capability, Need, Rights, Route};
 
-use super::{Remedy, Rules, Unmet, granted_if};
-use crate::{
-    Action, Capability, Grant, GrantEditError, HttpTerms, Need, Rights, Route, WorkspacePolicy,
+pub(super) const TOOLS: Switch = Switch {
+    need: Need::Tools,
+    key: "tools",
+    setting: |grant| grant.tools,
+    subject: "to call other tools",
+    names_module: true,
+    question: "call the persona's other tools, and hear of their errors",
 };
-
-pub(super) struct Tools;
-
-impl Rules for Tools {
-    fn check(&self, grant: &Grant, _: &WorkspacePolicy) -> Result<(), Unmet> {
-        granted_if(self.is_answered_by(grant))
-    }
-
-    fn remedy(&self) -> Remedy {
-        Remedy::new("to call other tools", "tools = true")
-    }
-
-    fn parts(&self) -> Vec<Need> {
-        vec![Need::Tools]
-    }
-
-    fn question(&self) -> String {
-        "call the persona's other tools, and hear of their errors".into()
-    }
-
-    fn is_answered_by(&self, grant: &Grant) -> bool {
-        grant.tools == Some(true)
-    }
-
-    fn grant(&self, table: &mut dyn TableLike, _: &HttpTerms) -> Result<(), GrantEditError> {
-        table.insert("tools", value(true));
-        Ok(())
-    }
-}
 
 impl Rights {
     /// The route by which the call may reach other tools.
