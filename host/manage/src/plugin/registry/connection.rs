@@ -1,7 +1,6 @@
 //! One repository of a registry, signed in to.
 
 use std::io::Cursor;
-use std::net::IpAddr;
 use std::time::Duration;
 
 use anyhow::Context;
@@ -9,6 +8,8 @@ use oci_client::client::{ClientConfig, ClientProtocol, Config, ImageLayer};
 use oci_client::manifest::{IMAGE_MANIFEST_MEDIA_TYPE, OCI_IMAGE_MEDIA_TYPE, OciImageManifest};
 use oci_client::secrets::RegistryAuth;
 use oci_client::{Client, Reference, RegistryOperation};
+use toolbay_policy::http;
+use url::Url;
 
 use super::sign_in;
 
@@ -28,10 +29,8 @@ pub(super) struct Manifest {
 impl Connection {
     /// Only loopback is reached without TLS.
     pub async fn open(reference: &Reference, operation: RegistryOperation) -> anyhow::Result<Self> {
-        let registry = reference.resolve_registry();
-        let host = registry.rsplit_once(':').map_or(registry, |(host, _)| host);
-        let is_loopback =
-            host == "localhost" || host.parse::<IpAddr>().is_ok_and(|it| it.is_loopback());
+        let registry = Url::parse(&format!("https://{}", reference.resolve_registry()));
+        let is_loopback = registry.is_ok_and(|url| http::is_loopback(&url));
         let client = Client::try_from(ClientConfig {
             protocol: if is_loopback { ClientProtocol::Http } else { ClientProtocol::Https },
             connect_timeout: Some(Duration::from_secs(10)),
