@@ -16,7 +16,7 @@ use toolbay_server::{Client, WorkspaceHints};
 
 use crate::call::{call_as, plain};
 pub use crate::finding::{Finding, Level};
-use crate::ides::{Ide, check_entry, find_program};
+use crate::ides::{Ide, check_entry, find_on_path};
 use crate::plugin::check_settings;
 
 #[derive(Default)]
@@ -42,7 +42,7 @@ pub fn examine(places: &Places, hints: &WorkspaceHints) -> Vec<Finding> {
         ),
     }
     policy.iter().for_each(|policy| found.policies_and_credentials(policy));
-    match find_program("git") {
+    match find_on_path("git") {
         Some(git) => found.add("git", Level::Ok, git.display().to_string()),
         None => found.add(
             "git",

@@ -5,7 +5,7 @@ use std::path::Path;
 use toolbay_os::canonical;
 use toolbay_policy::{Places, Policy, paths};
 
-use super::ide::{Ide, find_program, fixed_workspace, is_http, is_serving};
+use super::ide::{Ide, find_on_path, fixed_workspace, is_http, is_serving};
 use super::settings::Settings;
 use crate::call::plain;
 use crate::finding::Level;
@@ -35,7 +35,7 @@ pub(crate) fn check_entry(
     );
     let this = std::env::current_exe().and_then(canonical).ok();
     let missing = ide.missing_variables(&entry, policy);
-    Some(match find_program(&command) {
+    Some(match find_on_path(&command) {
         _ if is_http(&entry) => (Level::Ok, format!("{place} connects over HTTP.")),
         None => {
             (Level::Fault, format!("{place} starts {command:?}, which is no program. {install}"))

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use serde_json::{Map, Value, json};
-use toolbay_os::{HOME_VARIABLE, System, canonical, is_program, plain, program_at};
+use toolbay_os::{HOME_VARIABLE, System, canonical, find_program, is_program, plain, program_at};
 use toolbay_policy::Policy;
 
 /// With another value of any of these, a window would find another daemon. Some clients pass on few variables.
@@ -114,7 +114,7 @@ impl Ide {
         // A project's file is shared with people whose program is elsewhere.
         let is_shared = project.is_some() && self != Self::ClaudeDesktop;
         let program = std::env::current_exe()?;
-        let in_path = find_program("toolbay")
+        let in_path = find_on_path("toolbay")
             .filter(|found| canonical(found).ok() == canonical(&program).ok());
         entry.insert(
             "command".into(),
@@ -182,10 +182,12 @@ fn without_workspace_folder(entry: &Value) -> Value {
 }
 
 /// The program that a command means.
-pub fn find_program(command: &str) -> Option<PathBuf> {
-    let folders = std::env::var_os("PATH").unwrap_or_default();
-    let files = std::env::split_paths(&folders).map(|folder| folder.join(command));
-    files.filter(|file| file.is_absolute()).find_map(|file| program_at(&file))
+pub fn find_on_path(command: &str) -> Option<PathBuf> {
+    if Path::new(command).is_absolute() {
+        return program_at(Path::new(command));
+    }
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    find_program(command, std::env::split_paths(&path).filter(|folder| folder.is_absolute()))
 }
 
 /// Whether an entry has the command that serves MCP.

@@ -7,5 +7,5 @@ mod trust;
 mod variables;
 
 pub(crate) use self::check::check_entry;
-pub use self::ide::{Ide, find_program, fixed_workspace, is_http, is_toolbay};
+pub use self::ide::{Ide, find_on_path, fixed_workspace, is_http, is_toolbay};
 pub use self::settings::Settings;
