@@ -1,9 +1,10 @@
 //! An append-only file of bounded size.
 
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::PathBuf;
 
+use serde::de::DeserializeOwned;
 use toolbay_policy::paths::create_private_folder;
 
 /// A log that keeps its current file and the one before it.
@@ -28,6 +29,20 @@ impl LogFile {
     pub fn open(&self) -> io::Result<File> {
         self.path.parent().map(create_private_folder).transpose()?;
         File::options().create(true).append(true).open(&self.path)
+    }
+
+    /// The JSON lines in so many bytes at the log's end, oldest first. A line that a crash tore is
+    /// passed over.
+    pub fn read_json_lines<T: DeserializeOwned>(&self, mut max_bytes: u64) -> io::Result<Vec<T>> {
+        let mut values: Vec<T> = Vec::new();
+        for path in self.files().iter().rev().filter(|file| file.exists()) {
+            let (mut file, mut bytes) = (File::open(path)?, Vec::new());
+            file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(max_bytes)))?;
+            max_bytes = max_bytes.saturating_sub(file.read_to_end(&mut bytes)? as u64);
+            let lines = bytes.split(|&byte| byte == b'\n');
+            values.splice(..0, lines.filter_map(|line| serde_json::from_slice::<T>(line).ok()));
+        }
+        Ok(values)
     }
 }
 

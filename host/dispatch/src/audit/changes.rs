@@ -77,13 +77,7 @@ impl fmt::Display for Change {
 
 /// The stored changes, oldest first. A line that a crash tore is passed over.
 pub fn read_changes(places: &Places) -> io::Result<Vec<Change>> {
-    let mut changes = Vec::new();
-    for file in log_file(places).files().iter().filter(|file| file.exists()) {
-        let bytes = std::fs::read(file)?;
-        let lines = bytes.split(|&byte| byte == b'\n');
-        changes.extend(lines.filter_map(|line| serde_json::from_slice::<Change>(line).ok()));
-    }
-    Ok(changes)
+    log_file(places).read_json_lines(u64::MAX)
 }
 
 pub(super) fn append(places: &Places, changes: &[Change]) -> io::Result<()> {

@@ -1,7 +1,6 @@
 //! Writing the audit log in batches, and reading it.
 
-use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::io::{self, Write};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
@@ -29,18 +28,8 @@ pub fn read(places: &Places) -> io::Result<Vec<Record>> {
 }
 
 /// The same, from so many bytes at the log's end.
-pub fn read_last(places: &Places, mut bytes: u64) -> io::Result<Vec<Record>> {
-    let mut records = Vec::new();
-    for path in log_file(places).files().iter().rev().filter(|file| file.exists()) {
-        let (mut file, mut lines) = (File::open(path)?, Vec::new());
-        file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(bytes)))?;
-        bytes = bytes.saturating_sub(file.read_to_end(&mut lines)? as u64);
-        records.splice(
-            ..0,
-            lines.split(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok()),
-        );
-    }
-    Ok(records)
+pub fn read_last(places: &Places, bytes: u64) -> io::Result<Vec<Record>> {
+    log_file(places).read_json_lines(bytes)
 }
 
 /// The latest refusals, oldest first, however many calls have come after them.
