@@ -2,6 +2,7 @@
 //!
 //! The files are those of the insightLM desktop app, which may be running at the same time.
 
+mod active_context;
 mod contexts;
 mod edit;
 mod events;
