@@ -11,6 +11,7 @@ use toolbay_sdk::data::{self, Part};
 use crate::store::{Change, Library, now, read_json};
 
 pub(crate) const ACTIVE: &str = "contexts/active.json";
+const CHOICES_VERSION: u32 = 1;
 
 /// What a workspace has chosen, by data folder. Null is the choice of no context.
 #[derive(Serialize, Deserialize)]
@@ -42,11 +43,13 @@ impl Choices {
 
     pub fn read() -> Result<Self> {
         match read_json::<Self>(&Self::file()?)? {
-            Some(choices) if choices.version > 1 => {
+            Some(choices) if choices.version > CHOICES_VERSION => {
                 Err("This workspace's context was chosen by a newer toolbay. Upgrade this one."
                     .into())
             }
-            choices => Ok(choices.unwrap_or(Self { version: 1, contexts: BTreeMap::new() })),
+            choices => {
+                Ok(choices.unwrap_or(Self { version: CHOICES_VERSION, contexts: BTreeMap::new() }))
+            }
         }
     }
 

@@ -16,6 +16,7 @@ use crate::store::{
 
 const TRASH: &str = ".toolbay/trash";
 const NOTE: &str = "item.json";
+const NOTE_VERSION: u32 = 1;
 const MAX_LISTED: usize = 200;
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -44,7 +45,7 @@ pub(crate) struct Item {
 impl Item {
     pub fn new(kind: Kind, name: &str) -> Self {
         Self {
-            version: 1,
+            version: NOTE_VERSION,
             kind,
             name: name.into(),
             deleted_at: now(),
@@ -139,7 +140,7 @@ fn read(library: &Library, folder: &Path) -> Result<Item> {
         is_plain && folder.join(&item.path).exists() && !is_withheld(&library.root.join(&item.path))
     };
     match read_json::<Item>(&folder.join(NOTE))?.filter(is_there) {
-        Some(item) if item.version > 1 => {
+        Some(item) if item.version > NOTE_VERSION => {
             Err("It was deleted by a newer toolbay. Upgrade this one.".into())
         }
         item => item.ok_or_else(|| {

@@ -17,6 +17,7 @@ use super::{Library, entries, is_withheld, new_id, read_json};
 
 const STAGING: &str = ".toolbay/staging";
 const JOURNAL: &str = ".toolbay/journal.json";
+const JOURNAL_VERSION: u32 = 1;
 
 #[derive(Serialize, Deserialize)]
 struct Journal {
@@ -38,7 +39,11 @@ impl<'a> Change<'a> {
     pub fn new(library: &'a Library) -> Self {
         Self {
             library,
-            journal: Journal { version: 1, renames: Vec::new(), replaced: BTreeMap::new() },
+            journal: Journal {
+                version: JOURNAL_VERSION,
+                renames: Vec::new(),
+                replaced: BTreeMap::new(),
+            },
         }
     }
 
@@ -84,7 +89,7 @@ impl<'a> Change<'a> {
 
 pub(super) fn recover(root: &Path) -> Result<()> {
     match read_json::<Journal>(&root.join(JOURNAL))? {
-        Some(journal) if journal.version > 1 => {
+        Some(journal) if journal.version > JOURNAL_VERSION => {
             return Err("A newer toolbay has left a change unfinished. Upgrade this one.".into());
         }
         // One that cannot be finished is undone, and stands in nobody's way.
