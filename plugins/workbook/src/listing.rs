@@ -5,7 +5,7 @@ use toolbay_sdk::Result;
 use toolbay_sdk::page::fit;
 
 use crate::scope::Scope;
-use crate::store::{Document, Library, Workbook, given};
+use crate::store::{Document, Library, Workbook, trimmed_non_blank};
 
 /// How many files one result holds at most.
 const PAGE: usize = 500;
@@ -63,7 +63,7 @@ pub(crate) fn files(
     context_id: Option<String>,
 ) -> Result<Value> {
     let (workbook, scope) = one(id, context_id)?;
-    let folder = given(folder).map(|name| workbook.known_folder(&name)).transpose()?;
+    let folder = trimmed_non_blank(folder).map(|name| workbook.known_folder(&name)).transpose()?;
     let mut files = scope.documents(&workbook);
     files.retain(|file| folder.is_none() || file.folder == folder);
     let result = json!({ "workbookId": workbook.id, "folderName": folder });

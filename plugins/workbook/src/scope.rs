@@ -7,7 +7,7 @@ use serde_json::Value;
 use toolbay_sdk::Result;
 
 use crate::contexts::{self, Context};
-use crate::store::{Document, Library, Workbook, given, name_of};
+use crate::store::{Document, Library, Workbook, name_of, trimmed_non_blank};
 
 /// A context, or with none, everything.
 pub(crate) struct Scope {
@@ -19,7 +19,7 @@ pub(crate) struct Scope {
 impl Scope {
     /// The named context, or else the active one.
     pub fn of(library: &Library, context_id: Option<String>) -> Result<Self> {
-        let context = match given(context_id) {
+        let context = match trimmed_non_blank(context_id) {
             Some(wanted) => contexts::find_unless_all(library, &wanted)?,
             None => contexts::find_active(library)?,
         };

@@ -9,7 +9,8 @@ use toolbay_sdk::Result;
 
 use super::{finish, open};
 use crate::store::{
-    Change, Document, Library, Workbook, checked_name, given, is_withheld, name_of, new_id,
+    Change, Document, Library, Workbook, checked_name, is_withheld, name_of, new_id,
+    trimmed_non_blank,
 };
 use crate::trash;
 
@@ -43,7 +44,12 @@ pub(crate) fn import(
     if !metadata.is_file() || metadata.len() > MAX_IMPORT_BYTES {
         return Err(format!("{source} is not a file of at most 1 GiB.").into());
     }
-    add(id, &given(filename).unwrap_or_else(|| name_of(Path::new(source.trim()))), file, folder)
+    add(
+        id,
+        &trimmed_non_blank(filename).unwrap_or_else(|| name_of(Path::new(source.trim()))),
+        file,
+        folder,
+    )
 }
 
 pub(crate) fn rename(id: &str, path: &str, new_name: &str) -> Result<Value> {
@@ -68,7 +74,7 @@ pub(crate) fn move_to(
 ) -> Result<Value> {
     let library = Library::open()?;
     let workbook = open(&library, id)?;
-    let target = given(target)
+    let target = trimmed_non_blank(target)
         .map(|target| open(&library, &target))
         .transpose()?
         .filter(|target| target.id != workbook.id);
@@ -120,7 +126,8 @@ fn free_path(
     filename: &str,
     own_path: Option<&str>,
 ) -> Result<String> {
-    let folder = given(folder).filter(|name| !matches!(name.trim_matches('/'), "" | "."));
+    let folder =
+        trimmed_non_blank(folder).filter(|name| !matches!(name.trim_matches('/'), "" | "."));
     let folder = folder
         .map(|name| checked_name(&workbook.known_folder(&name).unwrap_or(name)).map(str::to_owned))
         .transpose()?;

@@ -16,7 +16,7 @@ use toolbay_sdk::Result;
 use toolbay_sdk::data::{self, Lock, Part};
 
 pub(crate) use self::journal::Change;
-pub(crate) use self::names::{checked_name, checked_title, given};
+pub(crate) use self::names::{checked_name, checked_title, trimmed_non_blank};
 pub(crate) use self::workbook::{Document, Workbook};
 
 const MAX_JSON_BYTES: u64 = 32 << 20;

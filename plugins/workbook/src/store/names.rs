@@ -5,7 +5,7 @@ use toolbay_sdk::Result;
 const MAX_BYTES: usize = 240;
 
 /// An optional name, without the spaces around it.
-pub(crate) fn given(text: Option<String>) -> Option<String> {
+pub(crate) fn trimmed_non_blank(text: Option<String>) -> Option<String> {
     toolbay_sdk::given(text).map(|text| text.trim().to_owned())
 }
 
