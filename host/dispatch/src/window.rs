@@ -201,6 +201,15 @@ impl Window {
         Self { registration: None, roots: None, ..self.unattended() }
     }
 
+    /// Like [`detached`](Self::detached), for work that outlives its request too, and so reports no
+    /// progress to it.
+    #[must_use]
+    pub fn detached_from_request(&self) -> Self {
+        let mut detached = self.detached();
+        detached.caller.reporter = None;
+        detached
+    }
+
     /// The same window, for work that must not stop to ask the client.
     #[must_use]
     pub fn unattended(&self) -> Self {

@@ -11,7 +11,6 @@ use toolbay_policy::{Endpoint, Policy, suggestion};
 use crate::catalog::Changes;
 use crate::files::ServerFiles;
 use crate::local::forget_downloads;
-use crate::pool::lasting_window;
 use crate::provider::Gateway;
 
 /// What a command wants done with a server.
@@ -137,7 +136,7 @@ impl Gateway {
         let mut personas = [context.persona()].into_iter().chain(context.policy.loadable());
         let persona = personas.find(|persona| persona.has_module(server));
         let persona = &persona.ok_or_else(|| AdminError::NoPersona(server.into()))?.name;
-        let window = lasting_window(&context.window).bound_to(persona);
+        let window = context.window.detached_from_request().bound_to(persona);
         Ok(self.discovery.inspect(&window, server).await.err())
     }
 

@@ -15,7 +15,6 @@ use toolbay_policy::Route;
 use crate::calls::Removed;
 use crate::catalog::ServerModule;
 use crate::instance::Instance;
-use crate::pool::lasting_window;
 use crate::services::Services;
 
 /// How long the filter, and calls of unknown tools, wait for a server's first start.
@@ -65,7 +64,7 @@ impl Discovery {
             return;
         }
         let mut windows: Vec<Window> = match opened {
-            Some(opened) => vec![lasting_window(opened)],
+            Some(opened) => vec![opened.detached_from_request()],
             None => {
                 gate.workspaces().await.into_iter().rev().map(Window::for_background_work).collect()
             }

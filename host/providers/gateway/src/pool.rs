@@ -72,13 +72,6 @@ pub(crate) struct Lease {
     instance: Arc<Instance>,
 }
 
-/// A window for work that outlives a request, under the same persona.
-pub(crate) fn lasting_window(window: &Window) -> Window {
-    let mut lasting = window.detached();
-    lasting.caller.reporter = None;
-    lasting
-}
-
 impl Terms {
     fn of(context: &RequestContext, server: &str, settings: &ServerSettings) -> Self {
         let credentials = settings.credentials().into_iter();
@@ -157,7 +150,7 @@ impl Pool {
                     let life = Life {
                         slot: slot.clone(),
                         services: self.services.clone(),
-                        window: lasting_window(&context.window),
+                        window: context.window.detached_from_request(),
                     };
                     tokio::spawn(life.run(
                         settings.clone(),
