@@ -14,7 +14,6 @@ use crate::tool::Tool;
 use crate::window::Window;
 use crate::workspace::Workspace;
 
-/// How much of a name that no tool has is repeated in an error and in the audit log.
 const MAX_NAME_BYTES: usize = 64;
 
 /// One window's view of the configuration and the tools, at one moment. It grants nothing.
@@ -139,7 +138,7 @@ impl RequestContext {
     }
 }
 
-/// As much of a name from a client as an error or the audit log repeats.
+/// As much of a name from a client or a plugin as an error, the audit log or a count repeats.
 pub fn shortened(name: &str) -> &str {
     &name[..name.floor_char_boundary(MAX_NAME_BYTES)]
 }

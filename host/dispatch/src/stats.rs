@@ -12,13 +12,13 @@ use toolbay_policy::Places;
 use toolbay_store::{Format, Store, StoreError};
 
 use crate::audit::record::Record;
+use crate::context::shortened;
 use crate::outcome::{Decision, Outcome};
 
 /// How long counts gather before they are written. A crash loses at most these.
 const BATCH: Duration = Duration::from_secs(5);
-/// A plugin chooses the names, so a workspace keeps only so many, of so many bytes.
+/// A plugin chooses the names, so a workspace keeps only so many.
 const MAX_SKILLS: usize = 1000;
-const MAX_NAME_BYTES: usize = 64;
 
 /// All that is counted.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -159,7 +159,7 @@ impl Counters {
 
     /// Counts a run of a skill.
     pub fn count_skill(self: &Arc<Self>, workspace: String, name: &str, succeeded: bool) {
-        let name = &name[..name.floor_char_boundary(MAX_NAME_BYTES)];
+        let name = shortened(name);
         self.count(workspace, |usage| {
             if usage.skills.len() < MAX_SKILLS || usage.skills.contains_key(name) {
                 let skill = usage.skills.entry(name.into()).or_default();
