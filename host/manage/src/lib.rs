@@ -15,5 +15,5 @@ mod personas;
 pub mod plugin;
 pub mod server;
 
-pub use call::{call_as, plain, structure_of};
+pub use call::{plain, structure_of};
 pub use ides::Ide;

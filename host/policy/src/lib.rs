@@ -35,8 +35,8 @@ pub use config::{
     ActivitySettings, AddressError, AiSettings, Budget, CapsuleSettings, Cluster, ConfigError,
     ConfigFile, Credential, DaemonSettings, Device, EditError, Endpoint, FilterSettings, Globs,
     ListenAddress, LocalServer, PluginSettings, Provider, RemoteServer, Scheme, SearchSettings,
-    ServerSettings, ServerValue, Source, Sources, is_data_file, is_script, remove_from, schema,
-    table_or_insert, tool_prefix,
+    ServerSettings, ServerValue, Source, Sources, is_data_file, is_script, schema, table_or_insert,
+    tool_prefix,
 };
 pub use deny::DenyPaths;
 pub use entries::{Folder, LinkedWorktree};

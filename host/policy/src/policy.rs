@@ -321,11 +321,6 @@ impl Policy {
     pub fn warnings(&self) -> &[String] {
         &self.warnings
     }
-
-    /// Those of the warnings that name what a policy overrules.
-    pub fn overruled(&self) -> &[String] {
-        &self.overruled
-    }
 }
 
 /// The team's policy that the configuration file names now.

@@ -53,6 +53,12 @@ fn rights(workspace: &WorkspacePolicy, action: &Arc<Action>) -> Option<Rights> {
     workspace.authorize(action, Route::Direct, Confirmed::Yes).ok().map(Permit::redeem)
 }
 
+/// The warnings that name what a policy overrules.
+fn overruled(policy: &Policy) -> Vec<&String> {
+    let warnings = policy.warnings().iter();
+    warnings.filter(|warning| warning.contains(" is ignored, because the policy ")).collect()
+}
+
 #[test]
 fn what_would_widen_is_ignored_by_name_and_what_narrows_applies() {
     let machine = Machine::with_team(
@@ -63,7 +69,8 @@ fn what_would_widen_is_ignored_by_name_and_what_narrows_applies() {
          deny_paths = ['!.env', '*.db']\ngrants.git.git = 'remote'\ngrants.memory.data = 'read'
          [ai]\nenabled = true\n[filter]\nlimit = 3",
     );
-    let ignored = policy.overruled().iter().map(|warning| warning.split(" in ").next().unwrap());
+    let ignored =
+        overruled(&policy).into_iter().map(|warning| warning.split(" in ").next().unwrap());
     assert_eq!(
         Vec::from_iter(ignored),
         [
@@ -107,7 +114,7 @@ fn no_entry_lifts_a_policys_pin_from_inside_or_from_a_worktree() {
     let policy = machine.with_user(
         "workspaces = [{ path = '/prod/in', persona = 'developer', project = 'mine' }, { path = '/tree', persona = 'developer' }]",
     );
-    assert_eq!(policy.overruled().len(), 2, "{:?}", policy.overruled());
+    assert_eq!(overruled(&policy).len(), 2, "{:?}", overruled(&policy));
     let inner = at(&policy, "/prod/in", None);
     assert_eq!((&*inner.persona().name, inner.configured_project()), ("reviewer", Some("prod")));
 
@@ -129,7 +136,7 @@ fn of_an_entry_only_the_personas_that_would_widen_are_ignored() {
         Vec::from_iter(at(&policy, "/w", None).loadable().map(|it| &*it.name)),
         ["reviewer"]
     );
-    assert_eq!(policy.overruled().len(), 1);
+    assert_eq!(overruled(&policy).len(), 1);
 }
 
 #[cfg(unix)]
@@ -177,7 +184,7 @@ fn modules_come_only_from_the_listed_sources_and_replace_none_of_the_policys() {
         ("servers.tracker.confine = false", false),
     ] {
         let policy = machine.with_user(table);
-        assert_eq!(policy.overruled().is_empty(), is_kept, "{table}: {:?}", policy.warnings());
+        assert_eq!(overruled(&policy).is_empty(), is_kept, "{table}: {:?}", policy.warnings());
         let modules = policy.plugin_files().count() + policy.servers().count();
         assert_eq!(modules, 1 + usize::from(is_kept && table.contains(".x")), "{table}");
     }

@@ -25,7 +25,6 @@ pub use daemon::{AddressError, DaemonSettings, ListenAddress};
 pub use error::ConfigError;
 pub(crate) use error::Mistake;
 pub use file::{ConfigFile, EditError, table_or_insert};
-pub use lists::remove_from;
 pub use plugins::PluginSettings;
 pub(crate) use plugins::PluginTable;
 pub use remote::{Cluster, Credential, Scheme, Source};
