@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
 use serde_json::{Map, Value};
-use toolbay_os::canonical;
+use toolbay_os::{canonical, durable};
 use toolbay_policy::{Places, Policy, paths};
 use toolbay_server::WorkspaceHints;
 
@@ -68,7 +68,7 @@ impl Install {
         };
         let is_changed = edited != settings.text;
         if is_changed && !self.dry_run {
-            let is_saved = paths::replace_if_unchanged(&file, &settings.text, &edited)
+            let is_saved = durable::replace_if_unchanged(&file, &settings.text, &edited)
                 .with_context(|| format!("cannot write {}", file.display()))?;
             ensure!(
                 is_saved,

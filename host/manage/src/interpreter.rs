@@ -6,8 +6,9 @@ use std::sync::LazyLock;
 
 use anyhow::{Context, anyhow};
 use include_dir::{Dir, include_dir};
+use toolbay_os::create_private_folder;
+use toolbay_os::durable::replace;
 use toolbay_policy::Places;
-use toolbay_policy::paths::{create_private_folder, replace};
 use toolbay_provider_components::Inspection;
 
 use crate::embedded::{self, SDK, files_of};

@@ -6,12 +6,14 @@
 
 mod confined;
 mod detached;
+pub mod durable;
 mod environment;
 mod files;
 mod guest_tree;
 mod keychain;
 mod keyed_lock;
 mod launch;
+mod links;
 mod monitor;
 mod names;
 mod paths;
@@ -35,6 +37,7 @@ pub use guest_tree::*;
 pub use keychain::*;
 pub use keyed_lock::*;
 pub use launch::*;
+pub use links::*;
 pub use monitor::*;
 pub use names::*;
 pub use paths::*;

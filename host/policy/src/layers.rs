@@ -3,6 +3,8 @@
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use toolbay_os::durable;
+
 use crate::config::{Config, ConfigError, Mistake};
 use crate::{Places, paths};
 
@@ -109,7 +111,7 @@ pub(crate) fn remember_system_policy(layers: &[Layer], places: &Places) -> io::R
     });
     let marker = system_marker(places);
     match (sets_something, marker.exists()) {
-        (true, false) => paths::replace(&marker, ""),
+        (true, false) => durable::replace(&marker, ""),
         (false, true) => std::fs::remove_file(marker),
         _ => Ok(()),
     }

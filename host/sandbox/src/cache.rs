@@ -50,7 +50,7 @@ impl Cache {
 
     pub fn install(&self, binary: &Binary, component: &Component) -> io::Result<()> {
         let bytes = component.serialize().map_err(io::Error::other)?;
-        toolbay_policy::paths::replace(&self.installed.join(self.component_name(binary)), bytes)
+        toolbay_os::durable::replace(&self.installed.join(self.component_name(binary)), bytes)
     }
 
     /// Removes the installed components of other releases.
@@ -87,7 +87,7 @@ impl Cache {
     /// A cache that cannot be written only makes the next start slower.
     fn store(&self, path: &Path, bytes: io::Result<Vec<u8>>) {
         if let Err(error) = bytes
-            .and_then(|bytes| toolbay_policy::paths::replace(path, bytes))
+            .and_then(|bytes| toolbay_os::durable::replace(path, bytes))
             .and_then(|()| self.prune())
         {
             tracing::warn!("cannot cache {}: {error}", path.display());

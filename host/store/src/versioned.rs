@@ -7,7 +7,7 @@ use std::{fs, io};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use toolbay_policy::paths;
+use toolbay_os::durable;
 
 /// A stored format.
 pub trait Format: Serialize + DeserializeOwned {
@@ -102,7 +102,7 @@ impl<T: Format> Store<T> {
     }
 
     fn write(&self, content: &T) -> io::Result<()> {
-        paths::replace(
+        durable::replace(
             &self.path,
             serde_json::to_vec_pretty(&Versioned { version: T::VERSION, content })?,
         )

@@ -3,7 +3,8 @@
 use std::process::Stdio;
 
 use serde_json::json;
-use toolbay_policy::{Places, paths};
+use toolbay_os::durable;
+use toolbay_policy::Places;
 use toolbay_server::Client;
 use toolbay_server::protocol::Request;
 
@@ -27,7 +28,7 @@ impl Console {
         let url: String = Client::new(places)?.ask(&Request::Console(self.workspace.hints()?))?;
         if !self.no_open && !self.format.is_json() {
             // Through a private file, because every user can read a program's arguments.
-            paths::replace(
+            durable::replace(
                 &forwarder,
                 format!(
                     r#"<meta http-equiv="refresh" content="0; url={}">"#,

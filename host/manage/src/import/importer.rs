@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use serde_json::Value;
 use toolbay_git::folder_at;
+use toolbay_os::durable;
 use toolbay_policy::{ConfigFile, EditError, Places, paths};
 
 const MAX_BYTES: u64 = 2 << 20;
@@ -186,7 +187,7 @@ impl Importer<'_> {
                 return Ok(false);
             }
             if !self.report.dry_run {
-                paths::replace(&target, text)?;
+                durable::replace(&target, text)?;
             }
             Ok(true)
         });

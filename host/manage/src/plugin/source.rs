@@ -6,7 +6,7 @@ use std::{fmt, fs};
 use anyhow::Context;
 use tempfile::TempDir;
 use toolbay_os::canonical;
-use toolbay_policy::paths::replace;
+use toolbay_os::durable::replace;
 use toolbay_policy::{Places, PluginSettings, Sources};
 use toolbay_sandbox::signature::RegistrySignatures;
 use toolbay_sandbox::{Binary, LoadError};

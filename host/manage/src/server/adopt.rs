@@ -8,7 +8,8 @@ use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::{Value, json};
 use toolbay_git::folder_at;
-use toolbay_policy::{ConfigFile, Places, Policy, paths};
+use toolbay_os::durable;
+use toolbay_policy::{ConfigFile, Places, Policy};
 
 use super::draft::Draft;
 use super::entry::Converter;
@@ -95,7 +96,7 @@ impl Adopt {
         let usual = policy.for_workspace(project.as_deref().map(folder_at).as_ref(), None);
         let personas = chosen_personas(&self.personas, &usual.persona().name, &policy)?;
         let config: Value =
-            toml::from_str(paths::read_or_empty(&places.config)?.trim_start_matches('\u{feff}'))?;
+            toml::from_str(durable::read_or_empty(&places.config)?.trim_start_matches('\u{feff}'))?;
 
         let is_of_project = project.as_ref().is_some_and(|project| file.starts_with(project));
         let (mut servers, mut left) = (Vec::<Adoption>::new(), Vec::new());
@@ -219,11 +220,11 @@ impl Plan {
         let time = Timestamp::now().strftime("%Y%m%d-%H%M%S%.3f");
         let backup =
             places.state.join("backups").join(format!("{}-{time}-{name}", self.ide.name()));
-        paths::replace(&backup, &settings.text)
+        durable::replace(&backup, &settings.text)
             .context("nothing is adopted, because no backup can be made")?;
         new().try_for_each(Draft::store_secrets)?;
         config.save()?;
-        let is_saved = paths::replace_if_unchanged(&self.file, &settings.text, &edited);
+        let is_saved = durable::replace_if_unchanged(&self.file, &settings.text, &edited);
         ensure!(
             is_saved.with_context(|| format!(
                 "the servers are in the configuration, but {file} cannot be written"

@@ -6,7 +6,8 @@ use anyhow::{Context, anyhow};
 use indexmap::IndexSet;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
-use toolbay_policy::{Access, ConfigFile, Places, Policy, paths};
+use toolbay_os::durable;
+use toolbay_policy::{Access, ConfigFile, Places, Policy};
 
 /// All that is written for one server.
 #[derive(Serialize)]
@@ -97,7 +98,7 @@ impl Draft {
     pub(super) fn store_secrets(&self) -> anyhow::Result<()> {
         for NewCredential { file, secret, .. } in &self.credentials {
             if let Some(file) = file {
-                paths::replace(file, secret)
+                durable::replace(file, secret)
                     .with_context(|| format!("cannot write {}", file.display()))?;
             }
         }

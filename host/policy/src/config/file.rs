@@ -8,6 +8,7 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use toml_edit::{Array, ArrayOfTables, DocumentMut, Item, Table, TableLike, value};
+use toolbay_os::durable;
 
 use super::lists::{remove_from, restore_in};
 use crate::{ConfigError, Places, Policy, paths};
@@ -76,7 +77,7 @@ impl<'a> ConfigFile<'a> {
             sleep(RETRY);
         }
         let overruled = Policy::load(places).map_err(EditError::Invalid)?.overruled;
-        let original = paths::read_or_empty(&places.config)?;
+        let original = durable::read_or_empty(&places.config)?;
         let mut document: DocumentMut = original.parse().map_err(|_| EditError::Changed)?;
         // In a file of only comments, they would end up below what is added.
         if document.is_empty() && !original.trim().is_empty() {
@@ -234,7 +235,7 @@ impl<'a> ConfigFile<'a> {
             edited = edited.replace("\r\n", "\n").replace('\n', "\r\n");
         }
         let is_saved = edited == self.original
-            || paths::replace_if_unchanged(&self.places.config, &self.original, &edited)?;
+            || durable::replace_if_unchanged(&self.places.config, &self.original, &edited)?;
         is_saved.then_some(()).ok_or(EditError::Changed)
     }
 }

@@ -17,6 +17,7 @@ use std::time::{Duration, Instant};
 use globset::GlobSet;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
+use toolbay_os::durable;
 use toolbay_policy::paths;
 
 pub use self::grep::{DocumentGrep, FoundLine};
@@ -160,7 +161,7 @@ impl Collection {
             format!("{}\n{}\n", serde_json::to_string(&header)?, serde_json::to_string(sections)?)
                 .as_bytes(),
         )?;
-        paths::move_into_place(file, &self.texts.join(key))?;
+        durable::move_into_place(file, &self.texts.join(key))?;
         self.index.refresh(header.file_names(key));
         self.headers.lock().insert(key.to_owned(), header.into());
         Ok(())

@@ -7,7 +7,8 @@ mod login;
 
 use anyhow::{Context, bail};
 use serde_json::json;
-use toolbay_policy::{Places, Policy, paths, suggestion};
+use toolbay_os::durable;
+use toolbay_policy::{Places, Policy, suggestion};
 use toolbay_provider_gateway::{ServerAction, ServerFiles, ServerReport};
 use toolbay_server::Client;
 use toolbay_server::protocol::Request;
@@ -143,7 +144,7 @@ fn logs(places: &Places, name: &str, count: usize, format: &Format) -> anyhow::R
     configured(places, name)?;
     let files = ServerFiles::of(places, name).log().files();
     let text =
-        files.iter().map(|file| paths::read_or_empty(file)).collect::<Result<String, _>>()?;
+        files.iter().map(|file| durable::read_or_empty(file)).collect::<Result<String, _>>()?;
     let lines: Vec<&str> = text.lines().collect();
     let lines = &lines[lines.len().saturating_sub(count)..];
     format.print(&json!({ "lines": lines }), || match lines {

@@ -10,8 +10,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow, bail};
 use toolbay_os::canonical;
+use toolbay_os::durable::replace;
 use toolbay_policy::Places;
-use toolbay_policy::paths::replace;
 use toolbay_provider_components::Inspection;
 
 pub use self::toolchain::OnInstall;
