@@ -7,6 +7,7 @@ mod capability;
 pub mod cluster;
 mod config;
 mod deny;
+mod digest;
 mod entries;
 mod folder_tracker;
 mod gate;
@@ -26,6 +27,7 @@ mod policy;
 mod references;
 mod shipped;
 mod shortfall;
+mod suggestion;
 mod summary;
 mod tool_patterns;
 mod workspace;
@@ -39,6 +41,7 @@ pub use config::{
     tool_prefix,
 };
 pub use deny::DenyPaths;
+pub use digest::digest;
 pub use entries::{Folder, LinkedWorktree};
 pub use folder_tracker::FolderTracker;
 pub use gate::{Action, ActionKind, Cause, Confirmed, Permit, Refusal, Rights, Route};
@@ -51,27 +54,7 @@ pub use places::Places;
 pub use policy::{OwnFiles, Policy};
 pub use shipped::{ClusterCheck, cluster_check, is_shipped, served_module, serving_plugin};
 pub use shortfall::Shortfall;
+pub use suggestion::{nearest, suggestion};
 pub use summary::Summary;
 pub use tool_patterns::ToolPatterns;
 pub use workspace::{SwitchError, WorkspacePolicy};
-
-/// The known name that a mistyped one most likely means, if any is close.
-pub fn nearest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let typed = typed.to_lowercase();
-    known
-        .into_iter()
-        .map(|name| (strsim::jaro_winkler(&typed, name), name))
-        .filter(|(likeness, _)| *likeness > 0.75)
-        .max_by(|a, b| a.0.total_cmp(&b.0))
-        .map(|(_, name)| name)
-}
-
-/// ` Did you mean x?`, ready to follow a sentence, or nothing.
-pub fn suggestion<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    nearest(typed, known).map(|name| format!(" Did you mean {name}?")).unwrap_or_default()
-}
-
-/// The SHA-256 of some bytes, in hexadecimal.
-pub fn digest(bytes: impl AsRef<[u8]>) -> String {
-    hex::encode(<sha2::Sha256 as sha2::Digest>::digest(bytes))
-}
