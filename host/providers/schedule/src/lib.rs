@@ -9,6 +9,7 @@ mod draft;
 mod error;
 mod job;
 mod provider;
+mod run;
 mod runner;
 mod store;
 #[cfg(test)]
