@@ -37,8 +37,9 @@ impl Request {
         Ok(Self { context, rights: permit.redeem().into(), ..self })
     }
 
-    /// The same request, under the persona and configuration of this moment.
-    pub async fn renewed(self) -> Self {
+    /// The same request, under the persona and configuration of this moment. It keeps its rights,
+    /// and the gate is not asked.
+    pub async fn with_current_context(self) -> Self {
         Self { context: self.gate.context(&self.context.window).await, ..self }
     }
 }

@@ -192,7 +192,7 @@ async fn change(
     };
     blocking(store).await?;
 
-    let request = request.renewed().await;
+    let request = request.with_current_context().await;
     let mut report = info(request.clone(), NoArguments {}).await?;
     report["instructions"] = request.context.persona().instructions.as_str().into();
     if is_loading {
