@@ -61,4 +61,4 @@ pub use result::reply::{ErrorReply, Reply};
 pub use schema::contract::{Contract, Mismatch};
 pub use tool::{TOOL_RUNNER, Tool};
 pub use window::{Caller, ClientProfile, Window};
-pub use workspace::{Narrowing, State, Workspace, threads_of};
+pub use workspace::{ActiveToolFilter, State, Workspace, threads_of};

@@ -23,7 +23,7 @@ impl RequestContext {
 
     /// Whether a filter has narrowed this persona's list.
     pub(crate) fn is_narrowed(&self) -> bool {
-        self.workspace().narrowings.lock().contains_key(&self.persona().name)
+        self.workspace().tool_filters.lock().contains_key(&self.persona().name)
     }
 
     /// The core and pinned tools, and then: under a filter, its choice; else all, if they are few
@@ -33,18 +33,18 @@ impl RequestContext {
         let persona = self.policy.persona();
         let is_fixed = |tool: &Tool| self.is_always_listed(tool);
         let mut tools: Vec<Arc<Tool>> = self.permitted().cloned().collect();
-        if let Some(narrowing) = self.workspace().narrowings.lock().get(&persona.name) {
+        if let Some(filter) = self.workspace().tool_filters.lock().get(&persona.name) {
             let room = persona
                 .max_listed_tools
                 .saturating_sub(tools.iter().filter(|tool| is_fixed(tool)).count());
-            let chosen = &narrowing.tools[..room.max(1).min(narrowing.tools.len())];
+            let chosen = &filter.tools[..room.max(1).min(filter.tools.len())];
             tools.retain(|tool| is_fixed(tool) || chosen.contains(&tool.name));
         } else if tools.len() > persona.max_listed_tools {
             // These go first, so that a tool or two too many does not halve the list.
             tools.retain(|tool| is_fixed(tool) || tool.module != CORE_MODULE);
             if tools.len() > persona.max_listed_tools {
                 let must_stay = |tool: &Tool| is_fixed(tool) || tool.destructive;
-                tools = within(tools, persona.max_listed_tools, must_stay);
+                tools = fit_to_limit(tools, persona.max_listed_tools, must_stay);
             }
         }
         tools
@@ -53,7 +53,7 @@ impl RequestContext {
 
 /// What room the everyday tools leave goes to modules that mark none, each whole or not at all. A
 /// small plugin that the user has added would otherwise never be seen.
-fn within(
+fn fit_to_limit(
     mut tools: Vec<Arc<Tool>>,
     most: usize,
     must_stay: impl Fn(&Tool) -> bool,

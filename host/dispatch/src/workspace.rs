@@ -71,14 +71,14 @@ pub struct Workspace {
     /// Signals a change of its persona or its filter.
     pub(crate) changed: watch::Sender<()>,
     /// By the persona that they were chosen for. Not stored: they would soon expire anyway.
-    pub(crate) narrowings: Mutex<HashMap<String, Narrowing>>,
+    pub(crate) tool_filters: Mutex<HashMap<String, ActiveToolFilter>>,
 }
 
 /// The tools that a filter has left in a workspace's list.
-pub struct Narrowing {
+pub struct ActiveToolFilter {
     /// Their names, the best first.
     pub tools: Vec<String>,
-    /// The task that ends the narrowing.
+    /// The task that ends the filter.
     pub expiry: AbortOnDropHandle<()>,
 }
 
@@ -117,7 +117,7 @@ impl Workspace {
             locals: Mutex::default(),
             windows: watch::Sender::default(),
             changed: watch::Sender::default(),
-            narrowings: Mutex::default(),
+            tool_filters: Mutex::default(),
         }
     }
 
@@ -189,10 +189,10 @@ impl Workspace {
     }
 
     /// Narrows a persona's list of tools, or with `None`, restores it. The caller announces that.
-    pub fn set_narrowing(&self, persona: &str, narrowing: Option<Narrowing>) {
-        let mut narrowings = self.narrowings.lock();
-        narrowings.remove(persona);
-        narrowings.extend(narrowing.map(|narrowing| (persona.into(), narrowing)));
+    pub fn set_tool_filter(&self, persona: &str, filter: Option<ActiveToolFilter>) {
+        let mut tool_filters = self.tool_filters.lock();
+        tool_filters.remove(persona);
+        tool_filters.extend(filter.map(|filter| (persona.into(), filter)));
     }
 
     /// What its clients have chosen.

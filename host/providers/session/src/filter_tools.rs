@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::time::timeout;
 use tokio_util::task::AbortOnDropHandle;
-use toolbay_dispatch::{Narrowing, Tool};
+use toolbay_dispatch::{ActiveToolFilter, Tool};
 use toolbay_os::blocking;
 use toolbay_policy::Route;
 use toolbay_types::Occasion;
@@ -143,14 +143,16 @@ fn narrow(Request { gate, context, .. }: &Request, tools: Option<Vec<String>>) {
     let expire = async move {
         tokio::time::sleep(lifetime).await;
         if let Some(workspace) = workspace.upgrade() {
-            workspace.set_narrowing(&persona, None);
+            workspace.set_tool_filter(&persona, None);
             expiring_gate.announce(&workspace);
         }
     };
-    context.workspace().set_narrowing(
+    context.workspace().set_tool_filter(
         &context.persona().name,
-        tools
-            .map(|tools| Narrowing { tools, expiry: AbortOnDropHandle::new(tokio::spawn(expire)) }),
+        tools.map(|tools| ActiveToolFilter {
+            tools,
+            expiry: AbortOnDropHandle::new(tokio::spawn(expire)),
+        }),
     );
     gate.announce(context.workspace());
 }

@@ -180,7 +180,7 @@ async fn change(
             state.persona = persona.clone().or(state.persona.take());
         })?;
         if let Some(persona) = persona {
-            workspace.set_narrowing(&persona, None);
+            workspace.set_tool_filter(&persona, None);
             if persona != before {
                 let key = format!("workspaces[{}].loaded", workspace.name());
                 Change::new(key, Some(before.into()), Some(persona.into()))
