@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::folder_tracker::Location;
 use crate::layers::Level;
-use crate::narrowing::Ignored;
+use crate::narrowing::RejectedKeys;
 use crate::{Globs, Policy};
 
 /// The folder of a workspace, or one that a call touches.
@@ -111,12 +111,18 @@ impl Defaults {
 
 impl PersonaKeys {
     /// Leaves of them what a policy allows. `persona_key` is what their table calls the first.
-    pub fn narrow_to(&mut self, limit: &Choice<'_>, persona_key: &str, ignored: &mut Ignored) {
+    pub fn narrow_to(
+        &mut self,
+        limit: &Choice<'_>,
+        persona_key: &str,
+        rejected: &mut RejectedKeys,
+    ) {
         if let Some(persona) = self.persona.take_if(|persona| !limit.allows(persona)) {
-            ignored.entry(persona_key, persona);
+            rejected.entry(persona_key, persona);
         }
         let is_allowed = |persona: &String| limit.allows(persona);
-        let others = ignored.covered("switch_to", self.switch_to.take(), is_allowed, String::clone);
+        let others =
+            rejected.keep_covered("switch_to", self.switch_to.take(), is_allowed, String::clone);
         self.switch_to = others.filter(|_| limit.switch_to.is_some());
     }
 

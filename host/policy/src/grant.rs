@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::cluster::{ClusterGrant, EVERY_CLUSTER};
 use crate::http::HttpGrant;
-use crate::narrowing::Ignored;
+use crate::narrowing::RejectedKeys;
 use crate::paths;
 
 /// Access to files, data or a cluster. Writing includes reading.
@@ -115,7 +115,7 @@ impl Grant {
     }
 
     /// Applies a later file's grant to a policy's.
-    pub(crate) fn narrow(&mut self, wanted: Self, ignored: &mut Ignored) {
+    pub(crate) fn narrow(&mut self, wanted: Self, rejected: &mut RejectedKeys) {
         let Self {
             read,
             write,
@@ -130,10 +130,10 @@ impl Grant {
             server,
             capsule_file,
         } = wanted;
-        ignored.lower("git", &mut self.git, git.map(Some));
-        ignored.lower("data", &mut self.data, data.map(Some));
+        rejected.lower_or_reject("git", &mut self.git, git.map(Some));
+        rejected.lower_or_reject("data", &mut self.data, data.map(Some));
         if server.is_some() {
-            ignored.lower("server", self.server.get_or_insert(Access::Read), server);
+            rejected.lower_or_reject("server", self.server.get_or_insert(Access::Read), server);
         }
         for (key, own, wanted) in [
             ("search", &mut self.search, search),
@@ -143,13 +143,13 @@ impl Grant {
             ("capsule_file", &mut self.capsule_file, capsule_file),
         ] {
             if wanted.is_some() {
-                ignored.lower(key, own.get_or_insert(false), wanted);
+                rejected.lower_or_reject(key, own.get_or_insert(false), wanted);
             }
         }
 
         let mut covered = |key, wanted, access| {
             let is_covered = |inner: &PathBuf| self.folders(access).any(|it| holds(it, inner));
-            ignored.covered(key, wanted, is_covered, |folder| folder.display().to_string())
+            rejected.keep_covered(key, wanted, is_covered, |folder| folder.display().to_string())
         };
         let (read, write) =
             (covered("read", read, Access::Read), covered("write", write, Access::Write));
@@ -157,21 +157,26 @@ impl Grant {
 
         let allowed = self.http.as_deref().unwrap_or_default();
         let is_covered = |entry: &HttpGrant| allowed.iter().any(|own| own.covers(entry));
-        let mut http = ignored.covered("http", http, is_covered, |entry| entry.host.to_string());
+        let mut http =
+            rejected.keep_covered("http", http, is_covered, |entry| entry.host.to_string());
         http.iter_mut().flatten().for_each(|entry| entry.inherit_bounds(allowed));
         self.http = http.or(self.http.take());
 
-        self.narrow_clusters(clusters.unwrap_or_default(), ignored);
+        self.narrow_clusters(clusters.unwrap_or_default(), rejected);
     }
 
-    fn narrow_clusters(&mut self, wanted: BTreeMap<String, ClusterGrant>, ignored: &mut Ignored) {
+    fn narrow_clusters(
+        &mut self,
+        wanted: BTreeMap<String, ClusterGrant>,
+        rejected: &mut RejectedKeys,
+    ) {
         let allowed = self.clusters.clone().unwrap_or_default();
         for (name, wanted) in wanted {
             let entry = allowed.get(&name).or(allowed.get(EVERY_CLUSTER));
             let (mut entry, mut inner) =
-                (entry.cloned().unwrap_or(ClusterGrant::NOTHING), Ignored::default());
+                (entry.cloned().unwrap_or(ClusterGrant::NOTHING), RejectedKeys::default());
             entry.narrow(wanted, &mut inner);
-            ignored.add_below(&format!("clusters.{name}"), inner);
+            rejected.add_below(&format!("clusters.{name}"), inner);
             self.clusters.get_or_insert_default().insert(name, entry);
         }
     }

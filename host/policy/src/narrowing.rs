@@ -4,9 +4,9 @@ use std::fmt::Display;
 
 /// The keys and entries of one table that would widen a policy.
 #[derive(Debug, Default)]
-pub(crate) struct Ignored(pub Vec<String>);
+pub(crate) struct RejectedKeys(pub Vec<String>);
 
-impl Ignored {
+impl RejectedKeys {
     pub fn add(&mut self, what: impl Into<String>) {
         self.0.push(what.into());
     }
@@ -17,14 +17,19 @@ impl Ignored {
     }
 
     /// For a value that cannot be changed.
-    pub fn unless_same<T: PartialEq>(&mut self, key: &str, wanted: Option<T>, set: &Option<T>) {
+    pub fn reject_if_changed<T: PartialEq>(
+        &mut self,
+        key: &str,
+        wanted: Option<T>,
+        set: &Option<T>,
+    ) {
         if wanted.is_some() && wanted != *set {
             self.add(key);
         }
     }
 
     /// For a value that can only be lowered.
-    pub fn lower<T: Ord>(&mut self, key: &str, value: &mut T, wanted: Option<T>) {
+    pub fn lower_or_reject<T: Ord>(&mut self, key: &str, value: &mut T, wanted: Option<T>) {
         match wanted {
             Some(wanted) if wanted > *value => self.add(key),
             Some(wanted) => *value = wanted,
@@ -32,9 +37,9 @@ impl Ignored {
         }
     }
 
-    /// The entries of a list that the policy covers. None if the whole key is ignored, because it
+    /// The entries of a list that the policy covers. None if the whole key is rejected, because it
     /// has only others.
-    pub fn covered<T>(
+    pub fn keep_covered<T>(
         &mut self,
         key: &str,
         wanted: Option<Vec<T>>,

@@ -5,8 +5,8 @@ use std::sync::{Arc, LazyLock};
 
 use indexmap::{IndexMap, IndexSet};
 
-use crate::config::{Mistake, Name, PersonaTable, within};
-use crate::narrowing::Ignored;
+use crate::config::{Mistake, Name, PersonaTable, check_range};
+use crate::narrowing::RejectedKeys;
 use crate::tool_patterns::listed_as;
 use crate::{DenyPaths, Grant, ToolPatterns, served_module, shipped};
 
@@ -114,31 +114,34 @@ impl Persona {
     pub(crate) fn narrowed_by(
         mut self,
         table: PersonaTable,
-        ignored: &mut Ignored,
+        rejected: &mut RejectedKeys,
     ) -> Result<Self, Mistake> {
         self.take_preferences(&table)?;
         let has = |module: &String| self.has_module(module);
-        let modules = ignored.covered("modules", table.modules, has, String::clone);
-        let added = ignored.covered("add_modules", Some(table.add_modules), has, String::clone);
+        let modules = rejected.keep_covered("modules", table.modules, has, String::clone);
+        let added =
+            rejected.keep_covered("add_modules", Some(table.add_modules), has, String::clone);
         self.set_modules(modules, added.unwrap_or_default(), &table.remove_modules);
 
         let denies = |pattern: &Name| !pattern.get_ref().trim_start().starts_with('!');
-        let denied = ignored.covered("deny_paths", Some(table.deny_paths), denies, Name::to_string);
+        let denied =
+            rejected.keep_covered("deny_paths", Some(table.deny_paths), denies, Name::to_string);
         self.deny_also(&denied.unwrap_or_default())?;
         for (module, grant) in table.grants {
-            let mut inner = Ignored::default();
+            let mut inner = RejectedKeys::default();
             self.grant_mut(&module).narrow(grant, &mut inner);
-            ignored.add_below(&format!("grants.{module}"), inner);
+            rejected.add_below(&format!("grants.{module}"), inner);
         }
         let is_allowed = |tool: &String| self.allow_tools.as_ref().is_none_or(|it| it.covers(tool));
-        let allowed = ignored.covered("allow_tools", table.allow_tools, is_allowed, String::clone);
+        let allowed =
+            rejected.keep_covered("allow_tools", table.allow_tools, is_allowed, String::clone);
         self.allow_tools = allowed.as_deref().map(ToolPatterns::new).or(self.allow_tools);
         self.deny_tools.extend(&table.deny_tools);
         self.confirm_tools.extend(&table.confirm_tools);
         if let Some(more) = table.instructions {
             self.instructions = format!("{}\n\n{more}", self.instructions).trim().into();
         }
-        ignored.lower("allow_indirect", &mut self.allow_indirect, table.allow_indirect);
+        rejected.lower_or_reject("allow_indirect", &mut self.allow_indirect, table.allow_indirect);
         Ok(self)
     }
 
@@ -167,7 +170,8 @@ impl Persona {
             self.description.clone_from(description);
         }
         self.max_listed_tools = table.max_listed_tools.unwrap_or(self.max_listed_tools);
-        let bytes = within("max_result_bytes", table.max_result_bytes.clone(), 1000..=4 << 20)?;
+        let bytes =
+            check_range("max_result_bytes", table.max_result_bytes.clone(), 1000..=4 << 20)?;
         self.max_result_bytes = bytes.map(|bytes| bytes as usize).or(self.max_result_bytes);
         Ok(())
     }

@@ -78,7 +78,9 @@ impl Policy {
         loop {
             let fault = match Self::read(places, &stand_ins, folders) {
                 Ok(policy) if first_fault.is_none() => return (policy, None),
-                Ok(policy) => return (policy.awaiting(named_policy(places)), first_fault),
+                Ok(policy) => {
+                    return (policy.protecting_pending_policy(named_policy(places)), first_fault);
+                }
                 Err(fault) => fault,
             };
             // A team's policy that has never been valid is a fault of the file that names it.
@@ -101,11 +103,11 @@ impl Policy {
     /// The same configuration, with its entries where `folders` finds them now.
     pub fn relocated(&self, places: &Places, folders: &mut FolderTracker) -> Option<Self> {
         let layers = Some(self.layers.clone()).filter(|_| !self.grants_nothing())?;
-        Some(merge(layers, places, folders).ok()?.awaiting(self.awaited.clone()))
+        Some(merge(layers, places, folders).ok()?.protecting_pending_policy(self.awaited.clone()))
     }
 
     /// Guards a policy that does not apply yet, since whoever writes it would decide.
-    fn awaiting(mut self, file: Option<PathBuf>) -> Self {
+    fn protecting_pending_policy(mut self, file: Option<PathBuf>) -> Self {
         let OwnFiles { frozen, guarded, .. } = Arc::make_mut(&mut self.own_files);
         for spelling in file.iter().flat_map(|file| paths::spellings(file)) {
             if !guarded.contains(&spelling) {

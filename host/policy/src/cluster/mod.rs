@@ -10,7 +10,7 @@ use url::form_urlencoded;
 
 pub use self::target::PathError;
 use self::target::{Objects, Target};
-use crate::narrowing::Ignored;
+use crate::narrowing::RejectedKeys;
 use crate::{Access, Cluster};
 
 /// The key that stands for every named cluster that has no entry of its own.
@@ -115,12 +115,13 @@ impl ClusterGrant {
     pub const NOTHING: Self = Self { access: Level::None, namespaces: None, secrets: false };
 
     /// Applies a later file's entry to a policy's.
-    pub fn narrow(&mut self, wanted: Self, ignored: &mut Ignored) {
-        ignored.lower("access", &mut self.access, Some(wanted.access));
-        ignored.lower("secrets", &mut self.secrets, Some(wanted.secrets));
+    pub fn narrow(&mut self, wanted: Self, rejected: &mut RejectedKeys) {
+        rejected.lower_or_reject("access", &mut self.access, Some(wanted.access));
+        rejected.lower_or_reject("secrets", &mut self.secrets, Some(wanted.secrets));
         let is_granted =
             |name: &String| self.namespaces.as_ref().is_none_or(|all| all.contains(name));
-        let kept = ignored.covered("namespaces", wanted.namespaces, is_granted, String::clone);
+        let kept =
+            rejected.keep_covered("namespaces", wanted.namespaces, is_granted, String::clone);
         self.namespaces = kept.or(self.namespaces.take());
     }
 

@@ -47,7 +47,7 @@ pub(crate) fn is_plain(name: &str) -> bool {
 }
 
 /// A key's number, unless it is out of range.
-pub(crate) fn within(
+pub(crate) fn check_range(
     key: &str,
     value: Option<Spanned<u64>>,
     range: RangeInclusive<u64>,

@@ -7,8 +7,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::{Mistake, Name, within};
-use crate::narrowing::Ignored;
+use super::{Mistake, Name, check_range};
+use crate::narrowing::RejectedKeys;
 use crate::{Places, shipped};
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
@@ -94,30 +94,38 @@ impl PluginSettings {
         &mut self,
         table: PluginTable,
         locate: impl Fn(&Path) -> PathBuf,
-        ignored: &mut Ignored,
+        rejected: &mut RejectedKeys,
     ) -> Result<(), Mistake> {
         let digest = self.digest.as_ref().map(|digest| format!("sha256:{digest}"));
-        ignored.unless_same("path", table.path.as_deref().map(&locate), &self.path);
-        ignored.unless_same("source", table.source, &self.source);
-        ignored.unless_same("digest", table.digest.map(Name::into_inner), &digest);
-        ignored.unless_same("data_dir", table.data_dir.as_deref().map(&locate), &self.data_dir);
-        ignored.unless_same("data_dir_env", table.data_dir_env, &self.data_dir_env);
+        rejected.reject_if_changed("path", table.path.as_deref().map(&locate), &self.path);
+        rejected.reject_if_changed("source", table.source, &self.source);
+        rejected.reject_if_changed("digest", table.digest.map(Name::into_inner), &digest);
+        rejected.reject_if_changed(
+            "data_dir",
+            table.data_dir.as_deref().map(&locate),
+            &self.data_dir,
+        );
+        rejected.reject_if_changed("data_dir_env", table.data_dir_env, &self.data_dir_env);
         self.signed_by.extend(table.signed_by.as_deref().map(&locate));
 
         let time = |key, value| {
-            within(key, value, 1..=3_600_000).map(|value| value.map(Duration::from_millis))
+            check_range(key, value, 1..=3_600_000).map(|value| value.map(Duration::from_millis))
         };
-        ignored.lower("timeout_ms", &mut self.timeout, time("timeout_ms", table.timeout_ms)?);
+        rejected.lower_or_reject(
+            "timeout_ms",
+            &mut self.timeout,
+            time("timeout_ms", table.timeout_ms)?,
+        );
         let python_timeout = time("python_timeout_ms", table.python_timeout_ms)?;
-        ignored.lower("python_timeout_ms", &mut self.python_timeout, python_timeout);
-        let memory_mb = within("memory_mb", table.memory_mb, 1..=4096)?;
-        ignored.lower("memory_mb", &mut self.memory_mb, memory_mb);
+        rejected.lower_or_reject("python_timeout_ms", &mut self.python_timeout, python_timeout);
+        let memory_mb = check_range("memory_mb", table.memory_mb, 1..=4096)?;
+        rejected.lower_or_reject("memory_mb", &mut self.memory_mb, memory_mb);
 
         let mut settings: serde_json::Map<_, _> =
             serde_json::from_str(&self.settings).unwrap_or_default();
         for (key, value) in table.settings {
             if *settings.entry(&key).or_insert_with(|| value.clone()) != value {
-                ignored.add(format!("settings.{key}"));
+                rejected.add(format!("settings.{key}"));
             }
         }
         self.settings = serde_json::Value::Object(settings).to_string();
@@ -161,11 +169,16 @@ impl PluginTable {
                 .or(default.data_dir_env.filter(|_| self.data_dir.is_none())),
             data_dir: self.data_dir.as_deref().map(&locate),
             settings: serde_json::Value::Object(self.settings).to_string(),
-            timeout: within("timeout_ms", self.timeout_ms, 1..=3_600_000)?
+            timeout: check_range("timeout_ms", self.timeout_ms, 1..=3_600_000)?
                 .map_or(default.timeout, Duration::from_millis),
-            python_timeout: within("python_timeout_ms", self.python_timeout_ms, 1..=3_600_000)?
-                .map_or(default.python_timeout, Duration::from_millis),
-            memory_mb: within("memory_mb", self.memory_mb, 1..=4096)?.unwrap_or(default.memory_mb),
+            python_timeout: check_range(
+                "python_timeout_ms",
+                self.python_timeout_ms,
+                1..=3_600_000,
+            )?
+            .map_or(default.python_timeout, Duration::from_millis),
+            memory_mb: check_range("memory_mb", self.memory_mb, 1..=4096)?
+                .unwrap_or(default.memory_mb),
         })
     }
 }

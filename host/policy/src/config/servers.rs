@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use toml::Spanned;
 use url::Url;
 
-use super::{Mistake, Name, within};
+use super::{Mistake, Name, check_range};
 use crate::paths;
 
 /// How the files end that an interpreter runs.
@@ -150,8 +150,8 @@ impl ServerTable {
             }
             _ => return Err(mistake("needs either a command or a url")),
         };
-        let idle = within("idle_seconds", self.idle_seconds, 1..=86_400)?.unwrap_or(300);
-        let timeout = within("timeout_ms", self.timeout_ms, 1..=3_600_000)?.unwrap_or(120_000);
+        let idle = check_range("idle_seconds", self.idle_seconds, 1..=86_400)?.unwrap_or(300);
+        let timeout = check_range("timeout_ms", self.timeout_ms, 1..=3_600_000)?.unwrap_or(120_000);
         Ok(ServerSettings {
             endpoint,
             idle: Duration::from_secs(idle),

@@ -13,7 +13,7 @@ pub(crate) use self::settings::Settings;
 use crate::config::{Config, ConfigError, Mistake, Source};
 use crate::entries::Defaults;
 use crate::layers::{Layer, Level};
-use crate::narrowing::Ignored;
+use crate::narrowing::RejectedKeys;
 use crate::references::check_module_names;
 use crate::{FolderTracker, OwnFiles, Persona, Places, Policy, paths, shipped};
 
@@ -135,8 +135,8 @@ impl<'a> Merge<'a> {
     }
 
     /// The same for the keys of a table that would widen a policy. The top level has no name.
-    fn overrule_keys(&mut self, layer: &Layer, table: &str, policy: &Path, ignored: Ignored) {
-        for key in ignored.0 {
+    fn overrule_keys(&mut self, layer: &Layer, table: &str, policy: &Path, rejected: RejectedKeys) {
+        for key in rejected.0 {
             let what = format!("{table}.{key}");
             self.overrule(layer, what.trim_start_matches('.'), policy, "does not allow it");
         }

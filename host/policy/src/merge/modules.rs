@@ -9,7 +9,7 @@ use crate::config::{
     Mistake, Name, PluginSettings, PluginTable, ServerTable, Sources, SourcesTable, tool_prefix,
 };
 use crate::layers::{Layer, Level};
-use crate::narrowing::Ignored;
+use crate::narrowing::RejectedKeys;
 use crate::references::no_such_table;
 use crate::{served_module, shipped};
 
@@ -28,9 +28,9 @@ impl Merge<'_> {
             if let Some(policy) = self.policy_with_plugin(name) {
                 let plugin = self.policy.plugins.entry(name.clone());
                 let plugin = plugin.or_insert_with(|| PluginSettings::default_for(name));
-                let mut ignored = Ignored::default();
-                plugin.narrow(table, locate, &mut ignored)?;
-                self.overrule_keys(layer, &format!("plugins.{name}"), &policy, ignored);
+                let mut rejected = RejectedKeys::default();
+                plugin.narrow(table, locate, &mut rejected)?;
+                self.overrule_keys(layer, &format!("plugins.{name}"), &policy, rejected);
                 continue;
             }
             let what = format!("[plugins.{name}]");

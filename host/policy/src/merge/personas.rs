@@ -6,7 +6,7 @@ use super::Merge;
 use crate::config::{Mistake, Name, PersonaTable};
 use crate::entries::{Defaults, PersonaKeys};
 use crate::layers::{Layer, Level};
-use crate::narrowing::Ignored;
+use crate::narrowing::RejectedKeys;
 use crate::references::{named_by, no_such_table};
 use crate::{CORE_MODULE, Persona, suggestion};
 
@@ -29,9 +29,9 @@ impl Merge<'_> {
                     base.changed_by(table)?
                 }
                 Some(policy) => {
-                    let mut ignored = Ignored::default();
-                    let persona = base.narrowed_by(table, &mut ignored)?;
-                    self.overrule_keys(layer, &format!("personas.{name}"), &policy, ignored);
+                    let mut rejected = RejectedKeys::default();
+                    let persona = base.narrowed_by(table, &mut rejected)?;
+                    self.overrule_keys(layer, &format!("personas.{name}"), &policy, rejected);
                     persona
                 }
             };
@@ -51,9 +51,9 @@ impl Merge<'_> {
         let mut keys = self.persona_keys(persona, switch_to)?;
         let before = self.policy.defaults[layer.level as usize].clone();
         if let Some(policy) = before.set_by.as_ref().filter(|_| keys.are_set()) {
-            let mut ignored = Ignored::default();
-            keys.narrow_to(&before.choice(), "default_persona", &mut ignored);
-            self.overrule_keys(layer, "", policy, ignored);
+            let mut rejected = RejectedKeys::default();
+            keys.narrow_to(&before.choice(), "default_persona", &mut rejected);
+            self.overrule_keys(layer, "", policy, rejected);
         }
         if !keys.are_set() {
             return Ok(Vec::new());

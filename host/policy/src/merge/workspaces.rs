@@ -7,7 +7,7 @@ use super::Merge;
 use crate::config::{Globs, Mistake, WorkspaceTable};
 use crate::entries::{Entry, PersonaKeys};
 use crate::layers::{Layer, Level};
-use crate::narrowing::Ignored;
+use crate::narrowing::RejectedKeys;
 use crate::{Folder, FolderTracker};
 
 impl Merge<'_> {
@@ -65,9 +65,14 @@ impl Merge<'_> {
         let folder = Folder { root: root.to_owned(), linked: None };
         let limit = self.policy.matching(Some(&folder)).personas[level as usize];
         if let Some(policy) = self.policy.file_behind(limit).map(Path::to_owned) {
-            let mut ignored = Ignored::default();
-            keys.narrow_to(&self.policy.choice(limit), "persona", &mut ignored);
-            self.overrule_keys(layer, &format!("workspaces[{}]", root.display()), &policy, ignored);
+            let mut rejected = RejectedKeys::default();
+            keys.narrow_to(&self.policy.choice(limit), "persona", &mut rejected);
+            self.overrule_keys(
+                layer,
+                &format!("workspaces[{}]", root.display()),
+                &policy,
+                rejected,
+            );
         }
     }
 
