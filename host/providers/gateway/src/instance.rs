@@ -14,7 +14,7 @@ use toolbay_os::blocking;
 use toolbay_policy::{Endpoint, Rights, Route, ServerSettings};
 use url::Url;
 
-use crate::catalog::{Offer, ServerModule, Sighting};
+use crate::catalog::{ObservedOffer, Offer, ServerModule};
 use crate::error::{Cause, ServerError};
 use crate::files::ServerFiles;
 use crate::local::{self, Process};
@@ -160,7 +160,7 @@ impl Instance {
 
     async fn store(&self, services: &Services, offer: Offer) -> Result<(), Cause> {
         let (server, workspace) = (self.log.server.clone(), self.window.workspace.name());
-        let seen = Sighting {
+        let seen = ObservedOffer {
             settings: self.settings.clone(),
             offer: offer.clone(),
             workspace: workspace.clone(),

@@ -12,7 +12,7 @@ use toolbay_os::blocking;
 use toolbay_store::LogFile;
 
 use crate::error::{Cause, ServerError};
-use crate::pace::Pace;
+use crate::leaky_bucket::LeakyBucket;
 use crate::secrets::Secrets;
 
 const MAX_LINE_BYTES: usize = 500;
@@ -100,11 +100,12 @@ impl Log {
 
     /// Adds a stream's lines until it ends.
     pub async fn follow(self: Arc<Self>, stream: impl AsyncRead + Unpin) {
-        let (mut reader, mut pace, mut line) = (BufReader::new(stream), Pace::new(), Vec::new());
+        let (mut reader, mut bucket, mut line) =
+            (BufReader::new(stream), LeakyBucket::new(), Vec::new());
         while let Ok(1..) = (&mut reader).take(64 << 10).read_until(b'\n', &mut line).await {
             self.add(&String::from_utf8_lossy(&line));
-            pace.count(std::mem::take(&mut line).len());
-            pace.wait().await;
+            bucket.count(std::mem::take(&mut line).len());
+            bucket.wait().await;
         }
     }
 

@@ -31,7 +31,7 @@ pub(crate) struct Pool {
 
 /// One instance, from before its start until a while after its end.
 struct Slot {
-    terms: Terms,
+    conditions: StartConditions,
     state: watch::Sender<State>,
     usage: Mutex<Usage>,
     stop: CancellationToken,
@@ -57,11 +57,11 @@ struct Usage {
 }
 
 /// What an instance was started with. It serves only calls that would start it alike.
-struct Terms {
+struct StartConditions {
     server: String,
     workspace: String,
     policy: WorkspacePolicy,
-    of_policy: Option<String>,
+    policy_terms: Option<String>,
     /// The window's variables that its credentials are read from.
     variables: Vec<(String, Option<String>)>,
 }
@@ -72,7 +72,7 @@ pub(crate) struct Lease {
     instance: Arc<Instance>,
 }
 
-impl Terms {
+impl StartConditions {
     fn of(context: &RequestContext, server: &str, settings: &ServerSettings) -> Self {
         let credentials = settings.credentials().into_iter();
         let variables =
@@ -87,15 +87,15 @@ impl Terms {
             server: server.into(),
             workspace: context.workspace().name(),
             policy: context.policy.clone(),
-            of_policy: context.policy.server_terms(server),
+            policy_terms: context.policy.server_terms(server),
             variables: variables.collect(),
         }
     }
 
-    fn hold_for(&self, context: &RequestContext) -> bool {
+    fn matches(&self, context: &RequestContext) -> bool {
         let environment = &context.window.environment;
         (self.policy.has_same_rules(&context.policy)
-            || self.of_policy == context.policy.server_terms(&self.server))
+            || self.policy_terms == context.policy.server_terms(&self.server))
             && self
                 .variables
                 .iter()
@@ -146,13 +146,16 @@ impl Pool {
                     slots.retain(|slot| {
                         !slot.is_over() && found.as_ref().is_none_or(|old| !Arc::ptr_eq(old, slot))
                     });
-                    let slot = Arc::new(Slot::new(Terms::of(context, server, settings), failures));
-                    let life = Life {
+                    let slot = Arc::new(Slot::new(
+                        StartConditions::of(context, server, settings),
+                        failures,
+                    ));
+                    let task = InstanceTask {
                         slot: slot.clone(),
                         services: self.services.clone(),
                         window: context.window.detached_from_request(),
                     };
-                    tokio::spawn(life.run(
+                    tokio::spawn(task.run(
                         settings.clone(),
                         rights.of_server_process(),
                         not_before,
@@ -182,20 +185,20 @@ impl Pool {
     pub fn stop_all(&self, server: &str) {
         let mut slots = self.slots.lock();
         slots
-            .extract_if(.., |slot| slot.terms.server == server)
+            .extract_if(.., |slot| slot.conditions.server == server)
             .for_each(|slot| slot.stop.cancel());
     }
 
     /// The workspaces in which a server runs.
     pub fn workspaces_of(&self, server: &str) -> Vec<String> {
         let is_running = |slot: &&Arc<Slot>| {
-            slot.terms.server == server && matches!(*slot.state.borrow(), State::Running(_))
+            slot.conditions.server == server && matches!(*slot.state.borrow(), State::Running(_))
         };
         self.slots
             .lock()
             .iter()
             .filter(is_running)
-            .map(|slot| slot.terms.workspace.clone())
+            .map(|slot| slot.conditions.workspace.clone())
             .collect()
     }
 
@@ -210,8 +213,10 @@ impl Pool {
 
 fn find(slots: &[Arc<Slot>], context: &RequestContext, server: &str) -> Option<Arc<Slot>> {
     let workspace = context.workspace().name();
-    let fits = |Terms { server: of, workspace: at, .. }: &Terms| of == server && *at == workspace;
-    slots.iter().find(|slot| fits(&slot.terms) && slot.terms.hold_for(context)).cloned()
+    let fits = |StartConditions { server: of, workspace: at, .. }: &StartConditions| {
+        of == server && *at == workspace
+    };
+    slots.iter().find(|slot| fits(&slot.conditions) && slot.conditions.matches(context)).cloned()
 }
 
 fn after_back_off(error: ServerError, retry_at: Instant) -> Result<Instant, ServerError> {
@@ -225,10 +230,10 @@ fn after_back_off(error: ServerError, retry_at: Instant) -> Result<Instant, Serv
 }
 
 impl Slot {
-    fn new(terms: Terms, failures: u32) -> Self {
+    fn new(conditions: StartConditions, failures: u32) -> Self {
         let usage = Usage { leases: 0, last_used: Instant::now(), failures }.into();
         Self {
-            terms,
+            conditions,
             state: watch::Sender::new(State::Starting),
             usage,
             stop: CancellationToken::new(),
@@ -274,13 +279,13 @@ impl Slot {
 }
 
 /// The task that starts an instance, and decides when it ends.
-struct Life {
+struct InstanceTask {
     slot: Arc<Slot>,
     services: Arc<Services>,
     window: Window,
 }
 
-impl Life {
+impl InstanceTask {
     async fn run(self, settings: Arc<ServerSettings>, rights: Rights, not_before: Instant) {
         let mut started = None;
         let serving = async {
@@ -294,7 +299,7 @@ impl Life {
         let result = tokio::select! {
             biased;
             () = self.slot.stop.cancelled() => Ok(()),
-            () = self.until_terms_change() => Ok(()),
+            () = self.until_conditions_change() => Ok(()),
             result = serving => result,
         };
         started.inspect(|instance| instance.stop());
@@ -323,10 +328,10 @@ impl Life {
         }
     }
 
-    async fn until_terms_change(&self) {
+    async fn until_conditions_change(&self) {
         let gate = &self.services.gate;
         let mut changes = gate.changes_of(&self.window.workspace);
-        while self.slot.terms.hold_for(&gate.context(&self.window).await) {
+        while self.slot.conditions.matches(&gate.context(&self.window).await) {
             changes.changed().await;
         }
     }

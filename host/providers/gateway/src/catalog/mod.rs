@@ -9,4 +9,4 @@ mod registry;
 pub use self::definitions::{Changes, ToolChange};
 pub(crate) use self::module::ServerModule;
 pub(crate) use self::offer::{Offer, ResourceDefinition, ToolDefinition};
-pub(crate) use self::registry::{Registry, Sighting};
+pub(crate) use self::registry::{ObservedOffer, Registry};

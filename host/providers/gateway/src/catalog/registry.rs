@@ -59,7 +59,7 @@ enum Discovery {
 }
 
 /// What one start of a server has shown.
-pub(crate) struct Sighting {
+pub(crate) struct ObservedOffer {
     pub settings: Arc<ServerSettings>,
     pub offer: Offer,
     pub workspace: String,
@@ -188,7 +188,7 @@ impl Registry {
     pub fn record(
         &self,
         name: &str,
-        seen: Sighting,
+        seen: ObservedOffer,
         catalog: &Catalog,
     ) -> Result<bool, StoreError> {
         let endpoint = endpoint_of(&seen.settings);

@@ -14,8 +14,8 @@ use tokio::sync::Mutex;
 use toolbay_os::blocking;
 use toolbay_types::message::{MAX_LINE_BYTES, MAX_VALUES, has_too_many_values};
 
+use crate::leaky_bucket::LeakyBucket;
 use crate::log::Log;
-use crate::pace::Pace;
 
 /// A longer line is parsed on a thread that may block.
 const MAX_QUICK_BYTES: usize = 256 << 10;
@@ -27,7 +27,7 @@ pub(crate) struct LineTransport<Reader, Writer> {
     line: Vec<u8>,
     parsing: Option<tokio::task::JoinHandle<Parsed>>,
     line_bytes: usize,
-    pace: Pace,
+    bucket: LeakyBucket,
     log: Arc<Log>,
 }
 
@@ -61,7 +61,7 @@ impl<Reader: AsyncRead + Unpin, Writer> LineTransport<Reader, Writer> {
             line: Vec::new(),
             parsing: None,
             line_bytes: 0,
-            pace: Pace::new(),
+            bucket: LeakyBucket::new(),
             log,
         }
     }
@@ -111,17 +111,17 @@ where
 
     async fn receive(&mut self) -> Option<ServerJsonRpcMessage> {
         loop {
-            self.pace.wait().await;
+            self.bucket.wait().await;
             match self.next_line().await? {
                 Ok(message) => {
                     // The tap paces messages by their number, and cannot know their size.
                     if self.line_bytes > 8 << 10 {
-                        self.pace.count(self.line_bytes / 8);
+                        self.bucket.count(self.line_bytes / 8);
                     }
                     return Some(*message);
                 }
                 Err(junk) => {
-                    self.pace.count(junk.len());
+                    self.bucket.count(junk.len());
                     self.log.add(&String::from_utf8_lossy(&junk));
                 }
             }

@@ -15,7 +15,7 @@ use rmcp::transport::Transport;
 use tokio::time::Instant;
 
 use super::inbound::{CallLink, Inbound};
-use crate::pace::Pace;
+use crate::leaky_bucket::LeakyBucket;
 
 /// Of a server's own requests, how many may await their answers.
 const MAX_OPEN_REQUESTS: usize = 256;
@@ -23,7 +23,7 @@ const MAX_OPEN_REQUESTS: usize = 256;
 pub(super) struct Tap<Inner> {
     inner: Inner,
     inbound: Arc<Inbound>,
-    pace: Pace,
+    bucket: LeakyBucket,
     open_requests: Arc<AtomicUsize>,
     awaited_answers: usize,
 }
@@ -33,7 +33,7 @@ impl<Inner> Tap<Inner> {
         Self {
             inner,
             inbound,
-            pace: Pace::new(),
+            bucket: LeakyBucket::new(),
             open_requests: Arc::default(),
             awaited_answers: 0,
         }
@@ -69,19 +69,19 @@ impl<Inner: Transport<RoleClient>> Transport<RoleClient> for Tap<Inner> {
 
     async fn receive(&mut self) -> Option<ServerJsonRpcMessage> {
         loop {
-            self.pace.wait().await;
+            self.bucket.wait().await;
             let Some(message) = self.inner.receive().await else { break };
             *self.inbound.silent_since.lock() = None;
             match &message {
                 JsonRpcMessage::Response(_) | JsonRpcMessage::Error(_) => {
                     match self.awaited_answers.checked_sub(1) {
                         Some(left) => self.awaited_answers = left,
-                        None => self.pace.count(0),
+                        None => self.bucket.count(0),
                     }
                     return Some(message);
                 }
                 JsonRpcMessage::Request(_) => {
-                    self.pace.count(0);
+                    self.bucket.count(0);
                     if self.open_requests.fetch_add(1, Ordering::Relaxed) < MAX_OPEN_REQUESTS {
                         return Some(message);
                     }
@@ -91,7 +91,7 @@ impl<Inner: Transport<RoleClient>> Transport<RoleClient> for Tap<Inner> {
                     break;
                 }
                 JsonRpcMessage::Notification(sent) => {
-                    self.pace.count(0);
+                    self.bucket.count(0);
                     match &sent.notification {
                         ServerNotification::SubscriptionsAcknowledgedNotification(_) => {
                             return Some(message);

@@ -9,12 +9,12 @@ const PER_MESSAGE: Duration = Duration::from_micros(500);
 const PER_KIB: Duration = Duration::from_micros(125);
 const BURST: Duration = Duration::from_secs(1);
 
-/// A leaky bucket for what nobody has asked for.
-pub(crate) struct Pace {
+/// Limits the rate of what nobody has asked for.
+pub(crate) struct LeakyBucket {
     empty_at: Instant,
 }
 
-impl Pace {
+impl LeakyBucket {
     pub fn new() -> Self {
         Self { empty_at: Instant::now() }
     }
