@@ -71,7 +71,7 @@ pub(crate) fn describe(app: &App) -> Capsule {
         };
 
     let snippets: Vec<Snippet> =
-        reader.texts().take(shown).filter(is_telling).take(SNIPPETS).map(snippet).collect();
+        reader.texts().take(shown).filter(is_useful_snippet).take(SNIPPETS).map(snippet).collect();
     // What the user has written needs no model.
     let summary = (hints.purpose_hint.is_none() && !snippets.is_empty())
         .then(|| model::summarize(&app.name, &snippets).ok())
@@ -186,7 +186,7 @@ fn from_layout(app: &App, role: &str, languages: &[&str], key_paths: &[&str]) ->
 }
 
 /// These say little of a purpose, and often hold the addresses of private servers.
-fn is_telling((path, _): &(&str, &str)) -> bool {
+fn is_useful_snippet((path, _): &(&str, &str)) -> bool {
     !matches!(*path, "Makefile" | "requirements.txt")
 }
 

@@ -137,7 +137,7 @@ impl<'a> Source<'a> {
     /// What the model gets for a chunk's text. The last folders say much about it, and unlike the
     /// whole path they are the same from any worktree or parent folder.
     pub fn passage(&self, text: &str) -> String {
-        let path = crate::files::telling_part(self.path);
+        let path = crate::files::without_document_key(self.path);
         let start = path.rmatch_indices('/').nth(2).map_or(0, |(slash, _)| slash + 1);
         let mut passage = String::with_capacity(self.path.len() + text.len() + 1);
         passage.push_str(&path[start..]);

@@ -6,7 +6,7 @@ mod rules;
 
 pub(crate) use self::decode::{decode, text_of};
 pub use self::decode::{not_utf8, read_text};
-pub(crate) use self::relative_path::{KEY_END, parent, telling_part};
+pub(crate) use self::relative_path::{KEY_END, parent, without_document_key};
 pub use self::relative_path::{ancestors, is_under};
 pub use self::rules::{Rules, Visibility};
 pub(crate) use self::rules::{is_generated_folder, is_ignored, is_noise, is_version_control};

@@ -16,7 +16,7 @@ pub(crate) const KEY_END: char = '\u{2063}';
 
 /// The part of a path that says something of its content. A file that stands for a document is
 /// named by an id, [`KEY_END`], and its title.
-pub(crate) fn telling_part(path: &str) -> &str {
+pub(crate) fn without_document_key(path: &str) -> &str {
     path.rsplit(KEY_END).next().unwrap_or(path)
 }
 

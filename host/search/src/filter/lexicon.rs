@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use serde_json::Value;
 
 use super::Candidate;
-use super::steps::is_telling;
+use super::steps::is_content_word;
 use crate::terms::{self, Analyzer};
 
 const K1: f32 = 1.2;
@@ -33,7 +33,7 @@ impl Lexicon {
         for (number, tool) in tools.iter().enumerate() {
             let name = tool.full_name();
             let own = [(&*name, 1.0), (tool.description.as_deref().unwrap_or_default(), 1.0)];
-            for term in telling(&name, &mut analyzer).iter().collect::<HashSet<_>>() {
+            for term in content_terms(&name, &mut analyzer).iter().collect::<HashSet<_>>() {
                 names.entry(term.to_owned()).or_default().push(number);
             }
             let examples =
@@ -45,7 +45,8 @@ impl Lexicon {
                 .chain(parameters(&tool.input_schema).map(|text| (text, IN_PARAMETER)))
             {
                 for term in
-                    telling(&text[..text.floor_char_boundary(MAX_TEXT_BYTES)], &mut analyzer).iter()
+                    content_terms(&text[..text.floor_char_boundary(MAX_TEXT_BYTES)], &mut analyzer)
+                        .iter()
                 {
                     lengths[number] += weight;
                     let having = postings.entry(term.to_owned()).or_default();
@@ -79,7 +80,7 @@ impl Lexicon {
 
     /// One for each tool. A word counts once, however often the text has it.
     pub fn scores(&self, text: &str) -> Vec<f32> {
-        let terms = telling(text, &mut Analyzer::default());
+        let terms = content_terms(text, &mut Analyzer::default());
         let mut terms: Vec<&str> = terms.iter().collect();
         terms.sort_unstable();
         terms.dedup();
@@ -93,9 +94,10 @@ impl Lexicon {
     }
 }
 
-fn telling(text: &str, analyzer: &mut Analyzer) -> terms::Terms {
-    analyzer
-        .terms(&terms::words(text).filter(|word| is_telling(word)).collect::<Vec<_>>().join(" "))
+fn content_terms(text: &str, analyzer: &mut Analyzer) -> terms::Terms {
+    analyzer.terms(
+        &terms::words(text).filter(|word| is_content_word(word)).collect::<Vec<_>>().join(" "),
+    )
 }
 
 /// Their names, descriptions and allowed values.

@@ -78,13 +78,13 @@ pub enum Method {
 }
 
 /// The vectors of the tools, of a message, and of those of its steps that the model has read.
-struct Meaning {
+struct Embeddings {
     tools: Arc<[Vector]>,
     whole: Vector,
     steps: Vec<Option<Vector>>,
 }
 
-impl Meaning {
+impl Embeddings {
     /// One run of the model gives the whole and, from their tokens, its clauses. Commands get a
     /// short run each, because in one run they take on each other's meaning.
     fn of(
@@ -133,7 +133,7 @@ impl Toolset {
     pub fn rank(&self, request: &Request<'_>) -> Result<Ranking, RankError> {
         let message = &request.message[..request.message.floor_char_boundary(MAX_MESSAGE_BYTES)];
         let steps = if request.split { steps::of(message) } else { Vec::new() };
-        let ranking = |meaning: Option<Meaning>, method, is_provisional| {
+        let ranking = |meaning: Option<Embeddings>, method, is_provisional| {
             let (tools, leaders) = self.order(message, &steps, meaning.as_ref(), request.limit);
             Ranking { tools, leaders, method, is_provisional }
         };
@@ -157,7 +157,7 @@ impl Toolset {
         let provider = &model.placement.provider;
         let method = Method::Hybrid { device: provider.device(), provider: provider.name() };
         match tools.and_then(|tools| {
-            Meaning::of(&model, tools, message, &steps).map_err(SharedError::from)
+            Embeddings::of(&model, tools, message, &steps).map_err(SharedError::from)
         }) {
             Ok(meaning) => Ok(ranking(Some(meaning), method, false)),
             Err(error) => Ok(by_words(&format!("the model failed: {error}."))),
@@ -169,7 +169,7 @@ impl Toolset {
         &self,
         message: &str,
         steps: &[Step<'_>],
-        meaning: Option<&Meaning>,
+        meaning: Option<&Embeddings>,
         limit: usize,
     ) -> (Vec<usize>, usize) {
         let near = meaning.map(|meaning| meaning.cosines(&meaning.whole)).unwrap_or_default();

@@ -20,11 +20,11 @@ const COURTESIES: &[&str] = &[
 /// A sentence or a clause.
 pub(super) struct Step<'a> {
     pub text: &'a str,
-    /// Where its telling words are in the message.
+    /// Where its content words are in the message.
     pub words: Vec<Range<usize>>,
 }
 
-pub(super) fn is_telling(word: &str) -> bool {
+pub(super) fn is_content_word(word: &str) -> bool {
     !is_stop_word(word)
         && !COURTESIES.iter().chain(JOINERS).any(|other| other.eq_ignore_ascii_case(word))
 }
@@ -35,7 +35,7 @@ pub(super) fn are_commands(message: &str) -> bool {
     let is_any =
         |word: &str, others: &[&str]| others.iter().any(|other| other.eq_ignore_ascii_case(word));
     let opening = terms::words(message).find(|word| !is_any(word, &["please", "first", "now"]));
-    opening.is_some_and(is_telling) && !message.contains('?')
+    opening.is_some_and(is_content_word) && !message.contains('?')
         || terms::words(message).any(|word| is_any(word, &["then", "afterwards", "finally"]))
 }
 
@@ -52,7 +52,7 @@ pub(super) fn of(message: &str) -> Vec<Step<'_>> {
         is_new |= JOINERS.iter().any(|joiner| joiner.eq_ignore_ascii_case(word));
         end = start + word.len();
         // The numbers of a list are no steps.
-        if is_telling(word) && !word.bytes().all(|byte| byte.is_ascii_digit()) {
+        if is_content_word(word) && !word.bytes().all(|byte| byte.is_ascii_digit()) {
             if std::mem::take(&mut is_new) && steps.len() < MAX_STEPS {
                 steps.push(Vec::new());
             }

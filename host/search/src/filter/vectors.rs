@@ -20,7 +20,7 @@ pub(super) struct ToolVectors {
     /// Those of each tool.
     texts: Arc<[Vec<Text>]>,
     /// With the model that they are of.
-    making: Mutex<Option<(Weak<Model>, Arc<Making>)>>,
+    pending: Mutex<Option<(Weak<Model>, Arc<PendingVectors>)>>,
 }
 
 struct Text {
@@ -31,7 +31,7 @@ struct Text {
 }
 
 #[derive(Default)]
-struct Making {
+struct PendingVectors {
     made: Mutex<Option<Made>>,
     done: Condvar,
 }
@@ -54,7 +54,7 @@ impl ToolVectors {
             all.map(|(text, weight, is_message)| Text { text: text.into(), weight, is_message })
                 .collect()
         };
-        Self { texts: tools.iter().map(texts).collect(), making: Mutex::default() }
+        Self { texts: tools.iter().map(texts).collect(), pending: Mutex::default() }
     }
 
     /// None if they are not ready in time. They are made on another thread, which goes on.
@@ -64,10 +64,10 @@ impl ToolVectors {
         model: &Arc<Model>,
         patience: Duration,
     ) -> Option<Made> {
-        let making = {
-            let mut current = self.making.lock();
-            current.take_if(|(of, making)| {
-                of.as_ptr() != Arc::as_ptr(model) || matches!(*making.made.lock(), Some(Err(_)))
+        let pending = {
+            let mut current = self.pending.lock();
+            current.take_if(|(of, pending)| {
+                of.as_ptr() != Arc::as_ptr(model) || matches!(*pending.made.lock(), Some(Err(_)))
             });
             current
                 .get_or_insert_with(|| {
@@ -76,22 +76,22 @@ impl ToolVectors {
                 .1
                 .clone()
         };
-        let mut made = making.made.lock();
-        making.done.wait_while_for(&mut made, |made| made.is_none(), patience);
+        let mut made = pending.made.lock();
+        pending.done.wait_while_for(&mut made, |made| made.is_none(), patience);
         made.clone()
     }
 
-    fn start(&self, engine: Arc<Engine>, model: Arc<Model>) -> Arc<Making> {
-        let (making, texts) = (Arc::<Making>::default(), self.texts.clone());
-        let wanted = Arc::downgrade(&making);
+    fn start(&self, engine: Arc<Engine>, model: Arc<Model>) -> Arc<PendingVectors> {
+        let (pending, texts) = (Arc::<PendingVectors>::default(), self.texts.clone());
+        let wanted = Arc::downgrade(&pending);
         std::thread::spawn(move || {
             let made = make(&engine, &model, &texts, || wanted.strong_count() > 0);
-            if let Some(making) = wanted.upgrade() {
-                *making.made.lock() = Some(made);
-                making.done.notify_all();
+            if let Some(pending) = wanted.upgrade() {
+                *pending.made.lock() = Some(made);
+                pending.done.notify_all();
             }
         });
-        making
+        pending
     }
 }
 

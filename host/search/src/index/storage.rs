@@ -160,7 +160,7 @@ impl Writer {
             if number == 0 {
                 document.add_text(
                     PATH,
-                    analyzer.terms(&path_words(crate::files::telling_part(path))).text,
+                    analyzer.terms(&path_words(crate::files::without_document_key(path))).text,
                 );
             }
             self.0.add_document(document)?;
