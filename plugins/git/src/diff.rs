@@ -152,7 +152,7 @@ impl From<git::FileDiff> for FileDiff {
 }
 
 #[derive(Serialize, JsonSchema)]
-pub(crate) struct Shown {
+pub(crate) struct ShowResult {
     #[serde(flatten)]
     commit: Commit,
     body: String,
@@ -161,7 +161,7 @@ pub(crate) struct Shown {
     diff: Diff,
 }
 
-impl Shown {
+impl ShowResult {
     pub(crate) fn new(mut commit: git::Commit, diff: Diff) -> Self {
         Self {
             body: shorten(std::mem::take(&mut commit.body), MESSAGE_CHARACTERS),

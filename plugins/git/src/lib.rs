@@ -20,7 +20,7 @@ mod git {
     use toolbay_sdk::page::fit;
     use toolbay_sdk::{Result, given};
 
-    use crate::diff::{self, Diff, Shown};
+    use crate::diff::{self, Diff, ShowResult};
     use crate::file::Excerpt;
     use crate::parameters::{
         self, Files, Lines, ResetMode, StashAction, StepAction, TagAction, WorktreeAction, open,
@@ -164,7 +164,7 @@ mod git {
         file: Option<String>,
         /// A result's next_skip.
         skip: Option<u32>,
-    ) -> Result<Shown> {
+    ) -> Result<ShowResult> {
         let revision = given(Some(commit)).unwrap_or_else(|| "HEAD".into());
         let (repository, file, mut commit) = (open(repo)?, given(file), None);
         let diff = diff::read_page(skip, |skip, budget| {
@@ -174,7 +174,7 @@ mod git {
             Ok(diff)
         })?;
         let commit = commit.ok_or("The commit was not read.")?;
-        Ok(diff::fit_page(&diff, skip, |page| Shown::new(commit.clone(), page)))
+        Ok(diff::fit_page(&diff, skip, |page| ShowResult::new(commit.clone(), page)))
     }
 
     /// Reads an earlier version of a file: its content as it was at a commit, branch or tag.

@@ -24,7 +24,7 @@ mod k8s {
     use crate::change::{self, Changed};
     use crate::health::{self, Description, Health};
     use crate::object::Object;
-    use crate::results::{Clusters, Events, Got, Kinds, RolloutStatus};
+    use crate::results::{Clusters, Events, GetResult, Kinds, RolloutStatus};
     use crate::table::{self, Query, Table};
     use crate::{apply, logs};
 
@@ -68,18 +68,18 @@ mod k8s {
         limit: u32,
         /// The next_page of an earlier result.
         page: Option<String>,
-    ) -> Result<Got> {
+    ) -> Result<GetResult> {
         let name = given(name);
         if name.is_some() || resource.contains('/') {
             if all_namespaces {
                 return Err("A name is looked up in one namespace. Give that, or field_selector \"metadata.name=NAME\" in place of the name.".into());
             }
-            return Got::one(&Object::of_resource(&resource, name, namespace, environment)?);
+            return GetResult::one(&Object::of_resource(&resource, name, namespace, environment)?);
         }
         let api = Api::of(environment)?;
         let query =
             Query { namespace, all_namespaces, selector, field_selector, wide, limit, page };
-        table::list(&api, &api.kind(&resource)?, query).map(Got::List)
+        table::list(&api, &api.kind(&resource)?, query).map(GetResult::List)
     }
 
     /// Lists Kubernetes pods with their readiness, status, restarts and age.

@@ -44,12 +44,12 @@ impl Clusters {
 
 #[derive(Serialize, JsonSchema)]
 #[serde(untagged)]
-pub(crate) enum Got {
+pub(crate) enum GetResult {
     List(Table),
     One { environment: String, object: Value },
 }
 
-impl Got {
+impl GetResult {
     pub fn one(object: &Object) -> Result<Self> {
         Ok(Self::One { environment: object.api.name(), object: cleaned(object.get()?) })
     }

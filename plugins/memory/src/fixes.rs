@@ -15,7 +15,7 @@ fn document() -> Result<Document> {
 }
 
 /// As a tool is listed.
-pub(crate) fn spelled(tool: &str) -> String {
+pub(crate) fn normalize_tool_name(tool: &str) -> String {
     tool.trim().to_lowercase().replace('.', "_")
 }
 
@@ -26,7 +26,7 @@ pub(crate) fn contains(whole: &str, part: &str) -> bool {
 }
 
 fn is_for(fix: &Value, tool: &str, error: &str) -> bool {
-    spelled(text(&fix["tool_name"])) == spelled(tool)
+    normalize_tool_name(text(&fix["tool_name"])) == normalize_tool_name(tool)
         && contains(error, text(&fix["error_pattern"]))
 }
 
@@ -43,7 +43,9 @@ pub(crate) fn learn(tool: &str, pattern: &str, cause: &str, fix: &str) -> Result
     document()?.change(|content| {
         let fixes = dotted::list(content, LIST)?;
         let index = fixes.iter().position(is_same).unwrap_or_else(|| {
-            fixes.push(json!({ "tool_name": spelled(tool), "error_pattern": pattern.trim() }));
+            fixes.push(
+                json!({ "tool_name": normalize_tool_name(tool), "error_pattern": pattern.trim() }),
+            );
             fixes.len() - 1
         });
         let entry = &mut fixes[index];
@@ -77,8 +79,9 @@ pub(crate) fn matching(tool: Option<&str>, error: Option<&str>) -> Result<Vec<Va
     let content = document()?.read()?.unwrap_or_default();
     let matches = |fix: &&Value| {
         let pattern = text(&fix["error_pattern"]);
-        tool.is_none_or(|tool| spelled(text(&fix["tool_name"])) == spelled(tool))
-            && error.is_none_or(|error| contains(error, pattern) || contains(pattern, error))
+        tool.is_none_or(|tool| {
+            normalize_tool_name(text(&fix["tool_name"])) == normalize_tool_name(tool)
+        }) && error.is_none_or(|error| contains(error, pattern) || contains(pattern, error))
     };
     Ok(items(&content[LIST]).iter().filter(matches).cloned().collect())
 }

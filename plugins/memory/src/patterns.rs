@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use toolbay_sdk::{Result, data};
 
 use crate::dotted::{self, items, text};
-use crate::fixes::{contains, spelled};
+use crate::fixes::{contains, normalize_tool_name};
 use crate::keys::PATTERNS;
 use crate::store::{Memory, now};
 
@@ -88,7 +88,7 @@ pub(crate) fn matching(tool: Option<&str>, error: Option<&str>) -> Result<Vec<Va
     let matches = |pattern: &&Value| {
         let known = text(&pattern["error_pattern"]);
         observations(pattern) >= RECURRING
-            && tool.is_none_or(|tool| pattern["tool"] == spelled(tool))
+            && tool.is_none_or(|tool| pattern["tool"] == normalize_tool_name(tool))
             && error.is_none_or(|error| {
                 contains(known, &generalized(error)) || contains(&generalized(error), known)
             })

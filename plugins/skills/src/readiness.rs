@@ -24,7 +24,7 @@ pub(crate) struct Summary {
 
 /// What no persona could give a skill.
 #[derive(Default, PartialEq, Serialize)]
-struct Lacks {
+struct MissingRequirements {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     tools: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -69,14 +69,14 @@ impl Summary {
         settings: &Settings,
         check_python: impl FnOnce() -> Result<Findings>,
     ) -> Result<Readiness> {
-        let (mut lacks, mut tools) = (Lacks::default(), self.tools(settings));
+        let (mut lacks, mut tools) = (MissingRequirements::default(), self.tools(settings));
         if self.has_python {
             match python::check_installed().map_err(Into::into).and_then(|()| check_python()) {
                 Ok(Findings { syntax_error: Some(why), .. }) => {
                     return Ok(Readiness::Unusable(why));
                 }
                 Ok(Findings { imports, names, files, tools: mut called, .. }) => {
-                    lacks = Lacks { imports, names, files, ..lacks };
+                    lacks = MissingRequirements { imports, names, files, ..lacks };
                     called.retain(|tool| !tools.contains(tool));
                     tools.extend(called);
                 }
@@ -94,8 +94,8 @@ impl Summary {
                 }
             }
         }
-        let lacks = Some(lacks).filter(|lacks| *lacks != Lacks::default());
-        let refusal = lacks.as_ref().map(Lacks::explain).or(refusal);
+        let lacks = Some(lacks).filter(|lacks| *lacks != MissingRequirements::default());
+        let refusal = lacks.as_ref().map(MissingRequirements::explain).or(refusal);
         let entry = [
             ("name", json!(name)),
             ("description", json!(self.description)),
@@ -110,7 +110,7 @@ impl Summary {
     }
 }
 
-impl Lacks {
+impl MissingRequirements {
     fn explain(&self) -> String {
         let lists = [
             ("There is no tool", &self.tools, MAPPING),

@@ -32,7 +32,7 @@ pub(crate) struct Snapshot {
 
 /// An event, with the files that a persona must be able to see to hear of it.
 #[derive(Serialize, Deserialize)]
-struct Told {
+struct EventWithFiles {
     event: Value,
     paths: Vec<PathBuf>,
 }
@@ -146,12 +146,12 @@ pub(crate) fn recent(library: &Library) -> Value {
         .collect()
 }
 
-fn stored(library: &Library) -> Vec<Told> {
+fn stored(library: &Library) -> Vec<EventWithFiles> {
     read_json(&library.scratch.join(RECENT)).ok().flatten().unwrap_or_default()
 }
 
-fn tell(library: &Library, new: Vec<Told>) -> Result<()> {
-    let emit = |Told { event, paths }: Told| {
+fn tell(library: &Library, new: Vec<EventWithFiles>) -> Result<()> {
+    let emit = |EventWithFiles { event, paths }: EventWithFiles| {
         let workbooks = ["workbookId", "oldWorkbookId"]
             .iter()
             .filter_map(|key| event[key].as_str())
@@ -172,7 +172,7 @@ fn tell(library: &Library, new: Vec<Told>) -> Result<()> {
     };
     // Stored first: a client that hears of an event may read that resource at once.
     let old = stored(library);
-    let all: Vec<&Told> = old.iter().chain(&new).collect();
+    let all: Vec<&EventWithFiles> = old.iter().chain(&new).collect();
     fs::write(
         library.scratch.join(RECENT),
         serde_json::to_vec(&all[all.len().saturating_sub(KEPT_EVENTS)..])?,
@@ -182,14 +182,14 @@ fn tell(library: &Library, new: Vec<Told>) -> Result<()> {
 }
 
 impl Pair {
-    fn event(&self, kind: &str, details: Value, paths: &[&Path]) -> Told {
+    fn event(&self, kind: &str, details: Value, paths: &[&Path]) -> EventWithFiles {
         let name = self.now.as_ref().or(self.before.as_ref()).map(|snapshot| &snapshot.name);
         let mut event =
             json!({ "event": kind, "time": now(), "workbookId": self.id, "workbookName": name });
         for (key, value) in details.as_object().into_iter().flatten() {
             event[key] = value.clone();
         }
-        Told {
+        EventWithFiles {
             event,
             paths: paths
                 .iter()
@@ -199,7 +199,7 @@ impl Pair {
         }
     }
 
-    fn events(&self, all: &[Self]) -> Vec<Told> {
+    fn events(&self, all: &[Self]) -> Vec<EventWithFiles> {
         let Some(now) = &self.now else {
             return vec![self.event("workbook:deleted", json!({}), &[])];
         };
@@ -222,7 +222,7 @@ impl Pair {
                 json!({ "archived": now.is_archived }),
             ),
         ];
-        let mut events: Vec<Told> = of_workbook
+        let mut events: Vec<EventWithFiles> = of_workbook
             .into_iter()
             .filter(|(has_happened, ..)| *has_happened)
             .map(|(_, kind, details)| self.event(kind, details, &[]))
@@ -285,7 +285,7 @@ impl Pair {
         before: &Snapshot,
         renamed: &BTreeMap<&String, &String>,
         all: &[Self],
-    ) -> Option<Told> {
+    ) -> Option<EventWithFiles> {
         let own = before.documents.get(&file.doc_id).map(|old| (self, old));
         let Some((origin, old)) =
             own.or_else(|| all.iter().find_map(|other| Some((other, other.lost(&file.doc_id)?))))
