@@ -28,7 +28,7 @@ pub use call::{Call, CallError};
 pub use capability::client::Client;
 pub use capability::cluster::{Kubeconfig, KubeconfigError};
 pub use capability::extraction::Parts;
-pub use capability::files::Seen;
+pub use capability::files::VisibleEntry;
 pub use capability::host::{Audience, Emitted, Event};
 pub use capability::{search, toolbox};
 pub use engine::Sandbox;

@@ -41,7 +41,7 @@ pub struct Plan {
     /// The servers that move.
     pub servers: Vec<Adoption>,
     /// Those that stay in the file.
-    pub left: Vec<Left>,
+    pub left: Vec<SkippedServer>,
     #[serde(skip)]
     ide: Ide,
     #[serde(skip)]
@@ -66,7 +66,7 @@ pub struct Adoption {
 
 /// One server that stays.
 #[derive(Serialize)]
-pub struct Left {
+pub struct SkippedServer {
     /// Its name in the IDE.
     pub entry: String,
     /// Why.
@@ -130,7 +130,7 @@ impl Adopt {
                     servers.push(Adoption { entry: entry.clone(), is_known, granted_by, draft });
                 }
                 Err(reason) => {
-                    left.push(Left { entry: entry.clone(), reason: format!("{reason:#}") })
+                    left.push(SkippedServer { entry: entry.clone(), reason: format!("{reason:#}") })
                 }
             }
         }

@@ -9,5 +9,5 @@ mod grant;
 mod secret;
 
 pub use self::add::{Add, remove};
-pub use self::adopt::{Adopt, Adopted, Adoption, Left, Plan};
+pub use self::adopt::{Adopt, Adopted, Adoption, Plan, SkippedServer};
 pub use self::draft::{Draft, NewCredential, NewGrant};

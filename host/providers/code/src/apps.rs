@@ -31,7 +31,7 @@ pub(crate) fn app_folders(listing: &Listing, policy: &WorkspacePolicy) -> Vec<St
 }
 
 /// A relative folder as results spell it.
-pub(crate) fn spelled(folder: &str) -> &str {
+pub(crate) fn display_folder(folder: &str) -> &str {
     if folder.is_empty() { ROOT } else { folder }
 }
 

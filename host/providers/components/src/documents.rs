@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use toolbay_dispatch::{Gate, Module, RequestContext};
 use toolbay_os::blocking;
 use toolbay_policy::{Places, PluginSettings, Rights, digest};
-use toolbay_sandbox::Seen;
+use toolbay_sandbox::VisibleEntry;
 use toolbay_sandbox::search::{Answer, Hit, Library, Line, Query, Section, State};
 use toolbay_search::{
     Collection, DocumentGrep, Engine, FoundLine, Header, Pattern, PatternError, SearchError,
@@ -54,7 +54,7 @@ pub(crate) struct CallLibrary {
 }
 
 /// A file, with the key of its text.
-type Document = (String, Seen);
+type Document = (String, VisibleEntry);
 
 /// What to do once the documents are up to date.
 enum Plan {
@@ -201,7 +201,7 @@ impl Library for CallLibrary {
     async fn search(
         &self,
         rights: Arc<Rights>,
-        files: Vec<Option<Seen>>,
+        files: Vec<Option<VisibleEntry>>,
         query: Option<Query>,
     ) -> Result<Answer, BoxError> {
         let (store, settings) = (self.stores.of(&rights).await?, self.settings());
@@ -235,7 +235,11 @@ impl Library for CallLibrary {
         Ok(Answer { states, parsed, ..found })
     }
 
-    async fn text(&self, rights: Arc<Rights>, file: Seen) -> Result<Vec<Section>, BoxError> {
+    async fn text(
+        &self,
+        rights: Arc<Rights>,
+        file: VisibleEntry,
+    ) -> Result<Vec<Section>, BoxError> {
         let (store, key) = (self.stores.of(&rights).await?, self.key(&file));
         let sections = blocking(move || store.collection.sections(&key)).await;
         let sections = sections.map_err(|_| LibraryError::Changed)?.into_iter();
@@ -250,7 +254,7 @@ impl CallLibrary {
 
     /// It survives a rename, but not a new ending or a new plugin, which may read the file
     /// otherwise.
-    fn key(&self, file: &Seen) -> String {
+    fn key(&self, file: &VisibleEntry) -> String {
         let ending = file.path.extension().map(|ending| ending.to_ascii_lowercase());
         let identity = (file.identity, file.size, file.modified, ending, self.module.digest());
         digest(format!("{identity:?}"))[..24].into()
@@ -275,7 +279,7 @@ impl CallLibrary {
             if store.is_current(&document, &limits) {
                 continue;
             }
-            let ((key, Seen { path, .. }), store) = (document, store.clone());
+            let ((key, VisibleEntry { path, .. }), store) = (document, store.clone());
             if let Some(moved) =
                 store.collection.header(&key).filter(|header| header.limits.is_none())
             {

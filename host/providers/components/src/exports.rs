@@ -36,7 +36,7 @@ struct ExportCall<'a, Function> {
 
 #[derive(Debug, thiserror::Error)]
 #[error("There is no such {kind}: {name}.")]
-struct Gone {
+struct NotFound {
     kind: &'static str,
     name: String,
 }
@@ -121,7 +121,10 @@ where
             module.and_then(|module| Some((self.action(&module)?, module)))
         else {
             let (kind, name) = self.subject();
-            return Err(Failure::refused(Outcome::UnknownTool, Gone { kind, name: name.into() }));
+            return Err(Failure::refused(
+                Outcome::UnknownTool,
+                NotFound { kind, name: name.into() },
+            ));
         };
         Ok(Some(Resolved { target, action, route: Route::Direct }))
     }

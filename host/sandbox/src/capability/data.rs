@@ -10,7 +10,7 @@ use toolbay_os::{KeyGuard, KeyedMutex, blocking, blocking_with_priority, lock_fi
 use toolbay_policy::{Access, paths};
 
 use super::error::{Result, denied};
-use super::files::Seen;
+use super::files::VisibleEntry;
 use crate::guest::Guest;
 
 /// How often a lock that another process holds is tried again.
@@ -110,7 +110,7 @@ impl Guest {
 impl Entry {
     fn below(
         base: &Path,
-        Seen { path, is_folder, size, modified, identity }: Seen,
+        VisibleEntry { path, is_folder, size, modified, identity }: VisibleEntry,
     ) -> Option<Self> {
         let path = slashed(path.strip_prefix(base).ok()?)?.into_owned();
         let modified_ms = (modified / 1_000_000).try_into().ok()?;

@@ -8,7 +8,7 @@ use toolbay_policy::Rights;
 use toolbay_types::BoxError;
 
 use super::error::{CapabilityError, denied};
-use super::files::Seen;
+use super::files::VisibleEntry;
 use crate::guest::Guest;
 
 const MAX_PATHS: usize = 200_000;
@@ -21,12 +21,13 @@ pub trait Library: Send + Sync {
     async fn search(
         &self,
         rights: Arc<Rights>,
-        files: Vec<Option<Seen>>,
+        files: Vec<Option<VisibleEntry>>,
         query: Option<Query>,
     ) -> Result<Answer, BoxError>;
 
     /// The text of a document that is ready.
-    async fn text(&self, rights: Arc<Rights>, file: Seen) -> Result<Vec<Section>, BoxError>;
+    async fn text(&self, rights: Arc<Rights>, file: VisibleEntry)
+    -> Result<Vec<Section>, BoxError>;
 }
 
 /// What to look for.
@@ -159,7 +160,7 @@ impl Guest {
     async fn documents(
         &mut self,
         paths: Vec<String>,
-    ) -> Result<Vec<Option<Seen>>, CapabilityError> {
+    ) -> Result<Vec<Option<VisibleEntry>>, CapabilityError> {
         let files = self.with_scope(move |scope| Ok(scope.files(&paths))).await;
         files.map_err(|error| error.or_failed(|error| error))
     }

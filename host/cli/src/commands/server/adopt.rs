@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use serde_json::{Value, json};
-use toolbay_manage::server::{self, Adopted, Adoption, Left, Plan};
+use toolbay_manage::server::{self, Adopted, Adoption, Plan, SkippedServer};
 use toolbay_manage::{Ide, plain};
 use toolbay_policy::Places;
 use toolbay_provider_gateway::ServerAction;
@@ -61,13 +61,15 @@ impl Adopt {
                     "This comes from the project. Run it, with this grant, in every workspace of that persona?",
                 )?
             {
-                plan.left
-                    .push(Left { entry: server.entry, reason: "you have not confirmed it".into() });
+                plan.left.push(SkippedServer {
+                    entry: server.entry,
+                    reason: "you have not confirmed it".into(),
+                });
             } else {
                 plan.servers.push(server);
             }
         }
-        for Left { entry, reason } in &plan.left {
+        for SkippedServer { entry, reason } in &plan.left {
             tell(&format!("\n{entry} stays in the file: {reason}."))?;
         }
 

@@ -17,7 +17,7 @@ use toolbay_search::{Hints, HintsError, Listing};
 use toolbay_store::Store;
 use toolbay_types::capsule::{App, Draft, File};
 
-use crate::apps::spelled;
+use crate::apps::display_folder;
 use crate::capsules::build::{Build, Prepare};
 use crate::capsules::capsule::{Capsule, Stored};
 use crate::capsules::capsule_file;
@@ -243,7 +243,7 @@ impl CapsuleJob {
         let written_by = stored.capsule.as_ref().ok().map(|capsule| &capsule.written_by);
         let event = if written_by.is_some() { "capsule_built" } else { "capsule_failed" };
         let details =
-            json!({ "app": spelled(app), "written_by": written_by, "ms": took.as_millis() });
+            json!({ "app": display_folder(app), "written_by": written_by, "ms": took.as_millis() });
         let (job, app, stored) = (self.clone(), app.to_owned(), stored.clone());
         blocking(move || {
             job.store(&app).0.save_or_log(&stored);
@@ -304,7 +304,7 @@ impl CapsuleJob {
             return;
         }
         match capsule_file::create(&folder) {
-            Ok(()) => self.record("capsule_file_created", json!({ "app": spelled(app) })),
+            Ok(()) => self.record("capsule_file_created", json!({ "app": display_folder(app) })),
             Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
             Err(error) => {
                 return tracing::debug!(

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use toolbay_dispatch::NoArguments;
 use toolbay_search::{Hit, Query, Scope};
 
-use crate::apps::{Apps, ROOT, folder_of, spelled};
+use crate::apps::{Apps, ROOT, display_folder, folder_of};
 use crate::capsules::capsule::Capsule;
 use crate::capsules::job::{CapsuleJob, Reason};
 use crate::error::{CodeError, Result};
@@ -141,7 +141,7 @@ pub(crate) async fn tests_for(request: Request, of: TestsFor) -> Result<Value> {
         None => None,
     };
     let app = match &file {
-        Some(file) => spelled(apps.listing.app_of(file)).to_owned(),
+        Some(file) => display_folder(apps.listing.app_of(file)).to_owned(),
         None => chosen(lookup, &apps, &of.app).await?,
     };
     let (mut capsule, _) = job(lookup).await?.capsule(folder_of(&app), Reason::Query).await?;

@@ -9,7 +9,7 @@ use toolbay_git::{Checkout, path_filter};
 use toolbay_os::{blocking, canonical, slashed_lossy};
 use toolbay_search::{Hints, Outline, Scope, ancestors, read_text};
 
-use crate::apps::spelled;
+use crate::apps::display_folder;
 use crate::codeowners::{self, Dialect};
 use crate::error::{CodeError, Result};
 use crate::tools::lookup::{Lookup, Request, given};
@@ -49,7 +49,7 @@ pub(crate) async fn describe(request: Request, describe: Describe) -> Result<Val
     let files = WorkspaceFiles::open(&request.rights).await?;
     let described = files.work_in(Some(&describe.path), |Scope { root, path, .. }| {
         let file = root.join(path).metadata().ok().filter(|file| file.is_file());
-        let file = file.ok_or_else(|| CodeError::NotFile(spelled(path).into()))?;
+        let file = file.ok_or_else(|| CodeError::NotFile(display_folder(path).into()))?;
         let text =
             read_text(root, path).map_err(|error| CodeError::Unreadable(path.clone(), error))?;
         let outline = Outline::of(path, &text.ok_or_else(|| CodeError::NotText(path.clone()))?);
@@ -79,7 +79,7 @@ pub(crate) async fn owners(request: Request, of: Owners) -> Result<Value> {
     let lookup = &Lookup::open(request).await?;
     let path = lookup.files.resolve(given(&of.path).unwrap_or(".")).await?;
     let Ownership { owners, source, lines } = ownership(lookup, &path).await;
-    Ok(json!({ "path": spelled(&path), "owners": owners, "source": source, "lines": lines }))
+    Ok(json!({ "path": display_folder(&path), "owners": owners, "source": source, "lines": lines }))
 }
 
 /// From the CODEOWNERS of the path's repository, or else from the nearest `.capsule.json`.

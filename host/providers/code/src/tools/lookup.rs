@@ -8,7 +8,7 @@ use toolbay_os::blocking;
 use toolbay_policy::Rights;
 use toolbay_search::{Answer, Index, Mode, Query};
 
-use crate::apps::{Apps, app_folders, spelled};
+use crate::apps::{Apps, app_folders, display_folder};
 use crate::error::{CodeError, Result};
 use crate::indexing::IndexView;
 use crate::shared::ProviderState;
@@ -47,7 +47,7 @@ impl Lookup {
     pub async fn apps(&self) -> Result<Apps> {
         let listing = self.view.listing().await?;
         let folders = app_folders(&listing, &self.context.policy);
-        let paths = folders.iter().map(|app| spelled(app).to_owned()).collect();
+        let paths = folders.iter().map(|app| display_folder(app).to_owned()).collect();
         Ok(Apps { paths, project: self.context.project(), listing })
     }
 

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use toolbay_os::blocking;
 use toolbay_search::{Grep, Pattern, ScanError, not_utf8, read_lines};
 
-use crate::apps::spelled;
+use crate::apps::display_folder;
 use crate::error::{CodeError, Result};
 use crate::tools::lookup::{Request, given};
 use crate::tools::page::{Page, without_empty_extras};
@@ -91,7 +91,7 @@ pub(crate) async fn read_file(request: Request, arguments: ReadArguments) -> Res
     let files = WorkspaceFiles::open(&request.rights).await?;
     let scope = files.scope_of(Some(&arguments.path)).await?;
     let read = blocking(move || {
-        let path = spelled(&scope.path).to_owned();
+        let path = display_folder(&scope.path).to_owned();
         let room = max_bytes.saturating_sub(FRAME_BYTES + 2 * path.len());
         let lines = match read_lines(&scope, start..=end, room) {
             Ok(Some(lines)) => lines,

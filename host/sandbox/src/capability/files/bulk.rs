@@ -22,7 +22,7 @@ const PATHS_PER_THREAD: usize = 1000;
 
 /// A file or a folder that the call may see.
 #[derive(Debug, Clone)]
-pub struct Seen {
+pub struct VisibleEntry {
     /// Where it really is.
     pub path: PathBuf,
     /// Whether it is a folder.
@@ -35,7 +35,7 @@ pub struct Seen {
     pub identity: u64,
 }
 
-impl Seen {
+impl VisibleEntry {
     /// None for a link, a device or the like.
     fn of(path: PathBuf, metadata: &Metadata) -> Option<Self> {
         let modified = metadata
@@ -63,7 +63,10 @@ impl Scope {
     }
 
     /// Where a folder really is, and all that lies below it.
-    pub(in crate::capability) fn scan(&self, folder: &str) -> Result<(PathBuf, Vec<Seen>), Error> {
+    pub(in crate::capability) fn scan(
+        &self,
+        folder: &str,
+    ) -> Result<(PathBuf, Vec<VisibleEntry>), Error> {
         let mut found = Vec::new();
         match self.open_folder(folder) {
             Err(Error::Io(error)) if error.kind() == ErrorKind::NotFound => {
@@ -81,7 +84,7 @@ impl Scope {
         path: &Path,
         folder: &Dir,
         depth: usize,
-        found: &mut Vec<Seen>,
+        found: &mut Vec<VisibleEntry>,
     ) -> Result<(), Error> {
         for entry in folder.entries()? {
             let entry = entry?;
@@ -89,7 +92,7 @@ impl Scope {
             let seen = entry
                 .full_metadata()
                 .ok()
-                .and_then(|metadata| Seen::of(path.join(entry.file_name()), &metadata));
+                .and_then(|metadata| VisibleEntry::of(path.join(entry.file_name()), &metadata));
             let Some(seen) =
                 seen.filter(|seen| self.judge(&seen.path, Access::Read, seen.is_folder).is_ok())
             else {
@@ -114,7 +117,7 @@ impl Scope {
     }
 
     /// Each path's file, if the call may read it. A link is not followed.
-    pub(in crate::capability) fn files(&self, paths: &[String]) -> Vec<Option<Seen>> {
+    pub(in crate::capability) fn files(&self, paths: &[String]) -> Vec<Option<VisibleEntry>> {
         // Even counting the cores reads several files.
         if paths.len() <= PATHS_PER_THREAD {
             return self.look_at(paths);
@@ -132,7 +135,7 @@ impl Scope {
         })
     }
 
-    fn look_at(&self, paths: &[String]) -> Vec<Option<Seen>> {
+    fn look_at(&self, paths: &[String]) -> Vec<Option<VisibleEntry>> {
         let mut open: HashMap<&str, Option<(PathBuf, Dir)>> = HashMap::new();
         let look = |path| {
             let (parent, name) = str::rsplit_once(path, '/')?;
@@ -142,7 +145,8 @@ impl Scope {
                 open.entry(parent).or_insert_with(|| self.open_folder(parent).ok()).as_ref()?;
             let file = is_plain_name(name.as_bytes()).then(|| real.join(name))?;
             self.judge(&file, Access::Read, false).ok()?;
-            Seen::of(file, &folder.symlink_metadata(name).ok()?).filter(|seen| !seen.is_folder)
+            VisibleEntry::of(file, &folder.symlink_metadata(name).ok()?)
+                .filter(|seen| !seen.is_folder)
         };
         paths.iter().map(String::as_str).map(look).collect()
     }

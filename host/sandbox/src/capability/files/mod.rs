@@ -18,7 +18,7 @@ use wasmtime_wasi::p2::{FsError, FsResult};
 use super::error::denied;
 use crate::guest::Guest;
 
-pub use self::bulk::Seen;
+pub use self::bulk::VisibleEntry;
 pub(super) use self::scope::Error;
 pub(crate) use self::scope::Scope;
 
