@@ -51,7 +51,7 @@ impl Authority {
         match self.0.gate.reauthorize(&earlier).await {
             Ok(permit) => {
                 let rights = permit.redeem().with_scope_of(&earlier);
-                // What the earlier ones have found out about the disk still holds.
+                // If the rules are unchanged, keep the earlier rights and their cached folders.
                 if rights.policy().has_same_rules(earlier.policy()) {
                     return earlier;
                 }

@@ -9,7 +9,7 @@ use crate::workspace::Workspace;
 
 /// The changes that concern some workspaces. Another's persona or filter does not wake it.
 pub struct Changes {
-    /// That of all workspaces, and each one's own.
+    /// The signal for all workspaces, and one for each workspace that is watched.
     signals: Vec<watch::Receiver<()>>,
 }
 

@@ -76,7 +76,8 @@ impl Rights {
             return None;
         }
         let is_confirmed = match action.kind {
-            // What it gathers would reach this workspace's calls, which ask nobody.
+            // Background work cannot ask for confirmation, and its results reach later calls that
+            // do not ask. So it skips a folder that wants one.
             ActionKind::Auxiliary => !pin.persona().confirm_tools.contains(&action.name),
             ActionKind::Tool | ActionKind::Other => {
                 pin.check_confirmation(action, self.confirmed).is_ok()

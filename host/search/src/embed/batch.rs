@@ -65,7 +65,7 @@ impl Batch {
                         model.cache.put(key, &vector);
                         vector
                     }
-                    // It is near nothing, and is not tried again.
+                    // Use a zero vector: it matches no query, and the chunk is not retried.
                     Err(error) => {
                         tracing::warn!("cannot embed a chunk: {error}");
                         Vector::default()

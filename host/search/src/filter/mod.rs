@@ -209,7 +209,8 @@ impl Toolset {
                 .iter_mut()
                 .zip(best_step)
                 .for_each(|(score, step)| *score += BEST_STEP * (step - *score));
-            // What fits a list of commands as a whole may be for none of them.
+            // For a list of commands, the best tool for the whole message may suit no single step,
+            // so it is not promoted.
             leaders.extend(best(&scores).filter(|_| !steps::are_commands(message)));
         }
 

@@ -42,7 +42,7 @@ impl Library {
         if library.is_writable {
             journal::recover(&library.root)?;
         }
-        // What another program moves later is known by how it was seen now.
+        // Take a snapshot now, so that a file which another program moves later can be recognised.
         crate::events::prepare(&library)?;
         Ok(library)
     }

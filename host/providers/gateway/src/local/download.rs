@@ -123,7 +123,8 @@ pub(super) async fn ensure(
         &mut tasks,
     );
     let errors = tokio::spawn(start.log.clone().follow(process.errors));
-    // It is there once it answers or ends. The real start shows which it was.
+    // The download is over once the server answers a ping or exits. The real start reports any
+    // failure.
     let _ = process.input.write_all(b"{\"jsonrpc\":\"2.0\",\"id\":0,\"method\":\"ping\"}\n").await;
     let _ = process.input.shutdown().await;
     let _ = process.output.read_u8().await;
