@@ -8,7 +8,7 @@ use std::time::SystemTime;
 
 use gix::bstr::ByteSlice;
 use gix::sec::Permission;
-use toolbay_os::{check_reach, path_of, plain, read_confined, slashed_lossy, version_of};
+use toolbay_os::{path_of, read_confined, slashed_lossy, version_of};
 use toolbay_policy::{Folder, LinkedWorktree, PathFilter, Rights, paths};
 
 use crate::error::{Result, fail};
@@ -109,8 +109,9 @@ impl Checkout {
         let folders = fs::read_dir(self.common_folder.join("worktrees")).into_iter().flatten();
         let worktree = |folder: fs::DirEntry| {
             let marker = read_line(&folder.path().join("gitdir"))?;
-            let marker = plain(&folder.path().join(path_of(marker.trim_end()))).into_owned();
-            check_reach(&marker, &self.top).ok().and(marker.parent()).map(paths::resolve)
+            let marker =
+                paths::pointer_target(&folder.path(), path_of(marker.trim_end()), &self.top)?;
+            marker.parent().map(paths::resolve)
         };
         folders.flatten().take(MAX_WORKTREES).filter_map(worktree).collect()
     }

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use gix::bstr::{BStr, BString, ByteSlice};
 use toolbay_os::{
-    bytes_of, check_reach, is_plain_name, path_of, plain, slashed_lossy, strip_folded_prefix,
+    bytes_of, check_reach, is_plain_name, path_of, slashed_lossy, strip_folded_prefix,
 };
 use toolbay_policy::{PathFilter, Rights, paths};
 
@@ -121,12 +121,12 @@ impl View {
         };
         let unquoted = gix::quote::ansi_c::undo(given.into()).ok().map(|(bytes, _)| bytes);
         let unquoted = unquoted.filter(|bytes| !bytes.is_utf8());
-        let relative = &plain(path_of(unquoted.as_deref().unwrap_or(given.into())));
+        let relative = path_of(unquoted.as_deref().unwrap_or(given.into()));
 
         // Results give paths from the workspace, but callers also give them from `repo`.
-        let mut absolute = paths::normalize(&self.workspace.join(relative));
+        let mut absolute = paths::absolute_from(relative, &self.workspace);
         if !absolute.starts_with(&self.folder) {
-            absolute = paths::normalize(&self.folder.join(relative));
+            absolute = paths::absolute_from(relative, &self.folder);
         }
         if let Err(reason) = check_reach(&absolute, &self.workspace) {
             refuse!("{given} {reason}.");
