@@ -1,6 +1,6 @@
 //! What one instance of a server is started with.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use toolbay_net::read_secret;
@@ -26,6 +26,11 @@ pub(crate) struct Start {
 }
 
 impl Start {
+    /// One of the folders that the server has for this workspace.
+    pub fn folder(&self, name: &str) -> PathBuf {
+        self.files.of_workspace(&self.workspace).join(name)
+    }
+
     pub fn credential(&self, name: &str) -> Result<&Credential, Cause> {
         let credential = self.rights.policy().policy().credential(name).map(Arc::as_ref);
         credential.ok_or_else(|| Cause::not_started(format!("there is no credential {name}")))

@@ -15,13 +15,10 @@ use toolbay_policy::http::HostPattern;
 use toolbay_policy::{LocalServer, ServerValue, digest};
 use url::{Position, Url};
 
-use super::guard::Guard;
-use super::installation::Finder;
+use super::confinement::{Confined, Confinement};
 use super::invocation::{Invocation, WithSecrets};
-use super::network::Network;
 use super::own_folders::OwnFolders;
 use super::proxy::Proxy;
-use super::view::View;
 use crate::error::Cause;
 use crate::files::ServerFiles;
 use crate::start::Start;
@@ -85,7 +82,7 @@ pub(super) async fn ensure(
 ) -> Result<Option<Downloaded>, Cause> {
     static FOLDERS: KeyedMutex<PathBuf> = KeyedMutex::new();
     let confiner = Confiner::of_this_system().map_err(Cause::not_started)?;
-    let packages = start.files.of_workspace(&start.workspace).join("packages");
+    let packages = start.folder("packages");
     let _lock = FOLDERS.lock(packages.clone()).await;
     let marker = packages.with_file_name(MARKER);
     let digest = digest(serde_json::json!([server.command, server.args]).to_string());
@@ -97,18 +94,17 @@ pub(super) async fn ensure(
 
     let folders = OwnFolders::of(confiner, start, &["packages"]).await?;
     let invocation = Invocation::of(start, server, &folders.home, WithSecrets::No).await?;
+    let confinement = Confinement {
+        confiner,
+        has_granted_folders: false,
+        hosts: hosts_for(&invocation, start),
+        variables: variables(&invocation.program, &folders.packages, false).unwrap_or_default(),
+        own_folders: folders,
+    };
     let (own, old_marker) = (start.clone(), marker.clone());
-    let (launch, network) = blocking(move || {
+    let Confined { launch, network, .. } = blocking(move || {
         make_room(&packages, &old_marker).map_err(Cause::not_started)?;
-        let guard = Guard::new(own.rights.clone());
-        let network =
-            Network::new(confiner, hosts_for(&invocation, &own)).map_err(Cause::not_started)?;
-        let finder = Finder::new(&invocation.search_path, own.rights.workspace());
-        let view =
-            View::new(confiner, &guard, &finder.find(&invocation.program, &invocation.arguments));
-        let more = variables(&invocation.program, &folders.packages, false).unwrap_or_default();
-        let launch = invocation.confined(&own, view, &folders, &network, more)?;
-        Ok::<_, Cause>((launch, network))
+        confinement.apply(&own, invocation)
     })
     .await?;
 

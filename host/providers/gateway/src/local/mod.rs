@@ -1,5 +1,6 @@
 //! Servers that toolbay starts, and confines to their grants.
 
+mod confinement;
 mod download;
 mod guard;
 mod installation;

@@ -1,6 +1,5 @@
 //! Starting a local server's process.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -8,17 +7,14 @@ use parking_lot::Mutex;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 use toolbay_dispatch::threads_of;
-use toolbay_os::{Confiner, Launch, Stopper, Supervised, blocking, create_private_folder};
+use toolbay_os::{Confiner, Stopper, Supervised, blocking, create_private_folder};
 use toolbay_policy::LocalServer;
 
+use super::confinement::{Confined, Confinement};
 use super::download::{self, Downloaded};
-use super::guard::Guard;
-use super::installation::Finder;
 use super::invocation::{Invocation, WithSecrets};
-use super::network::Network;
 use super::own_folders::OwnFolders;
 use super::proxy::Proxy;
-use super::view::View;
 use crate::error::Cause;
 use crate::mcp::{Connection, Inbound, LineTransport};
 use crate::start::Start;
@@ -33,16 +29,12 @@ pub(crate) struct Process {
     has_ended: CancellationToken,
 }
 
-fn folder(start: &Start, name: &str) -> PathBuf {
-    start.files.of_workspace(&start.workspace).join(name)
-}
-
 /// Makes its private folder, and downloads it if that is needed.
 pub(crate) async fn prepare(
     start: &Start,
     server: &LocalServer,
 ) -> Result<Option<Downloaded>, Cause> {
-    let home = folder(start, "home");
+    let home = start.folder("home");
     blocking(move || create_private_folder(&home)).await.map_err(Cause::not_started)?;
     if server.confine && download::is_needed(server) {
         return download::ensure(start, server).await;
@@ -58,9 +50,12 @@ impl Process {
         may_probe: bool,
     ) -> Result<(Self, Connection), Cause> {
         let (launch, bounds) = match server.confine {
-            true => confined(start, server).await.map(|(launch, bounds)| (launch, Some(bounds)))?,
+            true => {
+                let Confined { launch, guard, network } = confined(start, server).await?;
+                (launch, Some((Arc::new(guard), network)))
+            }
             false => {
-                let home = folder(start, "home");
+                let home = start.folder("home");
                 (
                     Invocation::of(start, server, &home, WithSecrets::Yes).await?.unconfined(start),
                     None,
@@ -108,28 +103,20 @@ impl Process {
     }
 }
 
-async fn confined(
-    start: &Start,
-    server: &LocalServer,
-) -> Result<(Launch, (Arc<Guard>, Network)), Cause> {
+async fn confined(start: &Start, server: &LocalServer) -> Result<Confined, Cause> {
     let confiner = Confiner::of_this_system().map_err(Cause::not_started)?;
     let kept: &[&str] = if download::is_needed(server) { &["home", "packages"] } else { &["home"] };
     let own = OwnFolders::of(confiner, start, kept).await?;
     let invocation = Invocation::of(start, server, &own.home, WithSecrets::Yes).await?;
     let is_offline = download::can_run_offline(server);
     let offline = download::variables(server.command.as_ref(), &own.packages, is_offline);
+    let confinement = Confinement {
+        confiner,
+        own_folders: own,
+        has_granted_folders: true,
+        hosts: start.rights.http().hosts(),
+        variables: offline.unwrap_or_default(),
+    };
     let start = start.clone();
-    blocking(move || {
-        let guard = Guard::new(start.rights.clone());
-        let network =
-            Network::new(confiner, start.rights.http().hosts()).map_err(Cause::not_started)?;
-        let finder = Finder::new(&invocation.search_path, start.rights.workspace());
-        let installation = finder.find(&invocation.program, &invocation.arguments);
-        let mut view = View::new(confiner, &guard, &installation);
-        view.add_grant();
-        let launch =
-            invocation.confined(&start, view, &own, &network, offline.unwrap_or_default())?;
-        Ok((launch, (guard.into(), network)))
-    })
-    .await
+    blocking(move || confinement.apply(&start, invocation)).await
 }
