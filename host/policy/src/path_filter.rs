@@ -1,5 +1,7 @@
 //! The files that a call may not see, whichever capability it looks through.
 
+use std::borrow::Cow;
+use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -43,7 +45,8 @@ pub struct PathFilter {
     git_folders: Vec<PathBuf>,
     /// Tells whether a path lies in a linked worktree.
     folder_at: fn(&Path) -> Folder,
-    has_pins: bool,
+    /// The folders that may keep the workspace's persona out. Usually there are none.
+    pinned: Vec<PathBuf>,
     last_folder: Mutex<Option<(Folder, Instant)>>,
 }
 
@@ -65,8 +68,8 @@ impl PathFilter {
         roots.dedup();
         // A worktree can lie inside its bare repository; the rest of that is outside the workspace.
         git_folders.retain(|folder| !workspace.is_some_and(|root| root.starts_with(folder)));
-        let has_pins = rights.policy().pinned_folders().next().is_some();
-        Self { rights, roots, git_folders, folder_at, has_pins, last_folder: Mutex::default() }
+        let pinned = rights.policy().pinned_folders().cloned().collect();
+        Self { rights, roots, git_folders, folder_at, pinned, last_folder: Mutex::default() }
     }
 
     /// The rights that it is for.
@@ -98,39 +101,44 @@ impl PathFilter {
             return Err(Hidden::Own);
         }
         let is_denied = |path: &Path| self.is_denied(rights.deny_paths(), None, path, is_folder);
+        let touched = LazyCell::new(|| self.locate(path, is_folder));
         // A pattern that names a place must hide that file's copy in a linked worktree too.
-        let linked = || self.locate(path, is_folder).linked;
         if is_denied(path)
             || rights.deny_paths().is_anchored()
-                && linked().is_some_and(|linked| is_denied(&linked.origin))
+                && touched.linked.as_ref().is_some_and(|linked| is_denied(&linked.origin))
         {
             return Err(Hidden::Denied);
         }
-        self.check_pin(action, access, path, is_folder)?;
-        let respelled = self.as_pins_spell_it(path, is_folder);
-        respelled.iter().try_for_each(|path| self.check_pin(action, access, path, is_folder))
+        if !self.may_be_pinned(path) {
+            return Ok(());
+        }
+        self.check_pin(action, access, path, &touched, is_folder)?;
+        self.as_pins_spell_it(path, &touched).iter().try_for_each(|path| {
+            self.check_pin(action, access, path, &self.locate(path, is_folder), is_folder)
+        })
+    }
+
+    fn may_be_pinned(&self, path: &Path) -> bool {
+        !self.pinned.is_empty() && !self.rights.is_own_data(path)
     }
 
     /// The paths in pinned folders, and in their copies in a worktree, that some file system takes
-    /// for this one.
-    fn as_pins_spell_it(&self, path: &Path, may_be_folder: bool) -> Vec<PathBuf> {
-        if !self.has_pins || self.rights.is_own_data(path) {
-            return Vec::new();
-        }
-        let pinned = self.pinned_folders(&self.locate(path, may_be_folder));
-        let others = pinned.iter().filter(|folder| !path.starts_with(folder));
-        let respelled =
-            |it: &PathBuf| Some(it.iter().chain(strip_folded_prefix(path, it)?).collect());
-        others.filter_map(respelled).collect()
+    /// for this one. `touched` is where it lies.
+    fn as_pins_spell_it(&self, path: &Path, touched: &Folder) -> Vec<PathBuf> {
+        let others = self.pinned_folders(touched).filter(|folder| !path.starts_with(folder));
+        let respelled = |folder: Cow<'_, Path>| -> Option<PathBuf> {
+            Some(folder.iter().chain(strip_folded_prefix(path, &folder)?).collect())
+        };
+        others.filter_map(respelled).filter(|path| self.may_be_pinned(path)).collect()
     }
 
     /// With their copies in the linked worktree that a folder lies in.
-    fn pinned_folders(&self, touched: &Folder) -> Vec<PathBuf> {
+    fn pinned_folders(&self, touched: &Folder) -> impl Iterator<Item = Cow<'_, Path>> {
         let linked = self.rights.policy().policy().linked_worktree(touched);
-        let pinned = self.rights.policy().pinned_folders().flat_map(|folder| {
-            [Some(folder.clone()), linked.as_ref().and_then(|linked| linked.counterpart(folder))]
-        });
-        pinned.flatten().collect()
+        self.pinned.iter().flat_map(move |folder| {
+            let copy = linked.as_ref().and_then(|linked| linked.counterpart(folder));
+            [Some(Cow::Borrowed(folder.as_path())), copy.map(Cow::Owned)].into_iter().flatten()
+        })
     }
 
     fn check_pin(
@@ -138,9 +146,10 @@ impl PathFilter {
         action: &Arc<Action>,
         access: Access,
         path: &Path,
+        touched: &Folder,
         is_folder: bool,
     ) -> Result<(), Hidden> {
-        let Some(pinned) = self.pinned_rights_of(action, path, is_folder)? else { return Ok(()) };
+        let Some(pinned) = self.pinned_rights_at(action, touched)? else { return Ok(()) };
         let folders = pinned.folders();
         let is_granted = match access {
             Access::Read => folders
@@ -164,23 +173,22 @@ impl PathFilter {
         action: &Arc<Action>,
         path: &Path,
     ) -> Result<Option<Rights>, Hidden> {
-        for respelled in self.as_pins_spell_it(path, true) {
-            self.pinned_rights_of(action, &respelled, true)?;
+        if !self.may_be_pinned(path) {
+            return Ok(None);
         }
-        self.pinned_rights_of(action, path, true)
+        let touched = self.look_up(path);
+        for respelled in self.as_pins_spell_it(path, &touched) {
+            self.pinned_rights_at(action, &self.look_up(&respelled))?;
+        }
+        self.pinned_rights_at(action, &touched)
     }
 
-    fn pinned_rights_of(
+    fn pinned_rights_at(
         &self,
         action: &Arc<Action>,
-        path: &Path,
-        may_be_folder: bool,
+        touched: &Folder,
     ) -> Result<Option<Rights>, Hidden> {
-        let may_be_pinned = self.has_pins && !self.rights.is_own_data(path);
-        let touched = may_be_pinned.then(|| self.locate(path, may_be_folder));
-        let Some(pin) = touched.and_then(|touched| self.rights.policy().pin_at(&touched)) else {
-            return Ok(None);
-        };
+        let Some(pin) = self.rights.policy().pin_at(touched) else { return Ok(None) };
         self.rights.within_pin(pin.clone(), action).map(Some).ok_or_else(|| Hidden::pinned(&pin))
     }
 
@@ -211,12 +219,14 @@ impl PathFilter {
 
     /// The pinned folders below a checkout's top that do not allow the call's action. This blocks.
     pub fn closed_folders(&self, top: &Path) -> Vec<PathBuf> {
-        let pinned = self.has_pins.then(|| self.pinned_folders(&self.look_up(top)));
+        if self.pinned.is_empty() {
+            return Vec::new();
+        }
+        let touched = self.look_up(top);
         let is_closed =
             |folder: &PathBuf| self.pinned_rights(self.rights.action(), folder).is_err();
-        pinned
-            .into_iter()
-            .flatten()
+        self.pinned_folders(&touched)
+            .map(Cow::into_owned)
             .filter(|folder| folder.starts_with(top) && folder != top)
             .filter(is_closed)
             .collect()
