@@ -30,7 +30,6 @@ struct CallByName<'a> {
     name: &'a str,
     route: Route,
     arguments: Value,
-    confirmed: Confirmed,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -72,15 +71,15 @@ impl Gate {
         let result = loop {
             // An answer holds for a retry, which has the same arguments.
             let is_accepted = record.confirmation == Some(Confirmation::Accepted);
+            let confirmed = if is_accepted { Confirmed::Yes } else { Confirmed::No };
             let call = CallByName {
                 gate: self,
                 name: &name,
                 route: record.route,
                 arguments: arguments.into(),
-                confirmed: if is_accepted { Confirmed::Yes } else { Confirmed::No },
             };
             shortened(&name).clone_into(&mut record.tool);
-            match self.decide_wait_run(window, call, Some(&mut *record)).await {
+            match self.decide_wait_run(window, call, confirmed, Some(&mut *record)).await {
                 Ok(Next::Done(reply)) => break Ok(reply),
                 Ok(Next::Call(other, given)) => {
                     (name, arguments, record.route) = (other.into(), given, Route::Indirect);
@@ -176,10 +175,6 @@ impl Work for CallByName<'_> {
             action: tool.action_for(&self.arguments),
             route: self.route,
         }))
-    }
-
-    fn confirmed(&self) -> Confirmed {
-        self.confirmed
     }
 
     fn arguments(&mut self, tool: &Tool) -> Result<Option<&Value>, Failure> {

@@ -47,9 +47,10 @@ pub trait Work: Send + Sync + Sized {
     /// catalog changes.
     fn resolve(&self, context: &RequestContext) -> Result<Option<Resolved<Self::Target>>, Failure>;
 
-    /// Whether it continues a call that the user has confirmed.
-    fn confirmed(&self) -> Confirmed {
-        Confirmed::No
+    /// The rights of the running call that it is part of. If the user has confirmed that call, they
+    /// are not asked again. Only the gate makes rights, so no work can make up a yes.
+    fn continues(&self) -> Option<&Rights> {
+        None
     }
 
     /// The arguments that the user is shown, if the persona wants this confirmed. Work that has none
@@ -98,7 +99,7 @@ pub struct Allowed<W: Work> {
 struct Immediate<'a> {
     action: &'a Arc<Action>,
     route: Route,
-    confirmed: Confirmed,
+    continues: Option<&'a Rights>,
 }
 
 impl Work for Immediate<'_> {
@@ -114,8 +115,8 @@ impl Work for Immediate<'_> {
         }))
     }
 
-    fn confirmed(&self) -> Confirmed {
-        self.confirmed
+    fn continues(&self) -> Option<&Rights> {
+        self.continues
     }
 
     async fn wait(&mut self, _: &RequestContext, _: &Arc<Action>) -> Result<(), Failure> {
@@ -127,10 +128,15 @@ impl Work for Immediate<'_> {
     }
 }
 
+fn earlier_confirmation(work: &impl Work) -> Confirmed {
+    work.continues().map_or(Confirmed::No, Rights::confirmed)
+}
+
 impl Gate {
     /// Runs work that the audit log does not record, such as a briefing or a capsule.
     pub async fn run<W: Work>(&self, window: &Window, work: W) -> Result<W::Output, Failure> {
-        self.decide_wait_run(window, work, None).await
+        let confirmed = earlier_confirmation(&work);
+        self.decide_wait_run(window, work, confirmed, None).await
     }
 
     /// Runs work that a client has asked for, and records it in the audit log under `label`.
@@ -143,7 +149,8 @@ impl Gate {
         let mut entry = self.0.audit.begin(window.workspace.name());
         let record = &mut entry.record;
         record.tool = label;
-        let result = self.decide_wait_run(window, work, Some(&mut *record)).await;
+        let confirmed = earlier_confirmation(&work);
+        let result = self.decide_wait_run(window, work, confirmed, Some(&mut *record)).await;
         record.conclude(result.as_ref().err());
         result
     }
@@ -155,7 +162,7 @@ impl Gate {
         action: &Arc<Action>,
         route: Route,
     ) -> Result<(RequestContext, Permit), Failure> {
-        self.run(window, Immediate { action, route, confirmed: Confirmed::No }).await
+        self.run(window, Immediate { action, route, continues: None }).await
     }
 
     /// Decides again on a running action, whose wait has just ended.
@@ -164,8 +171,8 @@ impl Gate {
         window: &Window,
         rights: &Rights,
     ) -> Result<(RequestContext, Permit), Failure> {
-        let (action, route, confirmed) = (rights.action(), rights.route(), rights.confirmed());
-        self.run(window, Immediate { action, route, confirmed }).await
+        let (action, route) = (rights.action(), rights.route());
+        self.run(window, Immediate { action, route, continues: Some(rights) }).await
     }
 
     /// The user is asked only about work with a `record`, because every answer is audited.
@@ -173,18 +180,24 @@ impl Gate {
         &self,
         window: &Window,
         work: W,
+        confirmed: Confirmed,
         record: Option<&mut Record>,
     ) -> Result<W::Output, Failure> {
-        window.workspace.threads().scope(self.decide_until_allowed(window, work, record)).await
+        window
+            .workspace
+            .threads()
+            .scope(self.decide_until_allowed(window, work, confirmed, record))
+            .await
     }
 
     async fn decide_until_allowed<W: Work>(
         &self,
         window: &Window,
         mut work: W,
+        mut confirmed: Confirmed,
         mut record: Option<&mut Record>,
     ) -> Result<W::Output, Failure> {
-        let (mut waited_for, mut confirmed) = (None, work.confirmed());
+        let mut waited_for = None;
         loop {
             let context = self.context(window).await;
             let resolved = work.resolve(&context);

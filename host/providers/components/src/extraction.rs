@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use toolbay_dispatch::{Allowed, Failure, Gate, RequestContext, Resolved, Work};
-use toolbay_policy::{Confirmed, PluginSettings, Rights};
+use toolbay_policy::{PluginSettings, Rights};
 use toolbay_sandbox::{Call, CallError, Extracted, Parts, Queue, Slot, search};
 use toolbay_search::{Header, Section};
 
@@ -106,8 +106,8 @@ impl Work for Run<'_> {
         Ok(Some(Resolved { target: module.clone(), action, route }))
     }
 
-    fn confirmed(&self) -> Confirmed {
-        self.extraction.rights.confirmed()
+    fn continues(&self) -> Option<&Rights> {
+        Some(self.extraction.rights)
     }
 
     async fn wait(
