@@ -55,7 +55,8 @@ fn a_damaged_cache_is_made_again() {
 
 #[test]
 fn a_shipped_plugin_is_the_same_when_loaded_as_anyone_elses() {
-    let persona = "[personas.developer]\nadd_modules = ['k8s', 'workbook']\nmax_listed_tools = 200\n";
+    let persona =
+        "[personas.developer]\nadd_modules = ['k8s', 'workbook']\nmax_listed_tools = 200\n";
     let home = Home::new(persona);
     let mut window = home.window(home.repo("app"));
     let tools = |window: &mut Client| {

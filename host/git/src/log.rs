@@ -42,8 +42,10 @@ struct Queue {
 impl View {
     pub fn log(&self, query: &types::LogQuery, zone: &TimeZone) -> Result<types::History> {
         let path = self.path(query.path.as_deref())?;
-        let since = query.since.as_deref().map(|text| parse_date(text, Time::MIN, zone)).transpose()?;
-        let until = query.until.as_deref().map(|text| parse_date(text, Time::MAX, zone)).transpose()?;
+        let since =
+            query.since.as_deref().map(|text| parse_date(text, Time::MIN, zone)).transpose()?;
+        let until =
+            query.until.as_deref().map(|text| parse_date(text, Time::MAX, zone)).transpose()?;
         let author = query.author.as_ref().map(|author| author.to_lowercase());
         let words = query.message.as_ref().map(|words| words.to_lowercase());
         let selection = self.select(query.revisions.as_deref())?;

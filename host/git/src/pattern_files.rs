@@ -92,4 +92,3 @@ impl<'a> PatternFiles<'a> {
         Ok(on_disk.max(stored.map_or(0, |header| header.size())))
     }
 }
-

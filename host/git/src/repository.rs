@@ -79,7 +79,12 @@ impl Repository {
     }
 
     /// Lists commits, newest first. The query's dates are in the time zone of `environment`.
-    pub async fn log(&self, rights: Arc<Rights>, query: LogQuery, environment: Environment) -> Result<History> {
+    pub async fn log(
+        &self,
+        rights: Arc<Rights>,
+        query: LogQuery,
+        environment: Environment,
+    ) -> Result<History> {
         self.read(rights, move |view| view.log(&query, &time_zone(&environment))).await
     }
 

@@ -48,7 +48,12 @@ impl View {
 
     /// An interrupted scan ends early without an error, so [`Self::keep_going`] must follow it.
     pub fn scan(&self) -> Scan<'_> {
-        Scan { top: self.checkout.top(), workspace: &self.workspace, stopped: &self.stopped, depth: 0 }
+        Scan {
+            top: self.checkout.top(),
+            workspace: &self.workspace,
+            stopped: &self.stopped,
+            depth: 0,
+        }
     }
 }
 

@@ -73,7 +73,8 @@ impl View {
 
     /// How many paths have changed in the rest of the repository.
     pub fn changes_outside(&self) -> Result<u32> {
-        let Uncommitted { staged, worktree } = self.uncommitted("".into(), self.untracked_mode()?)?;
+        let Uncommitted { staged, worktree } =
+            self.uncommitted("".into(), self.untracked_mode()?)?;
         let tracked = staged.iter().chain(&worktree.changed).chain(&worktree.conflicted);
         let untracked =
             worktree.untracked.iter().map(|(path, is_folder)| (path.as_ref(), *is_folder));

@@ -67,7 +67,11 @@ struct Inputs {
 
 impl View {
     /// How the index differs from HEAD, and the working tree from the index, under a path.
-    pub fn uncommitted(&self, under: &BStr, untracked: Option<EmissionMode>) -> Result<Uncommitted> {
+    pub fn uncommitted(
+        &self,
+        under: &BStr,
+        untracked: Option<EmissionMode>,
+    ) -> Result<Uncommitted> {
         // Before the index is read: a change between the two must make the next call's inputs differ.
         let inputs = self.inputs()?;
         let Some(mut entry) = self.take_entry(under) else {

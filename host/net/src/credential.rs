@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use bytes::Bytes;
 use http::{HeaderMap, HeaderName, HeaderValue, header};
-use toolbay_os::{Environment, KeychainError, read_keychain, blocking};
+use toolbay_os::{Environment, KeychainError, blocking, read_keychain};
 use toolbay_policy::{Credential, Scheme, Source};
 
 /// Why a credential gives no secret.
@@ -121,7 +121,10 @@ async fn fetch(source: &Source, environment: &Environment) -> Result<String, Pro
     match source {
         Source::File(file) => {
             let file = file.clone();
-            blocking(move || fs::read_to_string(&file).map_err(|why| Problem::Unreadable(file, why))).await
+            blocking(move || {
+                fs::read_to_string(&file).map_err(|why| Problem::Unreadable(file, why))
+            })
+            .await
         }
         Source::Variable(name) => toolbay_os::variable(environment, name)
             .map(str::to_owned)

@@ -28,7 +28,11 @@ impl Cache {
     pub fn new(cache: &Path, assets: &Path, engine: &Engine) -> Self {
         let mut hasher = DefaultHasher::new();
         engine.precompile_compatibility_hash().hash(&mut hasher);
-        Self { folder: cache.join(FOLDER), installed: assets.join(FOLDER), engine_hash: hasher.finish() }
+        Self {
+            folder: cache.join(FOLDER),
+            installed: assets.join(FOLDER),
+            engine_hash: hasher.finish(),
+        }
     }
 
     pub fn has_component(&self, binary: &Binary) -> bool {

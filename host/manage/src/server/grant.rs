@@ -32,7 +32,10 @@ impl NewGrant {
         } else if is_script(text.as_ref()) {
             // It is the server's program.
         } else if let Some(inner) = text.strip_prefix(WORKSPACE_FOLDER) {
-            self.add_in_workspace(label, inner.trim_start_matches(std::path::is_separator).as_ref());
+            self.add_in_workspace(
+                label,
+                inner.trim_start_matches(std::path::is_separator).as_ref(),
+            );
         } else if Path::new(text).is_absolute() || text.starts_with("~/") {
             self.add_path(label, paths::expand(text.as_ref(), "/".as_ref()));
         }

@@ -132,8 +132,14 @@ mod tests {
             fs::write(root.path().join(path), "text").unwrap();
             monitor.take_changes().unwrap().remove(0)
         };
-        assert_eq!(first_change("a/old"), FileChange { path: "a/old".into(), is_name_change: false });
-        assert_eq!(first_change("a/b/c"), FileChange { path: "a/b/c".into(), is_name_change: true });
+        assert_eq!(
+            first_change("a/old"),
+            FileChange { path: "a/old".into(), is_name_change: false }
+        );
+        assert_eq!(
+            first_change("a/b/c"),
+            FileChange { path: "a/b/c".into(), is_name_change: true }
+        );
 
         fs::create_dir(root.path().join("a/b/missing")).unwrap();
         assert_eq!(monitor.take_changes(), None);

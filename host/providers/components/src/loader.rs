@@ -23,7 +23,13 @@ pub(crate) struct Loader {
 
 impl Loader {
     pub fn new(gate: Gate, shipped: &'static [Shipped], sandbox: Arc<Sandbox>) -> Arc<Self> {
-        Arc::new(Self { gate, shipped, sandbox, order: CompileOrder::default(), serving: Mutex::default() })
+        Arc::new(Self {
+            gate,
+            shipped,
+            sandbox,
+            order: CompileOrder::default(),
+            serving: Mutex::default(),
+        })
     }
 
     /// The modules of a configuration. Those that are new or have changed start compiling. This

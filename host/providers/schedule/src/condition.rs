@@ -126,9 +126,7 @@ pub(crate) fn identity(item: &Value) -> String {
 /// `zone` is for a time that names none.
 fn time_of(item: &Value, zone: &TimeZone) -> Option<Timestamp> {
     let text = TIMES.iter().find_map(|key| item[key].as_str())?;
-    text.parse()
-        .ok()
-        .or_else(|| zone.to_timestamp(text.parse::<DateTime>().ok()?).ok())
+    text.parse().ok().or_else(|| zone.to_timestamp(text.parse::<DateTime>().ok()?).ok())
 }
 
 #[cfg(test)]
@@ -152,7 +150,10 @@ mod tests {
             ("age > 3d", &table, Err("no time")),
             ("count < 2", &dated, Err("not a condition")),
         ] {
-            match (Condition(condition.into()).select("", Some(result.clone()), now, &TimeZone::UTC), expected) {
+            match (
+                Condition(condition.into()).select("", Some(result.clone()), now, &TimeZone::UTC),
+                expected,
+            ) {
                 (Ok(items), Ok(count)) => assert_eq!(items.len(), count, "{condition}"),
                 (Err(why), Err(part)) => assert!(why.to_string().contains(part), "{why}"),
                 (other, _) => panic!("{condition}: {other:?}"),

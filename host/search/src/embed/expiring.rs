@@ -75,7 +75,8 @@ mod tests {
         let holders = Arc::new(());
         let expiring = Expiring::new(Some(Duration::from_millis(10)));
         for _ in 0..2 {
-            let count = expiring.with(|| Ok(holders.clone()), |it| Ok::<_, ()>(Arc::strong_count(it)));
+            let count =
+                expiring.with(|| Ok(holders.clone()), |it| Ok::<_, ()>(Arc::strong_count(it)));
             assert_eq!(count, Ok(2));
             let deadline = Instant::now() + Duration::from_secs(30);
             while Arc::strong_count(&holders) > 1 {

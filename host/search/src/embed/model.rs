@@ -209,7 +209,8 @@ impl Model {
 
     fn with_query_session<T>(&self, work: impl FnOnce(&mut Embedder) -> Result<T>) -> Result<T> {
         let prefix = &self.files.query_prefix;
-        self.queries.with(|| Embedder::for_queries(&self.placement, self.tokenizer()?, prefix), work)
+        self.queries
+            .with(|| Embedder::for_queries(&self.placement, self.tokenizer()?, prefix), work)
     }
 
     fn tokenizer(&self) -> Result<Arc<Tokenizer>> {

@@ -120,7 +120,8 @@ impl Definitions {
             self.pinned.iter().map(|(name, pin)| (name, &pin.definition)).collect();
         let change = |tool: &ToolDefinition| {
             let before = pinned.get(&tool.name).copied();
-            let difference = (before != Some(tool)).then(|| diff([before, Some(tool)].map(shown)))?;
+            let difference =
+                (before != Some(tool)).then(|| diff([before, Some(tool)].map(shown)))?;
             Some(ToolChange { tool: visible(&tool.name), is_new: before.is_none(), difference })
         };
         let instructions = [&self.pinned_instructions, &self.latest.instructions]

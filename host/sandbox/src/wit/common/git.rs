@@ -113,7 +113,9 @@ impl wit::HostRepository for Guest {
         query: wit::LogQuery,
     ) -> Answer<wit::History> {
         let (repository, call) = self.repository(&this)?;
-        self.answer_git(repository.log(call.rights(), query.convert(), call.environment.clone()).await)
+        self.answer_git(
+            repository.log(call.rights(), query.convert(), call.environment.clone()).await,
+        )
     }
 
     async fn show(
