@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use tokio::sync::{Mutex, RwLock};
+use tokio::sync::{Mutex, MutexGuard, RwLock, RwLockReadGuard};
 
 /// How long a plugin that nobody waits for holds back, in case a call is about to need another.
 const QUIET: Duration = Duration::from_millis(250);
@@ -15,9 +15,16 @@ pub(crate) struct CompileOrder {
     background: Mutex<()>,
 }
 
+/// Held while a plugin compiles.
+#[expect(dead_code, reason = "the guards are only dropped")]
+pub(crate) enum Turn<'a> {
+    Urgent(RwLockReadGuard<'a, ()>),
+    Background(MutexGuard<'a, ()>),
+}
+
 impl CompileOrder {
-    /// Waits until a plugin may compile, which is at the latest when `awaited` resolves. Hold the result meanwhile.
-    pub async fn turn(&self, awaited: impl Future<Output = ()>) -> impl Send {
+    /// Waits until a plugin may compile, which is at the latest when `awaited` resolves.
+    pub async fn turn(&self, awaited: impl Future<Output = ()>) -> Turn<'_> {
         let in_background = async {
             let turn = self.background.lock().await;
             loop {
@@ -29,8 +36,8 @@ impl CompileOrder {
         };
         tokio::select! {
             biased;
-            () = awaited => (Some(self.urgent.read().await), None),
-            turn = in_background => (None, Some(turn)),
+            () = awaited => Turn::Urgent(self.urgent.read().await),
+            turn = in_background => Turn::Background(turn),
         }
     }
 }
