@@ -1,4 +1,4 @@
-//! The status of a large checkout, kept between calls so that only the changed files are looked at again.
+//! The status of a checkout, kept between calls so that only the changed files are looked at again.
 //!
 //! A [`ChangeMonitor`] names the files of the working tree that have changed. All else that a status
 //! depends on is compared as [`Inputs`]. What is kept holds no authority: each call filters it anew.
@@ -6,26 +6,25 @@
 use std::collections::BTreeSet;
 use std::env::var_os;
 use std::path::PathBuf;
+use std::thread;
 use std::time::{Duration, Instant};
 
 use gix::ObjectId;
 use gix::bstr::{BStr, BString, ByteSlice};
 use gix::dir::walk::EmissionMode;
 use parking_lot::Mutex;
-use toolbay_os::{ChangeMonitor, FileChange, identity, path_of, version_of};
+use toolbay_os::{ChangeMonitor, identity, path_of, version_of};
 
 use crate::delta::{Delta, WorktreeChanges, index_against};
 use crate::error::Result;
 use crate::view::{View, git_path, is_under, parent};
 
-/// With fewer tracked files, looking at them all takes only a few milliseconds.
-const FILES_WORTH_CACHING: usize = 1000;
 /// Each takes one of the user's 128 inotify instances.
 const MAX_ENTRIES: usize = 8;
-/// Bounds how long an edit can go unseen that has no event, as one through a hard link from elsewhere.
+/// Bounds how long an edit can go unseen that has no event, as one through a new hard link elsewhere.
 const LIFETIME: Duration = Duration::from_mins(5);
-/// Each changed path is matched against every tracked file, so with more a whole scan is quicker.
-const MAX_CHANGED_PATHS: usize = 32;
+/// Each path that is looked at again is matched against every tracked file, so with more a whole scan is quicker.
+const MAX_PATHS: usize = 32;
 /// A change to one of these can change the status of other paths.
 const RULE_FILES: [&str; 4] = [".git", ".gitattributes", ".gitignore", ".gitmodules"];
 
@@ -51,9 +50,17 @@ struct Entry {
 struct LastStatus {
     inputs: Inputs,
     head_tree: ObjectId,
-    /// The monitor does not see into them, so each call looks at them again.
-    submodules: Vec<BString>,
+    /// The tracked paths that can change without an event: submodules, and files with hard links. Finding them
+    /// takes about as long as a scan, so it waits until the status is asked for again.
+    unmonitored: Option<BTreeSet<BString>>,
     changes: Uncommitted,
+}
+
+/// What may have changed since the last status.
+struct Suspects {
+    paths: BTreeSet<BString>,
+    /// Whether a file has appeared or gone, which may change what is untracked.
+    has_name_changes: bool,
 }
 
 /// What a status depends on, besides HEAD and the working tree.
@@ -78,10 +85,10 @@ impl View {
             let worktree = self.worktree_changes(under, untracked)?;
             return Ok(Uncommitted { worktree, staged: self.staged(under)? });
         };
-        let changed = entry.monitor.as_mut().and_then(ChangeMonitor::take_changes);
-        let changed = changed.filter(|changed| is_narrow(changed));
-        let status = match entry.last.take().filter(|last| last.inputs == inputs).zip(changed) {
-            Some((last, changed)) => self.update(last, &changed, &mut entry, untracked)?,
+        let mut last = entry.last.take().filter(|last| last.inputs == inputs);
+        let suspects = last.as_mut().and_then(|last| self.suspects(last, &mut entry));
+        let status = match last.zip(suspects) {
+            Some((last, suspects)) => self.update(last, &suspects, &mut entry, untracked)?,
             None => self.scan_and_watch(inputs, &mut entry, untracked)?,
         };
         self.keep_going()?;
@@ -94,22 +101,22 @@ impl View {
         Ok(changes)
     }
 
-    /// None if the status is not worth keeping, or there is no room for it.
+    /// None if the status cannot be kept, or there is no room for it.
     fn take_entry(&self, under: &BStr) -> Option<Entry> {
-        let mut entries = ENTRIES.lock();
-        let expired: Vec<_> =
-            entries.extract_if(.., |entry| entry.scanned_at.elapsed() > LIFETIME).collect();
-        let found = entries.extract_if(.., |entry| entry.is_for(self, under)).next();
-        let has_room = entries.len() < MAX_ENTRIES;
-        // Closing a monitor takes milliseconds, so the lock goes first.
-        drop((entries, expired));
-
         // With these, an event's path need not be the one under which the index has the file.
         let is_on = |key: &&str| self.git.config_snapshot().boolean(*key) == Some(true);
         if ["core.ignoreCase", "core.precomposeUnicode", "core.sparseCheckout"].iter().any(is_on) {
             return None;
         }
-        if found.is_some() || !has_room || self.index_size() < FILES_WORTH_CACHING {
+        let mut entries = ENTRIES.lock();
+        let expired: Vec<_> =
+            entries.extract_if(.., |entry| entry.scanned_at.elapsed() > LIFETIME).collect();
+        if !expired.is_empty() {
+            // Closing a monitor takes milliseconds. Without a thread, they are closed here.
+            let _ = thread::Builder::new().spawn(|| drop(expired));
+        }
+        let found = entries.extract_if(.., |entry| entry.is_for(self, under)).next();
+        if found.is_some() || entries.len() == MAX_ENTRIES {
             return found;
         }
         let top = self.checkout.top();
@@ -120,11 +127,6 @@ impl View {
             monitor: Some(monitor),
             last: None,
         })
-    }
-
-    /// How many files are tracked. An index that cannot be read is reported by the scan.
-    fn index_size(&self) -> usize {
-        self.git.index_or_empty().map_or(0, |index| index.entries().len())
     }
 
     fn inputs(&self) -> Result<Inputs> {
@@ -162,27 +164,66 @@ impl View {
             entry.scanned_at = Instant::now();
         }
         let (index, under) = (self.git.index_or_empty()?, entry.under.clone());
-        let (under, mut submodules, mut last_folder) = (under.as_bstr(), Vec::new(), None);
+        let (under, mut last_folder) = (under.as_bstr(), None);
         entry.watch(under);
-        for file in index.entries().iter().filter(|file| is_under(file.path(&index), under)) {
-            let path = file.path(&index);
-            submodules.extend(file.mode.is_submodule().then(|| path.to_owned()));
-            if last_folder.replace(parent(path)) != Some(parent(path)) {
-                entry.watch(parent(path));
+        let paths = index.entries().iter().map(|file| file.path(&index));
+        for folder in paths.filter(|path| is_under(path, under)).map(parent) {
+            if last_folder.replace(folder) != Some(folder) {
+                entry.watch(folder);
             }
         }
         let worktree =
             self.scan().worktree(&self.git, under, untracked, &mut |folder| entry.watch(folder))?;
         let head_tree = self.git.head_tree_id_or_empty()?.detach();
         let staged = index_against(&self.git, head_tree, under)?;
-        Ok(LastStatus { inputs, head_tree, submodules, changes: Uncommitted { staged, worktree } })
+        Ok(LastStatus {
+            inputs,
+            head_tree,
+            unmonitored: None,
+            changes: Uncommitted { staged, worktree },
+        })
+    }
+
+    /// None if only a whole scan is right, or quicker.
+    fn suspects(&self, last: &mut LastStatus, entry: &mut Entry) -> Option<Suspects> {
+        let changes = entry.monitor.as_mut()?.take_changes()?;
+        if changes.iter().any(|change| RULE_FILES.iter().any(|name| change.path.ends_with(name))) {
+            return None;
+        }
+        let unmonitored = match &mut last.unmonitored {
+            Some(known) => known,
+            unknown => unknown.insert(self.find_unmonitored(entry)?),
+        };
+        let mut paths: BTreeSet<_> = changes.iter().map(|change| git_path(&change.path)).collect();
+        // A new hard link may be to any other file.
+        let monitor = entry.monitor.as_ref()?;
+        if paths.difference(unmonitored).any(|path| monitor.can_miss(path_of(path))) {
+            return None;
+        }
+        paths.retain(|path| is_under(path.as_ref(), entry.under.as_ref()));
+        paths.extend(unmonitored.iter().cloned());
+        let has_name_changes = changes.iter().any(|change| change.is_name_change);
+        (paths.len() <= MAX_PATHS).then_some(Suspects { paths, has_name_changes })
+    }
+
+    /// With too many, the monitor is of no use and is given up.
+    fn find_unmonitored(&self, entry: &mut Entry) -> Option<BTreeSet<BString>> {
+        let (index, monitor) = (self.git.index_or_empty().ok()?, entry.monitor.as_ref()?);
+        let files = index.entries().iter().map(|file| (file.path(&index), file.mode));
+        let found = files.filter(|(path, mode)| {
+            is_under(path, entry.under.as_ref())
+                && (mode.is_submodule() || monitor.can_miss(path_of(path)))
+        });
+        let found: BTreeSet<_> =
+            found.map(|(path, _)| path.to_owned()).take(MAX_PATHS + 1).collect();
+        entry.monitor.take_if(|_| found.len() > MAX_PATHS).is_none().then_some(found)
     }
 
     /// Looks again at only what may have changed.
     fn update(
         &self,
         mut last: LastStatus,
-        changed: &[FileChange],
+        suspects: &Suspects,
         entry: &mut Entry,
         untracked: Option<EmissionMode>,
     ) -> Result<LastStatus> {
@@ -193,10 +234,7 @@ impl View {
             (*staged, last.head_tree) = (index_against(&self.git, head_tree, under)?, head_tree);
         }
 
-        let mut paths: BTreeSet<_> = changed.iter().map(|change| git_path(&change.path)).collect();
-        paths.extend(last.submodules.iter().cloned());
-        let paths = paths.iter().map(|path| path.as_bstr()).filter(|path| is_under(path, under));
-        let paths: Vec<&BStr> = paths.collect();
+        let paths: Vec<&BStr> = suspects.paths.iter().map(|path| path.as_bstr()).collect();
         if paths.is_empty() {
             return Ok(last);
         }
@@ -209,7 +247,7 @@ impl View {
             kept.extend(found);
             kept.sort_by(|a, b| a.path.cmp(&b.path));
         }
-        if let Some(mode) = untracked.filter(|_| changed.iter().any(|it| it.is_name_change)) {
+        if let Some(mode) = untracked.filter(|_| suspects.has_name_changes) {
             let watch = &mut |folder: &BStr| entry.watch(folder);
             worktree.untracked = self.scan().untracked(&self.git, &index, under, mode, watch)?;
         }
@@ -225,11 +263,4 @@ impl Entry {
     fn watch(&mut self, folder: &BStr) {
         self.monitor.take_if(|monitor| monitor.watch(path_of(folder)).is_err());
     }
-}
-
-/// Whether looking at the changed paths alone is right, and quicker than a whole scan.
-fn is_narrow(changed: &[FileChange]) -> bool {
-    let paths: BTreeSet<_> = changed.iter().map(|change| &change.path).collect();
-    let is_rule_file = |path: &&PathBuf| RULE_FILES.iter().any(|name| path.ends_with(name));
-    paths.len() <= MAX_CHANGED_PATHS && !paths.iter().any(is_rule_file)
 }

@@ -6,8 +6,8 @@ mod confinement;
 mod day;
 mod everyday;
 mod large_diffs;
-mod large_status;
 mod reads;
+mod repeated_status;
 mod setups;
 mod writes;
 

@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::io;
 use std::mem::MaybeUninit;
 use std::os::fd::OwnedFd;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
 
 use rustix::fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags};
@@ -100,6 +101,12 @@ impl ChangeMonitor {
             });
         }
         None
+    }
+
+    /// Whether a relative file has other names, through which it can change without an event.
+    pub fn can_miss(&self, file: &Path) -> bool {
+        let file = self.root.join(file).symlink_metadata();
+        file.is_ok_and(|file| !file.is_dir() && file.nlink() > 1)
     }
 
     /// Stops watching, and forgets the changes. It is much quicker than dropping the monitor.

@@ -22,6 +22,10 @@ impl ChangeMonitor {
         match *self {}
     }
 
+    pub fn can_miss(&self, _file: &Path) -> bool {
+        match *self {}
+    }
+
     pub fn reset(&mut self) {
         match *self {}
     }

@@ -1,4 +1,4 @@
-//! In a large repository, a status starts from the last one. It must still agree with git straight after any change.
+//! A status starts from the last one. It must still agree with git straight after any change.
 
 use std::cell::RefCell;
 
@@ -20,6 +20,8 @@ const CHANGES: &[&str] = &[
     "chmod -x app/a/2",
     "rm app/b/2",
     "ln -sf 1 app/a/3",
+    "ln app/a/4 app/a/link",
+    "date +%N >> app/a/link",
     "echo new > app/a/new",
     "rm app/a/new",
     "echo new > app/note.log",
@@ -51,9 +53,9 @@ const CHANGES: &[&str] = &[
     "for n in $(seq 40); do date +%N >> lib/$n; done",
 ];
 
-fn large_repository(home: &Home) -> Repo<'_> {
-    let repo = home.repo("large");
-    for (folder, count) in [("app/a", 5), ("app/b", 5), ("lib", 1000)] {
+fn repository(home: &Home) -> Repo<'_> {
+    let repo = home.repo("shop");
+    for (folder, count) in [("app/a", 5), ("app/b", 5), ("lib", 40)] {
         (1..=count).for_each(|n| repo.write(format!("{folder}/{n}"), format!("{n}\n")));
     }
     repo.commit("Start", &[("app/built/kept", "kept\n")]);
@@ -98,11 +100,11 @@ fn check(window: &mut Client, repo: &Repo) {
 #[test]
 fn it_agrees_with_git_after_each_change() {
     let home = Home::new("");
-    let whole = large_repository(&home);
+    let whole = repository(&home);
     let part = Repo::at(&home, whole.path.join("app"));
     let windows = RefCell::new([&whole, &part].map(|repo| (home.window(repo), repo)));
     let config = Config {
-        cases: 12,
+        cases: 25,
         rng_seed: RngSeed::Fixed(25),
         failure_persistence: None,
         max_shrink_iters: 40,
@@ -123,7 +125,7 @@ fn it_agrees_with_git_after_each_change() {
 fn a_change_in_a_submodule_shows_at_once() {
     let home = Home::new("");
     home.repo("inner").commit("Start", &[("file", "one\n")]);
-    let repo = large_repository(&home);
+    let repo = repository(&home);
     repo.git("submodule --quiet add ../inner vendor");
     repo.commit("Add a submodule", &[]);
     let mut window = home.window(&repo);
@@ -135,7 +137,7 @@ fn a_change_in_a_submodule_shows_at_once() {
 #[test]
 fn each_call_hides_what_its_own_persona_denies() {
     let home = Home::new("");
-    let repo = large_repository(&home);
+    let repo = repository(&home);
     repo.write("lib/1", "edited\n");
     let mut window = home.window(&repo);
     assert_eq!(column(&window.data("git_status", json!({}))["unstaged"], "path"), ["lib/1"]);
@@ -143,17 +145,30 @@ fn each_call_hides_what_its_own_persona_denies() {
     assert_eq!(window.data("git_status", json!({}))["unstaged"], json!([]));
 }
 
-/// This is the documented limit, and it shows that the other tests are about a status that was kept.
-#[cfg(target_os = "linux")]
 #[test]
-fn an_edit_through_a_hard_link_from_outside_shows_only_with_the_next_whole_scan() {
+fn an_edit_through_a_hard_link_from_outside_shows_at_once() {
     let home = Home::new("");
-    let repo = large_repository(&home);
+    let repo = repository(&home);
     let link = home.root.join("link");
     std::fs::hard_link(repo.path.join("lib/1"), &link).unwrap();
     let mut window = home.window(&repo);
+    for content in ["1\n", "edited\n", "1\n", "again\n"] {
+        std::fs::write(&link, content).unwrap();
+        check(&mut window, &repo);
+    }
+}
+
+/// This is the documented limit. It also shows that the other tests are about a status that was kept.
+#[cfg(target_os = "linux")]
+#[test]
+fn an_edit_through_a_new_hard_link_outside_shows_only_with_the_next_whole_scan() {
+    let home = Home::new("");
+    let repo = repository(&home);
+    let mut window = home.window(&repo);
     let mut unstaged = || column(&window.data("git_status", json!({}))["unstaged"], "path");
-    assert!(unstaged().is_empty());
+    assert!(unstaged().is_empty() && unstaged().is_empty());
+    let link = home.root.join("link");
+    std::fs::hard_link(repo.path.join("lib/1"), &link).unwrap();
     std::fs::write(link, "edited\n").unwrap();
     assert!(unstaged().is_empty());
     std::fs::create_dir(repo.path.join("folder")).unwrap();
