@@ -46,9 +46,10 @@ pub use sys::files::{
     create_private_folder, exchange, identity, is_executable, lock_file_of, path_of,
     retry_while_in_use, secure_folder, sync_folder, system_policy_file, version_of,
 };
+pub use sys::memory::{keep_little_free_memory, page_out_library, release_free_memory};
 pub use sys::process::{
-    ProcessGroup, allow_more_files, detach, is_running, keep_little_free_memory,
-    lower_thread_priority, release_free_memory, spawn_daemon, termination, with_large_stack,
+    ProcessGroup, allow_more_files, detach, is_running, lower_thread_priority, spawn_daemon,
+    termination, with_large_stack,
 };
 pub use sys::socket::{
     BlockingStream, Listener, StreamReader, StreamWriter, input_closer, is_too_long_for_a_socket,

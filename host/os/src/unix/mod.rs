@@ -2,6 +2,7 @@
 
 pub(crate) mod files;
 pub(crate) mod keychain;
+pub(crate) mod memory;
 pub(crate) mod process;
 pub(crate) mod socket;
 pub(crate) mod supervisor;

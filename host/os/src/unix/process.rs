@@ -73,33 +73,6 @@ pub fn lower_thread_priority() {
     }
 }
 
-/// Bounds the freed memory that each thread's heap keeps. glibc raises that bound to twice the largest block that
-/// has been freed, which is the model's weights. Its fast bins are switched off, because blocks that wait in
-/// them pin a thread's whole heap, even through `malloc_trim`. Call it before any thread is started.
-pub fn keep_little_free_memory() {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    for (setting, bytes) in
-        [(libc::M_MMAP_THRESHOLD, 4 << 20), (libc::M_TRIM_THRESHOLD, 4 << 20), (libc::M_MXFAST, 0)]
-    {
-        #[expect(unsafe_code, reason = "std has no such function")]
-        // SAFETY: it changes one number, which only says when memory goes back to the system.
-        unsafe {
-            libc::mallopt(setting, bytes);
-        }
-    }
-}
-
-/// Gives freed memory back to the system, after work that took much of it. glibc would keep it for the thread that
-/// freed it.
-pub fn release_free_memory() {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    #[expect(unsafe_code, reason = "std has no such function")]
-    // SAFETY: it takes the allocator's own locks, and leaves memory in use alone.
-    unsafe {
-        libc::malloc_trim(0);
-    }
-}
-
 /// Resolves when the process is asked to end.
 pub fn termination() -> io::Result<impl Future<Output = ()>> {
     let (mut terminate, mut interrupt) =

@@ -4,6 +4,7 @@
 pub(crate) mod files;
 mod job;
 pub(crate) mod keychain;
+pub(crate) mod memory;
 pub(crate) mod process;
 mod security;
 pub(crate) mod socket;

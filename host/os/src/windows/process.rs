@@ -87,12 +87,6 @@ pub fn lower_thread_priority() {
     unsafe { SetThreadPriority(GetCurrentThread(), THREAD_PRIORITY_LOWEST) };
 }
 
-/// Windows' heap gives memory back by itself.
-pub fn keep_little_free_memory() {}
-
-/// Likewise.
-pub fn release_free_memory() {}
-
 /// Resolves when the process is asked to end.
 pub fn termination() -> io::Result<impl Future<Output = ()>> {
     let (mut interrupt, mut stop, mut close) = (ctrl_c()?, ctrl_break()?, ctrl_close()?);

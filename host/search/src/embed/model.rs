@@ -23,7 +23,7 @@ use crate::{files, os, setup};
 const QUANTIZED: [&str; 2] = ["onnx/model_quantized.onnx", "model_quantized.onnx"];
 const EXACT: [&str; 2] = ["onnx/model.onnx", "model.onnx"];
 
-/// How long the session for queries is kept on a CPU. It takes 45 MiB, and a tenth of a second to make again.
+/// How long the session for queries is kept on a CPU. It takes about 60 MiB, and a tenth of a second to make again.
 const KEEP: Duration = Duration::from_secs(10);
 
 /// Everything that decides which model is loaded.
@@ -91,10 +91,31 @@ pub(crate) struct Model {
     tokenizer: Mutex<Weak<Tokenizer>>,
     pub placement: Placement,
     /// Queries have one to themselves, so that they never wait behind background work.
-    queries: Expiring<Embedder>,
+    queries: Expiring<QuerySession>,
     /// The tool filter's latest message, for the code search that follows it.
     latest_message: Mutex<Option<(String, Vector)>>,
     pub cache: Cache,
+}
+
+struct QuerySession {
+    embedder: Embedder,
+    /// After the embedder, because dropping that runs the runtime's code.
+    _runtime: PageOutOnDrop,
+}
+
+struct PageOutOnDrop(PathBuf);
+
+impl Drop for PageOutOnDrop {
+    fn drop(&mut self) {
+        os::page_out_library(&self.0);
+    }
+}
+
+impl QuerySession {
+    fn new(placement: &Placement, tokenizer: Arc<Tokenizer>, files: &ModelFiles) -> Result<Self> {
+        let embedder = Embedder::for_queries(placement, tokenizer, &files.query_prefix)?;
+        Ok(Self { embedder, _runtime: PageOutOnDrop(files.runtime.clone()) })
+    }
 }
 
 impl Model {
@@ -168,13 +189,12 @@ impl Model {
             graph: graph.to_owned(),
             compiled,
         };
-        let mut session =
-            Embedder::for_queries(&placement, tokenizer.clone(), &files.query_prefix)?;
-        let dimensions = session.embed("a test")?.values.len();
-        let cache = Cache::open(caches.join("vectors").join(identity + ".vectors"), dimensions)?;
         // An accelerator's session may take many seconds to make.
         let queries = Expiring::new(placement.provider.is_cpu().then_some(KEEP));
-        queries.with(|| Result::Ok(session), |_| Ok(()))?;
+        let make = || QuerySession::new(&placement, tokenizer.clone(), files);
+        let dimensions =
+            queries.with(make, |session| session.embedder.embed("a test"))?.values.len();
+        let cache = Cache::open(caches.join("vectors").join(identity + ".vectors"), dimensions)?;
         // Loading reads the weights, and then makes its own copy.
         os::release_free_memory();
         Ok(Self {
@@ -208,9 +228,8 @@ impl Model {
     }
 
     fn with_query_session<T>(&self, work: impl FnOnce(&mut Embedder) -> Result<T>) -> Result<T> {
-        let prefix = &self.files.query_prefix;
-        self.queries
-            .with(|| Embedder::for_queries(&self.placement, self.tokenizer()?, prefix), work)
+        let make = || QuerySession::new(&self.placement, self.tokenizer()?, &self.files);
+        self.queries.with(make, |session| work(&mut session.embedder))
     }
 
     fn tokenizer(&self) -> Result<Arc<Tokenizer>> {
