@@ -141,8 +141,11 @@ impl<'a> Source<'a> {
         let start = path.rmatch_indices('/').nth(2).map_or(0, |(slash, _)| slash + 1);
         let mut passage = String::with_capacity(self.path.len() + text.len() + 1);
         passage.push_str(&path[start..]);
-        let separators = std::iter::once("\n").chain(std::iter::repeat(" "));
-        passage.extend(separators.zip(text.split_ascii_whitespace()).flat_map(<[&str; 2]>::from));
+        let mut separator = '\n';
+        for word in text.split_ascii_whitespace() {
+            passage.push(std::mem::replace(&mut separator, ' '));
+            passage.push_str(word);
+        }
         passage
     }
 

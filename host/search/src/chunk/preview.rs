@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use memchr::memmem::Finder;
+
 use super::{Source, shortened};
 use crate::syntax::guess;
 use crate::terms;
@@ -20,18 +22,14 @@ pub(crate) struct Preview {
 
 impl Source<'_> {
     /// The lines of a chunk around the first that has the most of some terms.
-    pub fn preview<'t>(
-        &self,
-        lines: Range<usize>,
-        terms: impl Iterator<Item = &'t str>,
-    ) -> Preview {
+    pub fn preview(&self, lines: Range<usize>, terms: &[Finder<'_>]) -> Preview {
         let indexed = Vec::from_iter(lines.clone().map(|line| self.line(line))).join("\n");
         let folded = terms::fold(&indexed).to_lowercase();
         let ends: Vec<usize> = memchr::memchr_iter(b'\n', folded.as_bytes()).collect();
-        let (terms, mut counts) = (Vec::from_iter(terms), vec![0; ends.len() + 1]);
-        for term in &terms {
+        let mut counts = vec![0; ends.len() + 1];
+        for term in terms {
             let mut last = None;
-            for at in memchr::memmem::find_iter(folded.as_bytes(), term) {
+            for at in term.find_iter(folded.as_bytes()) {
                 let line = ends.partition_point(|end| *end < at);
                 counts[line] += usize::from(last.replace(line) != Some(line));
             }
@@ -39,7 +37,7 @@ impl Source<'_> {
         let best = (0..counts.len()).rev().max_by_key(|line| counts[*line]).unwrap_or(0);
         let start = lines.start + best.saturating_sub(2).min(lines.len().saturating_sub(LINES));
         let shown =
-            (start..lines.end).take(LINES).map(|line| excerpt(self.whole_line(line), &terms));
+            (start..lines.end).take(LINES).map(|line| excerpt(self.whole_line(line), terms));
         let mut from_best = lines.start + best..lines.end;
         let subject = from_best.find(|line| !guess::is_preamble(self.line(*line)));
         Preview {
@@ -51,11 +49,14 @@ impl Source<'_> {
 }
 
 /// A line, shortened around the first of the terms if they all lie beyond its beginning.
-fn excerpt(line: &str, terms: &[&str]) -> String {
+fn excerpt(line: &str, terms: &[Finder<'_>]) -> String {
     let beginning = shortened(line);
+    if beginning == line {
+        return beginning;
+    }
     let first_in = |text: &str| {
         let text = text.to_ascii_lowercase();
-        terms.iter().filter_map(|term| text.find(term)).min()
+        terms.iter().filter_map(|term| term.find(text.as_bytes())).min()
     };
     match first_in(line).filter(|_| first_in(&beginning).is_none()) {
         Some(at) => {

@@ -96,7 +96,7 @@ impl Table {
             files,
             chunks,
             stamps,
-            store: reader.get_store_reader(4)?,
+            store: reader.get_store_reader(32)?,
             vectors: Mutex::default(),
         })
     }

@@ -12,19 +12,18 @@ use crate::index::view::View;
 /// How much the names that a chunk defines count beside its text.
 const NAMES_WEIGHT: f32 = 0.5;
 
-/// BM25's two parameters.
-struct Curve {
+struct Bm25Parameters {
     k1: f32,
     b: f32,
 }
 
-const CHUNK: Curve = Curve { k1: 1.2, b: 0.5 };
-const FILE: Curve = Curve { k1: 1.2, b: 0.75 };
+const CHUNK: Bm25Parameters = Bm25Parameters { k1: 1.2, b: 0.5 };
+const FILE: Bm25Parameters = Bm25Parameters { k1: 1.2, b: 0.75 };
 /// Ten names with one word in them say little more than one.
-const NAME: Curve = Curve { k1: 0.3, b: 0.0 };
-const PATH_PART: Curve = Curve { k1: 1.2, b: 0.0 };
+const NAME: Bm25Parameters = Bm25Parameters { k1: 0.3, b: 0.0 };
+const PATH_PART: Bm25Parameters = Bm25Parameters { k1: 1.2, b: 0.0 };
 
-impl Curve {
+impl Bm25Parameters {
     /// The weight of a term's frequency, for a length relative to the average.
     fn weigh(&self, frequency: u32, relative_length: f32) -> f32 {
         let Self { k1, b } = self;

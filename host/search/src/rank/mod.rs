@@ -10,6 +10,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use memchr::memmem::Finder;
 use serde::{Deserialize, Serialize};
 
 use self::fuse::{Ranked, Ranker, Semantic};
@@ -141,6 +142,7 @@ pub(crate) fn search(
         (query.uses_history && lexical.is_some()).then(|| index.history.subjects(index)).flatten();
     let history = subjects.map(|subjects| history::score(view, &subjects, &words, &searched));
     let ranker = Ranker { view, words: &words, purposes: &purposes, lexical, semantic, history };
+    let terms: Vec<_> = words.terms.iter().map(|term| Finder::new(&term.text)).collect();
     let mut hits = Vec::new();
     for ranked in ranker
         .rank(&searched, query.limit)
@@ -150,7 +152,7 @@ pub(crate) fn search(
             return Err(SearchError::Cancelled);
         }
         if (query.visibility)(&index.root.join(&*ranked.file.path), false) {
-            hits.extend(read_hit(index, &ranker, &ranked));
+            hits.extend(read_hit(index, &ranker, &ranked, &terms));
         }
         if hits.len() >= query.limit {
             break;
@@ -160,7 +162,12 @@ pub(crate) fn search(
 }
 
 /// None if the file no longer has this chunk: a result is never stale, even if the index is.
-fn read_hit(index: &Shared, ranker: &Ranker<'_>, ranked: &Ranked<'_>) -> Option<Hit> {
+fn read_hit(
+    index: &Shared,
+    ranker: &Ranker<'_>,
+    ranked: &Ranked<'_>,
+    terms: &[Finder<'_>],
+) -> Option<Hit> {
     let (path, chunk) = (&*ranked.file.path, ranker.view.chunk(ranked.chunk));
     let text = files::read_text(&index.root, path);
     let text = text.ok().flatten().unwrap_or_default();
@@ -169,7 +176,6 @@ fn read_hit(index: &Shared, ranker: &Ranker<'_>, ranked: &Ranked<'_>) -> Option<
         index.invalidate([path.to_owned()]);
         return None;
     };
-    let terms = ranker.words.terms.iter().map(|term| term.text.as_str());
     let preview = source.preview(chunk.lines.start as usize..chunk.lines.end as usize, terms);
     let symbols = ranker.view.symbols(ranked.chunk).unwrap_or_default();
     Some(Hit {
