@@ -99,7 +99,7 @@ async fn run_round<T: Send + 'static, Call: Future<Output = T> + Send + 'static>
             },
         };
         let Some(fingerprint) = fingerprint else {
-            ask_directly(session, &context.peer, client, inquiry).await;
+            Box::pin(ask_directly(session, &context.peer, client, inquiry)).await;
             continue;
         };
         if let Some(answers) = responses.take().and_then(|given| answers_in(&given, &inquiry)) {

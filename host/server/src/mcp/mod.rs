@@ -300,8 +300,12 @@ impl ServerHandler for Handler {
     }
 
     async fn listen(&self, context: SubscriptionContext) -> Result<(), ErrorData> {
+        let (peer, channel) =
+            (&context.request_context().peer, Channel::Subscription(context.sink()));
+        // Boxed, because rmcp gives every request a future of the size of the largest handler's.
+        let notifying = Box::pin(self.session.send_notifications(peer, channel));
         tokio::select! {
-            () = self.session.send_notifications(&context.request_context().peer, Channel::Subscription(context.sink())) => Ok(()),
+            () = notifying => Ok(()),
             () = context.cancelled() => Ok(()),
             // The relay hides this error from the client, and subscribes again on the next daemon.
             // It may be of an earlier release, which knows only the older code.

@@ -66,7 +66,7 @@ impl<'a> Forwarder<'a> {
                 self.forward(report).await;
             }
         };
-        tokio::join!(running, forwarding).0
+        tokio::join!(running, Box::pin(forwarding)).0
     }
 
     async fn forward(&mut self, report: Report) {

@@ -168,15 +168,21 @@ impl Session {
         {
             return current.clone();
         }
+        let earlier = window.as_ref().map(|(_, earlier)| &**earlier);
+        // Boxed, because each request's future is copied several times, and few get this far.
+        let opened = Box::pin(self.open_window(&uris, earlier)).await;
+        window.insert((uris, opened)).1.clone()
+    }
+
+    async fn open_window(&self, uris: &[String], earlier: Option<&Window>) -> Arc<Window> {
         let opened = match &self.source {
             WorkspaceSource::Bound(window, _) => window.clone(),
             WorkspaceSource::Local { hints, resumed, .. } => {
-                let earlier = window.as_ref().map(|(_, earlier)| &**earlier);
-                roots::open(&self.dispatcher, hints, &uris, resumed.as_ref(), earlier).await.into()
+                roots::open(&self.dispatcher, hints, uris, resumed.as_ref(), earlier).await.into()
             }
         };
         let tools = self.dispatcher.list(&opened).await;
         self.listed_tools.lock().get_or_insert(tools);
-        window.insert((uris, opened)).1.clone()
+        opened
     }
 }
