@@ -179,10 +179,12 @@ fn no_published_version_of_the_plugin_api_changes() {
                 .collect::<String>(),
         )
     };
-    let published = [("0.1.0", "80f6c9330a4c895e8eb724e2c5a7fb456390e83d18f35072094ae0fa3073dafa")];
-    let unpublished = ["0.2.0"];
+    let published = [
+        ("0.1.0", "80f6c9330a4c895e8eb724e2c5a7fb456390e83d18f35072094ae0fa3073dafa"),
+        ("0.2.0", "93321a54cd8e49d4e02785cff3a2453591b909ef47d778783510c58c02934b84"),
+    ];
     let count = fs::read_dir(checkout().join("wit")).unwrap().count();
-    assert_eq!(count, published.len() + unpublished.len());
+    assert_eq!(count, published.len());
     published.iter().for_each(|(version, expected)| {
         assert_eq!(digest(version), *expected, "wit/{version} has changed")
     });
