@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
+import first_start
 import fixtures
 import footprint
 import gateway
@@ -85,7 +86,14 @@ def bench_git(
             mine = partial(ours.time_call, tool, {}, expected)
             theirs = partial(peer.time_call, tool, {"repo_path": str(repo)}, expected)
             met.append(server.compare(f"{tool}, {size}", mine, "mcp-server-git", theirs, calls, target))
-        return all(met)
+
+        def after_an_edit(each: server.Server, arguments: Mapping[str, object]) -> float:
+            (repo / "src/d0/f2.txt").write_text(f"{time.time_ns()}\n")
+            return each.time_call("git_status", arguments, "f2.txt")
+
+        mine, theirs = partial(after_an_edit, ours, {}), partial(after_an_edit, peer, {"repo_path": str(repo)})
+        label = f"git_status straight after an edit, {size}"
+        return server.compare(label, mine, "mcp-server-git", theirs, calls, 1) and all(met)
 
 
 def bench_toggle(toolbay: Path, folder: Path, config: Path, environment: Mapping[str, str]) -> None:
@@ -121,8 +129,9 @@ def main() -> int:
             met = [
                 bench_echo(toolbay, small, component, environment),
                 bench_start(toolbay, small, component, environment),
+                first_start.bench(toolbay, small),
                 bench_git(toolbay, small, "50 commits, 100 files", 400, (1 / 3, 1 / 5), environment),
-                bench_git(toolbay, large, "10,000 commits, 20,000 files", 60, (1, 1), environment),
+                bench_git(toolbay, large, "10,000 commits, 20,000 files", 60, (1 / 3, 1), environment),
             ]
             met.append(neighbours.bench(toolbay, home, environment))
             met.append(scripts.bench(toolbay, small, environment))
