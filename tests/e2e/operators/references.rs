@@ -207,3 +207,16 @@ fn every_link_between_the_pages_leads_somewhere() {
         }
     }
 }
+
+#[test]
+fn each_invariant_names_a_test_that_exists() {
+    let page = doc("docs/architecture.md");
+    let section = page.split("\n## ").find(|section| section.starts_with("Invariants")).unwrap();
+    let tests: Vec<_> = section.lines().filter_map(|row| row.strip_suffix("` |")).collect();
+    assert_eq!(tests.len(), 14);
+    for row in tests {
+        let (module, name) = row.rsplit_once('`').unwrap().1.rsplit_once("::").unwrap();
+        let source = doc(&format!("tests/e2e/{}.rs", module.replace("::", "/")));
+        assert_contains(source, &format!("fn {name}()"));
+    }
+}
