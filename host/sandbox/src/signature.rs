@@ -195,3 +195,19 @@ fn read(file: &Path) -> io::Result<String> {
 fn decoded(text: &Value) -> Option<Vec<u8>> {
     BASE64_STANDARD.decode(text.as_str()?).ok()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A registry's signatures are about a digest, so the component need not be there.
+    #[test]
+    fn the_signatures_that_0_2_0_has_stored_still_hold() {
+        let home = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/fixtures/home-0.2.0");
+        let signed = "59cec053bc62c11c82399993d30aabce8d44450840c5beb5f27b5891016f7b45";
+        let component = home.join(format!("data/.plugins/echo-{signed}.wasm"));
+        let check = |digest| verify(&[], digest, &component, &[home.join("team.pub")]);
+        check(signed).unwrap();
+        assert!(matches!(check(&digest("another")), Err(SignatureError::Mismatch(_))));
+    }
+}

@@ -4,25 +4,54 @@ use std::process::Command;
 
 use crate::support::*;
 
+/// A copy of a release's fixture.
+fn home_of(release: &str) -> Home {
+    let home = Home::new("");
+    let fixture = checkout().join(format!("tests/fixtures/home-{release}/."));
+    succeed(Command::new("cp").arg("-R").arg(fixture).arg(&home.toolbay));
+    // The one file in which the folder's path matters.
+    let default = toolbay_policy::digest("default");
+    let choice = format!("data/.workspaces/workbook/{default}/active-context.json");
+    replace_in(&home, &choice, "HOME", home.toolbay.to_str().unwrap());
+    home
+}
+
+fn replace_in(home: &Home, file: &str, old: &str, new: &str) {
+    let file = home.toolbay.join(file);
+    write(&file, std::fs::read_to_string(&file).unwrap().replace(old, new));
+}
+
 #[test]
 fn the_home_of_0_1_0() {
-    let home = Home::new("");
-    succeed(
-        Command::new("cp")
-            .arg("-R")
-            .arg(checkout().join("tests/fixtures/home-0.1.0/."))
-            .arg(&home.toolbay),
-    );
-    // The one file that names the folder it is in.
-    let choice = home
-        .toolbay
-        .join("data/.workspaces/workbook")
-        .join(toolbay_policy::digest("default"))
-        .join("active-context.json");
-    write(
-        &choice,
-        std::fs::read_to_string(&choice).unwrap().replace("HOME", home.toolbay.to_str().unwrap()),
-    );
+    check_what_every_release_has_stored(&home_of("0.1.0"));
+}
+
+#[test]
+fn the_home_of_0_2_0() {
+    let home = home_of("0.2.0");
+    // The server that it had signed in to is gone, and this one is down.
+    let tracker = web::Web::serving(|_| web::response("503 Service Unavailable", ""));
+    for file in ["config.toml", "state/servers/tracker/sign-in.json"] {
+        replace_in(&home, file, "http://127.0.0.1:36913", &tracker.url);
+    }
+    let changes = home.json(&["audit", "--changes"]).to_string();
+    assert_contains(&changes, r#""before":["recipes/"],"after":["prices/","recipes/"]"#);
+    check_what_every_release_has_stored(&home);
+
+    let mut window = Client::start(home.toolbay(&["serve"])).initialize();
+    assert!(window.call("tracker_whoami", json!({})).is_error());
+    let token = "Bearer 39ad8bf80fb3e6e178a776588b0b5b1a0322032e05b5ab9c785788a4e0cb7bd3";
+    assert_eq!(tracker.requests()[0].header("authorization"), Some(token));
+    let found = window.data("context_filter", json!({"message": "quokka wrangling"}));
+    assert_eq!(found["tools"][0]["name"], "list_contexts");
+    // Another folder has had that name.
+    assert_contains(&home.window(home.folder("studio")).info()["project"], "studio-");
+    // Only what this test has changed is logged as new.
+    let later = home.json(&["audit", "--changes"]).to_string();
+    assert_eq!(later.matches("deny_paths").count(), changes.matches("deny_paths").count());
+}
+
+fn check_what_every_release_has_stored(home: &Home) {
     let stats = home.json(&["stats"]);
     assert_eq!(stats["workspaces"]["default"]["skills"]["count_pots"]["runs"], 1);
     assert_eq!(
