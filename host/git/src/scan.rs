@@ -8,7 +8,7 @@ use std::sync::atomic::AtomicBool;
 use gix::ObjectId;
 use gix::bstr::{BStr, BString, ByteSlice};
 use gix::dir::EntryRef;
-use gix::dir::entry::Status;
+use gix::dir::entry::{Kind, Status};
 use gix::dir::walk::{Action, Delegate, EmissionMode, ForDeletionMode};
 use gix::index::State;
 use gix::index::entry::Mode;
@@ -251,6 +251,14 @@ impl Delegate for Untracked<'_> {
         for_deletion: Option<ForDeletionMode>,
         is_root: bool,
     ) -> bool {
+        // gix would enter an ignored folder below a pathspec, although nothing in it is untracked.
+        if matches!(entry.status, Status::Ignored(_)) {
+            return false;
+        }
+        if entry.status == Status::Untracked && entry.disk_kind == Some(Kind::Repository) {
+            // It is not entered, but it becomes a plain folder if its `.git` goes.
+            (self.on_folder)(&entry.rela_path);
+        }
         entry.status.can_recurse(entry.disk_kind, entry.pathspec_match, for_deletion, is_root)
             && self.check(&entry.rela_path).map_err(|error| self.error = Some(error)).is_ok()
     }

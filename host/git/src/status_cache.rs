@@ -5,7 +5,7 @@
 
 use std::collections::BTreeSet;
 use std::env::var_os;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -23,13 +23,20 @@ use crate::view::{View, git_path, is_under, parent};
 const MAX_ENTRIES: usize = 8;
 /// Bounds how long an edit can go unseen that has no event, as one through a new hard link elsewhere.
 const LIFETIME: Duration = Duration::from_mins(5);
+const SWEEP_INTERVAL: Duration = Duration::from_secs(30);
 /// Each path that is looked at again is matched against every tracked file, so with more a whole scan is quicker.
 const MAX_PATHS: usize = 32;
 /// A change to one of these can change the status of other paths.
 const RULE_FILES: [&str; 4] = [".git", ".gitattributes", ".gitignore", ".gitmodules"];
 
 /// A call takes its entry out while it uses it. If it fails or is cancelled, the entry is gone.
-static ENTRIES: Mutex<Vec<Entry>> = Mutex::new(Vec::new());
+static CACHE: Mutex<Cache> = Mutex::new(Cache { entries: Vec::new(), has_sweeper: false });
+
+struct Cache {
+    entries: Vec<Entry>,
+    /// Whether a thread runs [`sweep`].
+    has_sweeper: bool,
+}
 
 /// All changes under a path that are not committed.
 #[derive(Clone)]
@@ -85,7 +92,8 @@ impl View {
             let worktree = self.worktree_changes(under, untracked)?;
             return Ok(Uncommitted { worktree, staged: self.staged(under)? });
         };
-        let mut last = entry.last.take().filter(|last| last.inputs == inputs);
+        let mut last =
+            entry.last.take().filter(|last| last.inputs == inputs && !entry.has_expired());
         let suspects = last.as_mut().and_then(|last| self.suspects(last, &mut entry));
         let status = match last.zip(suspects) {
             Some((last, suspects)) => self.update(last, &suspects, &mut entry, untracked)?,
@@ -94,10 +102,7 @@ impl View {
         self.keep_going()?;
         let changes = status.changes.clone();
         entry.last = entry.monitor.is_some().then_some(status);
-        let mut entries = ENTRIES.lock();
-        if entries.len() < MAX_ENTRIES && !entries.iter().any(|other| other.is_for(self, under)) {
-            entries.push(entry);
-        }
+        CACHE.lock().insert(entry);
         Ok(changes)
     }
 
@@ -108,18 +113,11 @@ impl View {
         if ["core.ignoreCase", "core.precomposeUnicode", "core.sparseCheckout"].iter().any(is_on) {
             return None;
         }
-        let mut entries = ENTRIES.lock();
-        let expired: Vec<_> =
-            entries.extract_if(.., |entry| entry.scanned_at.elapsed() > LIFETIME).collect();
-        if !expired.is_empty() {
-            // Closing a monitor takes milliseconds. Without a thread, they are closed here.
-            let _ = thread::Builder::new().spawn(|| drop(expired));
-        }
-        let found = entries.extract_if(.., |entry| entry.is_for(self, under)).next();
+        let (top, entries) = (self.checkout.top(), &mut CACHE.lock().entries);
+        let found = entries.extract_if(.., |entry| entry.is_for(top, under)).next();
         if found.is_some() || entries.len() == MAX_ENTRIES {
             return found;
         }
-        let top = self.checkout.top();
         ChangeMonitor::new(top).ok().map(|monitor| Entry {
             top: top.to_owned(),
             under: under.into(),
@@ -255,9 +253,40 @@ impl View {
     }
 }
 
+impl Cache {
+    fn insert(&mut self, entry: Entry) {
+        let is_known =
+            self.entries.iter().any(|other| other.is_for(&entry.top, entry.under.as_ref()));
+        if self.entries.len() < MAX_ENTRIES && !is_known {
+            self.entries.push(entry);
+        }
+        if !self.has_sweeper {
+            self.has_sweeper = thread::Builder::new().name("status".into()).spawn(sweep).is_ok();
+        }
+    }
+}
+
+/// Gives the watches of expired entries back to the system, until no entry is left.
+fn sweep() {
+    let mut goes_on = true;
+    while goes_on {
+        thread::sleep(SWEEP_INTERVAL);
+        let mut cache = CACHE.lock();
+        let expired: Vec<_> = cache.entries.extract_if(.., |entry| entry.has_expired()).collect();
+        goes_on = !cache.entries.is_empty();
+        cache.has_sweeper = goes_on;
+        // Closing a monitor takes milliseconds, so the lock goes first.
+        drop((cache, expired));
+    }
+}
+
 impl Entry {
-    fn is_for(&self, view: &View, under: &BStr) -> bool {
-        self.top == view.checkout.top() && self.under == under
+    fn is_for(&self, top: &Path, under: &BStr) -> bool {
+        self.top == top && self.under == under
+    }
+
+    fn has_expired(&self) -> bool {
+        self.scanned_at.elapsed() > LIFETIME
     }
 
     fn watch(&mut self, folder: &BStr) {

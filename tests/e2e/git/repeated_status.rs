@@ -28,7 +28,10 @@ const CHANGES: &[&str] = &[
     "mkdir -p app/fresh/inner",
     "echo new > app/fresh/inner/file",
     "rm app/fresh/inner/file",
-    "rm -r app/fresh",
+    "rm -rf app/fresh",
+    "git init --quiet app/nested",
+    "rm -rf app/nested/.git",
+    "mkdir -p app/built/deep && echo new > app/built/deep/file",
     "mv app/b app/c",
     "mv app/c app/b",
     "rm -r app/b && echo file > app/b",
@@ -111,7 +114,7 @@ fn it_agrees_with_git_after_each_change() {
         ..Config::default()
     };
     let result = TestRunner::new(config).run(&vec(select(CHANGES), 20), |changes| {
-        shell(&home, &whole, "git reset --quiet --hard start; git clean --quiet -fdx");
+        shell(&home, &whole, "git reset --quiet --hard start; git clean --quiet -ffdx");
         for change in changes {
             shell(&home, &whole, change);
             windows.borrow_mut().iter_mut().for_each(|(window, repo)| check(window, repo));
