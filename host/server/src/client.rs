@@ -156,6 +156,8 @@ impl Client {
             .args(["daemon", "run", "--detach"])
             .env_clear()
             .envs(own_environment())
+            // It would become the time zone of every window that sets none.
+            .env_remove("TZ")
             .stdin(Stdio::null())
             .stdout(Stdio::null())
             .stderr(log);
