@@ -15,7 +15,7 @@ use toolbay_types::ToolManifest;
 
 use crate::context::RequestContext;
 use crate::failure::Failure;
-use crate::gate::work::DEADLINE;
+use crate::gate::state::DEADLINE;
 use crate::module::Module;
 use crate::outcome::Outcome;
 use crate::provider::{Next, ToolCall};

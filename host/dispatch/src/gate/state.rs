@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock, Weak};
+use std::time::Duration;
 
 use parking_lot::Mutex;
 use tokio::sync::{broadcast, watch};
@@ -15,7 +16,6 @@ use crate::audit::log::Audit;
 use crate::catalog::{Catalog, Owners};
 use crate::content_provider::Event;
 use crate::context::RequestContext;
-use crate::gate::work::DEADLINE;
 use crate::provider::Provider;
 use crate::registry::Registry;
 use crate::snapshot::{Configuration, Snapshot};
@@ -23,6 +23,8 @@ use crate::stats::{Counters, Statistics};
 use crate::window::Window;
 use crate::workspace::{Workspace, threads_of};
 
+/// The longest that work waits before it starts, and that a native tool then runs.
+pub(crate) const DEADLINE: Duration = Duration::from_mins(5);
 /// How far a client may fall behind with events.
 const EVENTS_KEPT: usize = 4096;
 

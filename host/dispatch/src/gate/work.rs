@@ -1,7 +1,6 @@
 //! The one loop that decides, waits and runs. Every permit is issued by it.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use serde_json::Value;
 use tokio::time::timeout;
@@ -13,12 +12,9 @@ use crate::audit::record::Record;
 use crate::context::RequestContext;
 use crate::failure::Failure;
 use crate::gate::confirm::confirm;
-use crate::gate::state::Gate;
+use crate::gate::state::{DEADLINE, Gate};
 use crate::outcome::Outcome;
 use crate::window::Window;
-
-/// The longest that work waits before it starts, and that a native tool then runs.
-pub(crate) const DEADLINE: Duration = Duration::from_mins(5);
 
 #[derive(Debug, thiserror::Error)]
 #[error(
