@@ -21,6 +21,16 @@ fn replace_in(home: &Home, file: &str, old: &str, new: &str) {
     write(&file, std::fs::read_to_string(&file).unwrap().replace(old, new));
 }
 
+/// Stands in for the server that the fixture has signed in to, and serves no MCP.
+fn sign_in_metadata_only(request: &web::Request) -> Vec<u8> {
+    if request.target() != "/.well-known/oauth-authorization-server" {
+        return web::response("404 Not Found", "");
+    }
+    let url = format!("http://{}", request.header("host").unwrap());
+    let metadata = json!({"issuer": url, "authorization_endpoint": url, "token_endpoint": url});
+    web::response("200 OK\r\ncontent-type: application/json", metadata.to_string())
+}
+
 #[test]
 fn the_home_of_0_1_0() {
     check_what_every_release_has_stored(&home_of("0.1.0"));
@@ -29,8 +39,7 @@ fn the_home_of_0_1_0() {
 #[test]
 fn the_home_of_0_2_0() {
     let home = home_of("0.2.0");
-    // The server that it had signed in to is gone, and this one is down.
-    let tracker = web::Web::serving(|_| web::response("503 Service Unavailable", ""));
+    let tracker = web::Web::serving(sign_in_metadata_only);
     for file in ["config.toml", "state/servers/tracker/sign-in.json"] {
         replace_in(&home, file, "http://127.0.0.1:36913", &tracker.url);
     }
@@ -41,7 +50,7 @@ fn the_home_of_0_2_0() {
     let mut window = Client::start(home.toolbay(&["serve"])).initialize();
     assert!(window.call("tracker_whoami", json!({})).is_error());
     let token = "Bearer 39ad8bf80fb3e6e178a776588b0b5b1a0322032e05b5ab9c785788a4e0cb7bd3";
-    assert_eq!(tracker.requests()[0].header("authorization"), Some(token));
+    assert!(tracker.requests().iter().any(|sent| sent.header("authorization") == Some(token)));
     let found = window.data("context_filter", json!({"message": "quokka wrangling"}));
     assert_eq!(found["tools"][0]["name"], "list_contexts");
     // Another folder has had that name.

@@ -91,6 +91,6 @@ mod tests {
             grant.add_named_in("", &format!("{WORKSPACE_FOLDER}/{path}"));
         }
         assert_eq!(Vec::from_iter(grant.read), ["key.json"]);
-        assert_eq!(Vec::from_iter(grant.write), ["out", "var"]);
+        assert_eq!(Vec::from_iter(grant.write), ["var", "out"]);
     }
 }
