@@ -70,10 +70,7 @@ impl<'a> Source<'a> {
     /// A chunk, if the file still has it. It splits no other line.
     pub fn find(path: &'a str, text: &'a str, lines: Range<u32>, key: u64) -> Option<Found<'a>> {
         let lines = lines.start as usize..lines.end as usize;
-        let start = match lines.start.checked_sub(1) {
-            Some(before) => memchr::memchr_iter(b'\n', text.as_bytes()).nth(before)? + 1,
-            None => 0,
-        };
+        let start = start_of_line(text.as_bytes(), lines.start)?;
         let own = text[start..].split_terminator('\n').take(lines.len()).collect();
         let source = Self { path, text, skipped: lines.start, lines: own };
         let passage = source.passage(&source.text(lines));
@@ -222,6 +219,21 @@ impl<'a> Source<'a> {
     }
 }
 
+/// Where a line begins that is counted from 0.
+fn start_of_line(text: &[u8], line: usize) -> Option<usize> {
+    let (mut offset, mut to_pass) = (0, line);
+    // Counting the newlines of a block is many times quicker than visiting each.
+    for block in text.chunks(1024) {
+        let newlines = memchr::memchr_iter(b'\n', block).count();
+        if newlines >= to_pass {
+            break;
+        }
+        (offset, to_pass) = (offset + block.len(), to_pass - newlines);
+    }
+    let Some(before) = to_pass.checked_sub(1) else { return Some(0) };
+    Some(offset + memchr::memchr_iter(b'\n', &text[offset..]).nth(before)? + 1)
+}
+
 fn shortened(line: &str) -> String {
     match line.char_indices().nth(200) {
         Some((end, _)) => format!("{}…", &line[..end]),
@@ -233,6 +245,15 @@ fn shortened(line: &str) -> String {
 mod tests {
     use super::*;
     use crate::syntax::Trees;
+
+    #[test]
+    fn each_line_of_a_long_text_is_found_and_none_beyond() {
+        let text: String = (0..300).map(|line| "x".repeat(line * line % 1500) + "\n").collect();
+        let starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1));
+        for (line, start) in starts.map(Some).chain([None]).enumerate() {
+            assert_eq!(start_of_line(text.as_bytes(), line), start, "line {line}");
+        }
+    }
 
     /// Three definitions of a language, each with a comment and long enough to stand alone.
     #[test]
