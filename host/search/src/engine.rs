@@ -12,6 +12,7 @@ use toolbay_policy::{Places, SearchSettings};
 use crate::Index;
 use crate::budget::Budget;
 use crate::embed::{self, Model, ModelError, ModelFiles};
+use crate::files::RecentFiles;
 use crate::index::{ROOT_FILE, Shared};
 
 /// Names the layout of everything under it, chunks and terms included. Another version starts afresh.
@@ -31,6 +32,7 @@ pub struct Engine {
     is_on_battery: fn() -> bool,
     is_paused: AtomicBool,
     pub(crate) budget: Budget,
+    pub(crate) recent_files: RecentFiles,
 }
 
 impl Engine {
@@ -55,6 +57,7 @@ impl Engine {
             is_on_battery,
             is_paused: AtomicBool::new(false),
             budget: Budget::default(),
+            recent_files: RecentFiles::default(),
         });
         engine.budget.set_threads(settings.threads());
         let (weak, indexes) = (Arc::downgrade(&engine), engine.folder.join("indexes"));

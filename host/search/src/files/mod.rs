@@ -1,11 +1,13 @@
 //! Which files of a workspace are searched, and reading them.
 
 mod decode;
+mod recent;
 mod relative_path;
 mod rules;
 
 pub(crate) use self::decode::{decode, text_of};
 pub use self::decode::{not_utf8, read_text};
+pub(crate) use self::recent::RecentFiles;
 pub(crate) use self::relative_path::{KEY_END, parent, without_document_key};
 pub use self::relative_path::{ancestors, is_under};
 pub use self::rules::{Rules, Visibility};

@@ -2,6 +2,7 @@
 
 mod fuse;
 mod history;
+mod hits;
 mod lexical;
 mod purposes;
 mod words;
@@ -10,18 +11,18 @@ use std::collections::HashSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use memchr::memmem::Finder;
 use serde::{Deserialize, Serialize};
 
-use self::fuse::{Ranked, Ranker, Semantic};
+use self::fuse::{Ranker, Semantic};
+pub use self::hits::Hit;
+use self::hits::{HitReader, rounded};
 use self::lexical::Lexical;
 pub(crate) use self::purposes::Purposes;
 use self::words::Words;
 pub(crate) use self::words::is_stop_word;
 use crate::Status;
-use crate::chunk::{Found, Source};
 use crate::embed::{Model, ModelError};
-use crate::files::{self, Visibility, is_under};
+use crate::files::{Visibility, is_under};
 use crate::index::Shared;
 use crate::index::view::{File, View};
 
@@ -56,34 +57,6 @@ pub struct Query {
     pub uses_history: bool,
     /// What the caller may see now, which the index may not have caught up with.
     pub visibility: Visibility,
-}
-
-/// A chunk that was found.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Hit {
-    /// Relative to the workspace.
-    pub path: String,
-    /// Its app's relative path; empty for the root.
-    #[serde(skip)]
-    pub app: String,
-    /// From 0 to 1. Even the best hit scores low if it fits the query badly.
-    pub score: f64,
-    /// How well its words match, relative to the best chunk's.
-    pub bm25: f64,
-    /// The cosine of its vector and the query's; 0 where there is none.
-    pub semantic: f64,
-    /// Counted from 1.
-    pub start_line: u32,
-    /// Included.
-    pub end_line: u32,
-    /// Up to ten of its lines.
-    pub preview: String,
-    /// The first of those.
-    pub preview_start_line: u32,
-    /// The definition that the best of them is in, as in `Class.method`.
-    pub symbol: Option<String>,
-    /// Which signals found it.
-    pub reason: String,
 }
 
 /// The hits, and how complete the index was that they are from.
@@ -142,59 +115,13 @@ pub(crate) fn search(
         (query.uses_history && lexical.is_some()).then(|| index.history.subjects(index)).flatten();
     let history = subjects.map(|subjects| history::score(view, &subjects, &words, &searched));
     let ranker = Ranker { view, words: &words, purposes: &purposes, lexical, semantic, history };
-    let terms: Vec<_> = words.terms.iter().map(|term| Finder::new(&term.text)).collect();
-    let mut hits = Vec::new();
-    for ranked in ranker
+    let reader = HitReader::new(index, &ranker);
+    let hits = ranker
         .rank(&searched, query.limit)
         .take_while(|ranked| rounded(ranked.score) >= rounded(query.min_score))
-    {
-        if cancelled.load(Ordering::Relaxed) {
-            return Err(SearchError::Cancelled);
-        }
-        if (query.visibility)(&index.root.join(&*ranked.file.path), false) {
-            hits.extend(read_hit(index, &ranker, &ranked, &terms));
-        }
-        if hits.len() >= query.limit {
-            break;
-        }
-    }
-    Ok(hits)
-}
-
-/// None if the file no longer has this chunk: a result is never stale, even if the index is.
-fn read_hit(
-    index: &Shared,
-    ranker: &Ranker<'_>,
-    ranked: &Ranked<'_>,
-    terms: &[Finder<'_>],
-) -> Option<Hit> {
-    let (path, chunk) = (&*ranked.file.path, ranker.view.chunk(ranked.chunk));
-    let text = files::read_text(&index.root, path);
-    let text = text.ok().flatten().unwrap_or_default();
-    let Some(Found { source, .. }) = Source::find(path, &text, chunk.lines.clone(), chunk.key)
-    else {
-        index.invalidate([path.to_owned()]);
-        return None;
-    };
-    let preview = source.preview(chunk.lines.start as usize..chunk.lines.end as usize, terms);
-    let symbols = ranker.view.symbols(ranked.chunk).unwrap_or_default();
-    Some(Hit {
-        path: path.to_owned(),
-        app: ranker.view.apps[ranked.file.app].clone(),
-        score: rounded(ranked.score),
-        bm25: rounded(
-            ranker.lexical.as_ref().map_or(0.0, |lexical| lexical.chunks[ranked.chunk as usize]),
-        ),
-        semantic: rounded(ranker.cosine(ranked.chunk).unwrap_or(0.0)),
-        start_line: chunk.lines.start + 1,
-        end_line: chunk.lines.end,
-        preview_start_line: preview.start as u32 + 1,
-        symbol: symbols.name_at(preview.subject),
-        preview: preview.text,
-        reason: ranker.reason(ranked),
-    })
-}
-
-fn rounded(score: f32) -> f64 {
-    (f64::from(score.clamp(0.0, 1.0)) * 1000.0).round() / 1000.0
+        .take_while(|_| !cancelled.load(Ordering::Relaxed))
+        .filter(|ranked| (query.visibility)(&index.root.join(&*ranked.file.path), false))
+        .filter_map(|ranked| reader.read(&ranked));
+    let hits = hits.take(query.limit).collect();
+    if cancelled.load(Ordering::Relaxed) { Err(SearchError::Cancelled) } else { Ok(hits) }
 }
