@@ -91,7 +91,10 @@ def bench_git(
             (repo / "src/d0/f2.txt").write_text(f"{time.time_ns()}\n")
             return each.time_call("git_status", arguments, "f2.txt")
 
-        mine, theirs = partial(after_an_edit, ours, {}), partial(after_an_edit, peer, {"repo_path": str(repo)})
+        mine, theirs = (
+            partial(after_an_edit, ours, {}),
+            partial(after_an_edit, peer, {"repo_path": str(repo)}),
+        )
         label = f"git_status straight after an edit, {size}"
         return server.compare(label, mine, "mcp-server-git", theirs, calls, 1) and all(met)
 

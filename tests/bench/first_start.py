@@ -1,4 +1,4 @@
-"""From starting a new home's first window to its first briefing and status, with and without `toolbay setup`."""
+"""The time to a new home's first briefing and status, with and without `toolbay setup`."""
 
 import os
 import sys
