@@ -86,23 +86,32 @@ impl View {
         under: &BStr,
         untracked: Option<EmissionMode>,
     ) -> Result<Uncommitted> {
+        let scan = || {
+            let worktree = self.worktree_changes(under, untracked)?;
+            Ok(Uncommitted { worktree, staged: self.staged(under)? })
+        };
+        let Some(mut entry) = self.take_entry(under) else { return scan() };
+        let changes = match entry.monitor {
+            Some(_) => self.refresh(&mut entry, untracked)?,
+            None => scan()?,
+        };
+        keep(entry);
+        Ok(changes)
+    }
+
+    fn refresh(&self, entry: &mut Entry, untracked: Option<EmissionMode>) -> Result<Uncommitted> {
         // Before the index is read: a change between the two must make the next call's inputs differ.
         let inputs = self.inputs()?;
-        let Some(mut entry) = self.take_entry(under) else {
-            let worktree = self.worktree_changes(under, untracked)?;
-            return Ok(Uncommitted { worktree, staged: self.staged(under)? });
-        };
         let mut last =
             entry.last.take().filter(|last| last.inputs == inputs && !entry.has_expired());
-        let suspects = last.as_mut().and_then(|last| self.suspects(last, &mut entry));
+        let suspects = last.as_mut().and_then(|last| self.suspects(last, entry));
         let status = match last.zip(suspects) {
-            Some((last, suspects)) => self.update(last, &suspects, &mut entry, untracked)?,
-            None => self.scan_and_watch(inputs, &mut entry, untracked)?,
+            Some((last, suspects)) => self.update(last, &suspects, entry, untracked)?,
+            None => self.scan_and_watch(inputs, entry, untracked)?,
         };
         self.keep_going()?;
         let changes = status.changes.clone();
         entry.last = entry.monitor.is_some().then_some(status);
-        CACHE.lock().insert(entry);
         Ok(changes)
     }
 
@@ -253,16 +262,16 @@ impl View {
     }
 }
 
-impl Cache {
-    fn insert(&mut self, entry: Entry) {
-        let is_known =
-            self.entries.iter().any(|other| other.is_for(&entry.top, entry.under.as_ref()));
-        if self.entries.len() < MAX_ENTRIES && !is_known {
-            self.entries.push(entry);
-        }
-        if !self.has_sweeper {
-            self.has_sweeper = thread::Builder::new().name("status".into()).spawn(sweep).is_ok();
-        }
+/// Puts an entry into the cache, unless another call has taken its place meanwhile.
+fn keep(entry: Entry) {
+    // As a local, it is released before an unwanted entry closes its monitor.
+    let mut cache = CACHE.lock();
+    let is_known = cache.entries.iter().any(|other| other.is_for(&entry.top, entry.under.as_ref()));
+    if cache.entries.len() < MAX_ENTRIES && !is_known {
+        cache.entries.push(entry);
+    }
+    if !cache.has_sweeper {
+        cache.has_sweeper = thread::Builder::new().name("status".into()).spawn(sweep).is_ok();
     }
 }
 

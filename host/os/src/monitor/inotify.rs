@@ -46,6 +46,7 @@ pub struct ChangeMonitor {
     queue: OwnedFd,
     /// By the number of their watch.
     folders: HashMap<i32, PathBuf>,
+    /// The same folders, to look up by path.
     watched: HashSet<PathBuf>,
 }
 
