@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, SyncSender};
 use std::sync::{Arc, OnceLock, Weak};
-use std::thread::{self, Thread};
-use std::{fs, io};
+use std::{fs, io, thread};
 
 use parking_lot::Mutex;
 use toolbay_policy::{Places, SearchSettings};
@@ -28,7 +28,8 @@ pub struct Engine {
     settings: Mutex<Arc<SearchSettings>>,
     model: Mutex<Option<Loaded>>,
     indexes: Mutex<Vec<Weak<Shared>>>,
-    embedder: OnceLock<Thread>,
+    /// Wakes the thread that embeds. That thread ends when this is dropped.
+    embedder: SyncSender<()>,
     is_on_battery: fn() -> bool,
     is_paused: AtomicBool,
     pub(crate) budget: Budget,
@@ -47,13 +48,14 @@ impl Engine {
         settings: Arc<SearchSettings>,
         is_on_battery: fn() -> bool,
     ) -> io::Result<Arc<Self>> {
+        let (embedder, wake_ups) = mpsc::sync_channel(1);
         let engine = Arc::new(Self {
             folder: places.cache.join(FOLDER),
             assets: places.assets.clone(),
             settings: Mutex::new(settings.clone()),
             model: Mutex::default(),
             indexes: Mutex::default(),
-            embedder: OnceLock::new(),
+            embedder,
             is_on_battery,
             is_paused: AtomicBool::new(false),
             budget: Budget::default(),
@@ -61,11 +63,10 @@ impl Engine {
         });
         engine.budget.set_threads(settings.threads());
         let (weak, indexes) = (Arc::downgrade(&engine), engine.folder.join("indexes"));
-        let embedder = thread::Builder::new().name("embed".into()).spawn(move || {
+        thread::Builder::new().name("embed".into()).spawn(move || {
             remove_orphans(&indexes);
-            embed::run_in_background(&weak);
+            embed::run_in_background(&weak, &wake_ups);
         })?;
-        engine.embedder.get_or_init(|| embedder.thread().clone());
         Ok(engine)
     }
 
@@ -112,7 +113,8 @@ impl Engine {
     }
 
     pub(crate) fn wake_embedder(&self) {
-        self.embedder.get().map(Thread::unpark);
+        // If the channel is full, the thread will wake anyway.
+        let _ = self.embedder.try_send(());
     }
 
     /// Whether embedding was last found to have to wait for mains power.
@@ -146,12 +148,6 @@ impl Engine {
             loading.get_or_init(|| Model::load(&files, &self.folder).map(Arc::new));
         }
         loading.get().cloned().transpose()
-    }
-}
-
-impl Drop for Engine {
-    fn drop(&mut self) {
-        self.wake_embedder();
     }
 }
 

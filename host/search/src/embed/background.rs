@@ -1,11 +1,12 @@
 //! The thread that embeds chunks, a batch for each workspace in turn.
 
+use std::sync::mpsc::Receiver;
 use std::sync::{Arc, Weak};
-use std::thread;
 use std::time::Duration;
 
 use super::embedder::Embedder;
-use super::{Batch, Model};
+use super::expiring::Expiring;
+use super::{Batch, Model, Result};
 use crate::index::view::{Vectors, View};
 use crate::{Engine, os};
 
@@ -13,8 +14,10 @@ use crate::{Engine, os};
 const CHUNKS_PER_THREAD: usize = 32;
 /// How often a paused embedder checks for mains power.
 const REST: Duration = Duration::from_secs(30);
-/// How long idle sessions are kept. Each takes 30 MiB, and a tenth of a second to make again.
+/// How long idle sessions are kept. Each holds a copy of the weights.
 const KEEP: Duration = Duration::from_secs(2);
+/// How often a workspace whose files are slow to read is looked at again.
+const READ_RETRY: Duration = Duration::from_secs(2);
 /// How long the other workspaces wait for one's files to be read.
 const READ_PATIENCE: Duration = Duration::from_millis(500);
 
@@ -26,7 +29,7 @@ struct Round {
     is_reading: bool,
 }
 
-/// The sessions of the background threads. Each holds a copy of the weights.
+/// The sessions of the background threads.
 #[derive(Default)]
 struct Pool {
     model: Weak<Model>,
@@ -63,31 +66,24 @@ impl Progress {
     }
 }
 
-pub(crate) fn run_in_background(engine: &Weak<Engine>) {
-    let mut pool = Pool::default();
-    let mut last_work = std::time::Instant::now();
+pub(crate) fn run_in_background(engine: &Weak<Engine>, wake_ups: &Receiver<()>) {
+    let pool = Expiring::new(Some(KEEP));
     while let Some(engine) = engine.upgrade() {
-        let round = embed_a_round(&engine, &mut pool).unwrap_or_default();
-        if round.has_embedded {
-            last_work = std::time::Instant::now();
-            continue;
-        }
+        let round = embed_a_round(&engine, &pool).unwrap_or_default();
         let is_paused = engine.is_paused();
         drop(engine);
-        if !pool.embedders.is_empty() && last_work.elapsed() >= KEEP {
-            pool = Pool::default();
-            os::release_free_memory();
-        }
-        match (pool.embedders.is_empty() && !round.is_reading, is_paused) {
-            (false, _) => thread::park_timeout(KEEP),
-            (true, true) => thread::park_timeout(REST),
-            (true, false) => thread::park(),
-        }
+        let rest = match round {
+            Round { has_embedded: true, .. } => continue,
+            Round { is_reading: true, .. } => READ_RETRY,
+            _ if is_paused => REST,
+            _ => Duration::MAX,
+        };
+        let _ = wake_ups.recv_timeout(rest);
     }
 }
 
 /// None if there is no index or no model.
-fn embed_a_round(engine: &Engine, pool: &mut Pool) -> Option<Round> {
+fn embed_a_round(engine: &Engine, pool: &Expiring<Pool>) -> Option<Round> {
     let mut indexes = engine.indexes();
     indexes.retain(|index| {
         let state = index.state.lock();
@@ -116,15 +112,23 @@ fn embed_a_round(engine: &Engine, pool: &mut Pool) -> Option<Round> {
             index.state.lock().is_awaited = false;
         } else if is_awaited || !engine.check_power() {
             let (reading, room) = (index.clone(), wanted.min(threads * CHUNKS_PER_THREAD));
+            let current = view.clone();
             let read = move || Batch::read(&reading, view, &vectors, room);
             match index.next_batch.lock().poll(READ_PATIENCE, read) {
                 None => round.is_reading = true,
-                // Only changed files were left. The index wakes this thread once it has caught up.
-                Some(batch) if batch.len() == 0 => {}
+                // Only changed files were left. The index wakes this thread once it has caught up,
+                // which it has done already if the batch is of an earlier view.
+                Some(batch) if batch.len() == 0 => round.is_reading |= !batch.is_of(&current),
                 Some(batch) => {
                     // A saved file is not worth a session for each core.
                     let threads = threads.min(batch.len().div_ceil(CHUNKS_PER_THREAD));
-                    batch.embed(&model, pool.embedders(&model, threads)?, &engine.budget);
+                    let embed = |pool: &mut Pool| {
+                        let embedders = pool.embedders(&model, threads);
+                        embedders.map(|embedders| batch.embed(&model, embedders, &engine.budget))
+                    };
+                    pool.with(|| Ok(Pool::default()), embed)
+                        .inspect_err(|error| tracing::warn!("cannot embed: {error}"))
+                        .ok()?;
                     round.has_embedded = true;
                 }
             }
@@ -134,19 +138,14 @@ fn embed_a_round(engine: &Engine, pool: &mut Pool) -> Option<Round> {
 }
 
 impl Pool {
-    fn embedders(&mut self, model: &Arc<Model>, count: usize) -> Option<&mut [Embedder]> {
+    fn embedders(&mut self, model: &Arc<Model>, count: usize) -> Result<&mut [Embedder]> {
         if self.model.as_ptr() != Arc::as_ptr(model) {
             *self = Self { model: Arc::downgrade(model), embedders: Vec::new() };
         }
         while self.embedders.len() < count {
-            self.embedders.push(
-                model
-                    .embedder()
-                    .inspect_err(|error| tracing::warn!("cannot embed: {error}"))
-                    .ok()?,
-            );
+            self.embedders.push(model.embedder()?);
             os::release_free_memory();
         }
-        Some(&mut self.embedders[..count])
+        Ok(&mut self.embedders[..count])
     }
 }

@@ -50,6 +50,10 @@ impl Batch {
         self.texts.len()
     }
 
+    pub(super) fn is_of(&self, view: &Arc<View>) -> bool {
+        Arc::ptr_eq(&self.view, view)
+    }
+
     /// Uses a thread for each embedder.
     pub(super) fn embed(self, model: &Arc<Model>, embedders: &mut [Embedder], budget: &Budget) {
         let (vectors, texts) = (self.view.vectors(model), Mutex::new(self.texts.iter()));

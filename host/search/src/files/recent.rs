@@ -25,7 +25,8 @@ struct Texts {
 }
 
 impl RecentFiles {
-    /// What [`read_text`] would return now. None if that is no text. This blocks.
+    /// What [`read_text`] has returned for this path, if the file is unchanged, or else returns now.
+    /// None if that is no text. This blocks.
     pub fn text(&self, root: &Path, path: &str) -> Option<Arc<str>> {
         let file = root.join(path);
         let metadata = file.symlink_metadata().ok()?;
