@@ -1,6 +1,7 @@
 //! The engine, its pool of instances, and compiling.
 
 use std::io;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -83,7 +84,9 @@ impl Sandbox {
         // In a shared pool of threads, a small plugin would wait until a large one is done.
         let threads = ThreadPoolBuilder::new().build();
         let threads = threads.map_err(|error| LoadError::Compile(error.into()))?;
-        let compiled = threads.install(|| Component::from_binary(&self.engine, &binary.bytes));
+        let compile = || threads.install(|| Component::from_binary(&self.engine, &binary.bytes));
+        let compiled = catch_unwind(AssertUnwindSafe(compile))
+            .map_err(|_| LoadError::Compile("the compiler has crashed on it".into()))?;
         compiled.map_err(|error| LoadError::Compile(error.into()))
     }
 }

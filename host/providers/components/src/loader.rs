@@ -56,10 +56,12 @@ impl Loader {
             compilations.into_iter().flatten().partition(Compilation::is_described);
         let (shipped, at_once): (Vec<_>, Vec<_>) =
             known.into_iter().partition(|it| it.is_shipped() && !it.is_cached(&self.sandbox));
-        // New plugins compile one by one, so that the configuration's order decides a contested name.
-        for queue in at_once.into_iter().map(|compilation| vec![compilation]).chain([new]) {
-            tokio::spawn(self.clone().compile_in_order(queue));
+        // Separate tasks, so that a panic in one leaves the others to finish.
+        for compilation in at_once {
+            let loader = self.clone();
+            tokio::spawn(async move { loader.compile(compilation).await });
         }
+        tokio::spawn(self.clone().compile_in_order(new));
         tokio::spawn(self.clone().compile_as_needed(shipped));
         modules
     }
@@ -82,6 +84,7 @@ impl Loader {
         self.serving.lock().clone()
     }
 
+    /// One by one, so that the configuration's order decides a contested name.
     async fn compile_in_order(self: Arc<Self>, queue: Vec<Compilation>) {
         for compilation in queue {
             self.compile(compilation).await;
@@ -90,12 +93,11 @@ impl Loader {
 
     async fn compile_as_needed(self: Arc<Self>, mut compilations: Vec<Compilation>) {
         compilations.sort_by_key(Compilation::size);
-        let loader = &self;
-        join_all(compilations.into_iter().map(|compilation| async move {
-            let _turn = loader.order.turn(compilation.awaited()).await;
-            loader.compile(compilation).await;
-        }))
-        .await;
+        let in_turn = async |compilation: Compilation| {
+            let _turn = self.order.turn(compilation.awaited()).await;
+            self.compile(compilation).await;
+        };
+        join_all(compilations.into_iter().map(&in_turn)).await;
     }
 
     async fn compile(&self, compilation: Compilation) {
