@@ -182,6 +182,7 @@ async fn a_clock_that_is_set_back_stalls_no_job_and_repeats_no_fixed_time() {
     for (job, set_back_to, next) in [
         (json!({"poll_interval": "10m"}), "2030-01-10T07:00Z", "2030-01-10T07:10Z"),
         (cron("*/10 * * * *"), "2030-01-10T07:00Z", "2030-01-10T07:10Z"),
+        (cron("30 0-23/2 * * *"), "2030-01-10T07:00Z", "2030-01-10T08:30Z"),
         (cron("30 8 * * *"), "2030-01-10T07:00Z", "2030-01-11T08:30Z"),
         (cron("30 8 * * *"), "2029-01-10T07:00Z", "2029-01-10T08:30Z"),
     ] {

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use croner::errors::CronError;
 use croner::parser::{CronParser, FixedTimeRule, Seconds, Year};
+use croner::{Cron, JobType};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
@@ -41,17 +42,9 @@ impl Timing {
             Self::Cron { cron, timezone } => {
                 let zone =
                     TimeZone::get(timezone).map_err(|_| TimingError::Zone(timezone.clone()))?;
-                let parser = CronParser::builder()
-                    .seconds(Seconds::Disallowed)
-                    .year(Year::Disallowed)
-                    .fixed_time_rule(FixedTimeRule::NoWildcard);
-                let parsed = parser
-                    .build()
-                    .parse(cron)
-                    .map_err(|error| TimingError::Cron(cron.clone(), error))?;
                 let whole_second = Timestamp::from_second(now.as_second()).unwrap_or(now);
-                let next =
-                    parsed.find_next_occurrence(&whole_second.to_zoned_datetime(zone), false);
+                let next = parse_cron(cron)?
+                    .find_next_occurrence(&whole_second.to_zoned_datetime(zone), false);
                 next.map(|next| next.timestamp()).map_err(|_| TimingError::Never(cron.clone()))
             }
             Self::Interval { poll_interval } => {
@@ -66,9 +59,16 @@ impl Timing {
     /// Whether it names times of day, rather than a pace.
     pub fn is_fixed_time(&self) -> bool {
         let Self::Cron { cron, .. } = self else { return false };
-        !cron.eq_ignore_ascii_case("@hourly")
-            && !cron.split_whitespace().take(2).any(|field| field.starts_with('*'))
+        parse_cron(cron).is_ok_and(|cron| cron.determine_job_type() == JobType::FixedTime)
     }
+}
+
+fn parse_cron(text: &str) -> Result<Cron, TimingError> {
+    let parser = CronParser::builder()
+        .seconds(Seconds::Disallowed)
+        .year(Year::Disallowed)
+        .fixed_time_rule(FixedTimeRule::NoWildcard);
+    parser.build().parse(text).map_err(|error| TimingError::Cron(text.to_owned(), error))
 }
 
 /// In any letter case: `30M` is no more likely to mean months than `1H` is to be wrong.
