@@ -44,6 +44,23 @@ impl LogFile {
         }
         Ok(values)
     }
+
+    /// The last JSON lines that contain a text, oldest first. No other line is parsed.
+    pub fn find_last<T: DeserializeOwned>(&self, most: usize, text: &str) -> io::Result<Vec<T>> {
+        let mut values = Vec::new();
+        for path in self.files().iter().rev().filter(|file| file.exists()) {
+            if values.len() == most {
+                break;
+            }
+            let bytes = std::fs::read(path)?;
+            let lines = String::from_utf8_lossy(&bytes);
+            let found = lines.lines().rev().filter(|line| line.contains(text));
+            let parsed = found.filter_map(|line| serde_json::from_str::<T>(line).ok());
+            values.extend(parsed.take(most - values.len()));
+        }
+        values.reverse();
+        Ok(values)
+    }
 }
 
 /// Each write lands whole in one file, or not at all.
@@ -78,5 +95,7 @@ mod tests {
             log.write_all(line.as_bytes()).unwrap();
         }
         assert_eq!(log.files().map(|file| fs::read_to_string(file).unwrap()), ["3\n4\n", "5\n"]);
+        assert_eq!(log.find_last::<u8>(2, "").unwrap(), [4, 5]);
+        assert_eq!(log.find_last::<u8>(2, "3").unwrap(), [3]);
     }
 }

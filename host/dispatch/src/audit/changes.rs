@@ -80,6 +80,11 @@ pub fn read_changes(places: &Places) -> io::Result<Vec<Change>> {
     log_file(places).read_json_lines(u64::MAX)
 }
 
+/// The same, but only the latest.
+pub fn read_last_changes(places: &Places, most: usize) -> io::Result<Vec<Change>> {
+    log_file(places).find_last(most, "")
+}
+
 pub(super) fn append(places: &Places, changes: &[Change]) -> io::Result<()> {
     let lines = changes.iter().map(|change| Ok(serde_json::to_string(change)? + "\n"));
     log_file(places).write_all(lines.collect::<io::Result<String>>()?.as_bytes())

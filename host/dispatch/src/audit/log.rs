@@ -34,17 +34,7 @@ pub fn read_last(places: &Places, bytes: u64) -> io::Result<Vec<Record>> {
 
 /// The latest refusals, oldest first, however many calls have come after them.
 pub fn read_refusals(places: &Places, most: usize) -> io::Result<Vec<Record>> {
-    let mut records = Vec::new();
-    for path in log_file(places).files().iter().rev().filter(|file| file.exists()) {
-        let bytes = std::fs::read(path)?;
-        let text = String::from_utf8_lossy(&bytes);
-        // Parsing every line would take many times longer.
-        let lines = text.lines().rev().filter(|line| line.contains(r#""decision":"refused""#));
-        let refusals = lines.filter_map(|line| serde_json::from_str::<Record>(line).ok());
-        records.extend(refusals.take(most - records.len()));
-    }
-    records.reverse();
-    Ok(records)
+    log_file(places).find_last(most, r#""decision":"refused""#)
 }
 
 fn log_file(places: &Places) -> LogFile {

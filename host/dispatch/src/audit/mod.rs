@@ -5,6 +5,6 @@ mod changes;
 pub(crate) mod log;
 pub(crate) mod record;
 
-pub use self::changes::{Change, read_changes};
+pub use self::changes::{Change, read_changes, read_last_changes};
 pub use self::log::{read, read_last, read_refusals};
 pub use self::record::{Confirmation, Record};

@@ -195,8 +195,8 @@ async fn refusals(State(state): State<Arc<ConsoleState>>) -> Result<Response, Ht
 }
 
 async fn changes(State(state): State<Arc<ConsoleState>>) -> Result<Response, HttpError> {
-    let changes = blocking(move || audit::read_changes(&state.places)).await;
-    let latest = changes.map_err(HttpError::AuditLog)?.into_iter().rev().take(LOG_ROWS);
+    let changes = blocking(move || audit::read_last_changes(&state.places, LOG_ROWS)).await;
+    let latest = changes.map_err(HttpError::AuditLog)?.into_iter().rev();
     let describe =
         |change: audit::Change| json!({ "time": change.time, "text": change.to_string() });
     Ok(json_response(&latest.map(describe).collect()))
