@@ -66,6 +66,8 @@ pub fn variable<'a>(environment: &'a Environment, name: &str) -> Option<&'a str>
 /// The zone that a window's `TZ` names, or else the system's.
 pub fn time_zone(environment: &Environment) -> TimeZone {
     let named = variable(environment, "TZ").map(|name| name.trim_start_matches(':'));
+    // It may be the path of a zone's file.
+    let named = named.map(|name| name.rsplit_once("zoneinfo/").map_or(name, |(_, zone)| zone));
     named
         .and_then(|name| TimeZone::get(name).or_else(|_| TimeZone::posix(name)).ok())
         .unwrap_or_else(TimeZone::system)

@@ -408,10 +408,26 @@ fn a_date_is_in_the_time_zone_of_the_window_that_asks() {
     repo.commit("Start", &[]);
     // It is from 01:13 UTC on 15 November.
     assert_eq!(repo.git("log --format=%ct"), "1700010800");
-    for (zone, count) in [("UTC", 1), ("EST5", 0)] {
+    for (zone, count) in [("UTC", 1), ("EST5", 0), (":/usr/share/zoneinfo/America/Lima", 0)] {
         let mut serve = home.serve(&repo);
         serve.env("TZ", zone);
         let log = Client::start(serve).initialize().data("git_log", json!({"since": "2023-11-15"}));
         assert_eq!(log["commits"].as_array().unwrap().len(), count, "{zone}");
     }
+}
+
+#[test]
+fn a_window_without_a_time_zone_does_not_get_that_of_the_window_that_started_the_daemon() {
+    let home = Home::new("");
+    let repo = home.repo("app");
+    // It is from 01:13 UTC on 15 November, so the two zones disagree on its day.
+    repo.commit("Start", &[]);
+    let [after_one, after_the_other] = ["UTC", "EST5"].map(|zone| {
+        home.run(&["daemon", "stop"]);
+        succeed(home.toolbay(&["tools"]).env("TZ", zone));
+        let mut serve = home.serve(&repo);
+        serve.env_remove("TZ");
+        Client::start(serve).initialize().data("git_log", json!({"since": "2023-11-15"}))
+    });
+    assert_eq!(after_one, after_the_other);
 }
