@@ -60,6 +60,7 @@ SKIPPED = $(strip \
 	$(if $(shell command -v docker-registry),,from_a_registry) \
 	$(if $(wildcard $(COSIGN)/bin/cosign),,cosign) \
 	$(if $(wildcard $(KUBERNETES)/bin/kube-apiserver),,kubernetes) \
+	$(if $(shell strace -o /dev/null true 2>/dev/null && echo yes),,strace) \
 	$(if $(shell command -v secret-tool >/dev/null && command -v gnome-keyring-daemon),,keychain))
 # Setup uses pip, which the system's Python may lack.
 WITH_PIP := PATH="$$PWD/$(VENV_BIN):$$PATH"

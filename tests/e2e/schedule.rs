@@ -143,3 +143,31 @@ fn a_run_is_never_overlapped_and_one_that_a_crash_ends_says_so() {
         "interrupted"
     );
 }
+
+#[test]
+fn a_job_has_the_environment_of_its_workspaces_latest_window() {
+    let home = Home::new(&format!("{DEVOPS}[personas.devops]\ngrants.git.git = 'write'"));
+    let repo = home.repo("app");
+    repo.commit("first", &[]);
+    repo.script(".git/hooks/pre-commit", r#"echo "checked for $WINDOW"; false"#);
+    repo.write("a", "1\n");
+    repo.git("add a");
+    let open = |folder: &str, name: &str| {
+        let mut serve = home.serve(home.folder(folder));
+        serve.env("WINDOW", name);
+        let mut window = Client::start(serve).initialize();
+        window.info();
+        window
+    };
+    let mut first = open("app", "first");
+    let job = json!({"name": "j", "tool": "git_commit", "inputs": {"message": "m"}, "poll_interval": "1s"});
+    first.data("cron_add", job);
+    let mut expect_run_for = |name: &str| {
+        let text = format!("checked for {name}");
+        eventually(&text, || runs(&mut first, "j")[0].to_string().contains(&text));
+    };
+    expect_run_for("first");
+    let later = [open("app", "second"), open("other", "elsewhere")];
+    expect_run_for("second");
+    drop(later);
+}

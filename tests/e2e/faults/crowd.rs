@@ -147,11 +147,10 @@ fn no_answer_is_another_workspaces_no_forbidden_call_succeeds_and_nothing_grows(
         beside.extend(neighbour.beside(|| make_calls(calls / rounds, round)));
         // Idle threads leave after a few seconds.
         std::thread::sleep(Duration::from_secs(sized(0, 12) as u64));
-        use_of_resources.push(resources_of(daemon));
+        let [mib, descriptors, threads] = resources_of(daemon);
+        println!("quarter {}: {mib} MiB, {descriptors} descriptors, {threads} threads", round + 1);
+        use_of_resources.push([mib, descriptors, threads]);
     }
-    println!(
-        "MiB, descriptors and threads after each quarter of {calls} calls: {use_of_resources:?}"
-    );
     let [alone, beside] = [alone, beside].map(|mut times| {
         times.sort();
         times[times.len() * 99 / 100]

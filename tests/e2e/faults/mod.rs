@@ -6,6 +6,8 @@ mod hostile;
 mod neighbour;
 mod old_home;
 #[cfg(target_os = "linux")]
+mod syncs;
+#[cfg(target_os = "linux")]
 mod writes;
 
 use proptest::prelude::*;

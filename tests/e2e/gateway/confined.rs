@@ -401,3 +401,21 @@ fn where_the_system_cannot_confine_it_starts_only_by_the_users_choice() {
     home.configure_probe("confine = false", "");
     home.window(home.folder("app")).echo();
 }
+
+#[test]
+fn the_handshake_and_the_list_do_not_wait_for_its_download() {
+    let home = Home::new("");
+    let npx = home.folder("bin").join("npx");
+    executable(npx.clone(), "#!/bin/sh\nexec sleep 300");
+    home.configure(&format!(
+        "[servers.probe]\ncommand = '{}'\nargs = ['slow']\n[personas.developer]\nadd_modules = ['probe']",
+        npx.display()
+    ));
+    let mut first = home.window(home.repo("app"));
+    first.info();
+    eventually("the download runs", || home.probe_log().contains("is downloaded"));
+    promptly(|| {
+        assert!(first.has_tool("git_status"));
+        assert!(home.window(home.root.join("app")).has_tool("git_status"));
+    });
+}

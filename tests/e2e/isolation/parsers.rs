@@ -60,3 +60,17 @@ fn files_that_stall_their_parsers_hold_up_no_other_workspace() {
         );
     });
 }
+
+#[test]
+fn the_handshake_and_the_list_do_not_wait_for_the_index() {
+    let home = Home::new("");
+    let root = home.folder("app");
+    (0..20).for_each(|number| {
+        write(root.join(format!("{number}.rs")), rust_that_stalls_the_parser(&format!("a{number}")))
+    });
+    for mut window in [home.window(&root), home.window(&root)] {
+        assert!(window.has_tool("workspace_search_semantic"));
+    }
+    let index = home.json(&["index", "--workspace", "app"]);
+    assert_eq!(index["busy"], true, "{index}");
+}
