@@ -1,5 +1,6 @@
 //! Which of the permitted tools a client is shown. Being left out protects nothing: the gate does.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use toolbay_policy::{CORE_MODULE, Route};
@@ -43,8 +44,7 @@ impl RequestContext {
             // These go first, so that a tool or two too many does not halve the list.
             tools.retain(|tool| is_fixed(tool) || tool.module != CORE_MODULE);
             if tools.len() > persona.max_listed_tools {
-                let must_stay = |tool: &Tool| is_fixed(tool) || tool.destructive;
-                tools = fit_to_limit(tools, persona.max_listed_tools, must_stay);
+                tools = fit_to_limit(tools, persona.max_listed_tools, is_fixed);
             }
         }
         tools
@@ -56,17 +56,21 @@ impl RequestContext {
 fn fit_to_limit(
     mut tools: Vec<Arc<Tool>>,
     most: usize,
-    must_stay: impl Fn(&Tool) -> bool,
+    is_fixed: impl Fn(&Tool) -> bool,
 ) -> Vec<Arc<Tool>> {
+    let marking: HashSet<&str> =
+        tools.iter().filter(|tool| tool.everyday).map(|tool| tool.module.as_str()).collect();
+    let marks_none = |tool: &Tool| !marking.contains(tool.module.as_str());
+    let must_stay = |tool: &Tool| is_fixed(tool) || tool.destructive;
     let (staying, others): (Vec<_>, Vec<_>) =
         tools.iter().cloned().partition(|tool| must_stay(tool));
-    let room = most.saturating_sub(staying.len());
+    // Most tools of most servers count as destructive, and one server would push out git_status.
+    let ahead = staying.iter().filter(|tool| is_fixed(tool) || !marks_none(tool)).count();
     let mut chosen: Vec<&Arc<Tool>> =
-        others.iter().filter(|tool| tool.everyday).take(room).collect();
+        others.iter().filter(|tool| tool.everyday).take(most.saturating_sub(ahead)).collect();
+    let room = most.saturating_sub(staying.len());
     for of_module in others.chunk_by(|a, b| a.module == b.module) {
-        let marks_none =
-            || !tools.iter().any(|tool| tool.everyday && tool.module == of_module[0].module);
-        if chosen.len() + of_module.len() <= room && marks_none() {
+        if chosen.len() + of_module.len() <= room && marks_none(&of_module[0]) {
             chosen.extend(of_module);
         }
     }
