@@ -38,6 +38,31 @@ fn a_server_is_added_listed_and_removed() {
 }
 
 #[test]
+fn a_large_server_pushes_no_everyday_tool_off_the_list_and_its_unlisted_tools_are_counted() {
+    let home = Home::new("[credentials.key]\nenv = 'PATH'");
+    let more =
+        "\nTOOLS += [{'name': f'tool{n}', 'inputSchema': TEXT} for n in range(30)]\nSTATE = {}";
+    write(
+        home.probe(),
+        fs::read_to_string(home.probe()).unwrap().replacen("\nSTATE = {}", more, 1),
+    );
+    home.repo("app");
+    let listed = || column(&home.json(&["tools", "--workspace", "app"])["tools"], "name");
+    let before = listed();
+
+    let add = "server add probe --all-tools --no-confine --secret KEY=key --workspace app --";
+    let add = [Vec::from_iter(add.split(' ')), vec![&PYTHON, "servers/probe.py"]].concat();
+    assert_contains(home.ok(&add), "raise max_listed_tools under [personas.developer]");
+    let after = listed();
+    assert!(after.contains(&"probe_tool29".into()) && !after.contains(&"probe_echo".into()));
+    assert!(before.iter().all(|tool| after.contains(tool)), "{after:?}");
+    assert_contains(
+        home.ok(&["server", "remove", "probe"]),
+        "[credentials.key] and its secret stay",
+    );
+}
+
+#[test]
 fn a_command_finds_the_tools_of_a_server_that_has_never_run() {
     let home = Home::with_probe("", "");
     assert_eq!(home.ok(&["call", "probe_echo", r#"{"text": "first"}"#]), "first\n");

@@ -419,3 +419,10 @@ fn the_handshake_and_the_list_do_not_wait_for_its_download() {
         assert!(home.window(home.root.join("app")).has_tool("git_status"));
     });
 }
+
+#[test]
+fn a_server_that_saves_beside_its_code_is_pointed_at_its_private_folder() {
+    let home = Home::with_probe("", "");
+    let save = "open(sys.argv[0], 'a')";
+    home.window(home.folder("app")).python(save).fails_with("point it at ${privateFolder}");
+}

@@ -85,8 +85,16 @@ fn anchored(word: &str, is_program: bool) -> anyhow::Result<String> {
     Ok(if is_file { std::path::absolute(path)?.display().to_string() } else { word.into() })
 }
 
+/// What is left of a removed server.
+pub struct Removed {
+    /// Where its data is.
+    pub files: ServerFiles,
+    /// The names of the credentials that it used. Something else may use them too.
+    pub credentials: Vec<String>,
+}
+
 /// Removes a server with its grants, its definitions and its sign-in. Its private folders stay.
-pub fn remove(name: &str, places: &Places) -> anyhow::Result<ServerFiles> {
+pub fn remove(name: &str, places: &Places) -> anyhow::Result<Removed> {
     let mut config = ConfigFile::open(places)?;
     let policy = Policy::load(places)?;
     let hint = suggestion(name, policy.servers().map(|(name, _)| name));
@@ -108,5 +116,6 @@ pub fn remove(name: &str, places: &Places) -> anyhow::Result<ServerFiles> {
     files
         .forget()
         .context("it is out of the configuration, but its sign-in and log cannot be deleted")?;
-    Ok(files)
+    let used = policy.server(name).into_iter().flat_map(|server| server.credentials());
+    Ok(Removed { files, credentials: used.map(str::to_owned).collect() })
 }

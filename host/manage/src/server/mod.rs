@@ -8,6 +8,6 @@ mod entry;
 mod grant;
 mod secret;
 
-pub use self::add::{Add, remove};
+pub use self::add::{Add, Removed, remove};
 pub use self::adopt::{Adopt, Adopted, Adoption, Plan, SkippedServer};
 pub use self::draft::{Draft, NewCredential, NewGrant};

@@ -26,6 +26,9 @@ const MAX_ROUNDS: usize = 50;
 /// Between two rounds in which a server has asked nothing.
 const POLL_PAUSE: Duration = Duration::from_millis(100);
 
+/// How the system's error for a write to a read-only mount reads.
+const READ_ONLY: &str = "read-only file system";
+
 /// The text of a result that a server marks as an error.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
@@ -101,13 +104,8 @@ impl<'a> Call<'a> {
         let (log, refusals) = (&self.instance.log, self.instance.log.refusals());
         let params =
             Map::from_iter([("name".into(), name.into()), ("arguments".into(), arguments)]);
-        let with_refusal = |failure: Failure| match log.refusal_after(refusals) {
-            Some(refusal) if failure.outcome() == Outcome::Error => failure
-                .with_outcome(Outcome::Capability)
-                .with_notes([format!("During this call, toolbay has noted: {refusal}")]),
-            _ => failure,
-        };
-        let mut result = self.request("tools/call", params.into()).await.map_err(with_refusal)?;
+        let explain = |failure| self.explain(failure, log.refusal_after(refusals));
+        let mut result = self.request("tools/call", params.into()).await.map_err(explain)?;
         let mut blocks = match result.get_mut("content").map(Value::take) {
             Some(Value::Array(blocks)) => blocks,
             _ => Vec::new(),
@@ -119,9 +117,8 @@ impl<'a> Call<'a> {
                 blocks.iter().filter_map(|block| block["text"].as_str()).collect();
             let text = Some(texts.join("\n")).filter(|text| !text.is_empty());
             let text = text.or(structured.map(|it| it.to_string()));
-            return Err(with_refusal(Failure::error(ToolError(
-                text.unwrap_or(format!("{name} has failed.")),
-            ))));
+            let text = text.unwrap_or(format!("{name} has failed."));
+            return Err(explain(Failure::error(ToolError(text))));
         }
         blocks.iter_mut().for_each(|block| uris::rewrite_in(block, &log.server));
         Ok(match structured {
@@ -133,6 +130,26 @@ impl<'a> Call<'a> {
             Some(other) if blocks.is_empty() => Output::Text(other.to_string()),
             _ => Output::Blocks(Value::from(blocks).to_string()),
         })
+    }
+
+    /// Adds what the server's confinement may have to do with its error.
+    fn explain(&self, failure: Failure, refusal: Option<String>) -> Failure {
+        let is_confined =
+            matches!(&self.instance.settings.endpoint, Endpoint::Local(server) if server.confine);
+        let note = match refusal {
+            _ if failure.outcome() != Outcome::Error => return failure,
+            Some(refusal) => format!("During this call, toolbay has noted: {refusal}"),
+            // The kernel refuses such a write by itself, so the log has nothing.
+            None if is_confined && failure.to_string().to_lowercase().contains(READ_ONLY) => {
+                format!(
+                    "The server is confined, and can write only to its private folder and to the folders of its \
+                 write grant. Under [servers.{}], the user can point it at ${{privateFolder}}.",
+                    self.instance.log.server
+                )
+            }
+            None => return failure,
+        };
+        failure.with_outcome(Outcome::Capability).with_notes([note])
     }
 
     /// Sends a request, and on 2026-07-28 sends it again with the answers for as long as it has questions.

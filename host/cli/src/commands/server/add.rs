@@ -83,6 +83,6 @@ impl Add {
                 "To offer the others too, set server = \"write\" under [personas.{persona}.grants.{name}]."
             ))?;
         }
-        Ok(())
+        self.workspace.note_on_unlisted(places, &[&name]).iter().try_for_each(say)
     }
 }

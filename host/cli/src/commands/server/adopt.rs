@@ -118,7 +118,8 @@ fn check_each(
         let server = &mut report["servers"][position];
         (server["tools"], server["failure"]) = (json!(tools), json!(failure));
     }
-    Ok(())
+    let names = Vec::from_iter(plan.servers.iter().map(|server| server.draft.name.as_str()));
+    workspace.note_on_unlisted(places, &names).as_deref().map_or(Ok(()), tell)
 }
 
 /// Values are shown as JSON, so that none can pass for a line of the plan.

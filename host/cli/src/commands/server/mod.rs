@@ -6,7 +6,9 @@ mod approve;
 mod login;
 
 use anyhow::{Context, bail};
-use serde_json::json;
+use serde_json::{Map, Value, json};
+use toolbay_manage::server::Removed;
+use toolbay_manage::{plain, structure_of};
 use toolbay_os::durable;
 use toolbay_policy::{Places, Policy, suggestion};
 use toolbay_provider_gateway::{ServerAction, ServerFiles, ServerReport};
@@ -64,17 +66,7 @@ impl Server {
                 say_state(&workspace.administer(places, &name, ServerAction::Update)?)
             }
             Self::Logs { name, lines, format } => logs(places, &name, lines, &format),
-            Self::Remove { name } => {
-                let files = toolbay_manage::server::remove(&name, places)?;
-                // The daemon reads the configuration before it answers, and so forgets the server.
-                let _ = Client::new(places.clone())?
-                    .ask_if_running::<serde_json::Value>(&Request::Status);
-                say(format!("The server {name} is removed."))?;
-                match files.data().exists() {
-                    true => say(format!("What it has stored stays in {}.", files.data().display())),
-                    false => Ok(()),
-                }
-            }
+            Self::Remove { name } => remove(places, &name),
         }
     }
 }
@@ -88,6 +80,23 @@ impl Workspace {
     ) -> anyhow::Result<ServerReport> {
         let request = Request::Server { hints: self.hints()?, name: name.into(), action };
         Client::new(places.clone())?.ask(&request)
+    }
+
+    /// What to say if this workspace's list has no room for some tools of these servers.
+    fn note_on_unlisted(&self, places: &Places, servers: &[&str]) -> Option<String> {
+        let client = Client::new(places.clone()).ok()?;
+        let list = structure_of(self.call(&client, "tool_list", Map::new()).ok()?).ok()?;
+        let is_left_out = |tool: &&Value| {
+            tool["listed"] == false && servers.iter().any(|server| tool["module"] == *server)
+        };
+        let count = list["tools"].as_array()?.iter().filter(is_left_out).count();
+        (count > 0).then(|| {
+            format!(
+                "The tool list has no room for {count} of the new tools, but context_filter finds them. \
+                 To list them, raise max_listed_tools under [personas.{}].",
+                plain(&list["persona"])
+            )
+        })
     }
 }
 
@@ -137,6 +146,19 @@ fn list(places: &Places, format: &Format) -> anyhow::Result<()> {
         let problems = servers.iter().filter_map(|server| server.problem.as_deref());
         table([heading].into_iter().chain(servers.iter().map(row)))
             + &Vec::from_iter(problems).join("\n")
+    })
+}
+
+fn remove(places: &Places, name: &str) -> anyhow::Result<()> {
+    let Removed { files, credentials } = toolbay_manage::server::remove(name, places)?;
+    // The daemon reads the configuration before it answers, and so forgets the server.
+    let _ = Client::new(places.clone())?.ask_if_running::<Value>(&Request::Status);
+    say(format!("The server {name} is removed."))?;
+    if files.data().exists() {
+        say(format!("What it has stored stays in {}.", files.data().display()))?;
+    }
+    credentials.iter().try_for_each(|credential| {
+        say(format!("The table [credentials.{credential}] and its secret stay."))
     })
 }
 
