@@ -45,6 +45,7 @@ fn mistakes_are_reported_with_file_line_and_the_nearest_name() {
         ("[[workspaces]]\npath = '/w'\nswitch_to = ['x']", ":3: there is no persona x."),
         ("[[workspaces]]\npath = '/w'\n[[workspaces]]\npath = '/w/'", ":4: /w has two entries."),
         ("[personas.a]\ndeny_paths = [\n'a',\n'~/b']", ":4: \"~/b\" can never match"),
+        ("[personas.a]\n[personas.a]", ":2: duplicate key. A table or a key may appear only once"),
         ("[plugins.x]", ":1: [plugins.x] needs a path"),
         ("[plugins.core]\npath = 'x'", ":1: a module cannot be named \"core\""),
         ("[plugins.git]\nmemory_mb = 0", ":2: memory_mb must be between 1 and 4096."),

@@ -58,7 +58,10 @@ fn an_on_call_engineer_learns_why_a_deployment_is_unhealthy() {
     // As a new user does it, with the shipped persona.
     let (mut window, home) = window(&cluster, "");
     home.configure("");
-    window.call("k8s_namespace_health", json!({})).fails_with("does not have");
+    window
+        .call("k8s_namespace_health", json!({}))
+        .fails_with("does not have")
+        .fails_with("devops has it once a cluster is named");
     window.call("persona_load", json!({"persona_name": "devops"})).ok();
     window.call("k8s_namespace_health", json!({})).fails_with("toolbay cluster add");
     assert!(home.run(&["cluster", "add", "stage", "--context", "admin"]).status.success());

@@ -60,7 +60,10 @@ impl Mistake {
 impl From<toml::de::Error> for Mistake {
     fn from(error: toml::de::Error) -> Self {
         let message = error.message().trim_end();
-        let message = with_nearest(message).unwrap_or_else(|| format!("{message}."));
+        let message = match message {
+            "duplicate key" => "duplicate key. A table or a key may appear only once: merge this one with the first.".into(),
+            _ => with_nearest(message).unwrap_or_else(|| format!("{message}.")),
+        };
         Self { offset: error.span().map(|span| span.start), message }
     }
 }

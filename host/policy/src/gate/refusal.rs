@@ -5,6 +5,9 @@ use std::path::Path;
 use crate::capability::Remedy;
 use crate::{Action, Need, Persona, Route, WorkspacePolicy};
 
+const NAME_A_CLUSTER: &str =
+    "The user can name one with: toolbay cluster add NAME --context CONTEXT";
+
 /// Why the gate said no.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Cause {
@@ -104,7 +107,7 @@ impl WorkspacePolicy {
             Cause::NoCluster => {
                 return format!(
                     "{name} needs a cluster, and none is named in the configuration.\n\
-                     The user can name one with: toolbay cluster add NAME --context CONTEXT"
+                     {NAME_A_CLUSTER}"
                 );
             }
             Cause::NotReadOnly => {
@@ -147,6 +150,13 @@ impl WorkspacePolicy {
         let other = self.loadable().find(|other| !self.is_bound && allows(other));
         let load = other.map(|other| {
             format!("Call persona_load with \"{}\" to use it in this workspace.", other.name)
+        });
+        let load = load.or_else(|| {
+            let lacks_cluster = |other: &&_| {
+                matches!(self.decide(other, action, name, Route::Direct), Err(Cause::NoCluster))
+            };
+            let other = &self.loadable().filter(|_| !self.is_bound).find(lacks_cluster)?.name;
+            Some(format!("The persona {other} has it once a cluster is named. {NAME_A_CLUSTER}"))
         });
         let own_file = self.policy.file.display();
         match (self.policy_that(|persona| !allows(persona)).map(Path::display), load) {
