@@ -45,7 +45,7 @@ pub(crate) fn update(key: &str, path: &str, value: Yaml) -> Result<Value> {
 
 pub(crate) fn append(key: &str, path: &str, item: Yaml, match_key: Option<&str>) -> Result<Value> {
     let document = Memory::open()?.document(key)?;
-    let Parsed { value: item, warning } = item.into_value(&Value::Null)?;
+    let Parsed { value: item, warning } = item.into_item(match_key)?;
     let length = document.change(|content| {
         let list = dotted::list(content, path)?;
         let is_same =

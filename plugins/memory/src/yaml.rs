@@ -100,6 +100,19 @@ impl Yaml {
         })
     }
 
+    /// The same for an item that is to have a field, which settles that `task: Fix #36` is a mapping.
+    pub fn into_item(self, field: Option<&str>) -> Result<Parsed<Value>> {
+        if let Some((text, field)) = self.0.as_str().zip(field) {
+            let source = with_hash_words(text);
+            if let Ok(value) = parse(&source)
+                && value.get(field).is_some()
+            {
+                return Ok(Parsed { value, warning: loss_warning(&losses(&source)) });
+            }
+        }
+        self.into_value(&Value::Null)
+    }
+
     /// The text of a whole file. It keeps its comments, although reading does not return them.
     pub fn into_file(self) -> Result<Parsed<String>> {
         let text = match self.0 {
@@ -161,6 +174,9 @@ mod tests {
         assert!(Yaml("{a: 1".into()).into_value(&Value::Null).is_err());
         let replacing = Yaml("Backend: Flask".into()).into_value(&json!("")).unwrap();
         assert_eq!(replacing.value, "Backend: Flask");
+        let item = |field| Yaml("task: Fix #36".into()).into_item(field).unwrap().value;
+        assert_eq!(item(Some("task")), json!({"task": "Fix #36"}));
+        assert_eq!([item(None), item(Some("id"))], ["task: Fix #36"; 2]);
     }
 
     #[test]
