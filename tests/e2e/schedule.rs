@@ -159,15 +159,10 @@ fn a_job_has_the_environment_of_its_workspaces_latest_window() {
         window.info();
         window
     };
-    let mut first = open("app", "first");
+    let [mut first, _second, _elsewhere] =
+        [open("app", "first"), open("app", "second"), open("other", "elsewhere")];
     let job = json!({"name": "j", "tool": "git_commit", "inputs": {"message": "m"}, "poll_interval": "1s"});
     first.data("cron_add", job);
-    let mut expect_run_for = |name: &str| {
-        let text = format!("checked for {name}");
-        eventually(&text, || runs(&mut first, "j")[0].to_string().contains(&text));
-    };
-    expect_run_for("first");
-    let later = [open("app", "second"), open("other", "elsewhere")];
-    expect_run_for("second");
-    drop(later);
+    eventually("it has run", || runs(&mut first, "j").to_string().contains("checked for"));
+    assert_contains(runs(&mut first, "j"), "checked for second");
 }

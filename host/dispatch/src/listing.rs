@@ -1,6 +1,5 @@
 //! Which of the permitted tools a client is shown. Being left out protects nothing: the gate does.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
 use toolbay_policy::{CORE_MODULE, Route};
@@ -44,7 +43,10 @@ impl RequestContext {
             // These go first, so that a tool or two too many does not halve the list.
             tools.retain(|tool| is_fixed(tool) || tool.module != CORE_MODULE);
             if tools.len() > persona.max_listed_tools {
-                tools = fit_to_limit(tools, persona.max_listed_tools, is_fixed);
+                let must_stay = |tool: &Tool| is_fixed(tool) || tool.destructive;
+                // Most of a server's tools count as destructive, so one server would push out git_status.
+                let is_of_server = |tool: &Tool| self.config().server(&tool.module).is_some();
+                tools = fit_to_limit(tools, persona.max_listed_tools, must_stay, is_of_server);
             }
         }
         tools
@@ -52,25 +54,24 @@ impl RequestContext {
 }
 
 /// What room the everyday tools leave goes to modules that mark none, each whole or not at all. A
-/// small plugin that the user has added would otherwise never be seen.
+/// small plugin that the user has added would otherwise never be seen. A tool that `is_on_top`
+/// takes no room from the everyday ones.
 fn fit_to_limit(
     mut tools: Vec<Arc<Tool>>,
     most: usize,
-    is_fixed: impl Fn(&Tool) -> bool,
+    must_stay: impl Fn(&Tool) -> bool,
+    is_on_top: impl Fn(&Tool) -> bool,
 ) -> Vec<Arc<Tool>> {
-    let marking: HashSet<&str> =
-        tools.iter().filter(|tool| tool.everyday).map(|tool| tool.module.as_str()).collect();
-    let marks_none = |tool: &Tool| !marking.contains(tool.module.as_str());
-    let must_stay = |tool: &Tool| is_fixed(tool) || tool.destructive;
     let (staying, others): (Vec<_>, Vec<_>) =
         tools.iter().cloned().partition(|tool| must_stay(tool));
-    // Most tools of most servers count as destructive, and one server would push out git_status.
-    let ahead = staying.iter().filter(|tool| is_fixed(tool) || !marks_none(tool)).count();
+    let ahead = staying.iter().filter(|tool| !is_on_top(tool)).count();
     let mut chosen: Vec<&Arc<Tool>> =
         others.iter().filter(|tool| tool.everyday).take(most.saturating_sub(ahead)).collect();
     let room = most.saturating_sub(staying.len());
     for of_module in others.chunk_by(|a, b| a.module == b.module) {
-        if chosen.len() + of_module.len() <= room && marks_none(&of_module[0]) {
+        let marks_none =
+            || !tools.iter().any(|tool| tool.everyday && tool.module == of_module[0].module);
+        if chosen.len() + of_module.len() <= room && marks_none() {
             chosen.extend(of_module);
         }
     }

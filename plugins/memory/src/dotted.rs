@@ -26,8 +26,7 @@ pub(crate) fn place<'a>(document: &'a mut Value, path: &str) -> Result<&'a mut V
     }
     parts(path).try_fold(document, |value, part| {
         if value.is_null() {
-            // Another number may be a key, such as a year or a port.
-            *value = if part == "0" { Value::Array(Vec::new()) } else { Map::new().into() };
+            *value = Map::new().into();
         }
         match value {
             Value::Object(members) => Ok(members.entry(part).or_insert(Value::Null)),
@@ -61,20 +60,4 @@ pub(crate) fn items(value: &Value) -> &[Value] {
 
 pub(crate) fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
-}
-
-#[cfg(test)]
-mod tests {
-    use serde_json::json;
-
-    use super::*;
-
-    #[test]
-    fn a_missing_part_becomes_a_list_only_before_a_zero() {
-        let mut document = Value::Null;
-        for path in ["issues.0.status", "ports.8080"] {
-            *place(&mut document, path).unwrap() = "open".into();
-        }
-        assert_eq!(document, json!({"issues": [{"status": "open"}], "ports": {"8080": "open"}}));
-    }
 }

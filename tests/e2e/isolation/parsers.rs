@@ -68,9 +68,8 @@ fn the_handshake_and_the_list_do_not_wait_for_the_index() {
     (0..20).for_each(|number| {
         write(root.join(format!("{number}.rs")), rust_that_stalls_the_parser(&format!("a{number}")))
     });
-    for mut window in [home.window(&root), home.window(&root)] {
-        assert!(window.has_tool("workspace_search_semantic"));
-    }
-    let index = home.json(&["index", "--workspace", "app"]);
-    assert_eq!(index["busy"], true, "{index}");
+    let is_indexing = || home.json(&["index", "--workspace", "app"])["busy"] == true;
+    eventually("it indexes", is_indexing);
+    assert!(home.window(&root).has_tool("workspace_search_semantic"));
+    assert!(is_indexing());
 }

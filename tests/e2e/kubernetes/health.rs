@@ -61,7 +61,7 @@ fn an_on_call_engineer_learns_why_a_deployment_is_unhealthy() {
     window
         .call("k8s_namespace_health", json!({}))
         .fails_with("does not have")
-        .fails_with("devops has it once a cluster is named");
+        .fails_with("devops has its module, but no cluster is named");
     window.call("persona_load", json!({"persona_name": "devops"})).ok();
     window.call("k8s_namespace_health", json!({})).fails_with("toolbay cluster add");
     assert!(home.run(&["cluster", "add", "stage", "--context", "admin"]).status.success());

@@ -156,7 +156,9 @@ impl WorkspacePolicy {
                 matches!(self.decide(other, action, name, Route::Direct), Err(Cause::NoCluster))
             };
             let other = &self.loadable().filter(|_| !self.is_bound).find(lacks_cluster)?.name;
-            Some(format!("The persona {other} has it once a cluster is named. {NAME_A_CLUSTER}"))
+            Some(format!(
+                "The persona {other} has its module, but no cluster is named. {NAME_A_CLUSTER}"
+            ))
         });
         let own_file = self.policy.file.display();
         match (self.policy_that(|persona| !allows(persona)).map(Path::display), load) {

@@ -136,20 +136,20 @@ impl<'a> Call<'a> {
     fn explain(&self, failure: Failure, refusal: Option<String>) -> Failure {
         let is_confined =
             matches!(&self.instance.settings.endpoint, Endpoint::Local(server) if server.confine);
-        let note = match refusal {
-            _ if failure.outcome() != Outcome::Error => return failure,
-            Some(refusal) => format!("During this call, toolbay has noted: {refusal}"),
+        let is_read_only = || failure.to_string().to_lowercase().contains(READ_ONLY);
+        match refusal {
+            _ if failure.outcome() != Outcome::Error => failure,
+            Some(refusal) => failure
+                .with_outcome(Outcome::Capability)
+                .with_notes([format!("During this call, toolbay has noted: {refusal}")]),
             // The kernel refuses such a write by itself, so the log has nothing.
-            None if is_confined && failure.to_string().to_lowercase().contains(READ_ONLY) => {
-                format!(
-                    "The server is confined, and can write only to its private folder and to the folders of its \
-                 write grant. Under [servers.{}], the user can point it at ${{privateFolder}}.",
-                    self.instance.log.server
-                )
-            }
-            None => return failure,
-        };
-        failure.with_outcome(Outcome::Capability).with_notes([note])
+            None if is_confined && is_read_only() => failure.with_notes([format!(
+                "The server is confined, and can write only to its private folder and to the folders of its write grant. \
+                 The user can grant it the folder, or point it at ${{privateFolder}} under [servers.{}].",
+                self.instance.log.server
+            )]),
+            None => failure,
+        }
     }
 
     /// Sends a request, and on 2026-07-28 sends it again with the answers for as long as it has questions.

@@ -82,7 +82,7 @@ impl Workspace {
         Client::new(places.clone())?.ask(&request)
     }
 
-    /// What to say if this workspace's list has no room for some tools of these servers.
+    /// What to say if this workspace's list leaves out some tools of these servers.
     fn note_on_unlisted(&self, places: &Places, servers: &[&str]) -> Option<String> {
         let client = Client::new(places.clone()).ok()?;
         let list = structure_of(self.call(&client, "tool_list", Map::new()).ok()?).ok()?;
@@ -92,8 +92,8 @@ impl Workspace {
         let count = list["tools"].as_array()?.iter().filter(is_left_out).count();
         (count > 0).then(|| {
             format!(
-                "The tool list has no room for {count} of the new tools, but context_filter finds them. \
-                 To list them, raise max_listed_tools under [personas.{}].",
+                "The tool list leaves out {count} of the new tools, but context_filter finds them. \
+                 If the list is full, raise max_listed_tools under [personas.{}].",
                 plain(&list["persona"])
             )
         })
