@@ -41,6 +41,7 @@ const WRITER_BYTES: usize = 48 << 20;
 const MAX_MERGED_CHUNKS: usize = 40_000;
 
 pub(super) struct Storage {
+    directory: MmapDirectory,
     index: tantivy::Index,
     reader: IndexReader,
 }
@@ -81,7 +82,8 @@ impl Storage {
             ..IndexSettings::default()
         };
         let builder = tantivy::Index::builder().schema(schema()).settings(settings);
-        let index = builder.open_or_create(MmapDirectory::open(folder)?)?;
+        let directory = MmapDirectory::open(folder)?;
+        let index = builder.open_or_create(directory.clone())?;
         if let Some(file) = index.validate_checksum()?.iter().next() {
             return Err(TantivyError::InternalError(format!(
                 "{} fails its checksum",
@@ -90,6 +92,7 @@ impl Storage {
         }
         Ok(Self {
             reader: index.reader_builder().reload_policy(ReloadPolicy::Manual).try_into()?,
+            directory,
             index,
         })
     }
@@ -97,6 +100,8 @@ impl Storage {
     /// As of the last commit.
     pub fn segments(&self) -> tantivy::Result<Vec<SegmentReader>> {
         self.reader.reload()?;
+        // tantivy remembers each file that it has ever mapped, and only this call forgets the closed ones.
+        self.directory.get_cache_info();
         Ok(self.reader.searcher().segment_readers().to_vec())
     }
 
