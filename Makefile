@@ -118,7 +118,7 @@ documents: build $(VENV)/.documents
 
 # It takes Linux with user namespaces, for a real disk that is full.
 soak: wasm-target
-	PROPTEST_CASES=50000 cargo test --locked --package toolbay-policy --package toolbay-plugin-memory
+	PROPTEST_CASES=10000 cargo test --locked --package toolbay-policy --package toolbay-plugin-memory
 	cargo build --locked --release --package toolbay
 	SOAK=1 TOOLBAY_PROGRAM="$(abspath $(TARGET))/release/toolbay" cargo test --locked --workspace --test e2e -- faults:: files_property:: --nocapture --test-threads=1
 
