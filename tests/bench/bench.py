@@ -1,7 +1,6 @@
 """Times toolbay beside its peers, in one run. Usage: bench.py TOOLBAY"""
 
 import os
-import subprocess
 import sys
 import tempfile
 import time
@@ -125,8 +124,7 @@ def main() -> int:
         small = fixtures.repository(home / "small", 50, 100, environment)
         large = fixtures.repository(home / "large", 10_000, 20_000, environment)
 
-        # It waits until every plugin has compiled.
-        subprocess.run([toolbay, "doctor"], env=environment, capture_output=True, check=False, cwd=home)
+        server.wait_for_plugins(toolbay, environment)
         print("| Measure, in ms | toolbay | Beside | That | Ratio | Target |\n|---|---|---|---|---|---|")
         try:
             met = [

@@ -17,7 +17,7 @@ ROUNDS = 7
 def main() -> int:
     toolbay = Path(sys.argv[1]).resolve()
     with tempfile.TemporaryDirectory() as folder:
-        home, repository = Path(folder), Path(folder, "app")
+        repository = Path(folder, "app")
         environment = {"PATH": os.environ["PATH"], "HOME": folder, "TOOLBAY_HOME": f"{folder}/toolbay"}
         # They have one content, so that storing it does not hide the time that the rest takes.
         for number in range(FILES):
@@ -33,7 +33,7 @@ def main() -> int:
         git("init", "--quiet")
         ours, theirs = [], []
         try:
-            subprocess.run([toolbay, "doctor"], cwd=home, env=environment, capture_output=True, check=False)
+            server.wait_for_plugins(toolbay, environment)
             server.index(toolbay, repository, environment)
             with server.start([toolbay, "serve", "--workspace", repository], environment) as window:
                 for _ in range(ROUNDS):

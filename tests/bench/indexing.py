@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import subprocess
 import sys
 import tempfile
 import time
@@ -19,8 +18,7 @@ def seconds_to_index(toolbay: Path, home: Path, tree: Path) -> float:
     for indexes in home.glob("cache/search-*"):
         shutil.rmtree(indexes)
     try:
-        # It waits for the plugins, whose compiling is not what is timed.
-        subprocess.run([toolbay, "doctor"], cwd="/", env=environment, capture_output=True, check=False)
+        server.wait_for_plugins(toolbay, environment)
         started = time.perf_counter()
         status = server.index(toolbay, tree, environment)
         if not status["complete"]:

@@ -46,6 +46,7 @@ def measure(toolbay: Path, tree: Path, home: Path) -> dict[str, float]:
     small = fixtures.repository(home / "small", 50, 100, environment)
     serve: list[str | Path] = [toolbay, "serve", "--workspace"]
     try:
+        server.wait_for_plugins(toolbay, environment)
         with server.start([*serve, small], environment) as other:
             quiet = [other.time_call("git_log", {}, "Change ") for _ in range(200)]
             busy, first_hit = [], 0.0

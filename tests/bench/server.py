@@ -86,6 +86,11 @@ def index(toolbay: Path, folder: Path, environment: Mapping[str, str]) -> Any:
     return json.loads(subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True).stdout)
 
 
+def wait_for_plugins(toolbay: Path, environment: Mapping[str, str]) -> None:
+    """A new home compiles them in the background, which would slow down what is timed."""
+    subprocess.run([toolbay, "doctor"], cwd="/", env=environment, capture_output=True, check=False)
+
+
 def stop_daemon(toolbay: Path, environment: Mapping[str, str]) -> None:
     subprocess.run([toolbay, "daemon", "stop"], env=environment, stdout=subprocess.DEVNULL, check=False)
 
