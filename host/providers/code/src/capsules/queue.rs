@@ -100,15 +100,15 @@ impl Queue {
             .filter(has_settled)
             .map(|(app, _)| app.clone())
             .collect();
-        let job = CapsuleJob::new(&shared, &workspace, None).await.ok()?;
-        let next_scoring = self.score_activity(&job).await;
-        let apps = self.apps_in_order(&job);
-        self.forget_others(&job, &apps).await;
+        let changes = shared.gate.changes_of(&workspace);
+        let job = &CapsuleJob::new(&shared, &workspace, None).await.ok()?;
+        let next_scoring = self.score_activity(job).await;
+        let apps = self.apps_in_order(job);
+        self.forget_others(job, &apps).await;
 
-        let (job, current) = (&job, shared.gate.changes_of(&workspace));
         let bring_up_to_date = |app: String| {
             // What is left is for the next pass, which asks the gate again.
-            let is_current = !current.has_changed();
+            let is_current = !changes.has_changed();
             let reason = if settled.contains(&app) { Reason::Debounced } else { Reason::Queue };
             async move {
                 if is_current {
@@ -120,6 +120,10 @@ impl Queue {
         stream::iter(apps.clone())
             .for_each_concurrent(job.settings().concurrency.get(), bring_up_to_date)
             .await;
+        // An app that was left out has no question yet, and would lose its turn to later apps.
+        if changes.has_changed() {
+            return next_scoring;
+        }
         self.ask_models(job, apps).into_iter().chain(next_scoring).min()
     }
 
