@@ -47,7 +47,10 @@ fn the_rate_holds_back_model_calls_but_no_local_capsule_and_priority_paths_go_fi
         )
     };
     let home = Home::new(&config(2));
-    ["a", "b", "c", "d"].iter().for_each(|app| _ = home.press(&format!("orchard/{app}")));
+    for app in ["a", "b", "c", "d"] {
+        // Otherwise toolbay creates it, and an app whose files have just changed gives up its turn.
+        write(home.press(&format!("orchard/{app}")).join(".capsule.json"), "{}");
+    }
     let mut window = home.window(home.folder("orchard"));
     window.final_capsule("b");
     linger();
