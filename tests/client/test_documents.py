@@ -56,6 +56,7 @@ async def test_a_document_reads_as_its_reader_sees_it(home):
         "form.pdf": (made.pdf_with_form("Grower", "Müller farm"), "Müller farm"),
         "typeset.pdf": (None, "H2O and CO2 emissions1 rose by 3 m2 in café crème garçon škoda"),
         "hebrew.pdf": (None, "האגודה נטעה השנה ארבעים עצי זית חדשים ליד הכפר הישן."),
+        "kerned.pdf": (None, "המסיק מתחיל בסתיו והחקלאים מעבירים את הפרי לבית הבד לפני הגשמים."),
         "clauses.docx": (
             made.docx(clauses, "Draft"),
             "2.1 Rent is due.\n2.2 A late payment costs extra.\nDraft",

@@ -1,6 +1,6 @@
 //! Hebrew and Arabic, which a PDF draws from the left like any other text.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use pdf_oxide::layout::TextSpan;
 
@@ -41,6 +41,35 @@ pub(super) fn spell_forwards(page: &mut [TextSpan], drawn: &str) {
             span.char_widths.reverse();
         }
     }
+}
+
+/// Chromium draws a kerned word in pieces, and the library turns each around but joins them from the
+/// left. So a Hebrew word that is drawn nowhere gives way to the one that is drawn with its letters.
+pub(super) fn mend_kerned_words(page: &mut [TextSpan], drawn: &str) {
+    let ends_word = |glyph: char| !('\u{5d0}'..='\u{5ea}').contains(&glyph);
+    let forwards: String = drawn.chars().rev().collect();
+    let mut anagrams: HashMap<Vec<char>, HashSet<&str>> = HashMap::new();
+    for word in forwards.split(ends_word) {
+        anagrams.entry(sorted_letters(word)).or_default().insert(word);
+    }
+    let mended = |word: &str| {
+        let spellings = anagrams.get(&sorted_letters(word)).filter(|found| found.len() == 1)?;
+        spellings.iter().copied().find(|spelling| *spelling != word && !forwards.contains(word))
+    };
+    // The glyphs of a turned line do not follow one another in `drawn`.
+    for span in page.iter_mut().filter(|span| span.rotation_degrees == 0.0) {
+        let pieces = span.text.split_inclusive(ends_word).flat_map(|piece| {
+            let word = piece.trim_end_matches(ends_word);
+            [mended(word).unwrap_or(word), &piece[word.len()..]]
+        });
+        span.text = pieces.collect();
+    }
+}
+
+fn sorted_letters(word: &str) -> Vec<char> {
+    let mut letters = Vec::from_iter(word.chars());
+    letters.sort_unstable();
+    letters
 }
 
 fn trigrams(text: &str) -> Vec<[char; 3]> {

@@ -66,8 +66,12 @@ fn text_of(document: &PdfDocument, index: usize) -> pdf_oxide::Result<String> {
         return by_library();
     }
     if spans.iter().any(direction::has_right_to_left) {
-        let drawn: String = document.extract_chars(index)?.iter().map(|glyph| glyph.char).collect();
+        let glyphs = document.extract_chars(index)?;
+        let lines = glyphs.chunk_by(|a, b| a.bbox.y == b.bbox.y);
+        let drawn: String =
+            lines.flat_map(|line| line.iter().map(|glyph| glyph.char).chain(['\n'])).collect();
         direction::spell_forwards(&mut spans, &drawn);
+        direction::mend_kerned_words(&mut spans, &drawn);
     }
     Ok(lines::in_drawing_order(spans))
 }
