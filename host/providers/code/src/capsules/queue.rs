@@ -100,15 +100,16 @@ impl Queue {
             .filter(has_settled)
             .map(|(app, _)| app.clone())
             .collect();
-        let changes = shared.gate.changes_of(&workspace);
         let job = &CapsuleJob::new(&shared, &workspace, None).await.ok()?;
         let next_scoring = self.score_activity(job).await;
         let apps = self.apps_in_order(job);
         self.forget_others(job, &apps).await;
 
+        let (changes, mut reached) = (shared.gate.changes_of(&workspace), Vec::new());
         let bring_up_to_date = |app: String| {
             // What is left is for the next pass, which asks the gate again.
             let is_current = !changes.has_changed();
+            reached.extend(is_current.then(|| app.clone()));
             let reason = if settled.contains(&app) { Reason::Debounced } else { Reason::Queue };
             async move {
                 if is_current {
@@ -117,14 +118,14 @@ impl Queue {
                 }
             }
         };
-        stream::iter(apps.clone())
+        stream::iter(apps)
             .for_each_concurrent(job.settings().concurrency.get(), bring_up_to_date)
             .await;
-        // An app that was left out has no question yet, and would lose its turn to later apps.
-        if changes.has_changed() {
-            return next_scoring;
+        // An app whose build was interrupted has no question yet, and must not lose its turn.
+        if !shared.gate.is_current(&job.context).await {
+            return Some(Instant::now());
         }
-        self.ask_models(job, apps).into_iter().chain(next_scoring).min()
+        self.ask_models(job, reached).into_iter().chain(next_scoring).min()
     }
 
     /// Removes the capsules of folders that are no longer among `apps`.
