@@ -62,6 +62,15 @@ def pdf_in_chinese(text):
     return pdf([page(f"<{text.encode('utf-16-be').hex()}> Tj")], font)
 
 
+def pdf_in_hebrew(level, tilted):
+    """Two lines, drawn from the left. The second falls by two degrees, as a line of a scan may."""
+    font = composite_font("Sans", "Identity-H", "Identity", "/ToUnicode 4 0 R", "/DW 500")
+    letters = b"1 begincodespacerange <0000> <ffff> endcodespacerange "
+    letters += b"1 beginbfrange <05d0> <05ea> <05d0> endbfrange"
+    first, second = (line[::-1].encode("utf-16-be").hex() for line in (level, tilted))
+    return pdf([page(f"<{first}> Tj 1 -0.035 0.035 1 72 600 Tm <{second}> Tj")], font, [stream(letters)])
+
+
 def pdf_with_form(label, value):
     filled = f"/V <feff{value.encode('utf-16-be').hex()}>"
     field = f"<< /Type /Annot /Subtype /Widget /FT /Tx /T (a) /Rect [200 695 400 712] {filled} >>"

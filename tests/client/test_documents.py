@@ -21,6 +21,7 @@ MARKED_UP = """<w:tbl><w:sdt><w:sdtContent><w:tr><w:tc><w:p><w:r><w:t>A</w:t><w:
 </w:r></w:p></w:tc><w:tc><w:p><w:r><w:ruby>
 <w:rt><w:r><w:t>とう</w:t></w:r></w:rt><w:rubyBase><w:r><w:t>東</w:t></w:r>
 </w:rubyBase></w:ruby></w:r></w:p></w:tc></w:tr></w:sdtContent></w:sdt></w:tbl>"""
+ANAGRAMS = ("פרס", "ספר")
 TURNED = "0 1 -1 0 99 72 Tm (One) Tj ( line) Tj 0 -14 Td (Another) Tj"
 
 
@@ -57,6 +58,7 @@ async def test_a_document_reads_as_its_reader_sees_it(home):
         "typeset.pdf": (None, "H2O and CO2 emissions1 rose by 3 m2 in café crème garçon škoda"),
         "hebrew.pdf": (None, "האגודה נטעה השנה ארבעים עצי זית חדשים ליד הכפר הישן."),
         "kerned.pdf": (None, "המסיק מתחיל בסתיו והחקלאים מעבירים את הפרי לבית הבד לפני הגשמים."),
+        "anagrams.pdf": (made.pdf_in_hebrew(*ANAGRAMS), "\n".join(ANAGRAMS)),
         "clauses.docx": (
             made.docx(clauses, "Draft"),
             "2.1 Rent is due.\n2.2 A late payment costs extra.\nDraft",

@@ -2,7 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use pdf_oxide::layout::TextSpan;
+use pdf_oxide::layout::{TextChar, TextSpan};
+use unicode_normalization::char::is_combining_mark;
 
 /// Takes a line's spans from left to right. It is read in the direction of most of its letters, and
 /// each run of the others in theirs.
@@ -20,9 +21,22 @@ pub(super) fn order_line(spans: &mut [TextSpan]) {
     spans.split_mut(is_usual).for_each(|run| reverse_between(run, has_words));
 }
 
-/// The library turns some spans around, and leaves others as they are drawn. `drawn` has the page's
-/// glyphs from left to right, so a span that agrees with it is still backwards.
-pub(super) fn spell_forwards(page: &mut [TextSpan], drawn: &str) {
+/// Puts the letters of each span in the order in which they are read. Takes the page's glyphs line
+/// by line, from left to right.
+pub(super) fn order_letters(page: &mut [TextSpan], glyphs: &[TextChar]) {
+    let lines = glyphs.chunk_by(|a, b| a.bbox.y == b.bbox.y);
+    let drawn: String =
+        lines.flat_map(|line| line.iter().map(|glyph| glyph.char).chain(['\n'])).collect();
+    spell_forwards(page, &drawn);
+    // The glyphs of a tilted line do not follow one another in `drawn`.
+    if glyphs.iter().all(|glyph| glyph.rotation_degrees == 0.0 || !is_right_to_left(glyph.char)) {
+        mend_kerned_words(page, &drawn);
+    }
+}
+
+/// The library turns some spans around, and leaves others as they are drawn. So a span that agrees
+/// with `drawn` is still backwards.
+fn spell_forwards(page: &mut [TextSpan], drawn: &str) {
     let drawn: HashSet<[char; 3]> = trigrams(drawn).into_iter().collect();
     let vote = |[a, b, c]: [char; 3]| {
         i32::from(drawn.contains(&[a, b, c])) - i32::from(drawn.contains(&[c, b, a]))
@@ -45,7 +59,7 @@ pub(super) fn spell_forwards(page: &mut [TextSpan], drawn: &str) {
 
 /// Chromium draws a kerned word in pieces, and the library turns each around but joins them from the
 /// left. So a Hebrew word that is drawn nowhere gives way to the one that is drawn with its letters.
-pub(super) fn mend_kerned_words(page: &mut [TextSpan], drawn: &str) {
+fn mend_kerned_words(page: &mut [TextSpan], drawn: &str) {
     let ends_word = |glyph: char| !('\u{5d0}'..='\u{5ea}').contains(&glyph);
     let forwards: String = drawn.chars().rev().collect();
     let mut anagrams: HashMap<Vec<char>, HashSet<&str>> = HashMap::new();
@@ -56,8 +70,8 @@ pub(super) fn mend_kerned_words(page: &mut [TextSpan], drawn: &str) {
         let spellings = anagrams.get(&sorted_letters(word)).filter(|found| found.len() == 1)?;
         spellings.iter().copied().find(|spelling| *spelling != word && !forwards.contains(word))
     };
-    // The glyphs of a turned line do not follow one another in `drawn`.
-    for span in page.iter_mut().filter(|span| span.rotation_degrees == 0.0) {
+    // Vowel points cut a word into bits so short that many have an anagram.
+    for span in page.iter_mut().filter(|span| !span.text.contains(is_combining_mark)) {
         let pieces = span.text.split_inclusive(ends_word).flat_map(|piece| {
             let word = piece.trim_end_matches(ends_word);
             [mended(word).unwrap_or(word), &piece[word.len()..]]

@@ -66,12 +66,7 @@ fn text_of(document: &PdfDocument, index: usize) -> pdf_oxide::Result<String> {
         return by_library();
     }
     if spans.iter().any(direction::has_right_to_left) {
-        let glyphs = document.extract_chars(index)?;
-        let lines = glyphs.chunk_by(|a, b| a.bbox.y == b.bbox.y);
-        let drawn: String =
-            lines.flat_map(|line| line.iter().map(|glyph| glyph.char).chain(['\n'])).collect();
-        direction::spell_forwards(&mut spans, &drawn);
-        direction::mend_kerned_words(&mut spans, &drawn);
+        direction::order_letters(&mut spans, &document.extract_chars(index)?);
     }
     Ok(lines::in_drawing_order(spans))
 }
