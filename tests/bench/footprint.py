@@ -71,9 +71,17 @@ def cluster(folder: Path) -> Iterator[Path]:
 
 
 def mebibytes(processes: list[int]) -> float:
+    return sum(map(kibibytes, processes)) / 1024
+
+
+def kibibytes(pid: int) -> int:
     """Proportional set size, in which a shared page counts once over all its users."""
-    lines = (line for pid in processes for line in Path(f"/proc/{pid}/smaps_rollup").read_text().splitlines())
-    return sum(int(line.split()[1]) for line in lines if line.startswith("Pss:")) / 1024
+    try:
+        key, text = "Pss:", Path(f"/proc/{pid}/smaps_rollup").read_text()
+    except PermissionError:
+        # Only root may look into a confined server's supervisor. Its resident size is never smaller.
+        key, text = "VmRSS:", Path(f"/proc/{pid}/status").read_text()
+    return sum(int(line.split()[1]) for line in text.splitlines() if line.startswith(key))
 
 
 def processor_ms(processes: list[int]) -> float:
